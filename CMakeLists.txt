@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.24)
+project(nd4wasm CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+set(ND_XSIMD_INCLUDE "" CACHE PATH "Folder that holds xsimd/xsimd.hpp; fetched if empty")
+if(NOT ND_XSIMD_INCLUDE)
+  include(FetchContent)
+  FetchContent_Declare(xsimd GIT_REPOSITORY https://github.com/xtensor-stack/xsimd.git
+                       GIT_TAG 14.2.0 GIT_SHALLOW ON SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(xsimd)
+  set(ND_XSIMD_INCLUDE ${xsimd_SOURCE_DIR}/include)
+endif()
+
+include_directories(src)
+# Contraction would change seeded samples, and whether [[1, 2], [3, 6]] is singular.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off
+                    -fno-math-errno -fno-strict-aliasing)
+
+if(EMSCRIPTEN)
+  add_compile_options(-msimd128 -fwasm-exceptions -Wno-version-check -DNDEBUG)
+else()
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -O1 -gline-tables-only)
+  add_link_options(${sanitizers})
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_compile_options(-msse4.2) # 128-bit vectors, as in WebAssembly
+  endif()
+endif()
+
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
+list(REMOVE_ITEM library_sources ${kernel_sources})
+
+add_library(kernels OBJECT ${kernel_sources})
+target_include_directories(kernels SYSTEM PUBLIC ${ND_XSIMD_INCLUDE})
+add_library(library OBJECT ${library_sources})
+target_include_directories(library SYSTEM PRIVATE node_modules/protozero/include)
+
+if(EMSCRIPTEN)
+  file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
+  add_executable(nd4wasm ${binding_sources})
+  target_link_libraries(nd4wasm PRIVATE kernels library embind)
+
+  target_compile_options(kernels PRIVATE -O3)
+  target_compile_options(library PRIVATE -Oz)
+  target_compile_options(nd4wasm PRIVATE -Os)
+  # Every op call runs through these, so they are built for speed.
+  file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
+  set_source_files_properties(${per_call_sources} PROPERTIES COMPILE_OPTIONS -O2)
+
+  target_link_options(nd4wasm PRIVATE
+    -O3 -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
+    -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sSTACK_SIZE=1MB
+    # The package fetches the module and makes its memory, so one glue file serves Node too.
+    -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
+    -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+    # Embind without eval, for pages under a strict Content Security Policy.
+    -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT)
+else()
+  find_package(GTest REQUIRED)
+  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
+  add_executable(native_tests ${test_sources})
+  target_link_libraries(native_tests PRIVATE kernels library GTest::gtest_main)
+endif()

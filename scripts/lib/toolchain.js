@@ -1,0 +1,87 @@
+// The pinned C++ toolchain, installed once into a per-user cache.
+import { createHash } from 'node:crypto';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { asProgress, findOnPath, progress, run, stop } from './process.js';
+
+const PACKAGES = {
+  compiler: ['emscripten=4.0.9', 'clang=21.1.8', 'nodejs=26', 'cmake=4.4.3', 'ninja=1.13.2'],
+  // Emscripten's package pulls in binaryen 117, which rejects the flags that -O3 passes.
+  binaryen: ['binaryen=121'],
+  headers: ['xsimd=14.2.0'],
+  checks: ['clang-tools=21', 'gtest=1.17.0'],
+};
+
+const cache =
+  process.env.ND4WASM_CACHE ??
+  join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'nd4wasm');
+
+/** @typedef {keyof typeof PACKAGES} Part */
+/** @typedef {{ env: NodeJS.ProcessEnv, cmakeArguments: string[] }} Toolchain */
+
+/**
+ * A folder named after the pins, so that checkouts with different pins share one cache.
+ * @param {Part} part
+ */
+function prefixOf(part) {
+  const pins = createHash('sha256').update(PACKAGES[part].join()).digest('hex').slice(0, 8);
+  return join(cache, `${part}-${pins}`);
+}
+
+/** @param {Part} part */
+const completionMark = (part) => join(prefixOf(part), '.complete');
+
+const findMicromamba = () => process.env.MAMBA_EXE ?? findOnPath('micromamba');
+
+/**
+ * Installs a part of the toolchain unless the cache has it, and returns its prefix.
+ * @param {Part} part
+ */
+export function install(part) {
+  const prefix = prefixOf(part);
+  if (existsSync(completionMark(part))) return prefix;
+  const micromamba =
+    findMicromamba() ??
+    stop('micromamba is missing: install it (https://mamba.readthedocs.io) or activate an emsdk.');
+  progress(`installing ${PACKAGES[part].join(', ')} into ${prefix} (once)`);
+  rmSync(prefix, { recursive: true, force: true }); // what an interrupted install left
+  const channel = ['--override-channels', '--channel', 'conda-forge'];
+  run(
+    micromamba,
+    ['create', '--yes', '--prefix', prefix, ...channel, ...PACKAGES[part]],
+    asProgress,
+  );
+  writeFileSync(completionMark(part), '');
+  return prefix;
+}
+
+/**
+ * The compiler's prefix holds a newer Node, so only the build gets it on its PATH.
+ * @returns {Toolchain}
+ */
+export function pinnedToolchain() {
+  const path = [join(install('compiler'), 'bin'), process.env.PATH].join(delimiter);
+  return {
+    env: { ...process.env, PATH: path },
+    cmakeArguments: ['-GNinja', `-DND_XSIMD_INCLUDE=${join(install('headers'), 'include')}`],
+  };
+}
+
+/**
+ * The pinned Emscripten wherever it can be had, and otherwise an activated emsdk.
+ * @returns {Toolchain}
+ */
+export function wasmToolchain() {
+  const canPin = existsSync(completionMark('compiler')) || findMicromamba() !== undefined;
+  if (!canPin && findOnPath('emcmake')) {
+    if (!findOnPath('cmake')) stop('CMake is missing: install it (https://cmake.org/download).');
+    return { env: process.env, cmakeArguments: [] };
+  }
+  const { env, cmakeArguments } = pinnedToolchain();
+  delete env.EM_CONFIG; // an activated emsdk's settings must not steer the pinned compiler
+  return { env: { ...env, EM_BINARYEN_ROOT: install('binaryen') }, cmakeArguments };
+}
+
+/** A current Node, where the benchmark's peers are at their best. */
+export const currentNode = () => join(install('compiler'), 'bin', 'node');

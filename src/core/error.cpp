@@ -1,0 +1,31 @@
+#include "core/error.h"
+
+#include <new>
+#include <stdexcept>
+
+namespace nd {
+
+void fail_with(ErrorCode code, std::initializer_list<TextPiece> message) {
+  throw Error(code, join_pieces(message));
+}
+
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorCode::kOutOfMemory, "no memory"};  // short enough to need no allocation
+  } catch (const std::length_error&) {
+    return {ErrorCode::kOutOfMemory, "no memory"};
+  } catch (const std::exception& error) {
+    return {ErrorCode::kInternal, error.what()};
+  }
+}
+
+void rethrow_in(std::string_view context) {
+  const Error error = current_error();
+  fail(error.code(), context, ": ", error.what());
+}
+
+}  // namespace nd

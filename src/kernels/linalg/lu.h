@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace nd::kernels {
+
+struct ZeroPivot {
+  size_t matrix;
+  size_t column;
+};
+
+/// Factors `batch` contiguous n×n matrices with partial pivoting. `input` may be `factors` itself.
+/// Row i of L·U is row permutation[i] of the input. A column whose pivot is exactly zero is left
+/// uneliminated; the first such pivot of a matrix free of NaN and infinity is returned.
+/// T is float or double.
+template <class T>
+std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* factors,
+                                   int32_t* permutation);
+
+}  // namespace nd::kernels
