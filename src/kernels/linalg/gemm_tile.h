@@ -1,0 +1,67 @@
+#pragma once
+
+#include "kernels/linalg/multiply_add.h"
+
+namespace nd::kernels {
+
+/// Under V8 on x64, 4 rows of 2 vectors run at 94% of the rate of a register-only loop. 5×2 and 3×3
+/// gain a few percent but divide neither powers of two nor vectors; 6×2 and 4×3 spill and halve it.
+inline constexpr size_t kTileRows = 4;
+inline constexpr size_t kTileVectors = 2;
+template <class T>
+inline constexpr size_t kTileColumns = kTileVectors * kLanes<T>;
+
+/// A block of C held in registers. It only adds: to subtract, the caller negates one factor.
+template <class T>
+class Tile {
+ public:
+  [[gnu::always_inline]] Tile(GemmMode mode, const T* c, size_t c_stride) {
+    for_each([](Batch<T>& sum, size_t, size_t) { sum = T{0}; });
+    if (mode != GemmMode::kSubtractInOrder) return;
+    for_each([&](Batch<T>& sum, size_t i, size_t j) { sum = load(c + i * c_stride + j); });
+  }
+
+  /// Adds the outer product of a column of A and a row of B.
+  [[gnu::always_inline]] void add_product(const T* a, const T* b) {
+    Batch<T> row[kTileVectors];
+    for (size_t v = 0; v < kTileVectors; ++v) row[v] = load(b + v * kLanes<T>);
+    for_each([&](Batch<T>& sum, size_t i, size_t j) {
+      sum = multiply_add(Batch<T>(a[i]), row[j / kLanes<T>], sum);
+    });
+  }
+
+  [[gnu::always_inline]] void write(GemmMode mode, T* c, size_t c_stride) {
+    if (mode == GemmMode::kAdd || mode == GemmMode::kSubtract) {
+      for_each([&](Batch<T>& sum, size_t i, size_t j) { sum += load(c + i * c_stride + j); });
+    }
+    for_each([&](Batch<T>& sum, size_t i, size_t j) { store(c + i * c_stride + j, sum); });
+  }
+
+ private:
+  template <class Visit>
+  [[gnu::always_inline]] void for_each(Visit visit) {
+    for (size_t i = 0; i < kTileRows; ++i) {
+      for (size_t v = 0; v < kTileVectors; ++v) visit(sums_[i][v], i, v * kLanes<T>);
+    }
+  }
+
+  Batch<T> sums_[kTileRows][kTileVectors];
+};
+
+/// The microkernel: a packed strip of A times `count` packed strips of B, along a row of tiles.
+template <class T>
+[[gnu::noinline]] void multiply_tiles(GemmMode mode, size_t count, size_t depth, const T* a,
+                                      const T* b, T* c, size_t c_stride) {
+  const T* const a_end = a + depth * kTileRows;
+  for (; count > 0; --count, c += kTileColumns<T>) {
+    Tile<T> tile(mode, c, c_stride);
+    // Unrolled, V8 hoists the loads and spills the sums.
+#pragma clang loop unroll(disable)
+    for (const T* column = a; column != a_end; column += kTileRows, b += kTileColumns<T>) {
+      tile.add_product(column, b);
+    }
+    tile.write(mode, c, c_stride);
+  }
+}
+
+}  // namespace nd::kernels
