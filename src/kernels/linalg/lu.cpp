@@ -1,0 +1,104 @@
+#include "kernels/linalg/lu.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/buffer.h"
+#include "kernels/linalg/gemm.h"
+#include "kernels/linalg/lu_panel.h"
+#include "kernels/linalg/lu_tiny.h"
+#include "kernels/linalg/triangular_solve.h"
+
+namespace nd::kernels {
+namespace {
+
+template <class T>
+[[gnu::noinline]] void swap_rows(T* a, T* b, size_t n) {
+  size_t j = 0;
+  for (; j + kLanes<T> <= n; j += kLanes<T>) {
+    const Batch<T> from_a = load(a + j);
+    store(a + j, load(b + j));
+    store(b + j, from_a);
+  }
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (; j < n; ++j) std::swap(a[j], b[j]);
+}
+
+/// Factors one matrix in place by halving its columns, which leaves nearly all the work to gemm.
+template <class T>
+struct RecursiveLu {
+  size_t n;
+  T* matrix;
+  int32_t* permutation;
+  T* panel_space;
+
+  T* at(size_t row, size_t column) const { return matrix + row * n + column; }
+  StridedMatrix<T> from(size_t row, size_t column) const {
+    return {at(row, column), static_cast<ptrdiff_t>(n), 1};
+  }
+
+  /// Factors `count` columns, from which all earlier ones have been eliminated.
+  void factor_columns(size_t first, size_t count) const {
+    if (count <= kPanelColumns) return factor_panel(first, count);
+    const size_t left = round_up(count / 2, kPanelColumns);
+    const size_t right = count - left;
+    const size_t middle = first + left;
+    factor_columns(first, left);
+    triangular_solve(Triangle::kLower, Diagonal::kUnit, left, right, from(first, first),
+                     at(first, middle), n);
+    gemm(GemmMode::kSubtractInOrder, n - middle, right, left, from(middle, first),
+         from(first, middle), at(middle, middle), n);
+    factor_columns(middle, right);
+  }
+
+  void factor_panel(size_t first, size_t count) const {
+    LuPanel<T> panel(at(first, first), n, n - first, count, panel_space);
+    for (size_t j = 0; j < count; ++j) {
+      const size_t row = first + j;
+      const size_t pivot_row = first + panel.eliminate(j);
+      std::swap(permutation[row], permutation[pivot_row]);
+      // Rows are contiguous, so exchanging them whole is cheaper than deferring any part.
+      if (count < n && pivot_row != row) swap_rows(at(row, 0), at(pivot_row, 0), n);
+    }
+    panel.copy_to(at(first, first), n);
+  }
+};
+
+/// NaN and infinity never leave an element, so finite factors mean that the input was finite.
+template <class T>
+std::optional<ZeroPivot> find_zero_pivot(const T* factors, size_t batch, size_t n) {
+  for (size_t matrix = 0; matrix < batch; ++matrix, factors += n * n) {
+    size_t column = 0;
+    while (column < n && factors[column * (n + 1)] != 0) ++column;
+    if (column < n && std::all_of(factors, factors + n * n, [](T x) { return std::isfinite(x); })) {
+      return ZeroPivot{matrix, column};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+template <class T>
+std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* factors,
+                                   int32_t* permutation) {
+  if (batch == 0 || n == 0) return std::nullopt;
+  if (n <= kTinyLuSize) {
+    if (!lu_factor_tiny(input, batch, n, factors, permutation)) return std::nullopt;
+  } else {
+    const Scratch<T> panel_space(LuPanel<T>::space_for(n));
+    for (size_t i = 0; i < batch; ++i) {
+      const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.data()};
+      if (input != factors) std::copy_n(input + i * n * n, n * n, lu.matrix);
+      std::iota(lu.permutation, lu.permutation + n, 0);
+      lu.factor_columns(0, n);
+    }
+  }
+  return find_zero_pivot(factors, batch, n);
+}
+
+template std::optional<ZeroPivot> lu_factor(const float*, size_t, size_t, float*, int32_t*);
+template std::optional<ZeroPivot> lu_factor(const double*, size_t, size_t, double*, int32_t*);
+
+}  // namespace nd::kernels
