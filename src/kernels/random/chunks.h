@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "kernels/random/draws.h"
+
+// Samplers work through their output a chunk at a time, in arrays on the stack.
+namespace nd::kernels {
+
+inline constexpr size_t kDrawChunk = 512;
+
+/// Vector loops run on to a multiple of this, so a chunk's inputs are padded that far.
+inline constexpr size_t kDrawGroup = 8;
+
+constexpr size_t padded(size_t count) { return (count + kDrawGroup - 1) / kDrawGroup * kDrawGroup; }
+
+/// Calls visit(first, count) for each chunk of the `total` elements from `start`.
+template <class Visit>
+void for_each_chunk(size_t start, size_t total, Visit visit) {
+  for (size_t done = 0; done < total;) {
+    const size_t count = std::min(kDrawChunk, total - done);
+    visit(start + done, count);
+    done += count;
+  }
+}
+
+inline void* element_address(const Draws& out, size_t element) {
+  return static_cast<std::byte*>(out.data) + element * size_of(out.dtype);
+}
+
+/// The parameter of each element of an output that is not empty.
+class ElementParameters {
+ public:
+  ElementParameters(ReadParameters read, const Draws& out);
+
+  /// Those of a chunk, padded with valid parameters. They last until the next call.
+  const double* of_chunk(size_t first, size_t count);
+
+ private:
+  ReadParameters read_;
+  size_t period_;
+  /// A short list is read once and repeated here, so that every chunk is a part of it.
+  double values_[2 * kDrawChunk];
+};
+
+}  // namespace nd::kernels
