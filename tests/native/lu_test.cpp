@@ -11,7 +11,8 @@ namespace nd::kernels {
 namespace {
 
 /// Every tiny size, one panel, and several levels of recursion with ragged edges.
-constexpr size_t kSizes[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 15, 16, 17, 31, 33, 50, 64, 101};
+constexpr size_t kSizes[] = {1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                             11, 13, 15, 16, 17, 31, 33, 50, 64, 101};
 
 template <class T>
 struct Factored {

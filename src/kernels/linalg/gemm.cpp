@@ -28,7 +28,11 @@ void gemm(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a, Strid
     return;
   }
   if (mode != GemmMode::kSubtractInOrder) {
-    if (k <= kSmallDepth && n <= kSmallColumns && (m <= kSmallRows || n <= kThinSize)) {
+    if (k <= kSmallDepth && n <= kSmallColumns && m <= kSmallRows) {
+      return gemm_small(mode, m, n, k, a, b, c, c_stride);
+    }
+    // Rows this short would leave gemm_thin adding more across lanes than along them.
+    if (n <= kThinSize && k <= std::min(kSmallDepth, 8 * n) && a.row_stride != 1) {
       for (size_t i = 0; i < m; i += kSmallBand) {
         gemm_small(mode, std::min(kSmallBand, m - i), n, k, a.from(i, 0), b, c + i * c_stride,
                    c_stride);

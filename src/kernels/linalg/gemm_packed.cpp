@@ -31,7 +31,7 @@ template <class T>
 /// All of A's rows times one packed block of B. Walking along C's rows suits the prefetcher, and
 /// lets each strip of A be packed just before its only use.
 template <class T>
-void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, StridedMatrix<T> a,
+void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, const StridedMatrix<T>& a,
                     const T* packed_b, T* c, size_t c_stride) {
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T packed_a[kTileRows * kBlockDepth];
@@ -40,7 +40,7 @@ void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, Strided
     const size_t rows = std::min(kTileRows, m - i);
     const size_t whole_tiles = rows == kTileRows ? width / kColumns : 0;
     T* const c_row = c + i * c_stride;
-    pack_strip<kTileRows>(a.from(i, 0).transposed(), depth, rows, sign, packed_a);
+    pack_strip<kTileRows>(a.at(i, 0), a.column_stride, a.row_stride, depth, rows, sign, packed_a);
     multiply_tiles(mode, whole_tiles, depth, packed_a, packed_b, c_row, c_stride);
     for (size_t j = whole_tiles * kColumns; j < width; j += kColumns) {
       multiply_edge_tile(mode, rows, std::min(kColumns, width - j), depth, packed_a,
@@ -49,16 +49,36 @@ void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, Strided
   }
 }
 
-template <class T>
-void pack_block(StridedMatrix<T> b, size_t depth, size_t width, T* packed) {
+/// Packs kRows contiguous rows into whole strips. Going along the rows fetches each cache line
+/// once.
+template <size_t kRows, class T>
+[[gnu::noinline]] void pack_rows(const T* first, ptrdiff_t stride, size_t depth, size_t width,
+                                 T* packed) {
   constexpr size_t kColumns = kTileColumns<T>;
-  // A few rows at a time, so that each of their cache lines is fetched once.
-  const size_t band = b.column_stride == 1 ? 8 : depth;
-  for (size_t p = 0; p < depth; p += band) {
-    for (size_t j = 0; j < width; j += kColumns) {
-      pack_strip<kColumns>(b.from(p, j), std::min(band, depth - p), std::min(kColumns, width - j),
-                           T{1}, packed + j * depth + p * kColumns);
+  const StridedMatrix<T> rows{first, stride, 1};
+  for (size_t j = 0; j < width; j += kColumns, packed += depth * kColumns) {
+    for (size_t p = 0; p < kRows; ++p) {
+      for (size_t v = 0; v < kColumns; v += kLanes<T>)
+        store(packed + p * kColumns + v, load(rows.at(p, j + v)));
     }
+  }
+}
+
+template <class T>
+void pack_block(const StridedMatrix<T>& b, size_t depth, size_t width, T* packed) {
+  constexpr size_t kColumns = kTileColumns<T>;
+  constexpr size_t kBand = 4;
+  size_t j = 0;
+  if (b.column_stride == 1) {
+    j = width / kColumns * kColumns;
+    size_t p = 0;
+    for (; p + kBand <= depth; p += kBand)
+      pack_rows<kBand>(b.at(p, 0), b.row_stride, depth, j, packed + p * kColumns);
+    for (; p < depth; ++p) pack_rows<1>(b.at(p, 0), b.row_stride, depth, j, packed + p * kColumns);
+  }
+  for (; j < width; j += kColumns) {
+    pack_strip<kColumns>(b.at(0, j), b.row_stride, b.column_stride, depth,
+                         std::min(kColumns, width - j), T{1}, packed + j * depth);
   }
 }
 
@@ -68,8 +88,8 @@ size_t even_part(size_t total, size_t limit) { return (total - 1) / ((total - 1)
 }  // namespace
 
 template <class T>
-void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a,
-                 StridedMatrix<T> b, T* c, size_t c_stride) {
+void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
+                 const StridedMatrix<T>& b, T* c, size_t c_stride) {
   const size_t block_depth = even_part(k, kBlockDepth);
   const size_t block_width =
       round_up(even_part(n, kBlockBytes / sizeof(T) / block_depth), kTileColumns<T>);
@@ -85,9 +105,9 @@ void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a
   }
 }
 
-template void gemm_packed(GemmMode, size_t, size_t, size_t, StridedMatrix<float>,
-                          StridedMatrix<float>, float*, size_t);
-template void gemm_packed(GemmMode, size_t, size_t, size_t, StridedMatrix<double>,
-                          StridedMatrix<double>, double*, size_t);
+template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<float>&,
+                          const StridedMatrix<float>&, float*, size_t);
+template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<double>&,
+                          const StridedMatrix<double>&, double*, size_t);
 
 }  // namespace nd::kernels

@@ -11,12 +11,13 @@ namespace {
 template <class T>
 constexpr size_t kPassSums = 8192 / sizeof(T);
 
-/// The depth summed in one run. Along rows it is spread over at least 2 vectors of partial sums.
-constexpr size_t kRowRun = 1024;
+/// The depth summed in one run. Along rows it is spread over lanes, and shorter runs would cut the
+/// prefetcher's streams short.
+constexpr size_t kRowRun = 2048;
 constexpr size_t kColumnRun = 128;
 
-/// The rows or columns of the matrix that are read side by side.
-constexpr size_t kGroup = 4;
+/// The rows or columns read side by side. From main memory, 8 are up to a third faster than 4.
+constexpr size_t kGroup = 8;
 
 /// A rows×depth matrix times `count` vectors, which are the columns of `vectors`. Their results
 /// follow one another in an array of sums.
@@ -79,7 +80,7 @@ template <class T>
   size_t i = 0;
   for (; matrix.column_stride == 1 && i + kGroup <= rows; i += kGroup) {
     for (size_t v = 0; v < count; ++v) {
-      dot_rows<kGroup, 2>(matrix.at(i, start), matrix.row_stride, x[v], depth, sums + v * rows + i);
+      dot_rows<kGroup, 1>(matrix.at(i, start), matrix.row_stride, x[v], depth, sums + v * rows + i);
     }
   }
   for (; i < rows; ++i) {
@@ -117,13 +118,13 @@ template <class T>
   const auto [rows, count, matrix, vectors] = product;
   std::fill_n(sums, rows * count, T{0});
   for (size_t p = start, end = start + depth; p < end;) {
-    const bool grouped = end - p >= 2 * kGroup;
-    const auto add = grouped ? add_columns<2 * kGroup, T> : add_columns<1, T>;
+    const bool grouped = end - p >= kGroup;
+    const auto add = grouped ? add_columns<kGroup, T> : add_columns<1, T>;
     for (size_t v = 0; v < count; ++v) {
       add(matrix.at(0, p), matrix.column_stride, vectors.at(p, v), vectors.row_stride, rows,
           sums + v * rows);
     }
-    p += grouped ? 2 * kGroup : 1;
+    p += grouped ? kGroup : 1;
   }
 }
 
@@ -152,8 +153,8 @@ template <class T>
 }  // namespace
 
 template <class T>
-void gemm_thin(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a, StridedMatrix<T> b,
-               T* c, size_t c_stride) {
+void gemm_thin(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
+               const StridedMatrix<T>& b, T* c, size_t c_stride) {
   // With few rows, compute the transpose: Bᵀ·Aᵀ.
   const bool flipped = m < n;
   const ThinProduct<T> whole =
@@ -172,9 +173,9 @@ void gemm_thin(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a, 
   }
 }
 
-template void gemm_thin(GemmMode, size_t, size_t, size_t, StridedMatrix<float>,
-                        StridedMatrix<float>, float*, size_t);
-template void gemm_thin(GemmMode, size_t, size_t, size_t, StridedMatrix<double>,
-                        StridedMatrix<double>, double*, size_t);
+template void gemm_thin(GemmMode, size_t, size_t, size_t, const StridedMatrix<float>&,
+                        const StridedMatrix<float>&, float*, size_t);
+template void gemm_thin(GemmMode, size_t, size_t, size_t, const StridedMatrix<double>&,
+                        const StridedMatrix<double>&, double*, size_t);
 
 }  // namespace nd::kernels

@@ -13,6 +13,10 @@
 namespace nd::kernels {
 namespace {
 
+/// A shorter batch leaves lanes idle, which only pays for smaller matrices. The bits are the same.
+constexpr size_t kFullBatch = 8;
+constexpr size_t kLoneTinySize = 6;
+
 template <class T>
 [[gnu::noinline]] void swap_rows(T* a, T* b, size_t n) {
   size_t j = 0;
@@ -84,7 +88,10 @@ template <class T>
 std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* factors,
                                    int32_t* permutation) {
   if (batch == 0 || n == 0) return std::nullopt;
-  if (n <= kTinyLuSize) {
+  if (n == 1) {
+    if (input != factors) std::copy_n(input, batch, factors);
+    std::fill_n(permutation, batch, 0);
+  } else if (n <= (batch >= kFullBatch ? kTinyLuSize<T> : kLoneTinySize)) {
     if (!lu_factor_tiny(input, batch, n, factors, permutation)) return std::nullopt;
   } else {
     const Scratch<T> panel_space(LuPanel<T>::space_for(n));

@@ -33,7 +33,7 @@ template <bool kToPanel, class T>
   }
 }
 
-/// The larger of the two, or `best` if either is NaN.
+/// The larger of the two, or `best` if either is NaN, which xsimd::max does not promise.
 template <class T>
 Batch<T> keep_larger(Batch<T> best, Batch<T> candidate) {
   const Vector<T> a = as_vector(best);

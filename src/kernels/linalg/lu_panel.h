@@ -6,6 +6,7 @@
 
 namespace nd::kernels {
 
+/// Wider panels slow small matrices, and narrower ones gain nothing on large ones.
 inline constexpr size_t kPanelColumns = 16;
 
 /// A few columns of a matrix, copied so that each is contiguous, where vectors can search and

@@ -5,8 +5,9 @@
 
 namespace nd::kernels {
 
-/// sum + a·b. Every product of gemm and the triangular solve goes through here, so this is the one
-/// place for a build with a fused multiply-add to change.
+/// sum + a·b. Every vector product of gemm and the triangular solve goes through here, so this is
+/// the one place for a build with a fused multiply-add to change. LU's panels never fuse, so equal
+/// rows would then cancel exactly only if kSubtractInOrder and the solve were kept unfused too.
 template <class T>
 Batch<T> multiply_add(Batch<T> a, Batch<T> b, Batch<T> sum) {
   return sum + a * b;

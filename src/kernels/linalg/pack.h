@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/linalg/gemm.h"
 #include "kernels/simd.h"
 
@@ -23,12 +25,24 @@ template <class T>
   xsimd::transpose(columns, columns + kLanes<T>);
 }
 
-/// Copies `sign` times a depth×width matrix into contiguous rows of kWidth, padded with zeros.
+/// A vector of a row, from `column` on. Lanes beyond the matrix's width repeat its last element.
+template <class T>
+[[gnu::always_inline]] inline Batch<T> gather_row(const StridedMatrix<T>& source, size_t row,
+                                                  size_t column, size_t width) {
+  Vector<T> values{};
+  for (size_t lane = 0; lane < kLanes<T>; ++lane)
+    values[lane] = *source.at(row, std::min(column + lane, width - 1));
+  return as_batch<T>(values);
+}
+
+/// Copies `sign` times a depth×width matrix into contiguous rows of kWidth, padded by repeating the
+/// last column.
 template <size_t kWidth, class T>
-[[gnu::noinline]] void pack_strip(StridedMatrix<T> source, size_t depth, size_t width, T sign,
-                                  T* packed) {
+[[gnu::noinline]] void pack_strip(const T* first, ptrdiff_t row_stride, ptrdiff_t column_stride,
+                                  size_t depth, size_t width, T sign, T* packed) {
   constexpr size_t kStep = kLanes<T>;
   static_assert(kWidth % kStep == 0);
+  const StridedMatrix<T> source{first, row_stride, column_stride};
   size_t p = 0;
   if (width == kWidth && source.column_stride == 1) {
     for (; p < depth; ++p) {
@@ -47,8 +61,8 @@ template <size_t kWidth, class T>
     }
   }
   for (; p < depth; ++p) {
-    for (size_t j = 0; j < kWidth; ++j) {
-      packed[p * kWidth + j] = j < width ? *source.at(p, j) * sign : T{0};
+    for (size_t j = 0; j < kWidth; j += kStep) {
+      store(packed + p * kWidth + j, gather_row(source, p, j, width) * sign);
     }
   }
 }

@@ -42,7 +42,8 @@ void solve_leaf(Diagonal diagonal, size_t n, size_t columns, StridedMatrix<T> lo
   if (j == columns) return;
 
   T last[kLeafRows * kStep];
-  pack_strip<kStep, T>({b + j, b_stride, 1}, n, columns - j, 1, last);
+  for (size_t i = 0; i < n; ++i)
+    store(last + i * kStep, gather_row<T>({b, b_stride, 1}, i, j, columns));
   substitute<1>(diagonal, n, lower, last, kStep);
   for (size_t i = 0; i < n; ++i) {
     copy_up_to<kStep>(last + i * kStep, columns - j, b + static_cast<ptrdiff_t>(i) * b_stride + j);
