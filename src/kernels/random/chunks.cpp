@@ -1,6 +1,16 @@
 #include "kernels/random/chunks.h"
 
+#include <algorithm>
+
 namespace nd::kernels {
+
+void for_each_chunk(size_t start, size_t total, FunctionRef<void(size_t, size_t)> visit) {
+  for (size_t done = 0; done < total;) {
+    const size_t count = std::min(kDrawChunk, total - done);
+    visit(start + done, count);
+    done += count;
+  }
+}
 
 ElementParameters::ElementParameters(ReadParameters read, const Draws& out)
     : read_(read), period_(out.parameters) {

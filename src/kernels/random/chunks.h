@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 #include "kernels/random/draws.h"
@@ -15,15 +14,10 @@ inline constexpr size_t kDrawGroup = 8;
 
 constexpr size_t padded(size_t count) { return (count + kDrawGroup - 1) / kDrawGroup * kDrawGroup; }
 
-/// Calls visit(first, count) for each chunk of the `total` elements from `start`.
-template <class Visit>
-void for_each_chunk(size_t start, size_t total, Visit visit) {
-  for (size_t done = 0; done < total;) {
-    const size_t count = std::min(kDrawChunk, total - done);
-    visit(start + done, count);
-    done += count;
-  }
-}
+/// Calls visit(first, count) for each chunk of the `total` elements from `start`. The call is
+/// indirect so that the work stays a function of its own, which V8 can replace with optimised code
+/// between chunks: wasm-opt inlines a function with one caller even if it is marked noinline.
+void for_each_chunk(size_t start, size_t total, FunctionRef<void(size_t, size_t)> visit);
 
 inline void* element_address(const Draws& out, size_t element) {
   return static_cast<std::byte*>(out.data) + element * size_of(out.dtype);

@@ -1,5 +1,6 @@
 #include "kernels/random/fast_bernoulli.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/random/bernoulli.h"
@@ -13,25 +14,23 @@ using Shorts = Vector<uint16_t>;
 
 /// The leading 16 bits of two probabilities, in the low words. Those of 1 are all ones.
 Doubles leading_bits(const double* probabilities) {
-  const Batch<double> scaled = xsimd::floor(load(probabilities) * 0x1p16);
-  return as_vector(xsimd::min(scaled, Batch<double>(0xFFFF))) + 0x1p52;
+  const Doubles scaled = round_down(load_lanes(probabilities) * constant<0x1p16>());
+  return smaller(scaled, constant<65535.0>()) + constant<0x1p52>();
 }
 
 Shorts thresholds_of(const double* p) {
-  const auto front = bits_as<Shorts>(low_words(leading_bits(p), leading_bits(p + 2)));
-  const auto back = bits_as<Shorts>(low_words(leading_bits(p + 4), leading_bits(p + 6)));
-  return __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
+  return bits_as<Shorts>(low_halves(low_words(leading_bits(p), leading_bits(p + 2)),
+                                    low_words(leading_bits(p + 4), leading_bits(p + 6))));
 }
 
 /// Sets the flags of the elements below their threshold, and returns whether any is level with it.
 template <class Thresholds>
-[[gnu::noinline]] bool compare(const uint16_t* leading, size_t count, Thresholds thresholds_at,
-                               int16_t* flags) {
+bool compare(const uint16_t* leading, size_t count, Thresholds thresholds_at, int16_t* flags) {
   Vector<int16_t> ties{};
   for (size_t i = 0; i < count; i += 8) {
     const Shorts bits = load_lanes(leading + i);
     const Shorts thresholds = thresholds_at(i);
-    store_lanes<int16_t>(flags + i, bits < thresholds);
+    store_lanes(flags + i, bits < thresholds);
     ties |= bits == thresholds;
   }
   return sign_bits(bits_as<Ints>(ties) != 0) != 0;
@@ -57,7 +56,7 @@ void FastBernoulli::fill_block(size_t block) {
                  [&](size_t first, size_t count) { fill_chunk(source, first, count); });
 }
 
-[[gnu::noinline]] void FastBernoulli::fill_chunk(BlockWords& source, size_t first, size_t count) {
+void FastBernoulli::fill_chunk(BlockWords& source, size_t first, size_t count) {
   uint32_t words[kDrawChunk / 2];
   source.fill(words, padded(count) / 2);
   const auto* leading = reinterpret_cast<const uint16_t*>(words);

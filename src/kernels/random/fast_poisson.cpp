@@ -1,10 +1,13 @@
 #include "kernels/random/fast_poisson.h"
 
-#include <bit>
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <span>
 
 #include "kernels/cast.h"
 #include "kernels/random/frozen_math.h"
+#include "kernels/random/index_list.h"
 #include "kernels/random/poisson.h"
 #include "kernels/random/poisson_estimate.h"
 #include "kernels/random/poisson_inversion.h"
@@ -15,22 +18,28 @@
 namespace nd::kernels {
 namespace {
 
-bool is_inverted(double rate) { return rate > 0 && rate < kPoissonInversionBelow; }
+/// A table takes 16 kB.
+constexpr size_t kMostTables = 16;
 
-bool accepts(double count, double rate, double v, double numerator, double denominator) {
-  if (count < kStirlingFrom) return false;  // over a hundred standard deviations out
-  // The middle of v's step: zero would accept any count.
-  const double height = (v + 0x1p-53) * numerator / denominator;
-  return frozen_log(height * std::sqrt(kTwoPi * count)) <= poisson_log_weight(count, rate);
+bool accepts(double count, double rate, double height) {
+  // A height of zero would accept any count. A count too small for Stirling's series is over a
+  // hundred standard deviations out.
+  return height > 0 && count >= kStirlingFrom &&
+         frozen_log(height * std::sqrt(kTwoPi * count)) <= poisson_log_weight(count, rate);
 }
+
+constexpr RejectionRules kRejectionRules = {
+    .split_rate = true, .largest_count = std::numeric_limits<double>::max(), .accepts = accepts};
 
 }  // namespace
 
 FastPoisson::FastPoisson(const FastState& state, ReadParameters rates, const Draws& out)
     : call_(state), rates_(rates, out), out_(out) {
-  if (out.parameters > 1 || out.samples < PoissonTable::kWorthwhileFrom) return;
-  const double rate = *rates_.of_chunk(0, 1);
-  if (is_inverted(rate)) table_.emplace(rate);
+  if (out.parameters > kMostTables || out.samples < PoissonTable::kWorthwhileFrom) return;
+  const std::span all(rates_.of_chunk(0, out.parameters), out.parameters);
+  const auto has_table = [](double rate) { return rate >= 0 && rate < kPoissonInversionBelow; };
+  if (!std::ranges::all_of(all, has_table)) return;
+  tables_ = std::vector<PoissonTable>(all.begin(), all.end());
 }
 
 void FastPoisson::fill_block(size_t block) {
@@ -40,59 +49,67 @@ void FastPoisson::fill_block(size_t block) {
                  [&](size_t first, size_t count) { fill_chunk(source, first, count); });
 }
 
-[[gnu::noinline]] void FastPoisson::fill_chunk(BlockWords& source, size_t first, size_t count) {
+void FastPoisson::fill_chunk(BlockWords& source, size_t first, size_t count) {
   uint32_t words[kDrawChunk];
   int32_t counts[kDrawChunk];
   source.fill(words, padded(count));
   const double* rates = rates_.of_chunk(first, count);
-  bool undecided = true;
-  if (table_) {
-    undecided = table_->look_up(words, count, counts);
-  } else {
+  if (tables_.empty()) {
     estimate_poisson(rates, words, count, counts);
+  } else if (!look_up(words, first, count, counts)) {
+    return cast(DType::kInt32, counts, out_.dtype, element_address(out_, first), count);
   }
-  if (undecided && invert_undecided(rates, words, first, count, counts)) {
-    write_with_large_rates(rates, counts, first, count);
-  } else {
-    cast(DType::kInt32, counts, out_.dtype, element_address(out_, first), count);
-  }
+  settle_chunk(rates, words, counts, first, count);
 }
 
-/// Returns whether any is left, its rate being too large or NaN.
-[[gnu::noinline]] bool FastPoisson::invert_undecided(const double* rates, const uint32_t* words,
-                                                     size_t first, size_t count,
-                                                     int32_t* counts) const {
-  bool left = false;
-  std::fill_n(counts + count, padded(count) - count, 0);
-  for (size_t group = 0; group < count; group += 4) {
-    for (uint32_t lanes = sign_bits(load_lanes(counts + group)); lanes != 0; lanes &= lanes - 1) {
-      const size_t i = group + std::countr_zero(lanes);
-      if (is_inverted(rates[i])) {
-        ElementWords rest(call_, first + i);
-        counts[i] = invert_poisson(rates[i], words[i], [&] { return rest.next(); });
-      } else if (rates[i] <= 0) {
-        counts[i] = 0;
-      } else {
-        left = true;
-      }
+bool FastPoisson::look_up(const uint32_t* words, size_t first, size_t count,
+                          int32_t* counts) const {
+  const size_t stride = out_.parameters;
+  if (stride == 1) return tables_[0].look_up(words, count, counts);
+  bool undecided = false;
+  for (size_t start = 0; start < stride; ++start) {
+    uint32_t column_words[kDrawChunk];
+    int32_t column_counts[kDrawChunk];
+    size_t size = 0;
+    for (size_t i = start; i < count; i += stride) column_words[size++] = words[i];
+    std::fill_n(column_words + size, kDrawGroup, 0x80000000);
+    undecided |= tables_[(first + start) % stride].look_up(column_words, size, column_counts);
+    for (size_t j = 0; j < size; ++j) counts[start + j * stride] = column_counts[j];
+  }
+  return undecided;
+}
+
+void FastPoisson::settle_chunk(const double* rates, const uint32_t* words, int32_t* counts,
+                               size_t first, size_t count) const {
+  uint32_t undecided[kDrawChunk];
+  const size_t size = list_negatives(counts, count, undecided);
+  PendingDraws large;
+  size_t large_size = 0;
+  bool all_inverted = true;
+  for (size_t j = 0; j < size; ++j) {
+    const uint32_t i = undecided[j];
+    if (rates[i] <= 0) {
+      counts[i] = 0;
+    } else if (rates[i] < kPoissonInversionBelow) {
+      ElementWords rest(call_, first + i);
+      counts[i] = invert_poisson(rates[i], words[i], [&] { return rest.next(); });
+    } else {
+      all_inverted = false;
+      if (std::isfinite(rates[i])) large.set(large_size++, i, FastCall::element_offset(first + i));
     }
   }
-  return left;
-}
+  large.size = large_size;
+  void* target = element_address(out_, first);
+  if (all_inverted) return cast(DType::kInt32, counts, out_.dtype, target, count);
 
-[[gnu::noinline]] void FastPoisson::write_with_large_rates(const double* rates,
-                                                           const int32_t* inverted, size_t first,
-                                                           size_t count) const {
-  double counts[kDrawChunk];
-  PendingDraws large;
+  // NaN and infinity pass through from the rates.
+  double wide_counts[kDrawChunk];
   for (size_t i = 0; i < count; ++i) {
-    const bool undecided = inverted[i] == kUndecided;
-    counts[i] = undecided ? rates[i] : inverted[i];
-    if (undecided && std::isfinite(rates[i])) large.add(i, FastCall::element_offset(first + i));
+    const double rate = rates[i];
+    wide_counts[i] = counts[i] == kUndecided ? rate : counts[i];
   }
-  poisson_by_rejection(call_.element_blocks(), {true, largest_value(DType::kFloat64), accepts},
-                       rates, large, counts);
-  cast(DType::kFloat64, counts, out_.dtype, element_address(out_, first), count);
+  poisson_by_rejection(call_.element_blocks(), kRejectionRules, rates, large, wide_counts);
+  cast(DType::kFloat64, wide_counts, out_.dtype, target, count);
 }
 
 double largest_fast_poisson_rate(DType dtype) {

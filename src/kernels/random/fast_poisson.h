@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "kernels/random/chunks.h"
 #include "kernels/random/fast_stream.h"
@@ -18,15 +18,17 @@ class FastPoisson {
 
  private:
   void fill_chunk(BlockWords& source, size_t first, size_t count);
-  bool invert_undecided(const double* rates, const uint32_t* words, size_t first, size_t count,
-                        int32_t* counts) const;
-  void write_with_large_rates(const double* rates, const int32_t* inverted, size_t first,
-                              size_t count) const;
+  /// Returns whether any count is undecided.
+  bool look_up(const uint32_t* words, size_t first, size_t count, int32_t* counts) const;
+  /// Finds the counts that the shortcuts left undecided, and writes the chunk.
+  void settle_chunk(const double* rates, const uint32_t* words, int32_t* counts, size_t first,
+                    size_t count) const;
 
   FastCall call_;
   ElementParameters rates_;
   Draws out_;
-  std::optional<PoissonTable> table_;
+  /// One for each rate if there are few rates and many samples; otherwise none.
+  std::vector<PoissonTable> tables_;
 };
 
 }  // namespace nd::kernels

@@ -13,6 +13,19 @@ FastState state_keyed_by(const PhiloxBlock& block) {
 
 Words rotate_left(Words words, int bits) { return words << bits | words >> (32 - bits); }
 
+Words xoshiro_next(PhiloxLanes& state) {
+  auto& [a, b, c, d] = state;
+  const Words result = rotate_left(a + d, 7) + a;
+  const Words shifted = b << 9;
+  c ^= a;
+  d ^= b;
+  b ^= c;
+  a ^= d;
+  c ^= shifted;
+  d = rotate_left(d, 11);
+  return result;
+}
+
 }  // namespace
 
 FastState seed_fast_state(uint64_t seed) {
@@ -30,25 +43,16 @@ FastCall::FastCall(const FastState& state) {
   tag_ = mixed.key_high;
 }
 
-BlockWords::BlockWords(const FastCall& call, size_t block) {
-  const uint64_t first = uint64_t{block} * 4;
-  const uint64_t offsets[4] = {first, first + 1, first + 2, first + 3};
-  state_ = philox_lanes(call.block_seeds(), offsets);
-}
+BlockWords::BlockWords(const FastCall& call, size_t block)
+    : generators_(philox_group(call.block_seeds(), uint64_t{block} * kPhiloxGroup)) {}
 
 void BlockWords::fill(uint32_t* words, size_t count) {
-  auto [a, b, c, d] = state_;
-  for (size_t i = 0; i < count; i += 4) {
-    store_lanes(words + i, rotate_left(a + d, 7) + a);
-    const Words shifted = b << 9;
-    c ^= a;
-    d ^= b;
-    b ^= c;
-    a ^= d;
-    c ^= shifted;
-    d = rotate_left(d, 11);
+  auto [front, back] = generators_;
+  for (size_t i = 0; i < count; i += 8) {
+    store_lanes(words + i, xoshiro_next(front));
+    store_lanes(words + i + 4, xoshiro_next(back));
   }
-  state_ = {a, b, c, d};
+  generators_ = {front, back};
 }
 
 }  // namespace nd::kernels

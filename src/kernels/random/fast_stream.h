@@ -34,16 +34,16 @@ class FastCall {
   uint64_t tag_;
 };
 
-/// The bulk words of one block: four xoshiro128++ generators (Blackman and Vigna), taken in turn.
+/// The bulk words of one block: eight xoshiro128++ generators (Blackman and Vigna), taken in turn.
 class BlockWords {
  public:
   BlockWords(const FastCall& call, size_t block);
 
-  /// Writes the next `count` words, rounded up to a multiple of four.
+  /// Writes the next `count` words, rounded up to a multiple of eight.
   void fill(uint32_t* words, size_t count);
 
  private:
-  PhiloxLanes state_;
+  std::array<PhiloxLanes, 2> generators_;
 };
 
 /// The words of one element's own blocks, for the rare draw that its bulk bits leave undecided.

@@ -11,6 +11,14 @@ namespace {
 constexpr double kLn2High = 0x1.62e42feep-1;
 constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
 
+/// Coefficients run from the highest power down.
+template <size_t kCount>
+double polynomial(double x, const double (&coefficients)[kCount]) {
+  double sum = coefficients[0];
+  for (size_t i = 1; i < kCount; ++i) sum = sum * x + coefficients[i];
+  return sum;
+}
+
 /// atanh(s) / s - 1, for |s| <= 0.172.
 double atanh_excess(double s) {
   constexpr double kSeries[] = {1.0 / 21, 1.0 / 19, 1.0 / 17, 1.0 / 15, 1.0 / 13,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
+#include <type_traits>
 
 #include "kernels/simd.h"
 
@@ -24,8 +24,17 @@ Vector<T> load_lanes(const T* source) {
 }
 
 template <class T>
-void store_lanes(T* target, Vector<T> values) {
+void store_lanes(T* target, std::type_identity_t<Vector<T>> values) {
   store(target, as_batch<T>(values));
+}
+
+/// A constant in every lane, read from memory. V8 builds a literal vector afresh at each use, from
+/// three instructions; and LLVM turns a widening product with a literal into a full 64-bit one.
+template <auto kValue>
+Vector<decltype(kValue)> constant() {
+  using Lanes = Vector<decltype(kValue)>;
+  static constexpr Lanes kStored = Lanes{} + kValue;
+  return *static_cast<const volatile Lanes*>(&kStored);
 }
 
 template <class To, class From>
@@ -43,9 +52,34 @@ Words high_words(Wide a, Wide b) {
   return __builtin_shufflevector(bits_as<Words>(a), bits_as<Words>(b), 1, 3, 5, 7);
 }
 
+/// The low halves of the eight words in `a` then `b`.
+template <class Narrow>
+Vector<int16_t> low_halves(Narrow a, Narrow b) {
+  using Halves = Vector<int16_t>;
+  return __builtin_shufflevector(bits_as<Halves>(a), bits_as<Halves>(b), 0, 2, 4, 6, 8, 10, 12, 14);
+}
+
 inline Floats to_floats(Doubles a, Doubles b) {
   return __builtin_convertvector(__builtin_shufflevector(a, b, 0, 1, 2, 3), Floats);
 }
+
+template <class Lanes>
+Lanes absolute(Lanes x) {
+  return __builtin_elementwise_abs(x);
+}
+
+template <class Lanes>
+Lanes square_root(Lanes x) {
+  return __builtin_elementwise_sqrt(x);
+}
+
+/// One instruction on x86, since it ignores NaN and the sign of zero.
+template <class Lanes>
+Lanes smaller(Lanes a, Lanes b) {
+  return b < a ? b : a;
+}
+
+inline Doubles round_down(Doubles x) { return __builtin_elementwise_floor(x); }
 
 struct WideProducts {
   Words low;

@@ -34,21 +34,23 @@ Words splat(uint32_t word) { return Words{} + word; }
           splat(state.counter_high >> 32)};
 }
 
-/// Several sets at once hide the latency of a round.
-template <class... Sets>
-[[gnu::always_inline]] inline void encrypt(uint64_t key, Sets&... sets) {
+/// Two sets at once hide the latency of a round.
+[[gnu::always_inline]] inline void encrypt(uint64_t key, PhiloxLanes& first, PhiloxLanes& second) {
   Words key_low = splat(key);
   Words key_high = splat(key >> 32);
-  const auto round = [&](PhiloxLanes& c) {
-    const WideProducts a = multiply_wide(c[0], splat(kMultipliers[0]));
-    const WideProducts b = multiply_wide(c[2], splat(kMultipliers[1]));
+  const auto round = [&](PhiloxLanes& c, const Words* multipliers) {
+    const WideProducts a = multiply_wide(c[0], multipliers[0]);
+    const WideProducts b = multiply_wide(c[2], multipliers[1]);
     c = {b.high ^ (c[1] ^ key_low), b.low, a.high ^ (c[3] ^ key_high), a.low};
   };
 #pragma clang loop unroll(disable)
   for (int i = 0; i < kRounds; ++i) {
-    (round(sets), ...);
-    key_low += kKeySteps[0];
-    key_high += kKeySteps[1];
+    // Read in each round: widened outside the loop, they too would give full 64-bit products.
+    const Words multipliers[2] = {constant<kMultipliers[0]>(), constant<kMultipliers[1]>()};
+    round(first, multipliers);
+    round(second, multipliers);
+    key_low += constant<kKeySteps[0]>();
+    key_high += constant<kKeySteps[1]>();
   }
 }
 
@@ -65,9 +67,10 @@ void store_in_order(const PhiloxLanes& blocks, uint32_t* words) {
 
 /// uniform_from_words() of four pairs, as the fraction of a number in [1, 2).
 void store_uniforms(Words high, Words low, double* uniforms) {
-  high = (high & 0xFFFFF) | 0x3FF00000;
-  store_lanes(uniforms, bits_as<Doubles>(__builtin_shufflevector(low, high, 0, 4, 1, 5)) - 1);
-  store_lanes(uniforms + 2, bits_as<Doubles>(__builtin_shufflevector(low, high, 2, 6, 3, 7)) - 1);
+  high = (high & constant<0xFFFFFU>()) | constant<0x3FF00000U>();
+  const Doubles one = constant<1.0>();
+  store_lanes(uniforms, bits_as<Doubles>(__builtin_shufflevector(low, high, 0, 4, 1, 5)) - one);
+  store_lanes(uniforms + 2, bits_as<Doubles>(__builtin_shufflevector(low, high, 2, 6, 3, 7)) - one);
 }
 
 }  // namespace
@@ -91,19 +94,18 @@ PhiloxBlock philox_block(PhiloxState state, uint64_t offset) {
   return c;
 }
 
-PhiloxLanes philox_lanes(const PhiloxState& state, const uint64_t* offsets) {
-  PhiloxLanes blocks = counters_at(state, offsets);
-  encrypt(state.key, blocks);
-  return blocks;
+std::array<PhiloxLanes, 2> philox_group(const PhiloxState& state, uint64_t offset) {
+  uint64_t offsets[kPhiloxGroup];
+  for (size_t i = 0; i < kPhiloxGroup; ++i) offsets[i] = offset + i;
+  PhiloxLanes a = counters_at(state, offsets);
+  PhiloxLanes b = counters_at(state, offsets + 4);
+  encrypt(state.key, a, b);
+  return {a, b};
 }
 
 void philox_words(const PhiloxState& state, uint64_t offset, size_t blocks, uint32_t* words) {
   for (size_t i = 0; i < blocks; i += kPhiloxGroup) {
-    uint64_t offsets[kPhiloxGroup];
-    for (size_t j = 0; j < kPhiloxGroup; ++j) offsets[j] = offset + i + j;
-    PhiloxLanes a = counters_at(state, offsets);
-    PhiloxLanes b = counters_at(state, offsets + 4);
-    encrypt(state.key, a, b);
+    const auto [a, b] = philox_group(state, offset + i);
     store_in_order(a, words + 4 * i);
     store_in_order(b, words + 4 * i + 16);
   }

@@ -21,8 +21,8 @@ inline constexpr size_t kPhiloxGroup = 8;
 
 PhiloxBlock philox_block(PhiloxState state, uint64_t offset);
 
-/// The blocks at four offsets.
-PhiloxLanes philox_lanes(const PhiloxState& state, const uint64_t* offsets);
+/// One group of consecutive blocks.
+std::array<PhiloxLanes, 2> philox_group(const PhiloxState& state, uint64_t offset);
 
 /// The words of `blocks` consecutive blocks, in order.
 void philox_words(const PhiloxState& state, uint64_t offset, size_t blocks, uint32_t* words);

@@ -1,9 +1,12 @@
 #include "kernels/random/poisson_estimate.h"
 
+#include <algorithm>
+#include <array>
+
 #include "kernels/random/chunks.h"
-#include "kernels/random/frozen_math.h"
-#include "kernels/random/lanes.h"
+#include "kernels/random/index_list.h"
 #include "kernels/random/poisson_inversion.h"
+#include "kernels/random/rough_math.h"
 
 // Both estimates work in float32 and know their error. A draw that comes within that error of a
 // step of the distribution function stays undecided, so their rounding never shows in a count.
@@ -12,90 +15,94 @@ namespace {
 
 /// Smaller rates add up the distribution's terms; larger ones use an asymptotic expansion.
 constexpr float kExpansionFrom = 10;
+constexpr float kInversionBelow = kPoissonInversionBelow;
 
-/// Adding this rounds a double to a whole number, and leaves that in its low word.
-constexpr double kDoubleRounder = 0x1.8p52;
-constexpr float kFloatRounder = 0x1.8p23F;
-
-Floats as_floats(Ints values) { return __builtin_convertvector(values, Floats); }
-
-Ints rounded_value(Floats with_rounder) {
-  return bits_as<Ints>(with_rounder) - bits_as<int32_t>(kFloatRounder);
-}
-
-Floats absolute(Floats x) { return as_vector(xsimd::abs(as_batch<float>(x))); }
-Floats square_root(Floats x) { return as_vector(xsimd::sqrt(as_batch<float>(x))); }
-
-/// log2(x) for normal x > 0.
-Floats binary_log(Floats x) {
-  constexpr float kAtanhSeries[] = {0.431735891F, 0.576714384F, 0.961798848F, 2.88539008F};
-  const Ints exponent = (bits_as<Ints>(x) - bits_as<int32_t>(0.70710678F)) >> 23;
-  const auto fraction = bits_as<Floats>(bits_as<Ints>(x) - (exponent << 23));
-  const Floats s = (fraction - 1) / (fraction + 1);
-  return as_floats(exponent) + s * polynomial(s * s, kAtanhSeries);
-}
-
-/// exp(-x) for 0 <= x <= kExpansionFrom.
-Floats exp_of_negative(Floats x) {
-  constexpr float kSeries[] = {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1, 1};
-  const Floats exponent = x * -1.44269504F + kFloatRounder;
-  const Floats r = (exponent - kFloatRounder) * -0.693147181F - x;
-  return bits_as<Floats>(bits_as<Ints>(polynomial(r, kSeries)) + (rounded_value(exponent) << 23));
-}
-
-/// The standard normal quantile of each word's uniform, or NaN beyond 3.76 in magnitude.
-[[gnu::noinline]] void normal_quantiles(const uint32_t* words, size_t count, float* quantiles) {
-  // A least-squares fit of quantile / (2u - 1) in t = -ln(4u(1 - u)) / 4 - 1, for |t| <= 1.
-  constexpr float kFit[] = {0.00053342487F, -0.000186582042F, -0.00312513372F, 0.0048720275F,
-                            0.00281117212F, -0.0227790798F,   0.0430427504F,   -0.0184085398F,
-                            -0.163394458F,  1.29176661F,      2.62871064F};
+/// The standard normal quantile of each word's uniform u, or NaN beyond 3.76 in magnitude.
+void normal_quantiles(const uint32_t* words, size_t count, float* quantiles) {
+  // Two loops, since the processor cannot overlap turns of one with so long a chain of steps.
+  // The first finds t = -ln(4u(1 - u)) / 4 - 1.
   for (size_t i = 0; i < count; i += 4) {
     const auto word = bits_as<Ints>(load_lanes(words + i));
-    const Floats twice_tail = (as_floats(word ^ (word >> 31)) + 0.5F) * 0x1p-31F;
-    store_lanes(quantiles + i, binary_log(twice_tail * (2 - twice_tail)) * -0.173286795F - 1);
+    const Floats twice_tail = polynomial<0x1p-31F, 0x1p-32F>(as_floats(word ^ (word >> 31)));
+    const Floats log = binary_log(twice_tail * (constant<2.0F>() - twice_tail));
+    store_lanes(quantiles + i, polynomial<-0.173286795F, -1.0F>(log));
   }
-  // A loop of its own: one long chain of dependent steps would stall the processor.
+  // The second applies a least-squares fit of quantile / (2u - 1) for |t| <= 1.
   for (size_t i = 0; i < count; i += 4) {
     const Floats t = load_lanes(quantiles + i);
-    const Floats centred = as_floats(bits_as<Ints>(load_lanes(words + i) ^ 0x80000000)) * 0x1p-31F;
-    store_lanes(quantiles + i,
-                bits_as<Floats>(bits_as<Ints>(centred * polynomial(t, kFit)) | (t > 1)));
+    const Floats even = polynomial<0.00053342487F, -0.00312513372F, 0.00281117212F, 0.0430427504F,
+                                   -0.163394458F, 2.62871064F>(t * t);
+    const Floats odd =
+        polynomial<-0.000186582042F, 0.0048720275F, -0.0227790798F, -0.0184085398F, 1.29176661F>(t *
+                                                                                                 t);
+    const auto centred = bits_as<Ints>(load_lanes(words + i) ^ constant<0x80000000>());
+    const Floats quantile = as_floats(centred) * constant<0x1p-31F>() * (even + t * odd);
+    store_lanes(quantiles + i, nan_unless(t <= constant<1.0F>(), quantile));
   }
 }
 
-/// The Cornish-Fisher expansion of the Poisson quantile, as in Giles's poissinv (2016). Smaller
-/// rates get meaningless counts.
-[[gnu::noinline]] void expand_quantiles(const double* rates, const float* normals, size_t count,
-                                        int32_t* counts) {
+/// A chunk's rates in float32.
+struct NarrowRates {
+  /// Negative rates are raised to 0.
+  float value[kDrawChunk];
+  /// The nearest whole number and the rest, which a large rate's `value` would blur.
+  uint32_t whole[kDrawChunk];
+  float fraction[kDrawChunk];
+  /// How many are below kExpansionFrom, and how many below kPoissonInversionBelow.
+  size_t small;
+  size_t invertible;
+};
+
+void narrow_rates(const double* rates, size_t count, NarrowRates& narrow) {
+  const Doubles rounder = constant<kDoubleRounder>();
+  Ints small{};
+  Ints invertible{};
   for (size_t i = 0; i < count; i += 4) {
     const Doubles front = load_lanes(rates + i);
     const Doubles back = load_lanes(rates + i + 2);
     const Floats rate = to_floats(front, back);
-    // The rate's whole part stays out of the float32 sum, which it would blur.
-    const Doubles front_whole = front + kDoubleRounder;
-    const Doubles back_whole = back + kDoubleRounder;
-    const Floats rate_fraction =
-        to_floats(front - (front_whole - kDoubleRounder), back - (back_whole - kDoubleRounder));
+    store_lanes(narrow.value + i, bits_as<Floats>(bits_as<Ints>(rate) & ~(rate < 0)));
+    store_lanes(narrow.whole + i, low_words(front + rounder, back + rounder));
+    store_lanes(narrow.fraction + i,
+                to_floats(front - (front + rounder - rounder), back - (back + rounder - rounder)));
+    small -= rate < constant<kExpansionFrom>();
+    invertible -= rate < constant<kInversionBelow>();
+  }
+  narrow.small = __builtin_reduce_add(small);
+  narrow.invertible = __builtin_reduce_add(invertible);
+}
 
-    const Floats root = square_root(rate);
-    const Floats inverse_root = 1 / root;
+/// The Cornish-Fisher expansion of the Poisson quantile in the normal one, w, as in Giles's
+/// poissinv (2016). Small rates get meaningless counts.
+void expand_quantiles(const NarrowRates& rates, const float* normals, size_t count,
+                      int32_t* counts) {
+  float inverse_roots[kDrawChunk];
+  for (size_t i = 0; i < count; i += 4) {
+    store_lanes(inverse_roots + i, constant<1.0F>() / square_root(load_lanes(rates.value + i)));
+  }
+  for (size_t i = 0; i < count; i += 4) {
+    const Floats rate = load_lanes(rates.value + i);
+    const Floats inverse_root = load_lanes(inverse_roots + i);
+    const Floats root = rate * inverse_root;
+    const Floats inverse = inverse_root * inverse_root;
     const Floats w = load_lanes(normals + i);
     const Floats w2 = w * w;
-    const Floats w4 = w2 * w2;
-    const Floats first_order = w * (w2 * (-1.0F / 72) - 1.0F / 36);
-    const Floats second_order = w4 * (1.0F / 270) + (w2 * (7.0F / 810) - 8.0F / 405);
-    // Half a count is taken off, so that rounding to nearest gives the floor.
-    const Floats offset = (root * w + (rate_fraction + (w2 - 1) * (1.0F / 6))) +
-                          inverse_root * (first_order + inverse_root * second_order);
+    // Half a count is taken off this term, so that rounding to nearest gives the floor.
+    const Floats skew = polynomial<1.0F / 6, 1.0F / 3 - 0.5F>(w2);
+    const Floats first_order = w * inverse_root * polynomial<-1.0F / 72, -1.0F / 36>(w2);
+    const Floats second_order = inverse * polynomial<1.0F / 270, 7.0F / 810, -8.0F / 405>(w2);
+    const Floats offset =
+        (root * w + load_lanes(rates.fraction + i)) + ((skew + first_order) + second_order);
     // Measured from rate 10 up, the terms left out are below 0.012 (1 + w^4) rate^-1.5.
-    const Floats error =
-        (w4 + 1) * 0.016F * (inverse_root * inverse_root * inverse_root) + (root + 2) * 4e-6F;
+    const Floats truncation = polynomial<0.016F, 0.016F>(w2 * w2) * (inverse * inverse_root);
+    const Floats safe_distance = polynomial<-4e-6F, 0.5F - 8e-6F>(root) - truncation;
 
-    const Floats nearest = offset + kFloatRounder;
-    const Ints decided = (absolute(offset - (nearest - kFloatRounder)) + error < 0.5F) &
-                         (rate < static_cast<float>(kPoissonInversionBelow));
-    const Words sum = low_words(front_whole, back_whole) + bits_as<Words>(nearest) -
-                      bits_as<uint32_t>(kFloatRounder);
+    const Floats rounder = constant<kFloatRounder>();
+    const Floats nearest = offset + rounder;
+    const Ints decided = (absolute(offset - (nearest - rounder)) < safe_distance) &
+                         (rate < constant<kInversionBelow>());
+    const Words sum =
+        load_lanes(rates.whole + i) + (bits_as<Words>(nearest) - bits_as<Words>(rounder));
     store_lanes(counts + i, bits_as<Ints>(sum) | ~decided);
   }
 }
@@ -106,14 +113,15 @@ class TermWalk {
   TermWalk(const float* rates, const uint32_t* words)
       : rate_(load_lanes(rates)),
         term_(exp_of_negative(rate_)),
-        remainder_(as_floats(bits_as<Ints>(load_lanes(words) >> 1)) * 0x1p-31F + kError) {}
+        remainder_(polynomial<0x1p-31F, kError>(as_floats(bits_as<Ints>(load_lanes(words) >> 1)))) {
+  }
 
   void step(Floats inverse_of_next_count) {
     remainder_ -= term_;
     term_ *= rate_ * inverse_of_next_count;
     steps_overdrawn_ -= remainder_ < 0;
     // Unsigned bits order positive floats by size, and put the negative ones last.
-    closest_ = __builtin_elementwise_min(closest_, bits_as<Words>(remainder_));
+    closest_ = smaller(closest_, bits_as<Words>(remainder_));
   }
 
   Ints finished() const { return remainder_ < 0; }
@@ -136,8 +144,7 @@ class TermWalk {
 };
 
 /// For rates from 0 to kExpansionFrom.
-[[gnu::noinline]] void walk_terms(const float* rates, const uint32_t* words, size_t count,
-                                  int32_t* counts) {
+void walk_terms(const float* rates, const uint32_t* words, size_t count, int32_t* counts) {
   constexpr int32_t kMostSteps = 32;
   constexpr int32_t kStepsPerCheck = 4;
   static constexpr auto kInverses = [] {
@@ -162,35 +169,21 @@ class TermWalk {
   }
 }
 
-/// Writes the rates as float32, raising negative ones to 0, and returns how many are small.
-[[gnu::noinline]] size_t narrow_rates(const double* rates, size_t count, float* narrowed) {
-  Ints small{};
-  for (size_t i = 0; i < count; i += 4) {
-    const Floats rate = to_floats(load_lanes(rates + i), load_lanes(rates + i + 2));
-    store_lanes(narrowed + i, bits_as<Floats>(bits_as<Ints>(rate) & ~(rate < 0)));
-    small -= rate < kExpansionFrom;
-  }
-  return small[0] + small[1] + small[2] + small[3];
-}
-
 /// Packs the small rates together, so that no lane of their walk is idle.
-[[gnu::noinline]] void walk_small_rates(const float* rates, const uint32_t* words, size_t count,
-                                        int32_t* counts) {
+void walk_small_rates(const float* rates, const uint32_t* words, size_t count, int32_t* counts) {
   uint32_t places[kDrawChunk];
-  size_t size = 0;
-#pragma clang loop unroll_count(4)
-  for (size_t i = 0; i < count; ++i) {
-    places[size] = i;
-    size += rates[i] < kExpansionFrom;
-  }
-  float small_rates[kDrawChunk];
-  uint32_t small_words[kDrawChunk];
+  const size_t size = list_indices(
+      count, [rates](size_t i) { return load_lanes(rates + i) < constant<kExpansionFrom>(); },
+      places);
+  float small_rates[kDrawChunk + kDrawGroup];
+  uint32_t small_words[kDrawChunk + kDrawGroup];
   int32_t small_counts[kDrawChunk];
-  for (size_t i = 0; i < padded(size); ++i) {
-    const uint32_t place = places[i < size ? i : 0];
-    small_rates[i] = rates[place];
-    small_words[i] = words[place];
+  for (size_t i = 0; i < size; ++i) {
+    small_rates[i] = rates[places[i]];
+    small_words[i] = words[places[i]];
   }
+  std::fill_n(small_rates + size, kDrawGroup, 0);
+  std::fill_n(small_words + size, kDrawGroup, 0);
   walk_terms(small_rates, small_words, size, small_counts);
   for (size_t i = 0; i < size; ++i) counts[places[i]] = small_counts[i];
 }
@@ -199,14 +192,18 @@ class TermWalk {
 
 void estimate_poisson(const double* rates, const uint32_t* words, size_t count, int32_t* counts) {
   count = padded(count);
-  float narrowed[kDrawChunk];
-  const size_t small = narrow_rates(rates, count, narrowed);
-  if (small == count) return walk_terms(narrowed, words, count, counts);
+  NarrowRates narrow;
+  narrow_rates(rates, count, narrow);
+  if (narrow.small == count) return walk_terms(narrow.value, words, count, counts);
 
-  float normals[kDrawChunk];
-  normal_quantiles(words, count, normals);
-  expand_quantiles(rates, normals, count, counts);
-  if (small > 0) walk_small_rates(narrowed, words, count, counts);
+  if (narrow.invertible > narrow.small) {
+    float normals[kDrawChunk];
+    normal_quantiles(words, count, normals);
+    expand_quantiles(narrow, normals, count, counts);
+  } else {
+    std::fill_n(counts, count, kUndecided);
+  }
+  if (narrow.small > 0) walk_small_rates(narrow.value, words, count, counts);
 }
 
 }  // namespace nd::kernels

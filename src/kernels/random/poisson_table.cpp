@@ -1,8 +1,12 @@
 #include "kernels/random/poisson_table.h"
 
 #include <algorithm>
+#include <bit>
+#include <span>
 
+#include "kernels/random/chunks.h"
 #include "kernels/random/frozen_math.h"
+#include "kernels/random/lanes.h"
 #include "kernels/random/poisson_inversion.h"
 
 // The sums are good to far less than one word in 2^32, but rounding may still move a bound by one.
@@ -51,22 +55,37 @@ void PoissonTable::fill_cells() {
 }
 
 int32_t PoissonTable::search(uint32_t word, size_t start) const {
-  size_t i = start;
+  // Most cells hold one bound, which a word is as likely to pass as not.
+  size_t i = start + is_well_below(bounds_[start], word);
   while (is_well_below(bounds_[i], word)) ++i;
   const bool decided = word > 1 && is_well_below(word, bounds_[i]);
   return decided ? first_count_ + static_cast<int32_t>(i) : kUndecided;
 }
 
 bool PoissonTable::look_up(const uint32_t* words, size_t count, int32_t* counts) const {
+  // The first loop lists the groups that need a search, as a branch on that would be mispredicted.
+  uint32_t groups[kDrawChunk / 8];
+  size_t size = 0;
+  for (size_t i = 0; i < count; i += 8) {
+    const uint32_t* group = words + i;
+    const auto cell = [&](size_t j) { return cells_[group[j] >> (32 - kCellBits)]; };
+    const Ints front = {cell(0), cell(1), cell(2), cell(3)};
+    const Ints back = {cell(4), cell(5), cell(6), cell(7)};
+    store_lanes(counts + i, front);
+    store_lanes(counts + i + 4, back);
+    groups[size] = i;
+    size += sign_bits(front | back) != 0;
+  }
+
   bool undecided = false;
-#pragma clang loop unroll_count(4)
-  for (size_t i = 0; i < count; ++i) {
-    int32_t found = cells_[words[i] >> (32 - kCellBits)];
-    if (found < 0) [[unlikely]] {
-      found = search(words[i], ~found);
-      undecided |= found == kUndecided;
+  for (const uint32_t group : std::span(groups, size)) {
+    uint32_t lanes =
+        sign_bits(load_lanes(counts + group)) | sign_bits(load_lanes(counts + group + 4)) << 4;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const size_t i = group + std::countr_zero(lanes);
+      counts[i] = search(words[i], ~counts[i]);
+      undecided |= i < count && counts[i] == kUndecided;
     }
-    counts[i] = found;
   }
   return undecided;
 }

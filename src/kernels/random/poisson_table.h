@@ -11,10 +11,10 @@ class PoissonTable {
   /// Fewer draws than this do not repay building a table.
   static constexpr size_t kWorthwhileFrom = 2048;
 
-  /// For 0 < rate < kPoissonInversionBelow.
+  /// For 0 <= rate < kPoissonInversionBelow.
   explicit PoissonTable(double rate);
 
-  /// Writes each word's count, or kUndecided. Returns whether any is undecided.
+  /// Writes each count of a padded chunk, or kUndecided. Returns whether any is undecided.
   bool look_up(const uint32_t* words, size_t count, int32_t* counts) const;
 
  private:

@@ -8,31 +8,37 @@
 namespace nd::kernels {
 namespace {
 
-/// How far p lies above the word's uniform, in units of 2^-23.
-double excess_over(uint32_t word, double p) {
-  return p * 0x1p23 - static_cast<int32_t>(word & 0x7FFFFF);
+constexpr uint32_t kFractionMask = 0x7FFFFF;
+
+/// floor(2^23 p) of two probabilities, in the low words.
+Doubles leading_bits(const double* p) {
+  return round_down(load_lanes(p) * constant<0x1p23>()) + constant<0x1p52>();
 }
 
-/// Sets the flags of the elements surely below p, and returns whether any other may be.
-[[gnu::noinline]] bool compare(const uint32_t* words, const double* p, size_t count,
-                               int16_t* flags) {
-  int straddles = 0;
-  for (size_t i = 0; i < count; ++i) {
-    const double excess = excess_over(words[i], p[i]);
-    flags[i] = excess >= 1 ? -1 : 0;
-    straddles |= (excess > 0) != (excess >= 1);
+/// Sets the flags of the elements below p's leading bits, and returns whether any is level.
+bool compare(const uint32_t* words, const double* p, size_t count, int16_t* flags) {
+  Ints ties{};
+  const auto below = [&](size_t i) -> Ints {
+    const auto bits = bits_as<Ints>(load_lanes(words + i) & constant<kFractionMask>());
+    const auto thresholds = bits_as<Ints>(low_words(leading_bits(p + i), leading_bits(p + i + 2)));
+    ties |= bits == thresholds;
+    return bits < thresholds;
+  };
+  for (size_t i = 0; i < count; i += 8) {
+    const Ints front = below(i);
+    store_lanes(flags + i, low_halves(front, below(i + 4)));
   }
-  return straddles != 0;
+  return sign_bits(ties) != 0;
 }
 
-[[gnu::noinline]] void fill_chunk(const PhiloxState& state, const double* p, size_t first,
-                                  size_t count, const Draws& out) {
+void fill_chunk(const PhiloxState& state, const double* p, size_t first, size_t count,
+                const Draws& out) {
   uint32_t words[kDrawChunk];
   int16_t flags[kDrawChunk];
   philox_words(state, first / 4, (count + 3) / 4, words);
-  const bool straddles = compare(words, p, count, flags);
-  for (size_t i = 0; straddles && i < count; ++i) {
-    const double excess = excess_over(words[i], p[i]);
+  const bool tied = compare(words, p, count, flags);
+  for (size_t i = 0; tied && i < count; ++i) {
+    const double excess = p[i] * 0x1p23 - (words[i] & kFractionMask);
     if (excess <= 0 || excess >= 1) continue;
     const PhiloxBlock spare = philox_block(state, uint64_t{out.count()} + first + i);
     flags[i] = uniform_from_words(spare[0], spare[1]) < excess ? -1 : 0;

@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "core/error.h"
 #include "kernels/cast.h"
 #include "kernels/random/frozen_math.h"
+#include "kernels/random/index_list.h"
 #include "kernels/random/poisson.h"
 #include "kernels/random/poisson_rejection.h"
 
@@ -26,75 +29,100 @@ double log_factorial(double count) {
   return (x - 0.5) * (std::log(x) - 1) + (kLogRootTwoPiLessHalf + stirling_remainder(x));
 }
 
-bool accepts(double count, double rate, double v, double numerator, double denominator) {
-  return std::log(v * numerator / denominator) <=
-         -rate + count * std::log(rate) - log_factorial(count);
+bool accepts(double count, double rate, double height) {
+  return std::log(height) <= -rate + count * std::log(rate) - log_factorial(count);
 }
 
 /// Knuth's method: a count is how many uniforms multiply to more than exp(-rate).
-struct Products {
-  double product[kDrawChunk];
-  double limit[kDrawChunk];
-};
-
-/// Multiplies two more uniforms into each pending product, which has had `used` so far.
-[[gnu::noinline]] void multiply_round(const PhiloxState& state, int used, Products& products,
-                                      PendingDraws& pending, double* counts) {
-  double first[kDrawChunk];
-  double second[kDrawChunk];
-  pending.draw_uniforms(state, first, second);
-  const double outcomes[2] = {static_cast<double>(used), used + 1.0};
-  const size_t size = pending.size;
-  size_t kept = 0;
-  for (size_t i = 0; i < size; ++i) {
-    const uint32_t place = pending.places[i];
-    const double limit = products.limit[place];
-    const double after_first = products.product[place] * first[i];
-    const double after_second = after_first * second[i];
-    products.product[place] = after_second;
-    counts[place] = outcomes[after_first > limit];
-    pending.carry_over(i, kept);
-    kept += after_second > limit;
+void poisson_by_products(const PhiloxState& state, const double* rates, PendingDraws& pending,
+                         double* counts) {
+  // These are indexed like `pending`.
+  double limits[kDrawChunk + 4];
+  double products[kDrawChunk + 4];
+  double rate = 0;
+  double limit = 1;
+  for (size_t i = 0; i < pending.size; ++i) {
+    if (rates[pending.places[i]] != rate) {
+      rate = rates[pending.places[i]];
+      limit = std::exp(-rate);
+    }
+    limits[i] = limit;
+    products[i] = 1;
   }
-  pending.size = kept;
+
+  for (int used = 0; pending.size > 0; used += 2) {
+    const size_t size = pending.size;
+    double first[kDrawChunk];
+    double second[kDrawChunk];
+    pending.draw_uniforms(state, first, second);
+    std::fill_n(limits + size, 4, 1);
+    std::fill_n(products + size, 4, 0);
+
+    // Gives two draws the count that is right if they end here, and marks those that go on.
+    const Doubles count_so_far = Doubles{} + static_cast<double>(used);
+    const auto multiply = [&](size_t i) {
+      const Doubles after_first = load_lanes(products + i) * load_lanes(first + i);
+      const Doubles after_second = after_first * load_lanes(second + i);
+      const Doubles bound = load_lanes(limits + i);
+      store_lanes(products + i, after_second);
+      store_lanes(first + i, after_first > bound ? count_so_far + 1 : count_so_far);
+      return after_second > bound;
+    };
+    uint32_t unfinished[kDrawChunk];
+    const size_t kept = list_indices(
+        size, [&](size_t i) { return bits_as<Ints>(low_words(multiply(i), multiply(i + 2))); },
+        unfinished);
+    for (size_t i = 0; i < size; ++i) counts[pending.places[i]] = first[i];
+    for (size_t j = 0; j < kept; ++j) {
+      const uint32_t i = unfinished[j];
+      pending.carry_over(i, j);
+      limits[j] = limits[i];
+      products[j] = products[i];
+    }
+    pending.size = kept;
+  }
 }
 
-[[gnu::noinline]] void fill_chunk(const PhiloxState& state, const double* rates, size_t first,
-                                  size_t count, const Draws& out) {
-  double counts[kDrawChunk];
-  Products products;
-  PendingDraws small;
-  PendingDraws large;
-  size_t sample = first / out.parameters;
-  size_t parameter = first % out.parameters;
-  double limit_rate = 0;
-  double limit = 1;
+/// Sorts a chunk's elements by method, and gives those that need none their count.
+void list_draws(const double* rates, size_t first, size_t count, const Draws& out,
+                PendingDraws& small, PendingDraws& large, double* counts) {
+  // The output is sample-major, but the stream is parameter-major.
+  const size_t parameters = out.parameters;
+  const uint64_t parameter_step = kBlocksPerElement * out.samples;
+  const uint64_t row_step = kBlocksPerElement - parameter_step * parameters;
+  size_t parameter = first % parameters;
+  uint64_t offset = parameter_step * parameter + kBlocksPerElement * (first / parameters);
+  size_t small_size = 0;
+  size_t large_size = 0;
   for (size_t i = 0; i < count; ++i) {
-    // The output is sample-major, but the stream is parameter-major.
-    const uint64_t offset = kBlocksPerElement * (uint64_t{parameter} * out.samples + sample);
-    if (++parameter == out.parameters) {
-      parameter = 0;
-      ++sample;
-    }
     const double rate = rates[i];
-    if (rate <= 0) {
-      counts[i] = 0;
-    } else if (rate < kRejectionFrom) {
-      if (rate != limit_rate) limit = std::exp(-rate);
-      limit_rate = rate;
-      products.product[i] = 1;
-      products.limit[i] = limit;
-      small.add(i, offset);
-    } else if (std::isfinite(rate)) {
-      large.add(i, offset);
+    if (rate >= kRejectionFrom && rate <= std::numeric_limits<double>::max()) {
+      large.set(large_size++, i, offset);
+    } else if (rate > 0 && rate < kRejectionFrom) {
+      small.set(small_size++, i, offset);
     } else {
-      counts[i] = rate;
+      counts[i] = rate <= 0 ? 0 : rate;
+    }
+    offset += parameter_step;
+    if (++parameter == parameters) {
+      parameter = 0;
+      offset += row_step;
     }
   }
+  small.size = small_size;
+  large.size = large_size;
+}
 
-  for (int used = 0; small.size > 0; used += 2)
-    multiply_round(state, used, products, small, counts);
-  poisson_by_rejection(state, {false, largest_value(out.dtype), accepts}, rates, large, counts);
+void fill_chunk(const PhiloxState& state, const double* rates, size_t first, size_t count,
+                const Draws& out) {
+  double counts[kDrawChunk];
+  PendingDraws small;
+  PendingDraws large;
+  list_draws(rates, first, count, out, small, large, counts);
+  poisson_by_products(state, rates, small, counts);
+  const RejectionRules rules = {
+      .split_rate = false, .largest_count = largest_value(out.dtype), .accepts = accepts};
+  poisson_by_rejection(state, rules, rates, large, counts);
   if (large.size > 0) {
     fail(ErrorCode::kArgument, "expected a rate whose counts fit ", out.dtype, ", got ",
          rates[large.places[0]], "; use a wider dtype");
