@@ -7,7 +7,7 @@
 
 namespace nd {
 
-/// The order is shared with web/lib/dtype.ts.
+/// The order is shared with web/lib/core/dtype.ts.
 enum class DType : uint8_t {
   kBool,
   kInt8,

@@ -7,7 +7,7 @@
 
 namespace nd {
 
-/// The order is shared with web/lib/error.ts.
+/// The order is shared with web/lib/core/error.ts.
 enum class ErrorCode : uint8_t {
   kShape,
   kDType,

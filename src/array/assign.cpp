@@ -1,0 +1,20 @@
+#include "array/assign.h"
+
+#include "array/elements.h"
+#include "array/promotion.h"
+#include "core/error.h"
+
+namespace nd {
+
+void assign(const NDArray& target, const NDArray& source) try {
+  if (target.is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
+  if (broadcast_shapes(source.shape(), target.shape()) != target.shape()) {
+    fail(ErrorCode::kShape, "cannot broadcast ", source.shape(), " to ", target.shape());
+  }
+  write_elements(storable_as(source, target.dtype()), target);
+  target.buffer()->mark_written();
+} catch (...) {
+  rethrow_in("assign");
+}
+
+}  // namespace nd

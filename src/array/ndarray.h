@@ -1,0 +1,102 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "core/buffer.h"
+#include "core/dtype.h"
+#include "core/shape.h"
+#include "kernels/strided.h"
+
+namespace nd {
+
+/// A strided view of a shared buffer. Copying an NDArray copies a pointer: both are the same value,
+/// to the tape too. A default-constructed one is null, and stands for an absent optional input.
+///
+/// During shape inference an array may have no data, sizes that are kUnknown, or no known rank.
+class NDArray {
+ public:
+  struct Header : RefCounted {
+    static void destroy(Header* header);
+
+    DType dtype;
+    bool contiguous = true;
+    bool read_only = false;
+    bool weak = false;
+    bool has_rank = true;
+    uint32_t tapes = 0;  // one bit for each tape that follows this value
+    int64_t size;
+    std::byte* data = nullptr;
+    Ref<Buffer> buffer;
+    Shape shape;
+    Dims strides;
+  };
+
+  NDArray() = default;
+  explicit NDArray(Ref<Header> header) : header_(std::move(header)) {}
+  // Out of line, because these are the commonest calls in the library.
+  NDArray(const NDArray& other);
+  NDArray(NDArray&& other) noexcept = default;
+  NDArray& operator=(NDArray other) noexcept;
+  ~NDArray();
+
+  /// Contiguous and uninitialised.
+  static NDArray empty(DType dtype, const Shape& shape);
+  static NDArray without_data(DType dtype, const Shape& shape);
+  static NDArray without_rank(DType dtype);
+
+  explicit operator bool() const { return static_cast<bool>(header_); }
+
+  DType dtype() const { return header_->dtype; }
+  const Shape& shape() const { return header_->shape; }
+  const Dims& strides() const { return header_->strides; }
+  size_t ndim() const { return header_->shape.size(); }
+  int64_t size() const { return header_->size; }
+  /// The size of an axis known to exist; negative ones count from the end.
+  int64_t dim(int64_t axis) const { return shape()[axis < 0 ? axis + ndim() : axis]; }
+
+  bool has_data() const { return static_cast<bool>(header_->buffer); }
+  bool has_rank() const { return header_->has_rank; }
+  bool is_contiguous() const { return header_->contiguous; }
+  bool is_read_only() const { return header_->read_only; }
+  /// A plain number, which adapts to the array beside it.
+  bool is_weak() const { return header_->weak; }
+
+  /// Whether it is an ordinary array that spans its buffer, as a new one is.
+  bool is_whole_buffer() const;
+
+  template <class T = std::byte>
+  T* data() const {
+    return reinterpret_cast<T*>(header_->data);
+  }
+  Buffer* buffer() const { return header_->buffer.get(); }
+  kernels::StridedView strided() const { return {data(), dtype(), shape(), strides()}; }
+
+  /// A new value over the same buffer, `offset` elements further on. No tape sees this: ops use
+  /// apply_view(). A view that repeats elements is read-only, as are views of a read-only view.
+  NDArray view(const Shape& shape, const Dims& strides, int64_t offset = 0) const;
+  NDArray alias() const { return view(shape(), strides()); }
+
+  Header& header() const { return *header_; }
+  /// Gives this reference away, for a handle that Ref::adopt() takes back.
+  Header* leak() { return header_.leak(); }
+
+ private:
+  Ref<Header> header_;
+};
+
+using Arrays = std::vector<NDArray>;
+
+/// Arrays borrowed for a call: a braced list, or a vector.
+class ArraySpan : public std::span<const NDArray> {
+ public:
+  ArraySpan(std::initializer_list<NDArray> arrays) : span(arrays.begin(), arrays.size()) {}
+  ArraySpan(const Arrays& arrays) : span(arrays) {}
+  ArraySpan(const NDArray* arrays, size_t count) : span(arrays, count) {}
+};
+
+/// "float32 [2, 3]", for messages.
+std::string describe(const NDArray& x);
+
+}  // namespace nd

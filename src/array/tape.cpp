@@ -1,0 +1,73 @@
+#include "array/tape.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/error.h"
+
+namespace nd {
+namespace {
+
+constexpr int kMaxTapes = 32;
+
+Tape* tapes[kMaxTapes];
+uint32_t bits_in_use = 0;
+
+constexpr Primitive kWatch{"watch", [](const Backward& b) { return b.grad(); }};
+
+uint64_t sum_of_versions(ArraySpan arrays) {
+  uint64_t sum = 0;
+  for (const NDArray& x : arrays) sum += x ? x.buffer()->version() : 0;
+  return sum;
+}
+
+}  // namespace
+
+bool TapeEntry::was_overwritten() const {
+  return sum_of_versions(inputs) + sum_of_versions(outputs) != versions;
+}
+
+Tape::Tape() {
+  const int slot = std::countr_one(bits_in_use);
+  if (slot == kMaxTapes) fail(ErrorCode::kLimit, "gradients nest at most ", kMaxTapes, " deep");
+  bit_ = 1U << slot;
+  bits_in_use |= bit_;
+  tapes[slot] = this;
+}
+
+Tape::~Tape() {
+  for (const NDArray& x : watched_) x.header().tapes &= ~bit_;
+  for (const TapeEntry& entry : entries_) {
+    for (const NDArray& x : entry.outputs) x.header().tapes &= ~bit_;
+  }
+  bits_in_use &= ~bit_;
+}
+
+NDArray Tape::watch(const NDArray& x) {
+  NDArray watched = x.alias();
+  if (!is_float(x.dtype())) return watched;
+  record(kWatch, {x}, {watched}, {});
+  watched_.push_back(watched);
+  watched.header().tapes |= bit_;
+  return watched;
+}
+
+void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
+                  const Dims& saved) {
+  if (bits_in_use == 0) return;
+  if (std::ranges::none_of(outputs, is_float, &NDArray::dtype)) return;
+  uint32_t following = 0;
+  for (const NDArray& x : inputs) following |= x ? x.header().tapes : 0;
+  for (; following != 0; following &= following - 1) {
+    Tape& tape = *tapes[std::countr_zero(following)];
+    if (!tape.recording_) continue;
+    tape.entries_.push_back({&primitive, Arrays(inputs.begin(), inputs.end()),
+                             Arrays(outputs.begin(), outputs.end()), saved,
+                             sum_of_versions(inputs) + sum_of_versions(outputs)});
+    for (const NDArray& x : outputs) {
+      if (is_float(x.dtype())) x.header().tapes |= tape.bit_;
+    }
+  }
+}
+
+}  // namespace nd

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <vector>
+
+#include "array/ndarray.h"
+
+namespace nd {
+
+class Backward;
+
+/// Gives the gradient for input `Backward::index()`, written with primitives so that it can be
+/// differentiated again. It may keep the broadcast shape and promoted dtype; null means zeros.
+using Gradient = NDArray (*)(const Backward&);
+
+/// Whether a kernel may write straight into the caller's `out`.
+enum class OutputUse : uint8_t {
+  kFresh,
+  kDisjoint,     // if it overlaps no input
+  kElementwise,  // also if it is exactly an input
+};
+
+/// An operation that owns a kernel. Without a gradient, asking for one through it is an error.
+struct Primitive {
+  const char* name;
+  Gradient gradient;
+  OutputUse output_use = OutputUse::kFresh;
+};
+
+/// One application of a primitive.
+struct TapeEntry {
+  const Primitive* primitive;
+  Arrays inputs;
+  Arrays outputs;
+  Dims saved;
+  uint64_t versions;  // the sum of its buffers' versions when it ran
+
+  bool was_overwritten() const;
+};
+
+/// What a gradient rule may ask about its step.
+class Backward {
+ public:
+  Backward(const TapeEntry& entry, const Arrays& gradients, size_t index)
+      : entry_(entry), gradients_(gradients), index_(index) {}
+
+  /// Which input the gradient is wanted for.
+  size_t index() const { return index_; }
+  const Arrays& inputs() const { return entry_.inputs; }
+  const NDArray& input(size_t i = 0) const { return entry_.inputs[i]; }
+  const NDArray& output(size_t i = 0) const { return entry_.outputs[i]; }
+  /// The gradient for an output. Of several outputs, one that nothing used has a null gradient.
+  const NDArray& grad(size_t i = 0) const { return gradients_[i]; }
+  /// The integers that the primitive passed to apply(), such as axes.
+  const Dims& saved() const { return entry_.saved; }
+
+ private:
+  const TapeEntry& entry_;
+  const Arrays& gradients_;
+  size_t index_;
+};
+
+/// Records each primitive that touches a value it follows. Tapes nest: an outer one records the
+/// backward pass of an inner one.
+class Tape {
+ public:
+  Tape();
+  ~Tape();
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+
+  /// A value equal to x that this tape follows. Only floats are followed.
+  NDArray watch(const NDArray& x);
+  bool follows(const NDArray& x) const { return x && (x.header().tapes & bit_) != 0; }
+  void stop() { recording_ = false; }
+  const std::vector<TapeEntry>& entries() const { return entries_; }
+
+  /// Records a step on every tape that follows one of its inputs.
+  static void record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
+                     const Dims& saved);
+
+ private:
+  uint32_t bit_;
+  bool recording_ = true;
+  std::vector<TapeEntry> entries_;
+  Arrays watched_;
+};
+
+}  // namespace nd

@@ -1,0 +1,213 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "array/assign.h"
+#include "core/error.h"
+#include "ops/registry/invoke.h"
+
+namespace nd {
+namespace {
+
+/// Results up to this size are computed while the graph is built, since they may be shapes or axes.
+constexpr int64_t kSmallConstant = 2 * kMaxAxes;
+
+bool is_small(const NDArray& x) { return x.size() != kUnknown && x.size() <= kSmallConstant; }
+
+bool draws_random_numbers(const RegisteredOp& op) {
+  return std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
+    return parameter.type == ParameterType::kStream;
+  });
+}
+
+Arrays infer_outputs(const Graph& graph, const Node& node) {
+  for (const NodeArgument& argument : node.arguments) {
+    const auto is_known = [&](Edge edge) { return static_cast<bool>(graph.value_at(edge)); };
+    if (!std::ranges::all_of(argument.edges, is_known))
+      return Arrays(node.op->schema().results.size());
+  }
+  bool from_constants = !draws_random_numbers(*node.op);
+  const std::vector<Value> values = resolve_arguments(node, [&](Edge edge) {
+    const NDArray& x = graph.value_at(edge);
+    const bool varies = graph.nodes()[edge.node].kind == Node::Kind::kVariable;
+    from_constants = from_constants && x.has_data() && !varies && is_small(x);
+    return varies ? NDArray::without_data(x.dtype(), x.shape()) : x;
+  });
+  Arrays outputs = infer_op(*node.op, values);
+  if (!from_constants || !std::ranges::all_of(outputs, is_small)) return outputs;
+  try {
+    Arrays computed;
+    run_op(*node.op, values, computed);
+    return computed;
+  } catch (const Error&) {
+    return outputs;  // the run that needs this node reports its error
+  }
+}
+
+void give_own_generator(Node& node) {
+  for (size_t i = 0; i < node.arguments.size(); ++i) {
+    if (node.op->schema().parameters[i].type != ParameterType::kStream) continue;
+    Value& literal = node.arguments[i].literal;
+    const auto* given = std::get_if<Ref<RandomStream>>(&literal);
+    const Ref<RandomStream> parent = given ? *given : RandomStream::global();
+    if (parent->is_fast()) literal = parent->spawn();
+  }
+}
+
+}  // namespace
+
+const NDArray& Graph::value_at(Edge edge) const {
+  const Node& node = nodes_[edge.node];
+  return node.outputs[node.kind == Node::Kind::kUnsupported ? 0 : edge.output];
+}
+
+Edge Graph::add_placeholder(const std::string& name, const NDArray& type) {
+  return add({name, Node::Kind::kPlaceholder, {type}});
+}
+
+Edge Graph::add_constant(const std::string& name, const NDArray& value) {
+  return add({name, Node::Kind::kConstant, {value}});
+}
+
+Edge Graph::add_variable(const std::string& name, const NDArray& value) {
+  return add({name, Node::Kind::kVariable, {value}});
+}
+
+Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
+                   std::vector<NodeArgument> arguments) {
+  check_name(name);
+  Node node{name, Node::Kind::kOp, {}, &op, std::move(arguments)};
+  try {
+    node.outputs = infer_outputs(*this, node);
+  } catch (...) {
+    rethrow_in(in_node(name));
+  }
+  give_own_generator(node);
+  return add(std::move(node));
+}
+
+Edge Graph::add_unsupported(const std::string& name, std::string foreign_op,
+                            std::vector<Edge> inputs) {
+  return add({name,
+              Node::Kind::kUnsupported,
+              {NDArray()},
+              nullptr,
+              {{{}, std::move(inputs)}},
+              std::move(foreign_op)});
+}
+
+void Graph::truncate(size_t count) {
+  for (; nodes_.size() > count; nodes_.pop_back()) node_named_.erase(nodes_.back().name);
+}
+
+std::string Graph::unused_name(std::string_view stem) {
+  std::string name(stem);
+  while (node_named_.contains(name)) name = text(stem, "_", ++last_suffix_[std::string(stem)]);
+  return name;
+}
+
+Edge Graph::find(std::string_view name) const {
+  if (const auto found = node_named_.find(std::string(name)); found != node_named_.end()) {
+    return {found->second};
+  }
+  if (const size_t colon = name.rfind(':'); colon != std::string_view::npos) {
+    const auto found = node_named_.find(std::string(name.substr(0, colon)));
+    uint32_t output = 0;
+    const auto [end, error] = std::from_chars(&name[colon] + 1, &name.back() + 1, output);
+    if (found != node_named_.end() && error == std::errc() && end == &name.back() + 1) {
+      const Node& node = nodes_[found->second];
+      if (node.kind == Node::Kind::kUnsupported || output < node.outputs.size()) {
+        return {found->second, output};
+      }
+      fail(ErrorCode::kArgument, "there is no value '", name, "': ", in_node(node.name), " has ",
+           node.outputs.size(), node.outputs.size() == 1 ? " output" : " outputs");
+    }
+  }
+  std::vector<std::string_view> names;
+  names.reserve(nodes_.size());
+  for (const Node& node : nodes_) names.push_back(node.name);
+  fail(ErrorCode::kArgument, "the graph has no value named '", name, "'", suggestion(name, names));
+}
+
+std::string Graph::name_of(Edge edge) const {
+  const std::string& name = nodes_[edge.node].name;
+  return edge.output == 0 ? name : text(name, ":", edge.output);
+}
+
+std::vector<Edge> Graph::nodes_of_kind(Node::Kind kind) const {
+  std::vector<Edge> edges;
+  for (uint32_t n = 0; n < nodes_.size(); ++n) {
+    if (nodes_[n].kind == kind) edges.push_back({n});
+  }
+  return edges;
+}
+
+std::vector<Edge> Graph::final_outputs() const {
+  std::vector<Dims> outputs_read(nodes_.size());
+  for (const Node& node : nodes_) {
+    for (const NodeArgument& argument : node.arguments) {
+      for (Edge edge : argument.edges) outputs_read[edge.node].push_back(edge.output);
+    }
+  }
+  std::vector<Edge> edges;
+  for (uint32_t n = 0; n < nodes_.size(); ++n) {
+    if (nodes_[n].kind != Node::Kind::kOp) continue;
+    for (uint32_t output = 0; output < nodes_[n].outputs.size(); ++output) {
+      if (!outputs_read[n].contains(output)) edges.push_back({n, output});
+    }
+  }
+  return edges;
+}
+
+void Graph::assign(Edge variable, const NDArray& value) try {
+  Node& node = nodes_[variable.node];
+  if (node.kind != Node::Kind::kVariable) {
+    fail(ErrorCode::kArgument, "only a variable can be assigned");
+  }
+  const NDArray& old = node.outputs[0];
+  if (value.shape() != old.shape() || value.dtype() != old.dtype()) {
+    fail(value.shape() != old.shape() ? ErrorCode::kShape : ErrorCode::kDType, "expected ",
+         describe(old), ", got ", describe(value));
+  }
+  nd::assign(old, value);
+} catch (...) {
+  rethrow_in(in_node(nodes_[variable.node].name));
+}
+
+void Graph::check_name(const std::string& name) const {
+  if (name.empty()) fail(ErrorCode::kArgument, "a node's name cannot be empty");
+  if (node_named_.contains(name)) {
+    fail(ErrorCode::kArgument, "the graph already has a node named '", name, "'");
+  }
+}
+
+Edge Graph::add(Node node) {
+  check_name(node.name);
+  const auto index = static_cast<uint32_t>(nodes_.size());
+  nodes_.push_back(std::move(node));
+  node_named_.emplace(nodes_.back().name, index);
+  return {index};
+}
+
+std::vector<Value> resolve_arguments(const Node& node, FunctionRef<NDArray(Edge)> value_at) {
+  std::vector<Value> values;
+  values.reserve(node.arguments.size());
+  for (const NodeArgument& argument : node.arguments) {
+    const ParameterType type = node.op->schema().parameters[values.size()].type;
+    if (argument.edges.empty()) {
+      values.push_back(argument.literal);
+    } else if (type != ParameterType::kArrays) {
+      values.emplace_back(value_at(argument.edges[0]));
+    } else {
+      Arrays list;
+      for (Edge edge : argument.edges) list.push_back(value_at(edge));
+      values.emplace_back(std::move(list));
+    }
+  }
+  return values;
+}
+
+std::string in_node(std::string_view name) { return text("node '", name, "'"); }
+
+}  // namespace nd

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace nd {
+
+/// The steps that give some values from some feeds. Values live in numbered slots: first the
+/// feeds, in order, then the outputs of the steps.
+struct Plan {
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+
+  /// Fails if a needed placeholder is not fed, or a needed node is unsupported.
+  Plan(const Graph& graph, std::vector<Edge> feeds, std::vector<Edge> fetches);
+
+  struct Step {
+    uint32_t node;
+    std::vector<uint32_t> inputs;   // a slot for each edge of the node's arguments
+    std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
+    std::vector<uint32_t> last_uses;
+  };
+
+  std::vector<Edge> feeds;
+  std::vector<Edge> fetches;
+  std::vector<Step> steps;
+  std::vector<uint32_t> fetched_slots;
+  uint32_t slot_count = 0;
+};
+
+}  // namespace nd

@@ -1,0 +1,86 @@
+#include "import/wire.h"
+
+#include <cstring>
+
+#include "core/error.h"
+
+namespace nd {
+
+using protozero::pbf_wire_type;
+
+void Field::each(std::string_view message, FunctionRef<void(Field&)> visit) try {
+  Field field(message);
+  while (field.reader_.next()) {
+    if (field.number() == 0) fail(ErrorCode::kFormat, "the protobuf data has a field numbered 0");
+    field.taken_ = false;
+    visit(field);
+    if (field.taken_) continue;
+    if (field.is_delimited()) {
+      field.bytes();
+    } else {
+      field.reader_.skip();
+    }
+  }
+} catch (const protozero::exception& error) {
+  fail(ErrorCode::kFormat, "the protobuf data is damaged or cut short (", error.what(), ")");
+}
+
+std::string_view Field::bytes() {
+  take(pbf_wire_type::length_delimited);
+  const char* start = end_ - reader_.length();
+  const uint64_t length = protozero::decode_varint(&start, end_);
+  if (length > static_cast<uint64_t>(end_ - start)) throw protozero::end_of_buffer_exception();
+  const protozero::data_view view = reader_.get_view();
+  return {view.data(), view.size()};
+}
+
+int64_t Field::integer() {
+  take(pbf_wire_type::varint);
+  return reader_.get_int64();
+}
+
+float Field::real() {
+  take(pbf_wire_type::fixed32);
+  return reader_.get_float();
+}
+
+void Field::append_to(std::vector<int64_t>& values) {
+  if (!is_delimited()) return values.push_back(integer());
+  const std::string_view packed = bytes();
+  const char* end = packed.data() + packed.size();
+  for (const char* next = end - packed.size(); next != end;) {
+    values.push_back(static_cast<int64_t>(protozero::decode_varint(&next, end)));
+  }
+}
+
+void Field::append_to(std::vector<float>& values) {
+  if (is_delimited()) return append_packed(values);
+  values.push_back(real());
+}
+
+void Field::append_to(std::vector<double>& values) {
+  if (is_delimited()) return append_packed(values);
+  take(pbf_wire_type::fixed64);
+  values.push_back(reader_.get_double());
+}
+
+bool Field::is_delimited() const { return reader_.wire_type() == pbf_wire_type::length_delimited; }
+
+void Field::take(pbf_wire_type expected) {
+  if (reader_.wire_type() != expected) {
+    fail(ErrorCode::kFormat, "protobuf field ", number(), " has the wrong wire type");
+  }
+  taken_ = true;
+}
+
+template <class T>
+void Field::append_packed(std::vector<T>& values) {
+  const std::string_view packed = bytes();
+  if (packed.size() % sizeof(T) != 0) throw protozero::end_of_buffer_exception();
+  if (packed.empty()) return;
+  const size_t before = values.size();
+  values.resize(before + packed.size() / sizeof(T));
+  std::memcpy(&values[before], packed.data(), packed.size());
+}
+
+}  // namespace nd

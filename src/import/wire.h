@@ -1,0 +1,45 @@
+#pragma once
+
+// Field makes the checks that protozero only asserts.
+#define protozero_assert(condition) static_cast<void>(0)
+#include <protozero/pbf_reader.hpp>
+#include <string_view>
+#include <vector>
+
+#include "core/function_ref.h"
+
+namespace nd {
+
+/// The current field of a protobuf message. protozero trusts its caller about wire types, and its
+/// length check overflows in 32 bits; these getters check both and fail with code `format`.
+class Field {
+ public:
+  /// Visits each field in turn, skipping those that `visit` does not read.
+  static void each(std::string_view message, FunctionRef<void(Field&)> visit);
+
+  uint32_t number() const { return reader_.tag(); }
+
+  std::string_view bytes();
+  int64_t integer();
+  float real();
+
+  /// These append a repeated field's values, packed or not.
+  void append_to(std::vector<int64_t>& values);
+  void append_to(std::vector<float>& values);
+  void append_to(std::vector<double>& values);
+
+ private:
+  explicit Field(std::string_view message)
+      : reader_(message.data(), message.size()), end_(message.data() + message.size()) {}
+
+  bool is_delimited() const;
+  void take(protozero::pbf_wire_type expected);
+  template <class T>
+  void append_packed(std::vector<T>& values);
+
+  protozero::pbf_reader reader_;
+  const char* end_;
+  bool taken_ = false;
+};
+
+}  // namespace nd

@@ -1,0 +1,119 @@
+#include "kernels/copy.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/simd.h"
+#include "kernels/transpose.h"
+#include "kernels/width.h"
+
+namespace nd::kernels {
+namespace {
+
+// memcpy and memset call into the engine, which pays off from about this many bytes.
+constexpr size_t kBulkBytes = 256;
+
+template <class T>
+void fill_with(T* target, T value, size_t count) {
+  const Batch<T> values(value);
+  T* const end = target + count;
+  for (; static_cast<size_t>(end - target) >= 4 * kLanes<T>; target += 4 * kLanes<T>) {
+    for (size_t k = 0; k < 4; ++k) store(target + k * kLanes<T>, values);
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; target != end; ++target) *target = value;
+}
+
+template <class T>
+void copy_elements(const std::byte* source, ptrdiff_t source_step, std::byte* target,
+                   ptrdiff_t target_step, size_t count) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+  for (ptrdiff_t i = 0; static_cast<size_t>(i) < count; ++i) {
+    *reinterpret_cast<T*>(target + i * target_step) =
+        *reinterpret_cast<const T*>(source + i * source_step);
+  }
+}
+
+/// The outer axis along which the source is contiguous, or 0 if there is none.
+size_t contiguous_source_axis(const RowIterator& rows, ptrdiff_t width) {
+  for (size_t axis = 1; axis < rows.axes().size(); ++axis) {
+    if (rows.axes()[axis].step[0] == width) return axis;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void fill(void* target, const void* value, size_t width, size_t count) {
+  const auto* bytes = static_cast<const uint8_t*>(value);
+  const auto is_first = [&](uint8_t byte) { return byte == bytes[0]; };
+  if (count * width >= kBulkBytes && std::all_of(bytes, bytes + width, is_first)) {
+    std::memset(target, bytes[0], count * width);
+    return;
+  }
+  by_width(width, [&]<class T>(T) {
+    fill_with(static_cast<T*>(target), *static_cast<const T*>(value), count);
+  });
+}
+
+void copy_row(const std::byte* source, ptrdiff_t source_step, std::byte* target,
+              ptrdiff_t target_step, size_t width, size_t count) {
+  const size_t bytes = count * width;
+  if (target_step == static_cast<ptrdiff_t>(width) && bytes >= 16) {
+    if (source_step == 0) return fill(target, source, width, count);
+    if (source_step == target_step && bytes >= kBulkBytes) {
+      std::memcpy(target, source, bytes);
+      return;
+    }
+    if (source_step == target_step) {
+      const auto* from = reinterpret_cast<const uint8_t*>(source);
+      auto* to = reinterpret_cast<uint8_t*>(target);
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i + 16 < bytes; i += 16) store(to + i, load(from + i));
+      return store(to + bytes - 16, load(from + bytes - 16));
+    }
+  }
+  by_width(width,
+           [&]<class T>(T) { copy_elements<T>(source, source_step, target, target_step, count); });
+}
+
+void copy(const StridedView& source, const StridedView& target) {
+  const StridedView views[] = {source, target};
+  RowIterator rows(target.shape, views);
+  const auto width = static_cast<ptrdiff_t>(size_of(target.dtype));
+
+  const bool strided_source = rows.step(0) != width && rows.step(0) != 0;
+  const size_t axis = strided_source ? contiguous_source_axis(rows, width) : 0;
+  if (axis != 0 && rows.step(1) == width) {
+    const RowIterator::Axis across = rows.take_axis(axis);
+    do {
+      transpose(rows.row(0), rows.step(0), rows.row(1), across.step[1], width, rows.length(),
+                across.size);
+    } while (rows.next());
+    return;
+  }
+
+  // Rows of a few elements cost more to start than to copy, so the next axis is the inner loop.
+  constexpr size_t kShortRow = 4;
+  constexpr size_t kBlock = 512;
+  if (rows.length() <= kShortRow && rows.axes().size() > 1 && rows.axes()[1].size > 2 * kShortRow) {
+    const RowIterator::Axis down = rows.take_axis(1);
+    do {
+      for (size_t done = 0; done < down.size; done += kBlock) {
+        const std::byte* from = rows.row(0) + static_cast<ptrdiff_t>(done) * down.step[0];
+        std::byte* to = rows.row(1) + static_cast<ptrdiff_t>(done) * down.step[1];
+        for (ptrdiff_t i = 0; static_cast<size_t>(i) < rows.length(); ++i) {
+          copy_row(from + i * rows.step(0), down.step[0], to + i * rows.step(1), down.step[1],
+                   width, std::min(kBlock, down.size - done));
+        }
+      }
+    } while (rows.next());
+    return;
+  }
+
+  do {
+    copy_row(rows.row(0), rows.step(0), rows.row(1), rows.step(1), width, rows.length());
+  } while (rows.next());
+}
+
+}  // namespace nd::kernels

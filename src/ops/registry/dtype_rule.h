@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ops/registry/arguments.h"
+
+namespace nd {
+
+/// The dtype that a result's rule gives, which needs no shapes. A rule is a list of alternatives
+/// apart by |, of which the first that applies is taken:
+///
+///   float32            that dtype
+///   name               a dtype parameter's value, or an array parameter's dtype; it does not
+///                      apply if absent, or a JavaScript number with an alternative after it
+///   promote(a, b)      result_dtype() of the parameters
+///   float(a, b)        float_for() that, as for exp
+///   quotient(a, b)     that if it is a float, otherwise float64, as for divide and mean
+///   accumulate(a)      accumulator_for() that, as for sum
+///   numeric(a, b)      that, but int8 in place of bool, as for floorDivide
+///
+/// bindings/generator/result-types.js says the same in TypeScript's types.
+DType apply_dtype_rule(std::string_view rule, const Arguments& arguments);
+
+}  // namespace nd

@@ -1,0 +1,120 @@
+#include "ops/registry/invoke.h"
+
+#include <algorithm>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/registry/dtype_rule.h"
+#include "primitives/convert.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+template <class Predicate>
+bool any_array(std::span<const Value> values, Predicate predicate) {
+  return std::ranges::any_of(values, [&](const Value& value) {
+    if (const auto* x = std::get_if<NDArray>(&value)) return predicate(*x);
+    const auto* list = std::get_if<Arrays>(&value);
+    return list && std::ranges::any_of(*list, predicate);
+  });
+}
+
+bool is_fresh(const NDArray& result, std::span<const Value> values, ArraySpan earlier) {
+  const auto shares = [&](const NDArray& x) { return x.buffer() == result.buffer(); };
+  return result.is_whole_buffer() && !any_array(values, shares) &&
+         std::ranges::none_of(earlier, shares);
+}
+
+void check_outs(ArraySpan results, ArraySpan outs) {
+  if (results.size() != outs.size()) {
+    fail(ErrorCode::kArgument, "expected ", results.size(), " output arrays, got ", outs.size());
+  }
+  for (size_t i = 0; i < outs.size(); ++i) {
+    const bool same_dtype = results[i].dtype() == outs[i].dtype();
+    const bool same_shape =
+        !results[i].has_rank() || shapes_agree(results[i].shape(), outs[i].shape());
+    if (!same_dtype || !same_shape) {
+      fail(same_shape ? ErrorCode::kDType : ErrorCode::kShape, "expected out to be ",
+           describe(results[i]), ", got ", describe(outs[i]));
+    }
+    if (outs[i].is_read_only()) {
+      fail(ErrorCode::kArgument, "out is a broadcast view, which is read-only");
+    }
+  }
+}
+
+Arrays infer(const RegisteredOp& op, std::span<const Value> values) {
+  const Arguments arguments(op.schema(), values);
+  Arrays results;
+  if (op.has(kAnyRank) || !any_array(values, [](const NDArray& x) { return !x.has_rank(); })) {
+    try {
+      const InferenceScope inference;
+      op.definition().function(arguments, results);
+      return results;
+    } catch (const ShapeNotKnown&) {
+      results.clear();
+    }
+  }
+  for (const Result& result : op.schema().results) {
+    if (result.is_list) {
+      fail(ErrorCode::kShape, "cannot tell how many results there are while the shapes or sizes ",
+           "among the arguments are unknown");
+    }
+    results.push_back(NDArray::without_rank(apply_dtype_rule(result.dtype_rule, arguments)));
+  }
+  return results;
+}
+
+}  // namespace
+
+void run_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
+  op.definition().function(Arguments(op.schema(), values), results);
+} catch (...) {
+  rethrow_in(op.name());
+}
+
+void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
+  op.definition().function(Arguments(op.schema(), values), results);
+  for (size_t i = 0; i < results.size(); ++i) {
+    NDArray& result = results[i];
+    if (!op.has(kView)) {
+      if (!is_fresh(result, values, {results.data(), i})) result = copy(result);
+    } else if (result.header().references > 1 || result.is_weak()) {
+      result = identity(result);
+    }
+  }
+} catch (...) {
+  rethrow_in(op.name());
+}
+
+void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySpan outs) try {
+  // Checked first, so that a call that is refused draws no random numbers.
+  check_outs(infer(op, values), outs);
+  Arrays results;
+  {
+    std::optional<OutputOffer> offer;
+    if (op.has(kDirectOut)) offer.emplace(outs[0]);
+    op.definition().function(Arguments(op.schema(), values), results);
+  }
+  check_outs(results, outs);
+  for (size_t i = 1; i < results.size(); ++i) {
+    const auto overlaps = [&](const NDArray& out) { return may_overlap(results[i], out); };
+    if (std::ranges::any_of(outs.first(i), overlaps)) results[i] = copy_elements(results[i]);
+  }
+  for (size_t i = 0; i < outs.size(); ++i) {
+    if (&results[i].header() != &outs[i].header()) write_elements(results[i], outs[i]);
+    outs[i].buffer()->mark_written();
+  }
+} catch (...) {
+  rethrow_in(op.name());
+}
+
+Arrays infer_op(const RegisteredOp& op, std::span<const Value> values) try {
+  return infer(op, values);
+} catch (...) {
+  rethrow_in(op.name());
+}
+
+}  // namespace nd

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ops/registry/op.h"
+
+namespace nd {
+
+/// An op with its names worked out.
+class RegisteredOp {
+ public:
+  explicit RegisteredOp(const Op& op);
+
+  const Op& definition() const { return op_; }
+  bool has(OpFlag flag) const { return (op_.flags & flag) != 0; }
+  const std::string& name() const { return name_; }
+  /// Where the typed function stands under `nd`, such as "linalg.lu".
+  std::string_view path() const;
+  std::vector<std::string_view> aliases() const;
+  /// Parsed on first use, to keep start-up short.
+  const Schema& schema() const;
+
+ private:
+  const Op& op_;
+  std::string name_;
+  mutable std::unique_ptr<Schema> schema_;
+};
+
+std::span<const RegisteredOp> all_ops();
+
+/// By name or alias. Fails with the nearest name if there is no such op.
+const RegisteredOp& find_op(std::string_view name);
+
+}  // namespace nd

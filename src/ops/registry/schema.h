@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ops/registry/value.h"
+
+namespace nd {
+
+/// The signature's names for these are in schema.cpp.
+enum class ParameterType : uint8_t {
+  kArray,
+  kIndices,  // an array; a list given for it holds integers
+  kArrays,
+  kInt,
+  kSize,  // an int that inference may leave unknown
+  kInts,
+  kShape,  // ints that inference may leave unknown
+  kFloat,
+  kFloats,
+  kBool,
+  kDType,
+  kString,
+  kChoice,
+  kSlices,  // the remaining arguments, as the text of a NumPy index
+  kStream,  // the options rng and seeds
+};
+
+struct Parameter {
+  std::string_view name;
+  ParameterType type;
+  std::string_view type_text;
+  std::string_view default_text;
+  Value default_value;
+  std::vector<std::string_view> choices;
+  bool optional;
+  bool named_only;
+
+  bool takes_arrays() const { return type <= ParameterType::kArrays; }
+};
+
+struct Result {
+  std::string_view name;
+  std::string_view dtype_rule;
+  bool is_list;
+};
+
+/// A parsed signature, such as
+///
+///   linalg.lu(a: array, *, indexDtype: dtype = int32) -> lu: a, p: indexDtype
+///
+/// Parameters after * are options only; those before it may also be positional. `type?` is
+/// optional without a default, and 'x'|'y' is a choice. Each result has a dtype rule (see
+/// dtype_rule.h); `name: rule...` is a list of results.
+struct Schema {
+  explicit Schema(std::string_view signature);
+
+  /// The position of a parameter, or the number of parameters if there is none of that name.
+  size_t index_of(std::string_view name) const;
+
+  std::vector<Parameter> parameters;
+  std::vector<Result> results;
+};
+
+}  // namespace nd

@@ -1,0 +1,33 @@
+#include "primitives/convert.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+
+namespace nd {
+namespace {
+
+// The backward pass itself undoes the broadcast and the conversion.
+constexpr Primitive kConvert{"astype", [](const Backward& b) { return b.grad(); }};
+
+}  // namespace
+
+NDArray copy(const NDArray& x) { return filled(x.shape(), x, x.dtype()); }
+
+NDArray astype(const NDArray& x, DType dtype) {
+  return x.dtype() == dtype && !x.is_weak() ? x : filled(x.shape(), x, dtype);
+}
+
+NDArray filled(const Shape& shape, const NDArray& value, DType dtype) {
+  if (!shapes_agree(broadcast_shapes(value.shape(), shape), shape)) {
+    fail(ErrorCode::kShape, "cannot broadcast ", value.shape(), " to ", shape);
+  }
+  return apply(kConvert, {value}, dtype, shape,
+               [&](const NDArray& out) { write_elements(value, out); });
+}
+
+NDArray filled(const Shape& shape, double value, DType dtype) {
+  return filled(shape, scalar(value, dtype), dtype);
+}
+
+}  // namespace nd

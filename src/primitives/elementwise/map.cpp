@@ -1,0 +1,21 @@
+#include "primitives/elementwise/map.h"
+
+namespace nd {
+
+NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop, ArraySpan inputs,
+                     DType dtype) {
+  const auto compute = [&](const NDArray& out) {
+    const kernels::StridedView views[kernels::kMaxLoopInputs] = {
+        inputs.front().strided(), inputs[inputs.size() / 2].strided(), inputs.back().strided()};
+    kernels::map(loop, {views, inputs.size()}, out.strided());
+  };
+  const Shape& first = inputs.front().shape();
+  if (std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
+    return apply(primitive, inputs, dtype, first, compute);
+  }
+  Shape shape = first;
+  for (const NDArray& x : inputs.subspan(1)) shape = broadcast_shapes(shape, x.shape());
+  return apply(primitive, inputs, dtype, shape, compute);
+}
+
+}  // namespace nd

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "array/ndarray.h"
+
+namespace nd {
+
+/// The factors and the permutation of square float32 or float64 matrices.
+Arrays lu(const NDArray& a, DType index_dtype = DType::kInt32, bool allow_singular = false);
+
+}  // namespace nd

@@ -1,0 +1,73 @@
+#include "primitives/random/counts.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "kernels/random/bernoulli.h"
+#include "kernels/random/poisson.h"
+#include "kernels/value_range.h"
+#include "primitives/random/sample.h"
+
+namespace nd {
+namespace {
+
+constexpr Primitive kBernoulli{"random_bernoulli", zero_gradient, OutputUse::kDisjoint};
+constexpr Primitive kPoisson{"random_poisson", zero_gradient, OutputUse::kDisjoint};
+// The kernel may give up midway, which must not spoil the caller's `out`.
+constexpr Primitive kFalliblePoisson{"random_poisson", zero_gradient};
+
+void check_fast_rate(double rate, DType dtype) {
+  const double limit = kernels::largest_fast_poisson_rate(dtype);
+  if (rate <= limit) return;
+  const std::string problem = text(dtype, " cannot hold the counts of rate ", rate, " exactly");
+  for (DType wider : {DType::kFloat32, DType::kFloat64, DType::kInt64}) {
+    if (is_integer(dtype) && is_float(wider)) continue;
+    if (rate > kernels::largest_fast_poisson_rate(wider)) continue;
+    fail(ErrorCode::kDType, problem, "; use dtype '", wider, "'");
+  }
+  fail(ErrorCode::kArgument, problem, ", nor can any other dtype: the largest rate is ",
+       kernels::largest_fast_poisson_rate(DType::kInt64));
+}
+
+void check_rates(const kernels::ValueRange& rates, DType dtype, bool validate) {
+  if (validate && (rates.has_nan || rates.lowest < 0)) {
+    fail(ErrorCode::kArgument, "expected rates of 0 or more, got ",
+         rates.has_nan ? NAN : rates.lowest);
+  }
+  if (is_integer(dtype) && (rates.has_nan || rates.highest == INFINITY)) {
+    fail(ErrorCode::kArgument, "expected finite rates for ", dtype, " counts, got ",
+         rates.has_nan ? NAN : rates.highest);
+  }
+}
+
+}  // namespace
+
+NDArray bernoulli(const Shape& shape, const NDArray& p, DType dtype, RandomStream& stream) {
+  if (p.has_data()) {
+    const kernels::ValueRange range = kernels::value_range(p.strided());
+    if (range.has_nan || range.lowest < 0 || range.highest > 1) {
+      const double outside = range.lowest < 0 ? range.lowest : range.highest;
+      fail(ErrorCode::kArgument, "expected probabilities p in [0, 1], got ",
+           range.has_nan ? NAN : outside);
+    }
+  }
+  return sample(kBernoulli, {kernels::bernoulli, kernels::bernoulli}, shape, p, dtype, stream);
+}
+
+NDArray poisson(const Shape& shape, const NDArray& rate, DType dtype, bool validate,
+                RandomStream& stream) {
+  if (!is_float(dtype) && dtype != DType::kInt32 && dtype != DType::kInt64) {
+    fail(ErrorCode::kDType, "expected a float dtype, int32 or int64 for the counts, got ", dtype);
+  }
+  bool may_fail = false;
+  if (rate.has_data()) {
+    const kernels::ValueRange rates = kernels::value_range(rate.strided());
+    check_rates(rates, dtype, validate);
+    if (stream.is_fast()) check_fast_rate(rates.highest_finite, dtype);
+    may_fail = rates.highest_finite > largest_value(dtype) / 2;
+  }
+  return sample(may_fail ? kFalliblePoisson : kPoisson, {kernels::poisson, kernels::poisson}, shape,
+                rate, dtype, stream);
+}
+
+}  // namespace nd

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "array/ndarray.h"
+#include "primitives/random/stream.h"
+
+namespace nd {
+
+NDArray bernoulli(const Shape& shape, const NDArray& p, DType dtype, RandomStream& stream);
+
+/// Without `validate`, a negative rate gives 0 and NaN gives NaN.
+NDArray poisson(const Shape& shape, const NDArray& rate, DType dtype, bool validate,
+                RandomStream& stream);
+
+}  // namespace nd

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "array/ndarray.h"
+
+namespace nd {
+
+/// A new value over the same elements.
+NDArray identity(const NDArray& x);
+
+/// A view where the strides allow one, otherwise a copy. One size may be -1.
+NDArray reshape(const NDArray& x, const Shape& shape);
+
+/// A view whose axis i is x's axis axes[i].
+NDArray permute(const NDArray& x, const Dims& axes);
+NDArray swap_axes(const NDArray& x, int64_t first, int64_t second);
+
+/// A read-only view.
+NDArray broadcast_to(const NDArray& x, const Shape& shape);
+
+/// Views with axes of size 1 added at these places of the result, or taken away.
+NDArray expand_dims(const NDArray& x, const Dims& axes);
+NDArray squeeze(const NDArray& x, const Dims& axes);
+
+/// A view of `sizes[axis]` elements along each axis, from `starts[axis]` on and `steps[axis]`
+/// apart. The caller has checked that they lie within x.
+NDArray window(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& sizes);
+
+/// Zeros of the shape, with x written into that window.
+NDArray embed(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& shape);
+
+}  // namespace nd
