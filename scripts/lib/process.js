@@ -36,6 +36,16 @@ export function run(program, args, options = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+/**
+ * Runs a program of the project's npm packages.
+ * @param {string} name
+ * @param {string[]} args
+ * @param {import('node:child_process').SpawnSyncOptions} [options]
+ */
+export function runTool(name, args, options) {
+  run(join(root, 'node_modules/.bin', name), args, options);
+}
+
 /** Options for `run` that send all of a program's output to standard error. */
 export const asProgress = /** @type {import('node:child_process').SpawnSyncOptions} */ ({
   stdio: ['ignore', 2, 2],

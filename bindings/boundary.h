@@ -1,0 +1,54 @@
+#pragma once
+
+#include <emscripten/val.h>
+
+#include "array/ndarray.h"
+
+// What every bound class shares: handles, and errors that stop at the boundary.
+namespace nd::bindings {
+
+/// An array that JavaScript owns, as the address of its header. A class instance for each result
+/// would cost several times as much as a small op does.
+using Handle = uintptr_t;
+
+Handle give_away(NDArray x);
+NDArray borrow(Handle handle);
+void release(Handle handle);
+size_t live_handles();
+
+/// Keeps the exception being handled for JavaScript to fetch, and raises the flag that it polls.
+void record_error() noexcept;
+
+template <auto kFunction>
+struct Guarded;
+
+/// No exception may unwind into JavaScript, which would skip restoring the stack pointer.
+template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
+struct Guarded<kFunction> {
+  static Returned call(Parameters... arguments) noexcept {
+    try {
+      return kFunction(arguments...);
+    } catch (...) {
+      record_error();
+      return Returned();
+    }
+  }
+};
+
+template <auto kFunction>
+inline constexpr auto guarded = &Guarded<kFunction>::call;
+
+emscripten::val to_js(std::string_view text);
+
+/// `{ dtype, shape }`, with null for what is not known.
+emscripten::val type_to_js(const NDArray& x);
+
+template <class Items, class Convert>
+emscripten::val list_to_js(const Items& items, Convert convert) {
+  emscripten::val list = emscripten::val::array();
+  size_t count = 0;
+  for (const auto& item : items) list.set(count++, convert(item));
+  return list;
+}
+
+}  // namespace nd::bindings

@@ -1,0 +1,90 @@
+// The TypeScript overloads of one op.
+import { isRequired } from './registry.js';
+import { decidingParameters, resultType, typeParameter } from './result-types.js';
+
+/** @typedef {import('./registry.js').Op} Op */
+/** @typedef {import('./registry.js').Parameter} Parameter */
+
+/** @type {Record<Parameter['type'], string>} */
+const ACCEPTED = {
+  array: 'Operand',
+  indices: 'Operand',
+  arrays: 'readonly Operand[]',
+  int: 'Integer',
+  size: 'Integer',
+  ints: 'Integers',
+  shape: 'Integers',
+  float: 'number | NDArray',
+  floats: 'number | readonly number[] | TypedArray | NDArray',
+  bool: 'boolean',
+  dtype: 'DType',
+  string: 'string',
+  choice: 'string',
+  slices: 'Slice',
+  stream: 'never',
+};
+
+/**
+ * @param {Parameter} parameter
+ * @param {boolean} inGraph
+ */
+function accepted({ type, choices }, inGraph) {
+  if (type === 'choice') return choices.map((choice) => `'${choice}'`).join(' | ');
+  if (!inGraph || ['dtype', 'string', 'slices'].includes(type)) return ACCEPTED[type];
+  return type === 'arrays' ? 'readonly (Operand | SDVariable)[]' : `${ACCEPTED[type]} | SDVariable`;
+}
+
+/** @param {Parameter} parameter */
+function declareTypeParameter(parameter) {
+  const { name, type, defaultText } = parameter;
+  const plainDefault = /^-?\d/.test(defaultText) ? 'number' : 'never';
+  const fallback = type === 'dtype' && defaultText !== '' ? `'${defaultText}'` : plainDefault;
+  return `${typeParameter(name)} extends ${accepted(parameter, false)} = ${fallback}`;
+}
+
+/**
+ * @param {Op} op
+ * @param {number} count how many parameters are given by position
+ * @param {{ inGraph: boolean, asMethod: boolean }} form
+ */
+function overload(op, count, { inGraph, asMethod }) {
+  const deciding = inGraph ? [] : decidingParameters(op);
+  /** @param {Parameter} parameter */
+  const typeOf = (parameter) =>
+    deciding.includes(parameter) ? typeParameter(parameter.name) : accepted(parameter, inGraph);
+  const returned = resultType(op, (dtype) => (inGraph ? 'SDVariable' : `NDArray<${dtype}>`));
+
+  const named = op.parameters.slice(count).filter(({ type }) => type !== 'stream');
+  const fields = named.map((parameter) => {
+    const doc = parameter.defaultText && `/** Default: \`${parameter.defaultText}\`. */ `;
+    return `${doc}${parameter.name}${isRequired(parameter) ? '' : '?'}: ${typeOf(parameter)}`;
+  });
+  const options = [
+    ...(fields.length > 0 ? [`{ ${fields.join('; ')} }`] : []),
+    ...(op.parameters.some(({ type }) => type === 'stream') ? ['StreamOptions'] : []),
+    inGraph ? 'NodeOptions' : `EagerOptions<${resultType(op, () => 'NDArray')}>`,
+  ].join(' & ');
+
+  const list = op.parameters.slice(0, count).map((parameter, i) => {
+    if (parameter.type === 'slices')
+      return `...${parameter.name}: Slice[] | [...Slice[], ${options}]`;
+    const type = typeOf(parameter) + (parameter.optional ? ' | null | undefined' : '');
+    return asMethod && i === 0 ? `this: ${typeOf(parameter)}` : `${parameter.name}: ${type}`;
+  });
+  if (!op.parameters.some(({ type }) => type === 'slices')) {
+    list.push(`options${named.some(isRequired) ? '' : '?'}: ${options}`);
+  }
+  const generics = deciding.length > 0 ? `<${deciding.map(declareTypeParameter).join(', ')}>` : '';
+  return `${generics}(${list.join(', ')}): ${returned};`;
+}
+
+/**
+ * One overload for each number of arguments that may come before the options.
+ * @param {Op} op
+ * @param {{ inGraph: boolean, asMethod: boolean }} form
+ */
+export function overloads(op, form) {
+  const most = op.parameters.filter(({ namedOnly }) => !namedOnly).length;
+  const least = op.parameters.slice(0, most).findLastIndex(isRequired) + 1;
+  return Array.from({ length: most - least + 1 }, (_, i) => overload(op, least + i, form));
+}

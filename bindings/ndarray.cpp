@@ -1,0 +1,86 @@
+#include "array/ndarray.h"
+
+#include <emscripten/bind.h>
+
+#include "array/assign.h"
+#include "array/elements.h"
+#include "boundary.h"
+#include "frame.h"
+
+// An instance of the Embind class holds elements still while a TypedArray is copied in or out.
+namespace nd::bindings {
+namespace {
+
+using emscripten::val;
+
+/// The frame holds a dtype and a shape.
+NDArray* allocate() {
+  FrameReader frame;
+  const auto dtype = static_cast<DType>(frame.word());
+  return new NDArray(NDArray::empty(dtype, frame.shape()));
+}
+
+/// The handle's own elements if they are contiguous and of the dtype, otherwise a copy.
+NDArray* packed_from(Handle handle, uint32_t dtype) {
+  return new NDArray(packed(borrow(handle), static_cast<DType>(dtype)));
+}
+
+template <class T>
+val view_as(const NDArray& x) {
+  return val(emscripten::typed_memory_view(static_cast<size_t>(x.size()), x.data<T>()));
+}
+
+/// A TypedArray over the module's memory. 16-bit floats show their bits.
+val elements(const NDArray& x) {
+  constexpr val (*kViews[kDTypeCount])(const NDArray&) = {
+      view_as<uint8_t>,  view_as<int8_t>,   view_as<int16_t>,  view_as<int32_t>,  view_as<int64_t>,
+      view_as<uint8_t>,  view_as<uint16_t>, view_as<uint32_t>, view_as<uint64_t>, view_as<uint16_t>,
+      view_as<uint16_t>, view_as<float>,    view_as<double>};
+  return kViews[static_cast<size_t>(x.dtype())](x);
+}
+
+/// JavaScript may have written any byte into a bool.
+void normalize(const NDArray& x) {
+  if (x.dtype() != DType::kBool) return;
+  for (uint8_t& byte : std::span(x.data<uint8_t>(), x.size())) byte = byte != 0;
+}
+
+/// Ends writing, and gives a handle to the elements, converted to the dtype.
+Handle finish(const NDArray& x, uint32_t dtype) {
+  normalize(x);
+  return give_away(packed(x, static_cast<DType>(dtype)));
+}
+
+/// Ends writing to what packed_from() gave.
+void write_back(const NDArray& x, Handle handle) {
+  const NDArray target = borrow(handle);
+  if (target.is_read_only()) return;
+  normalize(x);
+  if (&target.header() != &x.header()) write_elements(x, target);
+  target.buffer()->mark_written();
+}
+
+void describe_handle(Handle handle) { write_type(borrow(handle)); }
+
+/// The frame holds the source.
+void assign_to(Handle handle) {
+  static const Schema schema("assign(source: array) -> target: source");
+  const Value source = FrameReader().value();
+  assign(borrow(handle), Arguments(schema, {&source, 1}).array(0));
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(ndarray) {
+  const auto owned = emscripten::return_value_policy::take_ownership();
+  emscripten::class_<NDArray>("NDArray")
+      .class_function("allocate", guarded<allocate>, owned)
+      .class_function("packedFrom", guarded<packed_from>, owned)
+      .class_function("describe", describe_handle)
+      .class_function("assign", guarded<assign_to>)
+      .function("elements", elements)
+      .function("finish", guarded<finish>)
+      .function("writeBack", guarded<write_back>);
+}
+
+}  // namespace nd::bindings

@@ -1,0 +1,112 @@
+#include <emscripten/bind.h>
+
+#include "boundary.h"
+#include "core/text.h"
+#include "frame.h"
+#include "import/tensorflow/import.h"
+#include "ops/registry/invoke.h"
+
+// Ops are known to JavaScript by their place in the registry. Their arguments are in the frame.
+namespace nd::bindings {
+namespace {
+
+using emscripten::val;
+
+/// The lists of one call, emptied after it but kept, so that a call allocates none.
+class Call {
+ public:
+  explicit Call(uint32_t index) : op(all_ops()[index]) {}
+  ~Call() {
+    values.clear();
+    results.clear();
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  std::span<const Value> read_values() {
+    frame.values(op.schema(), values);
+    return values;
+  }
+
+  const RegisteredOp& op;
+  FrameReader frame;
+  static inline std::vector<Value> values;
+  static inline Arrays results;
+};
+
+void run(uint32_t index) {
+  Call call(index);
+  call_op(call.op, call.read_values(), Call::results);
+  write_results(Call::results);
+}
+
+/// The list of outputs follows the arguments.
+void run_into(uint32_t index) {
+  Call call(index);
+  const std::span<const Value> values = call.read_values();
+  call_op_into(call.op, values, std::get<Arrays>(call.frame.value()));
+}
+
+val infer(uint32_t index) {
+  Call call(index);
+  return list_to_js(infer_op(call.op, call.read_values()), type_to_js);
+}
+
+val parameter_to_js(const Parameter& parameter) {
+  val info = val::object();
+  info.set("name", to_js(parameter.name));
+  info.set("type", to_js(parameter.choices.empty() ? parameter.type_text : "choice"));
+  info.set("choices", list_to_js(parameter.choices, to_js));
+  info.set("defaultText", to_js(parameter.default_text));
+  info.set("optional", parameter.optional);
+  info.set("namedOnly", parameter.named_only);
+  return info;
+}
+
+val result_to_js(const Result& result) {
+  val info = val::object();
+  info.set("name", to_js(result.name));
+  info.set("dtypeRule", to_js(result.dtype_rule));
+  info.set("isList", result.is_list);
+  return info;
+}
+
+val describe_op(const std::string& name) {
+  const RegisteredOp& op = find_op(name);
+  val info = val::object();
+  info.set("index", static_cast<uint32_t>(&op - all_ops().data()));
+  info.set("name", op.name());
+  info.set("path", to_js(op.path()));
+  info.set("aliases", list_to_js(op.aliases(), to_js));
+  info.set("doc", to_js(op.definition().doc));
+  info.set("parameters", list_to_js(op.schema().parameters, parameter_to_js));
+  info.set("results", list_to_js(op.schema().results, result_to_js));
+  info.set("isMethod", op.has(kMethod));
+  info.set("isView", op.has(kView));
+  info.set("differentiable", !op.has(kNoGradient));
+  info.set("nd4jLayout", to_js(op.definition().nd4j_layout));
+  info.set("tensorflow", list_to_js(tensorflow::types_mapped_to(op.name()), to_js));
+  return info;
+}
+
+val op_names() {
+  return list_to_js(all_ops(), [](const RegisteredOp& op) { return op.name(); });
+}
+
+/// The candidates are apart by spaces.
+std::string suggest(const std::string& name, const std::string& candidates) {
+  return suggestion(name, split_outside_brackets(candidates, ' '));
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(ops) {
+  emscripten::function("run", guarded<run>);
+  emscripten::function("runInto", guarded<run_into>);
+  emscripten::function("infer", guarded<infer>);
+  emscripten::function("describeOp", guarded<describe_op>);
+  emscripten::function("opNames", guarded<op_names>);
+  emscripten::function("suggest", guarded<suggest>);
+}
+
+}  // namespace nd::bindings

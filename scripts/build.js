@@ -1,0 +1,45 @@
+// Installs what is missing, and builds the package into dist/.
+import { createHash } from 'node:crypto';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readRegistry } from '../bindings/generator/registry.js';
+import { wrapperSources } from '../bindings/generator/wrappers.js';
+import { buildWasm } from './lib/cmake.js';
+import { installDependencies } from './lib/dependencies.js';
+import { filesUnder } from './lib/files.js';
+import { asProgress, progress, root, runTool } from './lib/process.js';
+
+const dist = join(root, 'dist');
+
+/** @param {string} wasmFolder */
+async function generateWrappers(wasmFolder) {
+  const folder = join(root, 'web/lib/generated');
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  for (const [name, source] of wrapperSources(await readRegistry(wasmFolder))) {
+    writeFileSync(join(folder, name), source);
+  }
+}
+
+/** Does nothing if dist/ was compiled from the same sources. */
+function compileTypeScript() {
+  const hash = createHash('sha256');
+  for (const file of [...filesUnder(['web/lib'], /\.ts$/), 'tsconfig.json', 'package.json']) {
+    hash.update(file).update(readFileSync(join(root, file)));
+  }
+  const [mark, digest] = [join(root, 'build/typescript.txt'), hash.digest('hex')];
+  if (existsSync(dist) && existsSync(mark) && readFileSync(mark, 'utf8') === digest) return;
+  progress('compiling TypeScript');
+  for (const stale of [mark, dist]) rmSync(stale, { recursive: true, force: true });
+  runTool('tsc', [], asProgress);
+  writeFileSync(mark, digest);
+}
+
+installDependencies();
+const wasmFolder = buildWasm();
+await generateWrappers(wasmFolder);
+compileTypeScript();
+mkdirSync(join(dist, 'wasm'), { recursive: true });
+for (const name of ['nd4wasm.js', 'nd4wasm.wasm']) {
+  copyFileSync(join(wasmFolder, name), join(dist, 'wasm', name));
+}

@@ -1,0 +1,129 @@
+// Copying JavaScript's data into the module.
+import { bitsOf, checkDType, codeOf, type DType, isFloat } from '../core/dtype.js';
+import { fail, naming, refuse, shapeText } from '../core/error.js';
+import { writeFrame } from '../core/frame.js';
+import { checked, type Handle, native } from '../core/native.js';
+import { checkOptions, isList } from '../core/options.js';
+import { asBytes, bytesOf, dtypeOfTypedArray, isTypedArray } from '../core/typed-array.js';
+import { callByName } from '../ops/call.js';
+import { NDArray } from './ndarray.js';
+import { flatten, naturalDType, stage } from './nested.js';
+import type { DTypeOf, Integers, Operand } from './operand.js';
+import { scope } from './ownership.js';
+
+/** Copies in bytes that hold `stored` elements, and converts them to the dtype. */
+export function upload(
+  bytes: Uint8Array,
+  stored: DType,
+  shape: readonly number[],
+  dtype = stored,
+): Handle {
+  writeFrame([codeOf(stored), shape.length, ...shape]);
+  const target = checked(native().NDArray.allocate());
+  try {
+    if (bytesOf(target.elements()).length !== bytes.length) {
+      fail('argument', 'the data changed while it was read: is it a view kept from withData?');
+    }
+    bytesOf(target.elements()).set(bytes);
+    return checked(target.finish(codeOf(dtype)));
+  } finally {
+    target.delete();
+  }
+}
+
+/** One number of a size, shape or axis. */
+export function toNumber(value: unknown, role: string): number {
+  const plain = value instanceof NDArray && value.size === 1 ? value.item() : value;
+  if (typeof plain === 'number') return plain;
+  if (typeof plain === 'bigint' && BigInt(Number(plain)) === plain) return Number(plain);
+  refuse(`numbers for ${role}`, plain);
+}
+
+/** The shape for `size` elements, with its -1, if any, worked out. */
+function resolveShape(given: unknown, size: number): number[] {
+  const listed = given instanceof NDArray && given.ndim === 1 ? given.data() : given;
+  const items = isList(listed) || isTypedArray(listed) ? (listed as ArrayLike<unknown>) : [listed];
+  if (items.length > 32) fail('limit', `an array has at most 32 axes, got ${items.length}`);
+  const shape = Array.from(items, (item) => toNumber(item, 'shape'));
+  const known = shape.filter((length) => length !== -1);
+  const valid = known.every((length) => Number.isSafeInteger(length) && length >= 0);
+  if (!valid || known.length < shape.length - 1) {
+    fail('shape', `expected whole sizes of 0 or more, and at most one -1, got ${shapeText(shape)}`);
+  }
+  const product = known.reduce((a, b) => a * b, 1);
+  if (known.length === shape.length ? product !== size : size % product !== 0) {
+    fail('shape', `${size} elements do not fill the shape ${shapeText(shape)}`);
+  }
+  return shape.map((length) => (length === -1 ? size / product : length));
+}
+
+export interface Conversion {
+  readonly dtype?: DType | undefined;
+  readonly shape?: unknown;
+  /** Whole numbers in a list give integers. */
+  readonly asIndices?: boolean;
+  /** A fraction is refused, rather than truncated, by an integer dtype. */
+  readonly exact?: boolean;
+}
+
+/** Makes an array of a number, nested list or TypedArray. The caller releases the handle. */
+export function convert(value: unknown, conversion: Conversion = {}): Handle {
+  const { shape, asIndices = false, exact = false } = conversion;
+  if (isTypedArray(value)) {
+    const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
+    return upload(bytesOf(value), dtypeOfTypedArray(value), resolved, conversion.dtype);
+  }
+  const flat = flatten(value);
+  const dtype = conversion.dtype ?? naturalDType(flat, asIndices);
+  if (exact && !isFloat(dtype)) {
+    const fits = (n: number) => (dtype === 'bool' ? n === 0 || n === 1 : Number.isInteger(n));
+    const misfit = flat.leaves.find((leaf) => !fits(Number(leaf)));
+    if (misfit !== undefined) fail('dtype', `expected ${dtype} values, got ${misfit}`);
+  }
+  const staged = stage(flat.leaves, dtype);
+  const resolved = shape === undefined ? flat.shape : resolveShape(shape, staged.length);
+  return upload(bytesOf(staged), dtypeOfTypedArray(staged), resolved, dtype);
+}
+
+/**
+ * A new array with a copy of the values. Numbers give float64, bigints int64, booleans bool, and a
+ * TypedArray its own dtype, unless `dtype` converts them. `shape` regroups them in C order.
+ */
+export function array<D extends DType>(
+  values: Operand,
+  options: { dtype: D; shape?: Integers },
+): NDArray<D>;
+export function array<T extends Operand>(
+  values: T,
+  options?: { shape?: Integers },
+): NDArray<DTypeOf<T>>;
+export function array(values: Operand, options?: { dtype?: DType; shape?: Integers }): NDArray;
+export function array(values: unknown, options?: unknown): NDArray {
+  return naming('array', () => {
+    const { dtype: named, shape } = checkOptions(options, ['dtype', 'shape']);
+    const dtype = named === undefined ? undefined : checkDType(named);
+    if (!(values instanceof NDArray)) return NDArray.adopt(convert(values, { dtype, shape }));
+    return scope(() => {
+      const copy = callByName('astype', [values, dtype ?? values.dtype]) as NDArray;
+      return shape === undefined ? copy : (callByName('reshape', [copy, shape]) as NDArray);
+    });
+  });
+}
+
+/** An array of little-endian bytes in C order. Without a shape, it is a vector. */
+export function fromBytes<D extends DType>(
+  bytes: ArrayBufferLike | ArrayBufferView,
+  options: { dtype: D; shape?: Integers },
+): NDArray<D> {
+  return naming('fromBytes', () => {
+    const { dtype: named, shape = -1 } = checkOptions(options, ['dtype', 'shape']);
+    const dtype = checkDType(named);
+    const source = asBytes(bytes) ?? refuse('a Uint8Array or ArrayBuffer', bytes);
+    const width = bitsOf(dtype) / 8;
+    if (source.length % width !== 0) {
+      fail('shape', `${source.length} bytes are no whole number of ${width}-byte ${dtype} values`);
+    }
+    const handle = upload(source, dtype, resolveShape(shape, source.length / width));
+    return NDArray.adopt(handle) as NDArray<D>;
+  });
+}

@@ -1,0 +1,203 @@
+import '../core/dispose-symbol.js';
+import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
+import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
+import { frameList, frameWord } from '../core/frame.js';
+import { checked, type Handle, loaded, native } from '../core/native.js';
+import {
+  bytesOf,
+  type DataOf,
+  dtypeOfTypedArray,
+  isTypedArray,
+  type StorageOf,
+  type TypedArray,
+} from '../core/typed-array.js';
+import { callByName } from '../ops/call.js';
+import { Encoder } from '../ops/encoder.js';
+import { formatForConsole, formatArray } from './format.js';
+import { nest } from './nested.js';
+import type { ElementOf, Nested, Operand } from './operand.js';
+import { track, untrack } from './ownership.js';
+
+const CONSTRUCTION_KEY = Symbol();
+
+/** An N-dimensional array in WebAssembly memory: a strided view of a buffer that it keeps alive. */
+export class NDArray<D extends DType = DType> {
+  /** Makes `instanceof` narrow to any dtype, rather than to `any`. */
+  declare static [Symbol.hasInstance]: (value: unknown) => value is NDArray;
+
+  #handle: Handle;
+  #type: { readonly dtype: D; readonly shape: readonly number[] } | undefined;
+
+  private constructor(key: symbol, handle: Handle) {
+    if (key !== CONSTRUCTION_KEY) fail('argument', 'NDArray: make arrays with nd.array()');
+    this.#handle = handle;
+  }
+
+  /** @internal Takes over a handle. */
+  static adopt(this: void, handle: Handle): NDArray {
+    const array = new NDArray(CONSTRUCTION_KEY, handle);
+    track(array);
+    return array;
+  }
+
+  /** @internal */
+  static handleOf(array: NDArray): Handle {
+    return array.#handle || fail('disposed', 'the array has been disposed');
+  }
+
+  /** Read on first use, since most results only ever go into the next op. */
+  #describe(): { readonly dtype: D; readonly shape: readonly number[] } {
+    const handle = NDArray.handleOf(this);
+    if (this.#type) return this.#type;
+    native().NDArray.describe(handle);
+    return (this.#type = { dtype: DTYPES[frameWord(0)] as D, shape: Object.freeze(frameList(1)) });
+  }
+
+  get dtype(): D {
+    return this.#describe().dtype;
+  }
+
+  get shape(): readonly number[] {
+    return this.#describe().shape;
+  }
+
+  get ndim(): number {
+    return this.shape.length;
+  }
+
+  get size(): number {
+    return this.shape.reduce((product, size) => product * size, 1);
+  }
+
+  /** A view with the axes reversed. */
+  get T(): NDArray<D> {
+    return callByName('transpose', [this]) as NDArray<D>;
+  }
+
+  get isDisposed(): boolean {
+    return this.#handle === 0;
+  }
+
+  #read<T>(dtype: DType, use: (elements: TypedArray) => T): T {
+    const packed = checked(native().NDArray.packedFrom(NDArray.handleOf(this), codeOf(dtype)));
+    try {
+      return use(packed.elements());
+    } finally {
+      packed.delete();
+    }
+  }
+
+  /**
+   * A copy of the elements in C order; 16-bit floats widen to a Float32Array. Given a TypedArray of
+   * that kind and length, it fills that one.
+   */
+  data(into?: DataOf[D]): DataOf[D] {
+    return naming('data', () => {
+      const dtype = isHalf(this.dtype) ? 'float32' : this.dtype;
+      return this.#read(dtype, (elements) => {
+        if (into === undefined) return elements.slice() as DataOf[D];
+        if (!isTypedArray(into)) refuse(`${describe(elements)} to fill`, into);
+        if (dtypeOfTypedArray(into) !== dtypeOfTypedArray(elements)) {
+          fail('dtype', `expected ${describe(elements)} to fill, got ${describe(into)}`);
+        }
+        if (into.length !== elements.length) {
+          fail('shape', `expected room for ${elements.length} elements, got ${into.length}`);
+        }
+        bytesOf(into).set(bytesOf(elements));
+        return into;
+      });
+    });
+  }
+
+  /**
+   * Calls back with the elements themselves, in C order, to read or write. The view is valid only
+   * until the callback returns. A view that is not contiguous is copied out and back.
+   */
+  withData<T>(use: (view: StorageOf[D]) => T): T {
+    const packed = naming('withData', () => {
+      if (typeof use !== 'function') refuse('a function', use);
+      return checked(native().NDArray.packedFrom(NDArray.handleOf(this), codeOf(this.dtype)));
+    });
+    const { heap } = loaded();
+    heap.holds++;
+    try {
+      return use(packed.elements() as StorageOf[D]);
+    } finally {
+      heap.holds--;
+      if (!this.isDisposed) packed.writeBack(this.#handle);
+      packed.delete();
+      checked(undefined);
+    }
+  }
+
+  /** The elements as little-endian bytes in C order: the reverse of `fromBytes`. */
+  bytes(): Uint8Array<ArrayBuffer> {
+    return naming('bytes', () => this.#read(this.dtype, (elements) => bytesOf(elements).slice()));
+  }
+
+  /** Nested lists of numbers, of bigints for 64-bit integers, or of booleans. */
+  toArray(): Nested<ElementOf<D>> {
+    return naming('toArray', () => nest(this)) as Nested<ElementOf<D>>;
+  }
+
+  /** The only element. */
+  item(): ElementOf<D> {
+    return naming('item', () => {
+      if (this.size !== 1) fail('shape', `expected one element, got ${shapeText(this.shape)}`);
+      const element = this.data()[0];
+      return (this.dtype === 'bool' ? element === 1 : element) as ElementOf<D>;
+    });
+  }
+
+  /** Overwrites the elements, and so those of every view of them, with `source`, broadcast. */
+  assign(source: Operand): this {
+    naming('assign', () => {
+      const encoder = new Encoder();
+      try {
+        encoder.operand(source, 'source');
+        encoder.write();
+        checked(native().NDArray.assign(NDArray.handleOf(this)));
+      } finally {
+        encoder.release();
+      }
+    });
+    return this;
+  }
+
+  /** Frees this handle, and the elements too if no other view holds them. Safe to call twice. */
+  dispose(): void {
+    if (this.#handle === 0) return;
+    untrack(this);
+    native().release(this.#handle);
+    this.#handle = 0;
+  }
+
+  /** The elements, as NumPy prints them. */
+  toString(): string {
+    return naming('toString', () => formatArray(this));
+  }
+
+  toJSON(): Nested<ElementOf<D>> {
+    return this.toArray();
+  }
+
+  /** Arithmetic and comparisons see the only element, never the printed text. */
+  [Symbol.toPrimitive](hint: string): unknown {
+    return hint === 'string' || (hint === 'default' && this.ndim > 0)
+      ? this.toString()
+      : this.item();
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'NDArray';
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.isDisposed ? 'NDArray(disposed)' : formatForConsole(this);
+  }
+}

@@ -1,0 +1,97 @@
+// The types of what ops accept, and of the dtypes that they give. This file has no code.
+import type { DType, FloatDType } from '../core/dtype.js';
+import type { DTypeOfTypedArray, TypedArray } from '../core/typed-array.js';
+import type { NDArray } from './ndarray.js';
+
+export type Nested<T> = T | Nested<T>[];
+
+export type ElementOf<D extends DType> = D extends 'bool'
+  ? boolean
+  : D extends 'int64' | 'uint64'
+    ? bigint
+    : number;
+
+/** Whatever may stand for an array. */
+export type Operand = NDArray | TypedArray | number | bigint | boolean | readonly Operand[];
+
+export type Integer = number | bigint | NDArray;
+export type Integers = Integer | readonly Integer[] | TypedArray;
+
+/** One axis of `slice`: an index, `'start:stop:step'`, `'...'`, or null for a new axis. */
+export type Slice = Integer | string | null;
+
+/** A plain number, which adapts to the array beside it. */
+type Plain = 'number' | 'bigint';
+
+type Settled<K> = K extends 'number'
+  ? 'float64'
+  : K extends 'bigint'
+    ? 'int64' | 'uint64'
+    : K & DType;
+
+/** `Depth` stops the recursion where T is Operand itself. */
+export type KindOf<T, Depth extends 0[] = []> =
+  T extends NDArray<infer D>
+    ? D
+    : T extends TypedArray
+      ? DTypeOfTypedArray<T>
+      : T extends number
+        ? 'number'
+        : T extends bigint
+          ? 'bigint'
+          : T extends boolean
+            ? 'bool'
+            : T extends readonly (infer Item)[]
+              ? Depth['length'] extends 6
+                ? DType
+                : Settled<KindOf<Item, [...Depth, 0]>>
+              : never;
+
+/** The dtype of an operand on its own. */
+export type DTypeOf<T> = Settled<KindOf<T>>;
+
+type BesidePlain<K, P> = K extends FloatDType
+  ? K
+  : K extends 'bool' | Plain
+    ? 'int64' | 'uint64' | 'float64'
+    : P extends 'bigint'
+      ? K
+      : K | 'float64';
+
+/** NumPy 2's promotion of two kinds, wherever it is simple to say; otherwise any dtype. */
+export type Joined<A, B> = [B] extends [never]
+  ? A
+  : [A] extends [never]
+    ? B
+    : A extends unknown
+      ? B extends A
+        ? A
+        : B extends Plain
+          ? BesidePlain<A, B>
+          : A extends Plain
+            ? BesidePlain<B, A>
+            : A extends 'bool'
+              ? B
+              : B extends 'bool'
+                ? A
+                : 'float64' extends A | B
+                  ? 'float64'
+                  : DType
+      : never;
+
+/** The promoted dtype of a list of operands. */
+export type KindOfAll<T extends readonly unknown[]> = Joined<
+  DTypeOf<T[number]>,
+  DTypeOf<T[number]>
+>;
+
+export type Promoted<K> = Settled<K>;
+
+export type AsFloat<D> = D extends FloatDType ? D : FloatDType;
+export type AsQuotient<D> = D extends FloatDType ? D : 'float64';
+export type AsNumeric<D> = D extends 'bool' ? 'int8' : D & DType;
+export type AsAccumulator<D> = D extends FloatDType
+  ? D
+  : D extends `uint${number}`
+    ? 'uint64'
+    : 'int64';

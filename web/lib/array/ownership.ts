@@ -1,0 +1,102 @@
+// Who frees an array: its scope, its caller, or in the end the garbage collector.
+import { fail, naming, refuse } from '../core/error.js';
+import { type Handle, native } from '../core/native.js';
+import { NDArray } from './ndarray.js';
+
+const collector = new FinalizationRegistry<Handle>((handle) => native().release(handle));
+const watched = new WeakSet<NDArray>();
+const kept = new WeakSet<NDArray>();
+
+const SWEEP_INTERVAL = 1024;
+
+// Watching an array costs more than a small op, and most are disposed at once. So those made
+// outside any scope wait here until the running task ends, before which nothing is collected.
+const unscoped: NDArray[] = [];
+let handOverQueued = false;
+
+/** The arrays of the innermost scope, or else `unscoped`. */
+let owned = unscoped;
+let sweepAt = SWEEP_INTERVAL;
+
+function handOverToCollector(): void {
+  for (const array of unscoped) {
+    if (array.isDisposed) continue;
+    collector.register(array, NDArray.handleOf(array), array);
+    watched.add(array);
+  }
+  unscoped.length = 0;
+}
+
+function queueHandOver(): void {
+  handOverQueued = true;
+  queueMicrotask(() => {
+    handOverQueued = false;
+    handOverToCollector();
+  });
+}
+
+/** Keeps a long loop from growing the list for ever. */
+function sweep(): void {
+  if (owned === unscoped) handOverToCollector();
+  else owned = owned.filter((array) => !array.isDisposed);
+  sweepAt = 2 * owned.length + SWEEP_INTERVAL;
+}
+
+export function track(array: NDArray): void {
+  if (!handOverQueued) queueHandOver();
+  if (owned.push(array) > sweepAt) sweep();
+}
+
+export function untrack(array: NDArray): void {
+  if (owned.length > 0 && owned[owned.length - 1] === array) owned.pop();
+  else if (watched.has(array)) collector.unregister(array);
+}
+
+/** The arrays in a value, at any depth of lists, maps, sets and objects. */
+function arraysIn(root: unknown): NDArray[] {
+  if (root instanceof NDArray) return [root];
+  const arrays: NDArray[] = [];
+  const reached = new Set<unknown>([root]);
+  for (const value of reached) {
+    if (value instanceof NDArray) arrays.push(value);
+    else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
+      const members = value instanceof Map || value instanceof Set ? value : Object.values(value);
+      for (const member of members) if (typeof member === 'object') reached.add(member);
+    }
+  }
+  return arrays;
+}
+
+/**
+ * Runs a synchronous function and frees every array made inside it, except those that it returns
+ * (alone, or in lists and objects) and those passed to `keep`.
+ */
+export function scope<T>(body: () => T): T {
+  if (typeof body !== 'function') naming('scope', () => refuse('a function', body));
+  const [outer, outerSweepAt] = [owned, sweepAt];
+  owned = [];
+  let returned = new Set<NDArray>();
+  try {
+    const result = body();
+    if (result instanceof Promise) {
+      result.catch(() => undefined); // it is about to meet disposed arrays
+      fail('argument', 'scope: expected a synchronous function, got one that returns a Promise');
+    }
+    returned = new Set(arraysIn(result));
+    return result;
+  } finally {
+    const made = owned;
+    [owned, sweepAt] = [outer, outerSweepAt];
+    for (const array of made) {
+      if (kept.has(array)) unscoped.push(array);
+      else if (returned.has(array)) track(array);
+      else array.dispose();
+    }
+  }
+}
+
+/** Exempts an array, or those in a list or object, from every enclosing `scope`. */
+export function keep<T>(arrays: T): T {
+  for (const array of arraysIn(arrays)) kept.add(array);
+  return arrays;
+}

@@ -1,0 +1,39 @@
+import { describe, fail } from './error.js';
+import { suggestion } from './options.js';
+
+/** The order is shared with src/core/dtype.h. */
+export const DTYPES = [
+  'bool',
+  'int8',
+  'int16',
+  'int32',
+  'int64',
+  'uint8',
+  'uint16',
+  'uint32',
+  'uint64',
+  'float16',
+  'bfloat16',
+  'float32',
+  'float64',
+] as const;
+
+export type DType = (typeof DTYPES)[number];
+export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';
+
+export const codeOf = (dtype: DType): number => DTYPES.indexOf(dtype);
+export const isFloat = (dtype: DType): boolean => dtype.includes('float');
+export const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
+export const bitsOf = (dtype: DType): number => Number(/\d+/.exec(dtype)?.[0] ?? 8);
+
+/** The least and greatest values of an integer dtype. */
+export function rangeOf(dtype: DType): [bigint, bigint] {
+  const span = 1n << BigInt(bitsOf(dtype));
+  return dtype.startsWith('u') ? [0n, span - 1n] : [-span / 2n, span / 2n - 1n];
+}
+
+export function checkDType(value: unknown): DType {
+  if (DTYPES.includes(value as DType)) return value as DType;
+  const hint = typeof value === 'string' ? suggestion(value, DTYPES) : '';
+  fail('dtype', `expected the name of a dtype, got ${describe(value)}${hint}`);
+}

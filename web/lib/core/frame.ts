@@ -1,0 +1,47 @@
+// Arguments and results cross into WebAssembly as doubles in one block of its memory, the frame.
+// bindings/frame.cpp is the other side, and gives each tag's layout.
+import { checked, loaded } from './native.js';
+
+export const Tag = {
+  absent: 0,
+  array: 1,
+  number: 2,
+  int64: 3,
+  uint64: 4,
+  bool: 5,
+  dtype: 6,
+  numbers: 7,
+  text: 8,
+  arrays: 9,
+  generator: 10,
+  seeds: 11,
+  type: 12,
+  edges: 13,
+} as const;
+
+/** Fills the frame. Nothing else may call the module until the function that reads it has run. */
+export function writeFrame(words: readonly number[]): void {
+  const { module, heap, frameLocation } = loaded();
+  if (words.length > heap.words[frameLocation + 1]!) checked(module.reserveFrame(words.length));
+  const { doubles } = heap;
+  const start = heap.words[frameLocation]! >>> 3;
+  for (let i = 0; i < words.length; i++) doubles[start + i] = words[i]!;
+}
+
+export function frameWord(index: number): number {
+  const { heap, frameLocation } = loaded();
+  return heap.doubles[(heap.words[frameLocation]! >>> 3) + index]!;
+}
+
+/** The words that follow a count. */
+export function frameList(countIndex: number): number[] {
+  const words: number[] = [];
+  const count = frameWord(countIndex);
+  for (let i = 1; i <= count; i++) words.push(frameWord(countIndex + i));
+  return words;
+}
+
+export const halvesOf = (word: bigint): number[] => [
+  Number(word >> 32n),
+  Number(word & 0xffff_ffffn),
+];

@@ -1,0 +1,47 @@
+// Checks of what callers pass, shared by the whole API.
+import { fail, refuse } from './error.js';
+import { checked, native } from './native.js';
+
+export type Options = Readonly<Record<string, unknown>>;
+
+/** An object literal, from any realm. */
+export function isPlainObject(value: unknown): value is Options {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
+
+/** "; did you mean 'x'?", or else all the choices. */
+export function suggestion(name: string, known: readonly string[]): string {
+  const nearest = checked(native().suggest(name, known.join(' ')));
+  return nearest || `; expected one of ${known.join(', ')}`;
+}
+
+export function refuseOption(name: string, known: readonly string[]): never {
+  fail('argument', `unknown option '${name}'${suggestion(name, known)}`);
+}
+
+export function checkOptions(options: unknown, known: readonly string[]): Options {
+  if (options === undefined) return {};
+  if (!isPlainObject(options)) refuse('an object of options', options);
+  for (const name of Object.keys(options)) if (!known.includes(name)) refuseOption(name, known);
+  return options;
+}
+
+export function checkString(value: unknown, role: string): string {
+  return typeof value === 'string' ? value : refuse(`a string for ${role}`, value);
+}
+
+/** A whole number, signed or unsigned, as its 64 bits. */
+export function toWord64(value: unknown, role: string): bigint {
+  if (typeof value === 'number' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    refuse(`a bigint for ${role} beyond 2^53, where numbers are rounded`, value);
+  }
+  const whole = typeof value === 'number' && Number.isInteger(value) ? BigInt(value) : value;
+  if (typeof whole !== 'bigint' || whole < -(2n ** 63n) || whole >= 2n ** 64n) {
+    refuse(`a whole number within 64 bits for ${role}`, value);
+  }
+  return BigInt.asUintN(64, whole);
+}

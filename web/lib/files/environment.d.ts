@@ -1,0 +1,2 @@
+/** Exists in Node alone. */
+declare const process: object | undefined;

@@ -1,0 +1,64 @@
+// Gets the bytes of a file in any of the forms that readers accept.
+import { fail, inContext, NdError, reasonOf, refuse } from '../core/error.js';
+import { asBytes } from '../core/typed-array.js';
+
+export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
+
+async function readLocalFile(location: URL | string): Promise<Uint8Array> {
+  // Named by a variable, so that bundlers leave Node's module out of a page.
+  const specifier = 'node:fs/promises';
+  const fs = (await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier)) as {
+    readFile(path: URL | string): Promise<Uint8Array>;
+  };
+  return fs.readFile(location);
+}
+
+async function readResponse(response: Response): Promise<Uint8Array> {
+  if (!response.ok) {
+    fail('io', `${response.url || 'the response'} answered with HTTP status ${response.status}`);
+  }
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+async function orIoError(what: string, read: () => Promise<Uint8Array>): Promise<Uint8Array> {
+  try {
+    return await read();
+  } catch (cause) {
+    if (cause instanceof NdError) throw cause;
+    throw new NdError('io', `could not read ${what}: ${reasonOf(cause)}`, { cause });
+  }
+}
+
+/** Text that is no absolute URL is relative to the page or, in Node, a path. */
+export function readLocation(location: URL | string): Promise<Uint8Array> {
+  const text = String(location);
+  return orIoError(text, async () => {
+    const inNode = typeof process === 'object' && !('location' in globalThis);
+    if (inNode && text.startsWith('file:')) return readLocalFile(new URL(text));
+    if (inNode && !/^[a-z][a-z\d+.-]+:/i.test(text)) return readLocalFile(text);
+    return readResponse(await fetch(text));
+  });
+}
+
+async function readBytes(source: unknown): Promise<Uint8Array> {
+  if (source instanceof URL) return readLocation(source);
+  if (source instanceof Response) return orIoError('the response', () => readResponse(source));
+  if (source instanceof Blob) {
+    return orIoError('the blob', async () => new Uint8Array(await source.arrayBuffer()));
+  }
+  refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
+}
+
+/** Reads and parses a file for the public function of that name. */
+export async function readFile<T>(
+  reader: string,
+  source: unknown,
+  parse: (bytes: Uint8Array) => T,
+): Promise<T> {
+  try {
+    // Bytes at hand are parsed at once, before their owner can change them.
+    return parse(asBytes(source) ?? (await readBytes(source)));
+  } catch (error) {
+    throw inContext(reader, error);
+  }
+}

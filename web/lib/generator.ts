@@ -1,0 +1,63 @@
+// The fast random stream's generators.
+import { naming, refuse } from './core/error.js';
+import { checked, native, type NativeGenerator } from './core/native.js';
+import { toWord64 } from './core/options.js';
+
+const STATE = /^nd1-([\da-f]{16})-([\da-f]{16})-([\da-f]{16})$/;
+const MAX_SPAWN = 2 ** 20;
+
+/** A seeded source for the samplers' `rng` option. Each call that uses it advances it. */
+export class Generator {
+  #native: NativeGenerator;
+
+  /** The same seed always gives the same values. Without one, system entropy seeds it. */
+  constructor(seed?: number | bigint) {
+    this.#native = naming('Generator', () => {
+      const generator = checked(native().Generator.fromEntropy());
+      if (seed !== undefined) generator.seed(toWord64(seed, 'the seed'));
+      return generator;
+    });
+  }
+
+  /** @internal */
+  static addressOf(generator: Generator): number {
+    return generator.#native.address();
+  }
+
+  /** Generators independent of each other and of this one, as for workers. */
+  spawn(count: number): Generator[] {
+    return naming('spawn', () => {
+      if (!Number.isInteger(count) || count < 0 || count > MAX_SPAWN) {
+        refuse(`a count from 0 to ${MAX_SPAWN}`, count);
+      }
+      return Array.from({ length: count }, () => {
+        const child = new Generator();
+        child.#native = checked(this.#native.spawn());
+        return child;
+      });
+    });
+  }
+
+  /** Its position in the stream, as text that can be stored, or posted to a worker, and set. */
+  get state(): string {
+    const hex = (i: number) =>
+      BigInt.asUintN(64, this.#native.stateWord(i)).toString(16).padStart(16, '0');
+    return `nd1-${hex(0)}-${hex(1)}-${hex(2)}`;
+  }
+
+  set state(state: string) {
+    const match = typeof state === 'string' ? STATE.exec(state.trim()) : null;
+    if (!match) refuse("a Generator's state, as text read from one", state);
+    const word = (i: number) => BigInt(`0x${match[i]!}`);
+    this.#native.setState(word(1), word(2), word(3));
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'Generator';
+  }
+}
+
+/** Resets the default generator, which then draws as `new Generator(value)` would. */
+export function seed(value: number | bigint): void {
+  naming('seed', () => checked(native().Generator.global()).seed(toWord64(value, 'the seed')));
+}

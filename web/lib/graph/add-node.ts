@@ -1,0 +1,87 @@
+// Turns an op call into a node.
+import { NDArray } from '../array/ndarray.js';
+import { convert } from '../array/create.js';
+import { fail, naming, refuse } from '../core/error.js';
+import { Tag } from '../core/frame.js';
+import { checked, native } from '../core/native.js';
+import { checkString, isList } from '../core/options.js';
+import type { Call } from '../ops/arguments.js';
+import { Encoder } from '../ops/encoder.js';
+import type { Op } from '../ops/schema.js';
+import { SameDiff } from './samediff.js';
+import { SDVariable } from './sd-variable.js';
+
+/** The graph that a call adds to, if any. */
+export function graphOf({ parameters }: Op, { values, graph }: Call): SameDiff | undefined {
+  if (graph !== undefined) {
+    return graph instanceof SameDiff ? graph : refuse('a SameDiff for graph', graph);
+  }
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (typeof value !== 'object' || value instanceof NDArray) continue;
+    if (value instanceof SDVariable) return value.graph;
+    if (parameters[i]!.type === 'arrays' && isList(value)) {
+      const variable = value.find((item) => item instanceof SDVariable);
+      if (variable) return variable.graph;
+    }
+  }
+  return undefined;
+}
+
+/** Gives every array as an edge: a variable's own, or that of a new constant. */
+class NodeEncoder extends Encoder {
+  readonly #graph: SameDiff;
+
+  constructor(graph: SameDiff) {
+    super();
+    this.#graph = graph;
+  }
+
+  #edge(value: unknown, role: string, asIndices = false): number[] {
+    if (value instanceof SDVariable) {
+      const { node, output } = SDVariable.valueIn(this.#graph, value);
+      return [node, output];
+    }
+    const isArray = value instanceof NDArray;
+    const handle = naming(role, () =>
+      isArray ? NDArray.handleOf(value) : convert(value, { asIndices }),
+    );
+    try {
+      const graph = SameDiff.nativeOf(this.#graph);
+      return [checked(graph.addConstant(checked(graph.unusedName('_constant')), handle)), 0];
+    } finally {
+      if (!isArray) native().release(handle);
+    }
+  }
+
+  override array(value: unknown, role: string, asIndices?: boolean): void {
+    this.words.push(Tag.edges, 1, ...this.#edge(value, role, asIndices));
+  }
+
+  override arrays(list: unknown, role: string): void {
+    if (!isList(list) || list.length === 0) return super.arrays(list, role);
+    const edges = Array.from(list, (item, i) => this.#edge(item, `${role}[${i}]`));
+    this.words.push(Tag.edges, edges.length);
+    for (const edge of edges) this.words.push(...edge);
+  }
+}
+
+export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVariable[] {
+  if (out !== undefined) fail('argument', 'out cannot be used in a graph');
+  const given = name === undefined ? undefined : checkString(name, 'name');
+  const nodesBefore = SameDiff.nativeOf(sd).nodeCount();
+  try {
+    const encoder = new NodeEncoder(sd);
+    encoder.parameters(op, values);
+    const graph = SameDiff.nativeOf(sd);
+    const nodeName = given ?? checked(graph.unusedName(op.name));
+    encoder.write();
+    const node = checked(graph.addOp(nodeName, op.index));
+    return Array.from({ length: graph.outputCount(node) }, (_, output) =>
+      SDVariable.of(sd, checked(graph.valueAt(node, output))),
+    );
+  } catch (error) {
+    SameDiff.nativeOf(sd).truncate(nodesBefore); // the constants made for it
+    throw error;
+  }
+}

@@ -1,0 +1,80 @@
+import type { NDArray } from '../array/ndarray.js';
+import type { Operand } from '../array/operand.js';
+import type { DType } from '../core/dtype.js';
+import { fail } from '../core/error.js';
+import type { ArrayType, NativeValue } from '../core/native.js';
+import { callByName } from '../ops/call.js';
+import { type Feeds, SameDiff } from './samediff.js';
+
+const CONSTRUCTION_KEY = Symbol();
+
+/** A value in a SameDiff graph. An op that is given one adds a node instead of computing. */
+export class SDVariable {
+  readonly #graph: SameDiff;
+  readonly #value: NativeValue;
+
+  private constructor(key: symbol, graph: SameDiff, value: NativeValue) {
+    if (key !== CONSTRUCTION_KEY) fail('argument', 'SDVariable: get one from a SameDiff');
+    this.#graph = graph;
+    this.#value = value;
+    Object.freeze(value.shape);
+  }
+
+  /** @internal */
+  static of(graph: SameDiff, value: NativeValue): SDVariable {
+    return new SDVariable(CONSTRUCTION_KEY, graph, value);
+  }
+
+  /** @internal */
+  static valueIn(graph: SameDiff, variable: SDVariable): NativeValue {
+    if (variable.#graph === graph) return variable.#value;
+    fail('argument', `'${variable.name}' belongs to another graph`);
+  }
+
+  get graph(): SameDiff {
+    return this.#graph;
+  }
+
+  get name(): string {
+    return this.#value.name;
+  }
+
+  /** Null only for a value that depends on an unsupported imported node. */
+  get dtype(): DType | null {
+    return this.#value.dtype;
+  }
+
+  /** With null for each size that is not known until the graph runs, or for an unknown rank. */
+  get shape(): ArrayType['shape'] {
+    return this.#value.shape;
+  }
+
+  get T(): SDVariable {
+    return callByName('transpose', [this]) as SDVariable;
+  }
+
+  /** A copy of the value, computed from the feeds if it needs any. */
+  value(feeds: Feeds = {}): NDArray {
+    return this.#graph.output(feeds, [this.name])[this.name]!;
+  }
+
+  /** Replaces a variable's value with a copy of one of the same shape. */
+  assign(value: Operand): this {
+    SameDiff.assign(this.#graph, this.#value, value);
+    return this;
+  }
+
+  toString(): string {
+    const shape = this.shape ? `[${this.shape.map(String).join(', ')}]` : 'null';
+    return `SDVariable('${this.name}', shape=${shape}, dtype=${this.dtype})`;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return 'SDVariable';
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+}

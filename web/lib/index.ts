@@ -1,0 +1,32 @@
+// The public API.
+import './generated/methods.js';
+
+export { array, fromBytes } from './array/create.js';
+export { NDArray } from './array/ndarray.js';
+export type { Integer, Integers, Nested, Operand, Slice } from './array/operand.js';
+export { keep, scope } from './array/ownership.js';
+export type { DType, FloatDType } from './core/dtype.js';
+export { type ErrorCode, NdError } from './core/error.js';
+export type { ArrayType } from './core/native.js';
+export type { DataOf, TypedArray } from './core/typed-array.js';
+export type { FileSource } from './files/read.js';
+export { importTensorFlow } from './files/tensorflow.js';
+export * as linalg from './generated/linalg.js';
+export * from './generated/root.js';
+export { Generator } from './generator.js';
+export { type Feeds, SameDiff, type ValueInfo } from './graph/samediff.js';
+export { SDVariable } from './graph/sd-variable.js';
+export { exec } from './ops/exec.js';
+export type { GenericArguments } from './ops/generic-call.js';
+export { inferOutputs, type TypeSpec } from './ops/infer.js';
+export { opInfo, type OpInfo, ops } from './ops/info.js';
+export { Lu, OneHot, RandomBernoulli, RandomPoisson, Rank } from './ops/nd4j-classes.js';
+export * as random from './random.js';
+export {
+  init,
+  type InitOptions,
+  memory,
+  type MemoryInfo,
+  runtime,
+  type RuntimeInfo,
+} from './runtime.js';

@@ -1,0 +1,56 @@
+// Matches what a caller passed to an op's parameters.
+import { fail, refuse } from '../core/error.js';
+import { isPlainObject, type Options, refuseOption } from '../core/options.js';
+import { Generator } from '../generator.js';
+import type { Op } from './schema.js';
+
+export interface Call {
+  /** One for each parameter; undefined where none was given. */
+  readonly values: unknown[];
+  out: unknown;
+  name: unknown;
+  graph: unknown;
+}
+
+export const callWith = (values: unknown[]): Call => ({
+  values,
+  out: undefined,
+  name: undefined,
+  graph: undefined,
+});
+
+function setParameter(op: Op, call: Call, key: string, value: unknown): void {
+  const index =
+    op.parameterOf.get(key) ??
+    refuseOption(key, [...op.parameterOf.keys(), 'out', 'name', 'graph']);
+  if (value === undefined) return;
+  const isStream = op.parameters[index]!.type === 'stream';
+  if (call.values[index] !== undefined) {
+    fail('argument', isStream ? 'give rng or seeds, not both' : `${key} is given twice`);
+  }
+  if (isStream && (key === 'rng') !== value instanceof Generator) {
+    refuse(key === 'rng' ? 'an nd.Generator for rng' : 'a list of seeds', value);
+  }
+  call.values[index] = value;
+}
+
+export function setOptions(op: Op, call: Call, options: Options): void {
+  for (const key of Object.keys(options)) {
+    if (key === 'out' || key === 'name' || key === 'graph') call[key] = options[key];
+    else setParameter(op, call, key, options[key]);
+  }
+}
+
+/** Arguments by position, then perhaps an object of options. The list is used up. */
+export function matchArguments(op: Op, args: unknown[]): Call {
+  const options = isPlainObject(args[args.length - 1]) ? (args.pop() as Options) : undefined;
+  if (op.takesSlices) args.push(args.splice(op.positional - 1));
+  while (args.length > op.positional && args[args.length - 1] === undefined) args.pop();
+  if (args.length > op.positional) {
+    const names = op.parameters.slice(0, op.positional).map(({ name }) => name);
+    refuse(`an object of options after ${names.join(', ')}`, args[op.positional]);
+  }
+  const call = callWith(args);
+  if (options) setOptions(op, call, options);
+  return call;
+}

@@ -1,0 +1,74 @@
+// Every op call comes through here, to be computed now or to become a node.
+import { NDArray } from '../array/ndarray.js';
+import { fail, inContext, refuse } from '../core/error.js';
+import { frameList, frameWord } from '../core/frame.js';
+import { checked, native } from '../core/native.js';
+import { isList } from '../core/options.js';
+import { addNode, graphOf } from '../graph/add-node.js';
+import type { SDVariable } from '../graph/sd-variable.js';
+import { type Call, matchArguments } from './arguments.js';
+import { Encoder } from './encoder.js';
+import { type Op, opNamed } from './schema.js';
+
+export type OpResult = NDArray | NDArray[] | SDVariable | SDVariable[];
+
+function compute(op: Op, { values, out, name }: Call): NDArray | NDArray[] {
+  if (name !== undefined) {
+    fail('argument', 'only a graph node has a name: pass an SDVariable, or { graph } too');
+  }
+  const encoder = new Encoder();
+  try {
+    encoder.parameters(op, values);
+    if (out === undefined || out === null) {
+      encoder.write();
+      checked(native().run(op.index));
+      return op.returnsList ? frameList(0).map(NDArray.adopt) : NDArray.adopt(frameWord(1));
+    }
+    const outs = op.returnsList && isList(out) ? Array.from(out) : [out];
+    for (const item of outs) if (!(item instanceof NDArray)) refuse('an NDArray for out', item);
+    encoder.arrays(outs, 'out');
+    encoder.write();
+    checked(native().runInto(op.index));
+    return (op.returnsList ? outs : out) as NDArray | NDArray[];
+  } finally {
+    encoder.release();
+  }
+}
+
+export function dispatch(op: Op, call: Call): OpResult {
+  const graph = graphOf(op, call);
+  if (!graph) return compute(op, call);
+  const outputs = addNode(graph, op, call);
+  return op.returnsList ? outputs : outputs[0]!;
+}
+
+/** The typed function of an op. */
+export function opFunction(name: string): (...args: unknown[]) => OpResult {
+  let op: Op | undefined;
+  return (...args) => {
+    try {
+      op ??= opNamed(name);
+      return dispatch(op, matchArguments(op, args));
+    } catch (error) {
+      throw inContext(name, error);
+    }
+  };
+}
+
+export const callByName = (name: string, args: unknown[]): OpResult => opFunction(name)(...args);
+
+/** Makes ops methods of the classes, with the receiver as their first argument. */
+export function installMethods(
+  classes: { prototype: object }[],
+  ops: Record<string, string>,
+): void {
+  for (const [method, name] of Object.entries(ops)) {
+    const call = opFunction(name);
+    function value(this: unknown, ...args: unknown[]): OpResult {
+      return call(this, ...args);
+    }
+    for (const { prototype } of classes) {
+      Object.defineProperty(prototype, method, { value, writable: true, configurable: true });
+    }
+  }
+}

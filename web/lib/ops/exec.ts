@@ -1,0 +1,23 @@
+// ND4J's generic call, which reaches every op by name.
+import type { NDArray } from '../array/ndarray.js';
+import type { Operand } from '../array/operand.js';
+import { naming, refuse } from '../core/error.js';
+import { checkString } from '../core/options.js';
+import type { SDVariable } from '../graph/sd-variable.js';
+import { dispatch } from './call.js';
+import { type GenericArguments, matchGenericArguments } from './generic-call.js';
+import { CustomOp } from './nd4j-classes.js';
+import { opNamed } from './schema.js';
+
+/** Runs an op, named or given as one of ND4J's classes, and returns the list of its results. */
+export function exec(op: CustomOp): NDArray[];
+export function exec(name: string, args?: GenericArguments & { graph?: undefined }): NDArray[];
+export function exec(name: string, args: GenericArguments<Operand | SDVariable>): SDVariable[];
+export function exec(target: unknown, args?: unknown): (NDArray | SDVariable)[] {
+  if (target instanceof CustomOp) {
+    if (args !== undefined) naming('exec', () => refuse('nothing after an op object', args));
+    return exec(target.opName(), CustomOp.eagerArguments(target));
+  }
+  const op = naming('exec', () => opNamed(checkString(target, "the op's name")));
+  return naming(op.name, () => [dispatch(op, matchGenericArguments(op, args))].flat());
+}

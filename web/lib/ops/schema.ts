@@ -1,0 +1,56 @@
+// What the registry says of each op, fetched on first use.
+import { checked, native, type OpDescription, type Parameter } from '../core/native.js';
+
+/** The parameters that each of ND4J's positional lists fills, in order. */
+export interface Nd4jLayout {
+  readonly inputs: readonly string[];
+  /** `seeds` takes all that remain. A dtype is given by ND4J's code for it. */
+  readonly iArgs?: readonly string[];
+  readonly tArgs?: readonly string[];
+  readonly dArgs?: readonly string[];
+  /** Where `exec` differs from the typed function. */
+  readonly defaults?: Readonly<Record<string, unknown>>;
+  /** A supplied output sets the dtype. */
+  readonly dtypeFromOutput?: boolean;
+}
+
+export interface Op extends OpDescription {
+  /** How many leading parameters may be given by position. */
+  readonly positional: number;
+  readonly takesSlices: boolean;
+  readonly returnsList: boolean;
+  /** The parameter that each option sets. The options `rng` and `seeds` both set a stream. */
+  readonly parameterOf: ReadonlyMap<string, number>;
+  readonly layout: Nd4jLayout | undefined;
+}
+
+export const takesArrays = ({ type }: Parameter): boolean =>
+  type === 'array' || type === 'indices' || type === 'arrays';
+
+export const isRequired = ({ type, optional, defaultText }: Parameter): boolean =>
+  !optional && defaultText === '' && type !== 'stream';
+
+export const optionNames = ({ name, type }: Parameter): string[] =>
+  type === 'stream' ? ['rng', 'seeds'] : [name];
+
+const known = new Map<string, Op>();
+
+/** By registry name or alias. */
+export function opNamed(name: string): Op {
+  let op = known.get(name);
+  if (op) return op;
+  const description = checked(native().describeOp(name));
+  const { parameters, results, nd4jLayout } = description;
+  op = {
+    ...description,
+    positional: parameters.filter(({ namedOnly }) => !namedOnly).length,
+    takesSlices: parameters.some(({ type }) => type === 'slices'),
+    returnsList: results.length > 1 || results.some(({ isList }) => isList),
+    parameterOf: new Map(
+      parameters.flatMap((parameter, i) => optionNames(parameter).map((key) => [key, i] as const)),
+    ),
+    layout: nd4jLayout === '' ? undefined : (JSON.parse(nd4jLayout) as Nd4jLayout),
+  };
+  known.set(name, op);
+  return op;
+}

@@ -1,0 +1,3 @@
+// The namespace nd.random.
+export * from './generated/random.js';
+export { seed } from './generator.js';
