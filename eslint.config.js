@@ -1,0 +1,16 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+export default typescript.config(
+  { ignores: ['build', 'dist', 'web/lib/generated'] },
+  js.configs.recommended,
+  { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+  { files: ['**/*.js'], languageOptions: { globals: globals.node } },
+  { files: ['tests/browser/**/*.js'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['web/lib/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+);

@@ -1,0 +1,68 @@
+// Checks formatting, lint rules and types, on a built project. With --fix it only rewrites the
+// formatting, and the op reference. --no-tidy leaves out clang-tidy, which takes minutes.
+import { execFileSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { referenceText } from '../bindings/generator/reference.js';
+import { readRegistry } from '../bindings/generator/registry.js';
+import { buildWasm, configureNative } from './lib/cmake.js';
+import { installDependencies } from './lib/dependencies.js';
+import { filesUnder } from './lib/files.js';
+import { progress, root, run, runTool, stop } from './lib/process.js';
+import { install } from './lib/toolchain.js';
+
+const fix = process.argv.includes('--fix');
+
+/** @param {string} name */
+const checker = (name) => join(install('checks'), 'bin', name);
+
+async function checkReference() {
+  const path = join(root, 'docs/op-reference.md');
+  const text = referenceText(await readRegistry(buildWasm()));
+  if (fix) writeFileSync(path, text);
+  if (readFileSync(path, 'utf8') !== text) stop('docs/op-reference.md is stale: npm run format');
+}
+
+/**
+ * @param {string[]} files
+ * @param {string[]} args
+ */
+function tidy(files, args) {
+  const compiler = join(install('compiler'), 'bin/clang++');
+  const resources = execFileSync(compiler, ['-print-resource-dir'], { encoding: 'utf8' }).trim();
+  const command = [checker('clang-tidy'), '--quiet', `--extra-arg=-resource-dir=${resources}`];
+  run('xargs', ['-P', String(availableParallelism()), '-I', '{}', ...command, '{}', ...args], {
+    input: files.join('\n'),
+    stdio: ['pipe', 'inherit', 'inherit'],
+  });
+}
+
+/** The bindings have no native build, so they are checked against Emscripten's headers. */
+function bindingFlags() {
+  const sysroot = join(install('compiler'), 'lib/emscripten-4.0.9/cache/sysroot');
+  const target = ['--target=wasm32-unknown-emscripten', `--sysroot=${sysroot}`];
+  const compat = ['-isystem', join(sysroot, 'include/compat')];
+  return [...target, ...compat, '-std=c++20', '-fwasm-exceptions', '-Isrc'];
+}
+
+installDependencies();
+await checkReference();
+
+progress('clang-format and Prettier');
+const cppFiles = filesUnder(['src', 'bindings', 'tests/native'], /\.(cpp|h)$/);
+run(checker('clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
+runTool('prettier', [fix ? '--write' : '--check', '--log-level=warn', '.']);
+
+if (!fix) {
+  progress('ESLint and tsc');
+  runTool('eslint', ['--max-warnings=0', '.']);
+  runTool('tsc', ['--noEmit']);
+  runTool('tsc', ['--project', 'scripts']);
+}
+
+if (!fix && !process.argv.includes('--no-tidy')) {
+  progress('clang-tidy');
+  tidy(filesUnder(['src', 'tests/native'], /\.cpp$/), ['-p', configureNative()]);
+  tidy(filesUnder(['bindings'], /\.cpp$/), ['--', ...bindingFlags()]);
+}
