@@ -35,10 +35,10 @@ TEST(Golden, FastBernoulli) {
 
 TEST(Golden, FastCallsAndChildren) {
   FastState state = seed_fast_state(0xFEDCBA9876543210);
-  FastState child = spawn_fast_state(state, 2);
+  FastState child = spawn_fast_state(state, 0);
   state.calls = child.calls = (uint64_t{1} << 40) + 1;
   EXPECT_EQ(draw(poisson, state, {1000}, 4), (Values{1030, 990, 963, 919}));
-  EXPECT_EQ(draw(poisson, child, {1000}, 4), (Values{985, 1040, 998, 965}));
+  EXPECT_EQ(draw(poisson, child, {1000}, 4), (Values{968, 1002, 985, 958}));
 }
 
 // These were recorded from TensorFlow 2.19.1's RandomPoissonV2 with seeds 42 and 7.
