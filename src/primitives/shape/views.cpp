@@ -127,6 +127,31 @@ NDArray swap_axes(const NDArray& x, int64_t first, int64_t second) {
   return permute(x, axes);
 }
 
+NDArray move_axes(const NDArray& x, const Dims& sources, const Dims& destinations) {
+  if (sources.size() != destinations.size()) {
+    fail(ErrorCode::kArgument, "expected a destination for each of the axes ", sources, ", got ",
+         destinations);
+  }
+  const Dims from = normalize_axes(sources, x.ndim());
+  const Dims to = normalize_axes(destinations, x.ndim());
+  Dims order = Dims::filled(x.ndim(), -1);
+  for (size_t i = 0; i < from.size(); ++i) order[to[i]] = from[i];
+  for (int64_t axis : Dims::iota(x.ndim())) {
+    if (!from.contains(axis)) *std::ranges::find(order, -1) = axis;
+  }
+  return permute(x, order);
+}
+
+NDArray flip(const NDArray& x, const Dims& axes) {
+  Dims starts = Dims::filled(x.ndim(), 0);
+  Dims steps = Dims::filled(x.ndim(), 1);
+  for (int64_t axis : normalize_axes(axes, x.ndim())) {
+    starts[axis] = add_sizes(x.shape()[axis], -1);
+    steps[axis] = -1;
+  }
+  return window(x, starts, steps, x.shape());
+}
+
 NDArray broadcast_to(const NDArray& x, const Shape& shape) {
   Dims strides = Dims::filled(shape.size(), 0);
   bool possible = x.ndim() <= shape.size();
@@ -173,6 +198,14 @@ NDArray squeeze(const NDArray& x, const Dims& axes) {
 NDArray window(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& sizes) {
   const Placement at = place(x, starts, steps, sizes);
   return apply_view(kWindow, x, sizes, at.strides, at.offset, starts + steps);
+}
+
+NDArray narrow(const NDArray& x, size_t axis, int64_t start, int64_t size) {
+  Dims starts = Dims::filled(x.ndim(), 0);
+  Shape sizes = x.shape();
+  starts[axis] = start;
+  sizes[axis] = size;
+  return window(x, starts, Dims::filled(x.ndim(), 1), sizes);
 }
 
 NDArray embed(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& shape) {

@@ -1,0 +1,139 @@
+#include "kernels/index/positions.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "kernels/reader.h"
+#include "kernels/simd.h"
+
+namespace nd::kernels {
+namespace {
+
+/// The usual case, which vectorises: whether all indices lie in [lowest, size).
+template <class T>
+[[gnu::noinline]] bool locate_in_range(const T* __restrict indices, size_t count, T lowest, T size,
+                                       uint32_t* __restrict positions) {
+  T outside = 0;
+#pragma clang loop unroll(disable) interleave(disable)
+  for (size_t i = 0; i < count; ++i) {
+    const T index = indices[i];
+    outside |= -static_cast<T>(index < lowest) | -static_cast<T>(index >= size);
+    positions[i] = static_cast<uint32_t>(index < 0 ? index + size : index);
+  }
+  return outside == 0;
+}
+
+/// The position of any index, or -1.
+int64_t position_of(int64_t index, bool is_unsigned, int64_t size, IndexMode mode) {
+  const bool negative = index < 0 && !is_unsigned;
+  if (static_cast<uint64_t>(index) < static_cast<uint64_t>(size)) return index;
+  if (mode == IndexMode::kSpare) return negative ? size : -1;
+  if (size == 0) return -1;
+  if (mode == IndexMode::kClip) return negative ? 0 : size - 1;
+  if (mode == IndexMode::kRaise) return negative && index >= -size ? index + size : -1;
+  if (negative) return size - 1 - ~index % size;
+  return static_cast<int64_t>(static_cast<uint64_t>(index) % size);
+}
+
+[[gnu::noinline]] void add_multiples(const uint32_t* __restrict values, size_t count,
+                                     uint32_t factor, uint32_t* __restrict sums) {
+#pragma clang loop unroll(disable) interleave(disable)
+  for (size_t i = 0; i < count; ++i) sums[i] += values[i] * factor;
+}
+
+/// One bit for each of 16 flags that is not 0.
+uint32_t nonzero_bits(const uint8_t* flags) {
+  return static_cast<uint32_t>((load(flags) != Batch<uint8_t>(0)).mask());
+}
+
+}  // namespace
+
+std::optional<int64_t> locate(const StridedView& indices, size_t count, int64_t size,
+                              IndexMode mode, uint32_t* positions) {
+  const bool narrow = promote(indices.dtype, DType::kInt32) == DType::kInt32 && size <= INT32_MAX;
+  const bool is_unsigned = indices.dtype == DType::kUInt64;
+  const int64_t lowest = is_unsigned || mode > IndexMode::kWrap ? 0 : -size;
+  Reader reader(indices, narrow ? DType::kInt32 : DType::kInt64);
+  for (size_t chunk = 0; count > 0; count -= chunk, positions += chunk) {
+    chunk = std::min(Reader::kChunk, count);
+    const void* values = reader.next(chunk);
+    const auto* shorts = static_cast<const int32_t*>(values);
+    const auto* longs = static_cast<const int64_t*>(values);
+    if (narrow ? locate_in_range(shorts, chunk, static_cast<int32_t>(lowest),
+                                 static_cast<int32_t>(size), positions)
+               : locate_in_range(longs, chunk, lowest, size, positions)) {
+      continue;
+    }
+#pragma clang loop unroll(disable)
+    for (size_t i = 0; i < chunk; ++i) {
+      const int64_t index = narrow ? shorts[i] : longs[i];
+      const int64_t position = position_of(index, is_unsigned, size, mode);
+      if (position < 0) return index;
+      positions[i] = static_cast<uint32_t>(position);
+    }
+  }
+  return std::nullopt;
+}
+
+void add_coordinates(const StridedView& coordinates, uint32_t stride, const Shape& shape,
+                     size_t count, uint32_t* positions) {
+  Reader reader(coordinates, shape, DType::kUInt32);
+  for (size_t chunk = 0; count > 0; count -= chunk, positions += chunk) {
+    chunk = reader.preferred_count(std::min(Reader::kChunk, count));
+    add_multiples(static_cast<const uint32_t*>(reader.next(chunk)), chunk, stride, positions);
+  }
+}
+
+void unravel(const uint32_t* positions, size_t count, const Shape& shape, uint32_t* coordinates) {
+  const size_t ndim = shape.size();
+  for (size_t i = 0; i < count; ++i, coordinates += ndim) {
+    uint32_t rest = positions[i];
+#pragma clang loop unroll(disable)
+    for (size_t axis = ndim - 1; axis > 0; --axis) {
+      const auto size = static_cast<uint32_t>(shape[axis]);
+      coordinates[axis] = rest % size;
+      rest /= size;
+    }
+    coordinates[0] = rest;
+  }
+}
+
+size_t count_nonzero_bytes(const uint8_t* flags, size_t count) {
+  size_t total = 0;
+  size_t i = 0;
+#pragma clang loop unroll(disable)
+  for (; count - i >= 16; i += 16) total += std::popcount(nonzero_bits(flags + i));
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; i < count; ++i) total += flags[i] != 0;
+  return total;
+}
+
+void find_nonzero_bytes(const uint8_t* flags, size_t count, uint32_t* positions) {
+  size_t i = 0;
+  // 64 flags at a time, since the inner loop's exit is mispredicted.
+  for (; count - i >= 64; i += 64) {
+    uint64_t bits = 0;
+    for (size_t part = 0; part < 64; part += 16) {
+      bits |= uint64_t{nonzero_bits(flags + i + part)} << part;
+    }
+    for (; bits != 0; bits &= bits - 1) *positions++ = i + std::countr_zero(bits);
+  }
+#pragma clang loop unroll(disable)
+  for (; i < count; ++i) {
+    if (flags[i] != 0) *positions++ = i;
+  }
+}
+
+void repeat_positions(const int64_t* repeats, size_t count, uint32_t* positions) {
+  for (size_t i = 0; i < count; ++i) {
+    positions = std::fill_n(positions, static_cast<size_t>(repeats[i]), static_cast<uint32_t>(i));
+  }
+}
+
+void flag_superseded(const uint32_t* positions, size_t count, uint8_t* seen, uint8_t* flags) {
+#pragma clang loop unroll(disable)
+  for (size_t i = count; i-- > 0;) flags[i] = std::exchange(seen[positions[i]], 1);
+}
+
+}  // namespace nd::kernels

@@ -1,0 +1,137 @@
+#include "primitives/index/positions.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "array/promotion.h"
+#include "core/error.h"
+#include "primitives/index/sequence.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+constexpr Primitive kPositions{"positions", zero_gradient};
+
+NDArray locate(const NDArray& indices, const Shape& shape, size_t axis, IndexMode mode) {
+  return apply(kPositions, {}, DType::kUInt32, indices.shape(), [&](const NDArray& out) {
+    const auto refused =
+        kernels::locate(indices.strided(), out.size(), shape[axis], mode, out.data<uint32_t>());
+    if (!refused) return;
+    const bool is_unsigned = indices.dtype() == DType::kUInt64;
+    fail(ErrorCode::kArgument, "index ",
+         is_unsigned ? TextPiece(static_cast<uint64_t>(*refused)) : TextPiece(*refused),
+         " is out of range for axis ", axis, " of size ", shape[axis]);
+  });
+}
+
+/// 0, 1, ... along the axis that has `trailing` axes after it.
+NDArray own_coordinates(int64_t size, size_t trailing) {
+  return reshape(iota(size, DType::kUInt32), Shape{size} + Shape::filled(trailing, 1));
+}
+
+/// Selects by one array of coordinates for each leading axis of the source, broadcast to `shape`.
+Selection select_coordinates(const Shape& source, const Arrays& coordinates, const Shape& shape) {
+  const auto compute = [&](const NDArray& out) {
+    write_elements(scalar(0, DType::kUInt32), out);
+    uint32_t stride = 1;
+    for (size_t axis = coordinates.size(); axis-- > 0; stride *= source[axis]) {
+      if (source[axis] == 1) continue;
+      kernels::add_coordinates(coordinates[axis].strided(), stride, shape, out.size(),
+                               out.data<uint32_t>());
+    }
+  };
+  return {apply(kPositions, {}, DType::kUInt32, shape, compute), 0, coordinates.size()};
+}
+
+}  // namespace
+
+NDArray as_integers(const NDArray& x, const char* role) {
+  if (is_integer(x.dtype())) return x;
+  if (x.is_weak() && fits(x, DType::kInt64)) return adapt(x, DType::kInt64);
+  fail(ErrorCode::kDType, "expected integers for ", role, ", got ",
+       x.is_weak() ? text(*x.data<double>()) : describe(x));
+}
+
+Selection select_slices(const Shape& shape, const NDArray& indices, int64_t axis, IndexMode mode) {
+  const size_t first = normalize_axis(axis, shape.size());
+  return {locate(as_integers(indices, "indices"), shape, first, mode), first, first + 1};
+}
+
+Selection select_along_axis(const Shape& shape, const NDArray& indices, int64_t axis) {
+  const size_t ndim = shape.size();
+  const Selection along = select_slices(shape, indices, axis);
+  bool matches = indices.ndim() == ndim;
+  for (size_t i = 0; matches && i < ndim; ++i) {
+    const int64_t size = indices.shape()[i];
+    matches = i == along.first || size == 1 || shape[i] == 1 || sizes_agree(size, shape[i]);
+  }
+  if (!matches) {
+    fail(ErrorCode::kShape, "expected indices with as many axes as ", shape,
+         " that broadcast with it apart from axis ", along.first, ", got ", indices.shape());
+  }
+  if (ndim == 1) return along;
+  Shape others = shape;
+  others[along.first] = 1;
+  const Shape result = broadcast_shapes(others, indices.shape());
+  Arrays coordinates;
+  for (size_t i = 0; i < ndim; ++i) {
+    const int64_t size = result.contains(0) ? 0 : shape[i];
+    coordinates.push_back(i == along.first ? along.positions : own_coordinates(size, ndim - 1 - i));
+  }
+  return select_coordinates(shape, coordinates, result);
+}
+
+Selection select_tuples(const Shape& shape, const NDArray& indices, int64_t batch_dims) {
+  const NDArray tuples = as_integers(indices, "indices");
+  if (tuples.ndim() == 0) fail(ErrorCode::kShape, "expected index tuples [..., n], got a scalar");
+  const size_t last = tuples.ndim() - 1;
+  if (batch_dims < 0 || batch_dims > static_cast<int64_t>(std::min(last, shape.size()))) {
+    fail(ErrorCode::kArgument, "expected batchDims from 0 to ", std::min(last, shape.size()),
+         ", got ", batch_dims);
+  }
+  const auto batch = static_cast<size_t>(batch_dims);
+  if (!shapes_agree(shape.first(batch), tuples.shape().first(batch))) {
+    fail(ErrorCode::kShape, "expected indices whose shape begins with ", shape.first(batch),
+         ", got ", tuples.shape());
+  }
+  const int64_t depth = tuples.dim(-1);
+  if (depth == kUnknown) throw ShapeNotKnown{};
+  if (depth > static_cast<int64_t>(shape.size() - batch)) {
+    fail(ErrorCode::kShape, "expected tuples of at most ", shape.size() - batch,
+         " indices for shape ", shape, ", got ", depth);
+  }
+
+  Shape result = tuples.shape().first(last);
+  Arrays coordinates;
+  for (size_t axis = 0; axis < batch; ++axis) {
+    result[axis] = merge_sizes(result[axis], shape[axis]);
+    coordinates.push_back(own_coordinates(result.contains(0) ? 0 : shape[axis], last - 1 - axis));
+  }
+  for (int64_t i = 0; i < depth; ++i) {
+    const NDArray column = tuples.view(result, tuples.strides(), i * tuples.strides()[last]);
+    coordinates.push_back(locate(column, shape, coordinates.size(), IndexMode::kRaise));
+  }
+  return select_coordinates(shape, coordinates, result);
+}
+
+NDArray nonzero_positions(const NDArray& x) {
+  if (inferring()) return NDArray::without_data(DType::kUInt32, {kUnknown});
+  const NDArray flags = size_of(x.dtype()) == 1 ? packed(x) : packed(x, DType::kBool);
+  const auto* bytes = flags.data<uint8_t>();
+  const auto count = static_cast<int64_t>(kernels::count_nonzero_bytes(bytes, flags.size()));
+  return apply(kPositions, {}, DType::kUInt32, {count}, [&](const NDArray& out) {
+    kernels::find_nonzero_bytes(bytes, flags.size(), out.data<uint32_t>());
+  });
+}
+
+NDArray coordinates_of(const NDArray& positions, const Shape& shape) {
+  const Shape result{positions.size(), static_cast<int64_t>(shape.size())};
+  return apply(kPositions, {}, DType::kInt32, result, [&](const NDArray& out) {
+    if (*std::ranges::max_element(shape) > INT32_MAX) {
+      fail(ErrorCode::kLimit, "expected a shape whose indices fit int32, got ", shape);
+    }
+    kernels::unravel(positions.data<uint32_t>(), positions.size(), shape, out.data<uint32_t>());
+  });
+}
+
+}  // namespace nd

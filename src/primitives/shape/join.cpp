@@ -1,0 +1,99 @@
+#include "primitives/shape/join.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "array/promotion.h"
+#include "core/error.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+// It saves the axis, then where each part starts.
+NDArray concat_gradient(const Backward& b) {
+  const auto axis = static_cast<size_t>(b.saved()[0]);
+  return narrow(b.grad(), axis, b.saved()[1 + b.index()], b.input(b.index()).shape()[axis]);
+}
+
+// It saves the axis and the number of pieces. One step for all pieces keeps this linear in them.
+NDArray split_gradient(const Backward& b) {
+  const NDArray zero = scalar(0, b.input().dtype());
+  Arrays parts;
+  for (int64_t i = 0; i < b.saved()[1]; ++i) {
+    parts.push_back(b.grad(i) ? b.grad(i) : broadcast_to(zero, b.output(i).shape()));
+  }
+  return concat(parts, b.saved()[0]);
+}
+
+constexpr Primitive kConcat{"concat", concat_gradient, OutputUse::kDisjoint};
+constexpr Primitive kSplit{"split", split_gradient};
+
+void require_some(ArraySpan parts) {
+  if (parts.empty()) fail(ErrorCode::kArgument, "expected at least one array, got none");
+}
+
+/// The `size` slices from `start` on. No tape sees this.
+NDArray piece_of(const NDArray& x, size_t axis, int64_t start, int64_t size) {
+  Shape shape = x.shape();
+  shape[axis] = size;
+  if (inferring()) return NDArray::without_data(x.dtype(), shape);
+  return x.view(shape, x.strides(), start * x.strides()[axis]);
+}
+
+}  // namespace
+
+NDArray concat(ArraySpan parts, int64_t wanted_axis) {
+  require_some(parts);
+  Shape shape = parts[0].shape();
+  const size_t axis = normalize_axis(wanted_axis, shape.size());
+  shape[axis] = 0;
+  Dims saved{static_cast<int64_t>(axis)};
+  for (const NDArray& part : parts) {
+    bool agrees = part.ndim() == shape.size();
+    saved.push_back(shape[axis]);
+    for (size_t i = 0; agrees && i < shape.size(); ++i) {
+      const int64_t size = part.shape()[i];
+      agrees = i == axis || sizes_agree(shape[i], size);
+      shape[i] = i == axis ? add_sizes(shape[i], size) : merge_sizes(shape[i], size);
+    }
+    if (!agrees) {
+      fail(ErrorCode::kShape, "expected shapes that differ only along axis ", axis, ", got ",
+           parts[0].shape(), " and ", part.shape());
+    }
+  }
+  const auto compute = [&](const NDArray& out) {
+    for (size_t i = 0; i < parts.size(); ++i) {
+      write_elements(parts[i], piece_of(out, axis, saved[1 + i], parts[i].shape()[axis]));
+    }
+  };
+  return apply(kConcat, parts, result_dtype(parts), shape, compute, saved);
+}
+
+NDArray stack(ArraySpan parts, int64_t axis) {
+  require_some(parts);
+  Arrays layers;
+  for (const NDArray& part : parts) {
+    if (!shapes_agree(part.shape(), parts[0].shape())) {
+      fail(ErrorCode::kShape, "expected arrays of one shape, got ", parts[0].shape(), " and ",
+           part.shape());
+    }
+    layers.push_back(expand_dims(part, {axis}));
+  }
+  return concat(layers, axis);
+}
+
+Arrays split_into(const NDArray& x, size_t axis, const Dims& sizes) {
+  Arrays pieces;
+  int64_t start = 0;
+  for (int64_t size : sizes) {
+    pieces.push_back(piece_of(x, axis, start, size));
+    start = add_sizes(start, size);
+  }
+  if (!inferring()) {
+    Tape::record(kSplit, {x}, pieces,
+                 {static_cast<int64_t>(axis), static_cast<int64_t>(pieces.size())});
+  }
+  return pieces;
+}
+
+}  // namespace nd

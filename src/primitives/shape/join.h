@@ -1,0 +1,14 @@
+#pragma once
+
+#include "array/ndarray.h"
+
+namespace nd {
+
+/// The parts, promoted, one after another along an axis that they have, or along a new one.
+NDArray concat(ArraySpan parts, int64_t axis);
+NDArray stack(ArraySpan parts, int64_t axis);
+
+/// Views of consecutive pieces, whose sizes add up to that of the axis.
+Arrays split_into(const NDArray& x, size_t axis, const Dims& sizes);
+
+}  // namespace nd
