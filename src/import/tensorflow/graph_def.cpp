@@ -91,6 +91,9 @@ GraphDef::GraphDef(std::string_view file) try {
   });
   if (nodes.empty()) fail(ErrorCode::kFormat, file.empty() ? "it is empty" : "it has no nodes");
 } catch (...) {
+  if (file.starts_with("node {")) {
+    fail(ErrorCode::kFormat, "this is a GraphDef in text form (.pbtxt): save it as binary");
+  }
   rethrow_in("could not read the file as a binary TensorFlow GraphDef");
 }
 

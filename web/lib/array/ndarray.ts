@@ -3,6 +3,7 @@ import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, loaded, native } from '../core/native.js';
+import { isList } from '../core/options.js';
 import {
   bytesOf,
   type DataOf,
@@ -154,7 +155,8 @@ export class NDArray<D extends DType = DType> {
     naming('assign', () => {
       const encoder = new Encoder();
       try {
-        encoder.operand(source, 'source');
+        if (isList(source)) encoder.list(source, this.dtype);
+        else encoder.operand(source, 'source');
         encoder.write();
         checked(native().NDArray.assign(NDArray.handleOf(this)));
       } finally {

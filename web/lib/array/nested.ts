@@ -83,7 +83,7 @@ export function naturalDType({ leaves, rowDType }: Flattened, asIndices: boolean
   if (leaves.some(isFraction)) {
     fail('dtype', 'the list mixes bigints and fractions: give a dtype to convert them to');
   }
-  return leaves.some((leaf) => Number(leaf) > 0 && BigInt(leaf) >= 2n ** 63n) ? 'uint64' : 'int64';
+  return 'int64';
 }
 
 function checkIntegerRange(leaves: readonly Leaf[], dtype: DType): void {

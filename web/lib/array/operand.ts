@@ -23,11 +23,7 @@ export type Slice = Integer | string | null;
 /** A plain number, which adapts to the array beside it. */
 type Plain = 'number' | 'bigint';
 
-type Settled<K> = K extends 'number'
-  ? 'float64'
-  : K extends 'bigint'
-    ? 'int64' | 'uint64'
-    : K & DType;
+type Settled<K> = K extends 'number' ? 'float64' : K extends 'bigint' ? 'int64' : K & DType;
 
 /** `Depth` stops the recursion where T is Operand itself. */
 export type KindOf<T, Depth extends 0[] = []> =

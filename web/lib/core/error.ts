@@ -32,7 +32,9 @@ export function fail(code: ErrorCode, message: string): never {
 /** Puts "context: " before the message of an NdError, and gives back any other as it is. */
 export function inContext(context: string, error: unknown): unknown {
   if (!(error instanceof NdError) || error.message.startsWith(`${context}: `)) return error;
-  return new NdError(error.code, `${context}: ${error.message}`, { cause: error.cause });
+  // A node's error has its op's name after its own.
+  const message = `${context}: ${error.message.replace(`': ${context}: `, "': ")}`;
+  return new NdError(error.code, message, 'cause' in error ? { cause: error.cause } : {});
 }
 
 /** Runs a public function's body, naming it in any error. */

@@ -1,7 +1,7 @@
 // Turns the arguments of one call into words for the frame.
 import { convert, toNumber } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
-import { checkDType, codeOf } from '../core/dtype.js';
+import { checkDType, codeOf, type DType } from '../core/dtype.js';
 import { fail, inContext, refuse } from '../core/error.js';
 import { halvesOf, Tag, writeFrame } from '../core/frame.js';
 import { type Handle, native, type Parameter } from '../core/native.js';
@@ -47,6 +47,12 @@ export class Encoder {
     } catch (error) {
       throw inContext(role, error);
     }
+  }
+
+  /** Adds a list as an array of a dtype that must hold its values. */
+  list(values: readonly unknown[], dtype: DType): void {
+    this.words.push(Tag.array);
+    this.handle(convert(values, { dtype, exact: true }));
   }
 
   /** A plain number stays one, so that it can adapt to the array beside it. */
