@@ -8,6 +8,7 @@ export default typescript.config(
   { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
   { files: ['**/*.js'], languageOptions: { globals: globals.node } },
   { files: ['tests/browser/**/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/types/*.ts'], extends: [typescript.configs.recommended] },
   {
     files: ['web/lib/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -49,13 +49,16 @@ function bindingFlags() {
 installDependencies();
 await checkReference();
 
-progress('clang-format and Prettier');
+progress('clang-format, Prettier and Ruff');
 const cppFiles = filesUnder(['src', 'bindings', 'tests/native'], /\.(cpp|h)$/);
 run(checker('clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
 runTool('prettier', [fix ? '--write' : '--check', '--log-level=warn', '.']);
+const ruff = join(install('ruff'), 'bin/ruff');
+run(ruff, ['format', '--no-cache', '--quiet', ...(fix ? [] : ['--check']), 'scripts']);
 
 if (!fix) {
-  progress('ESLint and tsc');
+  progress('Ruff, ESLint and tsc');
+  run(ruff, ['check', '--no-cache', '--quiet', 'scripts']);
   runTool('eslint', ['--max-warnings=0', '.']);
   runTool('tsc', ['--noEmit']);
   runTool('tsc', ['--project', 'scripts']);

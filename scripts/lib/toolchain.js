@@ -11,6 +11,7 @@ const PACKAGES = {
   binaryen: ['binaryen=121'],
   headers: ['xsimd=14.2.0'],
   checks: ['clang-tools=21', 'gtest=1.17.0'],
+  ruff: ['ruff=0.16.9'],
 };
 
 const cache =

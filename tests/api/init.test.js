@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { assertRejects } from '../support/assertions.js';
+import * as nd from '../support/nd.js';
+import { runFresh } from '../support/subprocess.js';
+
+describe('init', () => {
+  it('is safe to call again, and reports what loaded', async () => {
+    const x = nd.array([1, 2]);
+    await Promise.all([nd.init(), nd.init({ variant: 'simd', threads: 1 })]);
+    assert.deepEqual(x.toArray(), [1, 2]);
+    assert.deepEqual(nd.runtime(), { variant: 'simd', threads: 1, maxMemory: 2 ** 32 });
+  });
+
+  it('must come first', () => {
+    const codes = runFresh(`
+      const calls = [() => nd.array([1]), () => nd.rank(1), nd.memory, nd.runtime, nd.ops,
+        () => new nd.Generator(1), () => new nd.SameDiff(), () => nd.exec('rank')];
+      for (const call of calls) try { call(); } catch (error) { console.log(error.code); }`);
+    assert.deepEqual(codes.split('\n'), Array(8).fill('not_initialized'));
+  });
+
+  it('refuses bad options', async () => {
+    await assertRejects(nd.init({ wasmURL: 'x' }), 'argument', /^init: .*did you mean 'wasmUrl'/);
+    await assertRejects(nd.init({ maxMemory: 64 }), 'argument', /4 MiB to 4 GiB/);
+    await assertRejects(nd.init({ maxMemory: 2 ** 30 }), 'argument', /only the first call/);
+    await assertRejects(nd.init({ threads: 0 }), 'argument', /threads/);
+    await assertRejects(nd.init({ variant: 'fast' }), 'argument', /variant/);
+  });
+
+  it('names a missing or wrong file, and can then try again', () => {
+    const output = runFresh(`
+      for (const wasmUrl of ['no-such.wasm', 'package.json']) {
+        await nd.init({ wasmUrl }).catch((error) => console.log(error.code, error.message));
+      }
+      await nd.init({ wasmUrl: 'dist/wasm/nd4wasm.wasm' });
+      console.log(nd.rank([1]).item());`);
+    assert.match(output, /^io init: could not read no-such\.wasm.*\nformat .*not a WebAssembly/);
+    assert.match(output, /\n1$/);
+  });
+
+  it('keeps working when maxMemory is reached', () => {
+    const output = runFresh(`
+      await nd.init({ maxMemory: 2 ** 25 });
+      const held = nd.ones([2 ** 21]);
+      assert.throws(() => nd.zeros([2 ** 21]), { code: 'out_of_memory' });
+      assert.throws(() => nd.array(new Float64Array(2 ** 21)), { code: 'out_of_memory' });
+      console.log(held.sum().item(), nd.memory().heapBytes <= 2 ** 25);`);
+    assert.equal(output, '2097152 true');
+  });
+});

@@ -1,0 +1,44 @@
+// Compiled, never run: what an editor must know, and what it must refuse.
+import * as nd from 'nd4wasm';
+
+type Same<A, B> = [A, B] extends [B, A] ? true : false;
+declare function hasDType<D>(): <X extends nd.NDArray>(
+  x: X,
+  ...proof: Same<X['dtype'], D> extends true ? [] : [never]
+) => void;
+
+const single = nd.array(new Float32Array(4), { shape: [2, 2] });
+single.data() satisfies Float32Array;
+nd.array([1n]).data() satisfies BigInt64Array;
+nd.array([true]).item() satisfies boolean;
+
+hasDType<'float64'>()(nd.array([[1, 2]]));
+hasDType<'int8'>()(nd.array([1], { dtype: 'int8' }));
+hasDType<'float64'>()(nd.zeros([2]));
+hasDType<'uint8'>()(nd.zeros([2], { dtype: 'uint8' }));
+hasDType<'float32'>()(single.add(1).matmul(single.T).slice('1:', null).sum(0));
+hasDType<'float64'>()(nd.add(single, nd.zeros([2])));
+hasDType<'int64'>()(single.astype('int16').sum());
+hasDType<'float32'>()(nd.oneHot([1], 3, { on: 2 }));
+hasDType<'bool'>()(nd.oneHot([1], 3, { dtype: 'bool' }));
+hasDType<'int32'>()(nd.rank(single));
+hasDType<'float32'>()(nd.linalg.lu(single)[0]);
+hasDType<'int64'>()(nd.linalg.lu(single, { indexDtype: 'int64' })[1]);
+hasDType<'float32'>()(nd.random.poisson([3], 4, { seeds: [1, 2n] }));
+hasDType<'float32'>()(nd.scope(() => single.add(single)));
+
+using sd = new nd.SameDiff();
+const x = sd.placeholder('x', { dtype: 'float32', shape: [null, 2] });
+nd.matmul(x, single, { name: 'y' }).add(1) satisfies nd.SDVariable;
+single.add(x) satisfies nd.SDVariable;
+nd.random.bernoulli([2], 0.5, { graph: sd }) satisfies nd.SDVariable;
+sd.output({ x: single }, ['y']).y satisfies nd.NDArray;
+
+// @ts-expect-error: a misspelt option
+nd.oneHot([1], 3, { axes: 0 });
+// @ts-expect-error: no such dtype
+nd.zeros([1], 'float');
+// @ts-expect-error: a missing argument
+nd.oneHot([1]);
+// @ts-expect-error: float32 data needs a Float32Array
+single.data(new Float64Array(4));
