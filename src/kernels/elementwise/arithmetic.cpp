@@ -1,41 +1,73 @@
 #include "kernels/elementwise/arithmetic.h"
 
-#include "kernels/simd.h"
+#include "kernels/elementwise/make_loops.h"
 
 namespace nd::kernels {
 namespace {
 
-template <class T, class Function>
-void binary(const void* const* inputs, void* output, size_t count, Function function) {
-  const T* a = static_cast<const T*>(inputs[0]);
-  const T* b = static_cast<const T*>(inputs[1]);
-  T* out = static_cast<T*>(output);
-  size_t i = 0;
-#pragma clang loop unroll_count(4)
-  for (; i + kLanes<T> <= count; i += kLanes<T>) store(out + i, function(load(a + i), load(b + i)));
-#pragma clang loop vectorize(disable) unroll(disable)
-  for (; i < count; ++i) out[i] = function(a[i], b[i]);
+template <class Function>
+constexpr Loops wrapping(Function function) {
+  return for_floats<Vectorised>(function) | for_either_sign<Vectorised>(function);
 }
+
+template <class Function>
+constexpr Loops wrapping_at_every_width(Function function) {
+  return wrapping(function) | for_either_sign_narrow<Vectorised>(function);
+}
+
+constexpr auto kLarger = [](auto a, auto b) { return a < b ? b : a; };
+constexpr auto kSmaller = [](auto a, auto b) { return b < a ? b : a; };
+constexpr auto kLargerOrNaN = [](auto a, auto b) { return __builtin_elementwise_maximum(a, b); };
+constexpr auto kSmallerOrNaN = [](auto a, auto b) { return __builtin_elementwise_minimum(a, b); };
+
+// Of unsigned lanes, so that the lowest integer wraps.
+constexpr auto kSignedMagnitude = [](auto x) { return x < -x ? x : -x; };
+constexpr Loops kSignedAbs = for_unsigned<Vectorised>(kSignedMagnitude);
 
 }  // namespace
 
-template <class T>
-void add_loop(const void* const* inputs, void* output, size_t count) {
-  binary<T>(inputs, output, count, [](auto a, auto b) { return a + b; });
-}
+constexpr Loops kAdd = wrapping_at_every_width([](auto a, auto b) { return a + b; });
+constexpr Loops kSubtract = wrapping_at_every_width([](auto a, auto b) { return a - b; });
+constexpr Loops kMultiply = wrapping([](auto a, auto b) { return a * b; });
+constexpr Loops kNegative = wrapping([](auto x) { return -x; });
+constexpr Loops kSquare = wrapping([](auto x) { return x * x; });
 
-template <class T>
-void multiply_loop(const void* const* inputs, void* output, size_t count) {
-  binary<T>(inputs, output, count, [](auto a, auto b) { return a * b; });
-}
+constexpr Loops kAbs = for_floats<Vectorised>([](auto x) { return __builtin_elementwise_abs(x); })
+                           .with(DType::kInt32, kSignedAbs[DType::kUInt32])
+                           .with(DType::kInt64, kSignedAbs[DType::kUInt64]);
 
-template void add_loop<float>(const void* const*, void*, size_t);
-template void add_loop<double>(const void* const*, void*, size_t);
-template void add_loop<uint32_t>(const void* const*, void*, size_t);
-template void add_loop<uint64_t>(const void* const*, void*, size_t);
-template void multiply_loop<float>(const void* const*, void*, size_t);
-template void multiply_loop<double>(const void* const*, void*, size_t);
-template void multiply_loop<uint32_t>(const void* const*, void*, size_t);
-template void multiply_loop<uint64_t>(const void* const*, void*, size_t);
+constexpr Loops kSign = for_numbers<Vectorised>([]<class V>(V x) {
+  constexpr V kZero{};
+  return x > kZero ? kZero + 1 : x < kZero ? kZero - 1 : x + kZero;  // the sum turns -0 into 0
+});
+
+constexpr Loops kDivide = for_floats<Vectorised>([](auto a, auto b) { return a / b; });
+constexpr Loops kUnchanged = for_floats<Vectorised>([](auto x) { return x; });
+constexpr Loops kCube = for_floats<Vectorised>([](auto x) { return x * x * x; });
+constexpr Loops kCopysign =
+    for_floats<Vectorised>([](auto a, auto b) { return __builtin_elementwise_copysign(a, b); });
+
+constexpr Loops kIntegerPower = for_either_sign<OneByOne>([]<class T>(T base, T exponent) {
+  T power = 1;
+  for (; exponent != 0; exponent >>= 1, base *= base) power *= exponent & 1 ? base : 1;
+  return power;
+});
+
+constexpr Loops kMaximum = for_floats<Vectorised>(kLargerOrNaN) | for_integers<Vectorised>(kLarger);
+constexpr Loops kMinimum =
+    for_floats<Vectorised>(kSmallerOrNaN) | for_integers<Vectorised>(kSmaller);
+constexpr Loops kFmax =
+    for_floats<Vectorised>([](auto a, auto b) { return a != a ? b : kLarger(a, b); }) |
+    for_integers<Vectorised>(kLarger);
+constexpr Loops kFmin =
+    for_floats<Vectorised>([](auto a, auto b) { return a != a ? b : kSmaller(a, b); }) |
+    for_integers<Vectorised>(kSmaller);
+
+constexpr Loops kClip = for_floats<Vectorised>([](auto x, auto low, auto high) {
+                          return kSmallerOrNaN(kLargerOrNaN(x, low), high);
+                        }) |
+                        for_integers<Vectorised>([](auto x, auto low, auto high) {
+                          return kSmaller(kLarger(x, low), high);
+                        });
 
 }  // namespace nd::kernels

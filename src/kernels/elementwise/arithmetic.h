@@ -1,14 +1,19 @@
 #pragma once
 
-#include <cstddef>
+#include "kernels/elementwise/loops.h"
 
-// Loops (see map.h) for float, double, uint32_t and uint64_t. The unsigned ones wrap, and serve the
-// signed dtypes too.
+// Integers wrap.
 namespace nd::kernels {
 
-template <class T>
-void add_loop(const void* const* inputs, void* output, size_t count);
-template <class T>
-void multiply_loop(const void* const* inputs, void* output, size_t count);
+extern const Loops kAdd, kSubtract, kMultiply, kNegative, kSquare, kAbs, kSign;
+
+/// Floats only.
+extern const Loops kDivide, kCopysign, kUnchanged, kCube;
+
+/// Integers only; a negative exponent is the caller's to refuse.
+extern const Loops kIntegerPower;
+
+/// NaN wins, except in kFmax and kFmin. kClip takes (x, lowest, highest).
+extern const Loops kMaximum, kMinimum, kFmax, kFmin, kClip;
 
 }  // namespace nd::kernels

@@ -2,14 +2,12 @@
 
 #include <span>
 
+#include "kernels/elementwise/loops.h"
 #include "kernels/strided.h"
 
 namespace nd::kernels {
 
 inline constexpr size_t kMaxLoopInputs = 3;
-
-/// Computes `count` contiguous elements. The output may be exactly one of the inputs.
-using Loop = void (*)(const void* const* inputs, void* output, size_t count);
 
 /// A loop, and the dtypes that it reads and writes.
 struct TypedLoop {

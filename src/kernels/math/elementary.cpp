@@ -15,8 +15,6 @@
 namespace nd::kernels {
 namespace {
 
-using Loop = void (*)(const void* const* inputs, void* output, size_t count);
-
 constexpr size_t kVectorBytes = sizeof(Batch<float>);
 
 /// Runs the loop on a padded copy of the elements from `done` to `count`, less than one vector, so
@@ -35,8 +33,7 @@ constexpr size_t kVectorBytes = sizeof(Batch<float>);
 }
 
 template <class T, auto kFunction>
-[[gnu::always_inline]] inline void map_batches(Loop self, const void* const* inputs, void* output,
-                                               size_t count) {
+void map_batches(const void* const* inputs, void* output, size_t count) {
   constexpr size_t kArity = std::is_invocable_v<decltype(kFunction), Batch<T>> ? 1 : 2;
   const auto* first = static_cast<const T*>(inputs[0]);
   const auto* last = static_cast<const T*>(inputs[kArity - 1]);
@@ -50,48 +47,46 @@ template <class T, auto kFunction>
       store(results + i, kFunction(load(first + i), load(last + i)));
     }
   }
-  if (whole < count) finish_tail(self, inputs, kArity, output, whole, count, sizeof(T));
+  if (whole == count) return;
+  finish_tail(map_batches<T, kFunction>, inputs, kArity, output, whole, count, sizeof(T));
 }
+
+template <auto kForFloat, auto kForDouble>
+constexpr Loops kBatched = Loops()
+                               .with(DType::kFloat32, map_batches<float, kForFloat>)
+                               .with(DType::kFloat64, map_batches<double, kForDouble>);
 
 }  // namespace
 
-#define ND_DEFINE_LOOP(name)                                                \
-  template <class T>                                                        \
-  void name##_loop(const void* const* inputs, void* output, size_t count) { \
-    map_batches<T, math::name<T>>(name##_loop<T>, inputs, output, count);   \
-  }                                                                         \
-  template void name##_loop<float>(const void* const*, void*, size_t);      \
-  template void name##_loop<double>(const void* const*, void*, size_t)
-
-ND_DEFINE_LOOP(exp);
-ND_DEFINE_LOOP(exp2);
-ND_DEFINE_LOOP(expm1);
-ND_DEFINE_LOOP(log);
-ND_DEFINE_LOOP(log1p);
-ND_DEFINE_LOOP(log2);
-ND_DEFINE_LOOP(log10);
-ND_DEFINE_LOOP(sqrt);
-ND_DEFINE_LOOP(rsqrt);
-ND_DEFINE_LOOP(cbrt);
-ND_DEFINE_LOOP(sin);
-ND_DEFINE_LOOP(cos);
-ND_DEFINE_LOOP(tan);
-ND_DEFINE_LOOP(asin);
-ND_DEFINE_LOOP(acos);
-ND_DEFINE_LOOP(atan);
-ND_DEFINE_LOOP(sinh);
-ND_DEFINE_LOOP(cosh);
-ND_DEFINE_LOOP(tanh);
-ND_DEFINE_LOOP(asinh);
-ND_DEFINE_LOOP(acosh);
-ND_DEFINE_LOOP(atanh);
-ND_DEFINE_LOOP(sigmoid);
-ND_DEFINE_LOOP(softplus);
-ND_DEFINE_LOOP(erf);
-ND_DEFINE_LOOP(erfc);
-ND_DEFINE_LOOP(pow);
-ND_DEFINE_LOOP(atan2);
-ND_DEFINE_LOOP(hypot);
-ND_DEFINE_LOOP(logaddexp);
+constexpr Loops kExp = kBatched<math::exp<float>, math::exp<double>>;
+constexpr Loops kExp2 = kBatched<math::exp2<float>, math::exp2<double>>;
+constexpr Loops kExpm1 = kBatched<math::expm1<float>, math::expm1<double>>;
+constexpr Loops kLog = kBatched<math::log<float>, math::log<double>>;
+constexpr Loops kLog1p = kBatched<math::log1p<float>, math::log1p<double>>;
+constexpr Loops kLog2 = kBatched<math::log2<float>, math::log2<double>>;
+constexpr Loops kLog10 = kBatched<math::log10<float>, math::log10<double>>;
+constexpr Loops kSqrt = kBatched<math::sqrt<float>, math::sqrt<double>>;
+constexpr Loops kRsqrt = kBatched<math::rsqrt<float>, math::rsqrt<double>>;
+constexpr Loops kCbrt = kBatched<math::cbrt<float>, math::cbrt<double>>;
+constexpr Loops kSin = kBatched<math::sin<float>, math::sin<double>>;
+constexpr Loops kCos = kBatched<math::cos<float>, math::cos<double>>;
+constexpr Loops kTan = kBatched<math::tan<float>, math::tan<double>>;
+constexpr Loops kAsin = kBatched<math::asin<float>, math::asin<double>>;
+constexpr Loops kAcos = kBatched<math::acos<float>, math::acos<double>>;
+constexpr Loops kAtan = kBatched<math::atan<float>, math::atan<double>>;
+constexpr Loops kSinh = kBatched<math::sinh<float>, math::sinh<double>>;
+constexpr Loops kCosh = kBatched<math::cosh<float>, math::cosh<double>>;
+constexpr Loops kTanh = kBatched<math::tanh<float>, math::tanh<double>>;
+constexpr Loops kAsinh = kBatched<math::asinh<float>, math::asinh<double>>;
+constexpr Loops kAcosh = kBatched<math::acosh<float>, math::acosh<double>>;
+constexpr Loops kAtanh = kBatched<math::atanh<float>, math::atanh<double>>;
+constexpr Loops kSigmoid = kBatched<math::sigmoid<float>, math::sigmoid<double>>;
+constexpr Loops kSoftplus = kBatched<math::softplus<float>, math::softplus<double>>;
+constexpr Loops kErf = kBatched<math::erf<float>, math::erf<double>>;
+constexpr Loops kErfc = kBatched<math::erfc<float>, math::erfc<double>>;
+constexpr Loops kPow = kBatched<math::pow<float>, math::pow<double>>;
+constexpr Loops kAtan2 = kBatched<math::atan2<float>, math::atan2<double>>;
+constexpr Loops kHypot = kBatched<math::hypot<float>, math::hypot<double>>;
+constexpr Loops kLogaddexp = kBatched<math::logaddexp<float>, math::logaddexp<double>>;
 
 }  // namespace nd::kernels

@@ -28,26 +28,28 @@ template <class T, class... Arguments>
   }
 }
 
+template <class T, auto kFunction>
+void loop(const void* const* inputs, void* output, size_t count) {
+  map_elements<T>(kFunction, inputs, output, count);
+}
+
+template <auto kFunction>
+constexpr Loops kInDouble = Loops()
+                                .with(DType::kFloat32, loop<float, kFunction>)
+                                .with(DType::kFloat64, loop<double, kFunction>);
+
 }  // namespace
 
-#define ND_DEFINE_LOOP(name)                                                \
-  template <class T>                                                        \
-  void name##_loop(const void* const* inputs, void* output, size_t count) { \
-    map_elements<T>(math::name, inputs, output, count);                     \
-  }                                                                         \
-  template void name##_loop<float>(const void* const*, void*, size_t);      \
-  template void name##_loop<double>(const void* const*, void*, size_t)
-
-ND_DEFINE_LOOP(lgamma);
-ND_DEFINE_LOOP(digamma);
-ND_DEFINE_LOOP(erfinv);
-ND_DEFINE_LOOP(polygamma);
-ND_DEFINE_LOOP(zeta);
-ND_DEFINE_LOOP(igamma);
-ND_DEFINE_LOOP(igammac);
-ND_DEFINE_LOOP(igamma_grad_a);
-ND_DEFINE_LOOP(betainc);
-ND_DEFINE_LOOP(betainc_grad_a);
-ND_DEFINE_LOOP(betainc_grad_b);
+constexpr Loops kLgamma = kInDouble<math::lgamma>;
+constexpr Loops kDigamma = kInDouble<math::digamma>;
+constexpr Loops kErfinv = kInDouble<math::erfinv>;
+constexpr Loops kPolygamma = kInDouble<math::polygamma>;
+constexpr Loops kZeta = kInDouble<math::zeta>;
+constexpr Loops kIgamma = kInDouble<math::igamma>;
+constexpr Loops kIgammac = kInDouble<math::igammac>;
+constexpr Loops kIgammaGradA = kInDouble<math::igamma_grad_a>;
+constexpr Loops kBetainc = kInDouble<math::betainc>;
+constexpr Loops kBetaincGradA = kInDouble<math::betainc_grad_a>;
+constexpr Loops kBetaincGradB = kInDouble<math::betainc_grad_b>;
 
 }  // namespace nd::kernels

@@ -1,50 +1,66 @@
 #include "primitives/elementwise/arithmetic.h"
 
-#include "array/promotion.h"
+#include "array/elements.h"
 #include "kernels/elementwise/arithmetic.h"
-#include "primitives/elementwise/map.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/function.h"
 
 namespace nd {
 namespace {
 
-struct Arithmetic {
-  Primitive primitive;
-  kernels::Loop float32, float64, uint32, uint64;
-};
+constexpr Elementwise kAdd{"add", kernels::kAdd, as_promoted,
+                           [](const Backward& b) { return b.grad(); }};
 
-NDArray apply_arithmetic(const Arithmetic& row, const NDArray& a, const NDArray& b) {
-  const DType dtype = result_dtype({a, b});
-  const bool wide = size_of(dtype) == 8;
-  const DType computed = is_float(dtype) ? widen_half(dtype)
-                         : wide          ? DType::kUInt64
-                                         : DType::kUInt32;
-  const kernels::Loop loop =
-      is_float(dtype) ? (wide ? row.float64 : row.float32) : (wide ? row.uint64 : row.uint32);
-  return map_elements(row.primitive, {loop, {computed, computed}, computed},
-                      {adapt(a, dtype), adapt(b, dtype)}, dtype);
-}
+constexpr Elementwise kSubtract{"subtract", kernels::kSubtract, refuse_bool, [](const Backward& b) {
+                                  return b.index() == 0 ? b.grad() : -b.grad();
+                                }};
 
-using kernels::add_loop;
-using kernels::multiply_loop;
+constexpr Elementwise kMultiply{"multiply", kernels::kMultiply, as_promoted, [](const Backward& b) {
+                                  return b.grad() * b.input(1 - b.index());
+                                }};
 
-constexpr Arithmetic kAdd{
-    {"add", [](const Backward& b) { return b.grad(); }, OutputUse::kElementwise},
-    add_loop<float>,
-    add_loop<double>,
-    add_loop<uint32_t>,
-    add_loop<uint64_t>};
+constexpr Elementwise kDivide{
+    "divide", kernels::kDivide, integers_as_float64, [](const Backward& b) {
+      return b.index() == 0 ? b.grad() / b.input(1) : -b.grad() * (b.output() / b.input(1));
+    }};
 
-constexpr Arithmetic kMultiply{
-    {"multiply", [](const Backward& b) { return multiply(b.grad(), b.input(1 - b.index())); },
-     OutputUse::kElementwise},
-    multiply_loop<float>,
-    multiply_loop<double>,
-    multiply_loop<uint32_t>,
-    multiply_loop<uint64_t>};
+constexpr Elementwise kNegative{"negative", kernels::kNegative, refuse_bool,
+                                [](const Backward& b) { return -b.grad(); }};
+
+constexpr Elementwise kSquare{"square", kernels::kSquare, bool_as_int8,
+                              [](const Backward& b) { return b.grad() * b.input() * 2; }};
+
+constexpr Elementwise kAbs{"abs", kernels::kAbs, as_promoted,
+                           [](const Backward& b) { return b.grad() * sign(b.input()); }};
+
+constexpr Elementwise kSign{"sign", kernels::kSign, refuse_bool};
+
+constexpr Elementwise kCopysign{
+    "copysign", kernels::kCopysign, float_for, [](const Backward& b) {
+      return b.index() == 0 ? b.grad() * sign(b.input(0)) * sign(b.output()) : NDArray();
+    }};
 
 }  // namespace
 
-NDArray add(const NDArray& a, const NDArray& b) { return apply_arithmetic(kAdd, a, b); }
-NDArray multiply(const NDArray& a, const NDArray& b) { return apply_arithmetic(kMultiply, a, b); }
+NDArray add(const NDArray& a, const NDArray& b) { return kAdd(a, b); }
+NDArray subtract(const NDArray& a, const NDArray& b) { return kSubtract(a, b); }
+NDArray multiply(const NDArray& a, const NDArray& b) { return kMultiply(a, b); }
+NDArray divide(const NDArray& a, const NDArray& b) { return kDivide(a, b); }
+NDArray negative(const NDArray& x) { return kNegative(x); }
+NDArray square(const NDArray& x) { return kSquare(x); }
+NDArray abs(const NDArray& x) {
+  return is_unsigned_integer(x.dtype()) ? astype(x, x.dtype()) : kAbs(x);
+}
+NDArray sign(const NDArray& x) { return kSign(x); }
+NDArray copysign(const NDArray& magnitude, const NDArray& sign) {
+  return kCopysign(magnitude, sign);
+}
+
+NDArray operator+(const NDArray& a, double b) { return a + number(b); }
+NDArray operator-(const NDArray& a, double b) { return a - number(b); }
+NDArray operator*(const NDArray& a, double b) { return a * number(b); }
+NDArray operator/(const NDArray& a, double b) { return a / number(b); }
+NDArray operator-(double a, const NDArray& b) { return number(a) - b; }
+NDArray operator/(double a, const NDArray& b) { return number(a) / b; }
 
 }  // namespace nd

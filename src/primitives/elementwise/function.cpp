@@ -1,0 +1,52 @@
+#include "primitives/elementwise/function.h"
+
+#include <algorithm>
+
+#include "array/promotion.h"
+#include "core/error.h"
+#include "primitives/elementwise/map.h"
+
+namespace nd {
+namespace {
+
+NDArray evaluate(const Elementwise& function, ArraySpan inputs, bool writes_bool) {
+  const DType dtype = function.dtype(result_dtype(inputs));
+  const DType computed = function.loops.computed_as(dtype);
+  const kernels::TypedLoop loop{function.loops[computed],
+                                {computed, computed, computed},
+                                writes_bool ? DType::kBool : computed};
+  const DType result = writes_bool ? DType::kBool : dtype;
+  if (std::ranges::none_of(inputs, &NDArray::is_weak)) {
+    return map_elements(function.primitive, loop, inputs, result);
+  }
+  NDArray adapted[kernels::kMaxLoopInputs];
+  for (size_t i = 0; i < inputs.size(); ++i) adapted[i] = adapt(inputs[i], dtype);
+  return map_elements(function.primitive, loop, {adapted, inputs.size()}, result);
+}
+
+}  // namespace
+
+DType as_promoted(DType promoted) { return promoted; }
+DType bool_as_int8(DType promoted) { return promoted == DType::kBool ? DType::kInt8 : promoted; }
+DType integers_as_float64(DType promoted) {
+  return is_float(promoted) ? promoted : DType::kFloat64;
+}
+
+DType refuse_bool(DType promoted) {
+  if (promoted != DType::kBool) return promoted;
+  fail(ErrorCode::kDType, "expected numbers, got bool; use a logical op, or convert with astype");
+}
+
+NDArray Elementwise::operator()(const NDArray& x) const { return evaluate(*this, {&x, 1}, false); }
+
+NDArray Elementwise::operator()(const NDArray& a, const NDArray& b) const {
+  return evaluate(*this, {a, b}, false);
+}
+
+NDArray Elementwise::operator()(const NDArray& a, const NDArray& b, const NDArray& c) const {
+  return evaluate(*this, {a, b, c}, false);
+}
+
+NDArray Elementwise::test(ArraySpan inputs) const { return evaluate(*this, inputs, true); }
+
+}  // namespace nd
