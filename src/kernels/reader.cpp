@@ -34,6 +34,12 @@ const void* Reader::next(size_t count) {
   return chunk_;
 }
 
+const void* Reader::next(size_t count, void* spare) {
+  if (count <= left_in_row() && rows_are_contiguous() && stored_ == wanted_) return next(count);
+  read(count, spare);
+  return spare;
+}
+
 void Reader::read(size_t count, void* target) {
   auto* to = static_cast<std::byte*>(target);
   if (stored_ == wanted_) return gather(count, to);

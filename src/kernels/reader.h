@@ -17,6 +17,9 @@ class Reader {
   /// The next `count` elements: in place where they are contiguous, else in the reader's chunk.
   const void* next(size_t count);
 
+  /// Likewise for any number of them, with room for that many at `spare` in place of the chunk.
+  const void* next(size_t count, void* spare);
+
   /// Writes the next `count` elements, any number of them.
   void read(size_t count, void* target);
 

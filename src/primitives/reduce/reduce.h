@@ -1,14 +1,27 @@
 #pragma once
 
-#include <optional>
-
-#include "array/ndarray.h"
+#include "primitives/reduce/axes.h"
 
 namespace nd {
 
-/// The axes to reduce; all of them if absent.
-using Axes = std::optional<Dims>;
-
+/// Pairwise. Bool and integers give 64 bits.
 NDArray sum(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+
+/// The sum in a dtype that x promotes to, without a converted copy of x.
+NDArray sum_in(DType dtype, const NDArray& x, const Axes& axes, bool keepdims);
+
+/// In C order. Bool and integers give 64 bits.
+NDArray prod(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+
+/// NaN wins, and an empty axis is an error. Tied elements share the gradient equally.
+NDArray min(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+NDArray max(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+
+NDArray any(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+NDArray all(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
+
+/// The int32 index of the first NaN, or else of the first of ties. Without an axis, in C order.
+NDArray argmin(const NDArray& x, std::optional<int64_t> axis = {}, bool keepdims = false);
+NDArray argmax(const NDArray& x, std::optional<int64_t> axis = {}, bool keepdims = false);
 
 }  // namespace nd

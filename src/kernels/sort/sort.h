@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/sort/keys.h"
+
+namespace nd::kernels {
+
+/// Contiguous, non-empty rows of a keyed dtype.
+struct Rows {
+  const std::byte* row(size_t i) const { return data + i * length * size_of(dtype); }
+
+  const std::byte* data;
+  DType dtype;
+  size_t count;
+  size_t length;
+};
+
+/// Sorts each row stably.
+void sort_rows(Rows rows, Order order, void* out);
+
+/// For each row, the indices of the first k elements of its stable sort, in that order.
+void first_indices(Rows rows, Order order, size_t k, int32_t* out);
+
+/// For one row and the indices that sort it, numbers its distinct values from 0 upwards and gives
+/// each element its value's number. Returns how many there are.
+size_t number_distinct(Rows row, const int32_t* sorting, bool equal_nan, int32_t* numbers);
+
+}  // namespace nd::kernels

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "array/ndarray.h"
+#include "kernels/reduce/scan.h"
+
+namespace nd {
+
+using kernels::ScanOptions;
+
+/// Running totals, strictly in order. Bool and integers give 64 bits.
+NDArray cumsum(const NDArray& x, int64_t axis, ScanOptions options = {});
+NDArray cumprod(const NDArray& x, int64_t axis, ScanOptions options = {});
+
+}  // namespace nd
