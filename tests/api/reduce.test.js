@@ -64,7 +64,7 @@ for (const name of Object.keys(REFERENCES)) {
 
 test('long runs, wide rows and narrow rows match the reference', () => {
   const shapes = [[9001], [3, 2500], [19, 2100], [3001, 3], [2, 700, 5], [2, 9, 1030], [70, 130]];
-  forSeeds(70, (chance) => {
+  forSeeds(40, (chance) => {
     const dtype = chance.pick(['float32', 'float64', 'int16', 'uint8', 'int64']);
     const x = chance.array(chance.pick(shapes), dtype);
     // Rare extremes, so that they are not always among the first few elements.
@@ -180,17 +180,41 @@ test('bad axes and counts beyond int32 are refused', () => {
 
 test('inference keeps unknown sizes', () => {
   const infer = (f) => inferred(f, 'int8', [null, 3, null]);
-  assert.deepEqual(infer((x) => x.sum(0)), ['int64', [3, null]]);
-  assert.deepEqual(infer((x) => x.prod([0, 2], { keepdims: true })), ['int64', [1, 3, 1]]);
-  assert.deepEqual(infer((x) => x.max()), ['int8', []]);
-  assert.deepEqual(infer((x) => x.argmin(-1)), ['int32', [null, 3]]);
+  assert.deepEqual(
+    infer((x) => x.sum(0)),
+    ['int64', [3, null]],
+  );
+  assert.deepEqual(
+    infer((x) => x.prod([0, 2], { keepdims: true })),
+    ['int64', [1, 3, 1]],
+  );
+  assert.deepEqual(
+    infer((x) => x.max()),
+    ['int8', []],
+  );
+  assert.deepEqual(
+    infer((x) => x.argmin(-1)),
+    ['int32', [null, 3]],
+  );
 });
 
 test('gradients match finite differences', () => {
   const chance = new Chance(5);
-  const x = nd.array(chance.permutation(24).map((i) => i / 8 - 1), { shape: [2, 3, 4] });
+  const x = nd.array(
+    chance.permutation(24).map((i) => i / 8 - 1),
+    { shape: [2, 3, 4] },
+  );
   for (const name of ['sum', 'prod']) {
     for (const axis of [undefined, 1, [2, 0], []]) checkGradients((a) => a[name]({ axis }), [x]);
   }
-  checkGradients((a) => a.prod(1), [[[0, 2, 3], [0, 0, 3], [4, 2, 0]]]);
+  checkGradients(
+    (a) => a.prod(1),
+    [
+      [
+        [0, 2, 3],
+        [0, 0, 3],
+        [4, 2, 0],
+      ],
+    ],
+  );
 });

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "kernels/simd.h"
 
@@ -61,11 +62,14 @@ void fold_runs(const void* source, size_t length, size_t count, void* out) {
     T total = Op::kIdentity;
     size_t left = length;
     if (left >= 2 * kLanes<T>) {
+      // Two totals take turns, which halves the chain along which rounding errors build up.
       Vector<T> lanes = as_vector(Batch<T>(total));
+      Vector<T> other = lanes;
 #pragma clang loop unroll(disable)
       for (; left >= kTree * kLanes<T>; left -= kTree * kLanes<T>, values += kTree * kLanes<T>) {
-        lanes = Op::of(lanes, fold_tree<Op, kTree>(values));
+        lanes = std::exchange(other, Op::of(lanes, fold_tree<Op, kTree>(values)));
       }
+      lanes = Op::of(lanes, other);
 #pragma clang loop unroll(disable)
       for (; left >= kLanes<T>; left -= kLanes<T>, values += kLanes<T>) {
         lanes = Op::of(lanes, as_vector(load(values)));

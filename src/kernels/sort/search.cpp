@@ -112,7 +112,8 @@ void search_columns(KeyReader<Key>& reader, AxisLayout layout, int32_t* out) {
         store(rows + i, Batch<Key>(0));
       }
       for (size_t row = 0; row < layout.length; ++row) {
-        if (layout.inner > kBlock) reader.seek((block * layout.length + row) * layout.inner + column);
+        if (layout.inner > kBlock)
+          reader.seek((block * layout.length + row) * layout.inner + column);
         keep_lower<Key>(reader.next(count), count, row, lowest, rows);
       }
 #pragma clang loop vectorize(disable) unroll(disable)

@@ -107,7 +107,8 @@ size_t number_distinct_as(Rows row, const int32_t* sorting, bool equal_nan, int3
 #pragma clang loop unroll(disable)
   for (size_t i = 1; i < row.length; ++i) {
     const Key key = keys[sorting[i]];
-    number += key != keys[sorting[i - 1]] || (nans_differ && key == std::numeric_limits<Key>::max());
+    number +=
+        key != keys[sorting[i - 1]] || (nans_differ && key == std::numeric_limits<Key>::max());
     numbers[sorting[i]] = number;
   }
   return number + 1;
