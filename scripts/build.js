@@ -39,7 +39,9 @@ installDependencies();
 const wasmFolder = buildWasm();
 await generateWrappers(wasmFolder);
 compileTypeScript();
-mkdirSync(join(dist, 'wasm'), { recursive: true });
+for (const folder of ['wasm', 'vendor']) mkdirSync(join(dist, folder), { recursive: true });
+// Shipped inside the package, so that a page without a bundler needs no import map.
+copyFileSync(join(root, 'node_modules/fflate/esm/browser.js'), join(dist, 'vendor/fflate.js'));
 for (const name of ['nd4wasm.js', 'nd4wasm.wasm']) {
   copyFileSync(join(wasmFolder, name), join(dist, 'wasm', name));
 }

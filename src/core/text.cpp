@@ -82,9 +82,9 @@ std::string join_pieces(std::initializer_list<TextPiece> pieces) {
 }
 
 std::string_view trim(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
+  constexpr std::string_view kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
 }
 
 std::vector<std::string_view> split_outside_brackets(std::string_view text, char separator) {

@@ -123,11 +123,12 @@ describe('views', () => {
   it('slice as NumPy does', () => {
     assert.deepEqual(numbersOf(grid().slice('1:', '::-2')), [7, 5, 11, 9]);
     assertArray(grid().slice('...', -1, null), [[3], [7], [11]]);
-    assertArray(grid().slice(' -1 , 1 : 3 '), [9, 10]);
+    assertArray(grid().slice(' -1 ,\t1 : 3\r\n'), [9, 10]);
     assertType(grid().slice('5:2'), 'float64', [0, 4]);
     assertFails(() => grid().slice(3), 'argument', /index 3 is out of range/);
     assertFails(() => grid().slice('::0'), 'argument', /step/);
     assertFails(() => grid().slice('1-2'), 'argument', /got '1-2'/);
+    assertFails(() => grid().slice(''), 'argument', /got ''/);
     assertFails(() => grid().slice(0.5), 'argument', /got 0.5/);
     assertFails(() => grid().slice(0, 0, 0), 'shape', /at most 2 indices/);
   });

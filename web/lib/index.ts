@@ -9,6 +9,7 @@ export type { DType, FloatDType } from './core/dtype.js';
 export { type ErrorCode, NdError } from './core/error.js';
 export type { ArrayType } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';
+export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
 export type { FileSource } from './files/read.js';
 export { importTensorFlow } from './files/tensorflow.js';
 export * as linalg from './generated/linalg.js';

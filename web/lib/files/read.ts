@@ -46,18 +46,17 @@ async function readBytes(source: unknown): Promise<Uint8Array> {
   if (source instanceof Blob) {
     return orIoError('the blob', async () => new Uint8Array(await source.arrayBuffer()));
   }
-  refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
+  return asBytes(source) ?? refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
 }
 
 /** Reads and parses a file for the public function of that name. */
 export async function readFile<T>(
   reader: string,
   source: unknown,
-  parse: (bytes: Uint8Array) => T,
+  parse: (bytes: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
   try {
-    // Bytes at hand are parsed at once, before their owner can change them.
-    return parse(asBytes(source) ?? (await readBytes(source)));
+    return await parse(await readBytes(source));
   } catch (error) {
     throw inContext(reader, error);
   }

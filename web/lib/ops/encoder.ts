@@ -16,7 +16,8 @@ const MAX_NUMBERS = 2 ** 20;
 function sliceText(item: unknown): string {
   if (item === null) return 'None';
   const index = item instanceof NDArray && item.ndim === 0 ? item.item() : item;
-  if (typeof index === 'string' || typeof index === 'bigint') return String(index);
+  if (typeof index === 'string' && index.trim() !== '') return index;
+  if (typeof index === 'bigint') return String(index);
   if (typeof index === 'number' && Number.isInteger(index)) return String(BigInt(index));
   refuse("a whole number, 'start:stop:step', '...' or null for each axis", index);
 }

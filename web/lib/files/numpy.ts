@@ -1,0 +1,115 @@
+// NumPy's .npy and .npz files.
+import { array, upload } from '../array/create.js';
+import { NDArray } from '../array/ndarray.js';
+import type { Operand } from '../array/operand.js';
+import { scope } from '../array/ownership.js';
+import { bitsOf } from '../core/dtype.js';
+import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
+import { checkOptions, checkString, isList, isPlainObject } from '../core/options.js';
+import { isNpy, parseHeader, writeHeader } from './npy-header.js';
+import { type FileSource, readFile } from './read.js';
+
+const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4b;
+
+function refuseFile(expected: string, file: Uint8Array): never {
+  if (file.length === 0) fail('format', 'the file is empty');
+  if (isNpy(file)) fail('format', 'this is a .npy file: use loadNpy');
+  if (isZip(file)) fail('format', 'this is a zip archive, as a .npz file is: use loadNpz');
+  if (file[0] === 0x1f && file[1] === 0x8b) fail('format', 'the file is gzipped: unpack it first');
+  const start = new TextDecoder().decode(file.subarray(0, 24));
+  fail('format', `this is not ${expected}: it begins ${describe(start)}`);
+}
+
+function withBytesReversed(elements: Uint8Array, width: number): Uint8Array {
+  const reversed = new Uint8Array(elements.length);
+  for (let i = 0; i < elements.length; i++) reversed[i] = elements[i ^ (width - 1)]!;
+  return reversed;
+}
+
+function parseNpy(file: Uint8Array): NDArray {
+  if (!isNpy(file)) refuseFile('a .npy file', file);
+  const { dtype, shape, bigEndian, fortranOrder, length } = parseHeader(file);
+  const width = bitsOf(dtype) / 8;
+  const needed = shape.reduce((product, size) => product * size, width);
+  const stored = file.subarray(length);
+  if (stored.length > needed && isNpy(stored.subarray(needed))) {
+    fail('format', 'the file holds several arrays, one after another: save them as a .npz');
+  }
+  if (stored.length !== needed || !shape.every(Number.isSafeInteger)) {
+    const fault = stored.length < needed ? 'cut short' : 'damaged';
+    const sizes = `${dtype} ${shapeText(shape)} takes ${needed} bytes, got ${stored.length}`;
+    fail('format', `the file is ${fault}: ${sizes}`);
+  }
+  const elements = bigEndian ? withBytesReversed(stored, width) : stored;
+  if (!fortranOrder) return NDArray.adopt(upload(elements, dtype, shape));
+  return scope(() => array(NDArray.adopt(upload(elements, dtype, shape.reverse())).T));
+}
+
+function npyBytes(values: Operand): Uint8Array<ArrayBuffer> {
+  return scope(() => {
+    const x = values instanceof NDArray ? values : array(values);
+    const [header, elements] = [writeHeader(x.dtype, x.shape), x.bytes()];
+    const file = new Uint8Array(header.length + elements.length);
+    file.set(header);
+    file.set(elements, header.length);
+    return file;
+  });
+}
+
+/** Reads a .npy file of any byte order and layout. The array is the caller's. */
+export const loadNpy = (file: FileSource): Promise<NDArray> => readFile('loadNpy', file, parseNpy);
+
+/** What archivers add on their own. */
+const isClutter = (path: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(path);
+
+const keyOf = (path: string): string => path.replace(/\.npy$/, '');
+
+/** Reads the arrays of a .npz file: all of them, or those in `names`. They are the caller's. */
+export function loadNpz(
+  file: FileSource,
+  options?: { names?: readonly string[] },
+): Promise<Record<string, NDArray>> {
+  return readFile('loadNpz', file, async (bytes) => {
+    const { names: given } = checkOptions(options, ['names']);
+    if (given !== undefined && !isList(given)) refuse('a list for names', given);
+    const names = given?.map((name) => checkString(name, 'each name'));
+    if (!isZip(bytes)) refuseFile('a .npz file', bytes);
+
+    const present: string[] = [];
+    const entries = (await import('./zip.js')).unzip(bytes, (path) => {
+      if (isClutter(path)) return false;
+      present.push(keyOf(path));
+      return names?.includes(keyOf(path)) ?? true;
+    });
+    const absent = names?.find((name) => !present.includes(name));
+    if (absent !== undefined) fail('argument', `no array '${absent}' among ${present.join(', ')}`);
+    if (new Set(present).size < present.length) fail('format', 'two arrays have the same name');
+    return scope(() =>
+      Object.fromEntries(
+        entries.map(([path, npy]) => [keyOf(path), naming(`'${path}'`, () => parseNpy(npy))]),
+      ),
+    );
+  });
+}
+
+/** The bytes of a .npy file. The array is read at once, so it may be disposed before the await. */
+export const saveNpy = (x: Operand): Promise<Uint8Array<ArrayBuffer>> =>
+  new Promise((resolve) => resolve(naming('saveNpy', () => npyBytes(x))));
+
+/** The bytes of a .npz file. As in NumPy, a list's arrays are named `arr_0`, `arr_1` and so on. */
+export async function saveNpz(
+  arrays: Readonly<Record<string, Operand>> | readonly NDArray[],
+  options?: { compressed?: boolean },
+): Promise<Uint8Array<ArrayBuffer>> {
+  const { files, compressed } = naming('saveNpz', () => {
+    const { compressed = false } = checkOptions(options, ['compressed']);
+    if (typeof compressed !== 'boolean') refuse('true or false for compressed', compressed);
+    if (!isList(arrays) && !isPlainObject(arrays)) refuse('an object of arrays by name', arrays);
+    const prefix = isList(arrays) ? 'arr_' : '';
+    const entries = Object.entries<Operand>(arrays).map(([key, x]) => {
+      return [`${prefix}${key}.npy`, naming(`'${key}'`, () => npyBytes(x))] as const;
+    });
+    return { files: Object.fromEntries(entries), compressed };
+  });
+  return (await import('./zip.js')).zip(files, compressed);
+}

@@ -1,0 +1,50 @@
+// Zip archives. Import this file lazily: few programs need its library.
+import { fail, NdError, reasonOf } from '../core/error.js';
+import { unzipSync, ZipPassThrough, zipSync } from '../vendor/fflate.js';
+
+const DIRECTORY_RECORD = 0x02014b50;
+const RECORD_SIZE = 46;
+const CHECKSUM_OFFSET = 16;
+
+function checksumOf(content: Uint8Array): number {
+  const entry = new ZipPassThrough('');
+  entry.ondata = () => undefined;
+  entry.push(content, true);
+  return entry.crc | 0;
+}
+
+/** fflate neither checks nor reports these, and damage to stored numbers shows in no other way. */
+function recordedChecksums(archive: Uint8Array, count: number): Set<number> {
+  const view = new DataView(archive.buffer, archive.byteOffset, archive.length);
+  const checksums: number[] = [];
+  for (let at = archive.length - RECORD_SIZE; at >= 0 && checksums.length < count; at--) {
+    if (view.getUint32(at, true) !== DIRECTORY_RECORD) continue;
+    checksums.push(view.getInt32(at + CHECKSUM_OFFSET, true));
+  }
+  return new Set(checksums);
+}
+
+/** The files whose names are wanted, each checked against its checksum. */
+export function unzip(
+  archive: Uint8Array,
+  isWanted: (name: string) => boolean,
+): [name: string, content: Uint8Array][] {
+  let count = 0;
+  let files: [string, Uint8Array][];
+  try {
+    const filter = ({ name }: { name: string }) => ++count > 0 && isWanted(name);
+    files = Object.entries(unzipSync(archive, { filter }));
+  } catch (cause) {
+    const message = `the zip archive is damaged or cut short (${reasonOf(cause)})`;
+    throw new NdError('format', message, { cause });
+  }
+  const checksums = recordedChecksums(archive, count);
+  for (const [name, content] of files) {
+    if (!checksums.has(checksumOf(content))) fail('format', `'${name}' is damaged: bad checksum`);
+  }
+  return files;
+}
+
+/** The same files always give the same bytes. */
+export const zip = (files: Record<string, Uint8Array>, compressed: boolean) =>
+  zipSync(files, { level: compressed ? 6 : 0, mtime: new Date(1980, 0, 1) });
