@@ -41,6 +41,11 @@ export class NDArray<D extends DType = DType> {
     return array;
   }
 
+  /** @internal Unlike `instanceof`, it runs no code of a proxy. */
+  static is(value: unknown): value is NDArray {
+    return typeof value === 'object' && value !== null && #handle in value;
+  }
+
   /** @internal */
   static handleOf(array: NDArray): Handle {
     return array.#handle || fail('disposed', 'the array has been disposed');

@@ -1,8 +1,8 @@
 // Every op call comes through here, to be computed now or to become a node.
 import { NDArray } from '../array/ndarray.js';
 import { fail, inContext, refuse } from '../core/error.js';
-import { frameList, frameWord } from '../core/frame.js';
-import { checked, native } from '../core/native.js';
+import { frameList, frameWord, Tag } from '../core/frame.js';
+import { checked, loaded, native } from '../core/native.js';
 import { isList } from '../core/options.js';
 import { addNode, graphOf } from '../graph/add-node.js';
 import type { SDVariable } from '../graph/sd-variable.js';
@@ -11,6 +11,34 @@ import { Encoder } from './encoder.js';
 import { type Op, opNamed } from './schema.js';
 
 export type OpResult = NDArray | NDArray[] | SDVariable | SDVariable[];
+
+function run(op: Op): NDArray | NDArray[] {
+  checked(native().run(op.index));
+  return op.returnsList ? frameList(0).map(NDArray.adopt) : NDArray.adopt(frameWord(1));
+}
+
+/**
+ * Most calls pass only NDArrays and numbers, which go straight into the frame: on small arrays,
+ * the general route would cost as much as the op. Returns false for any other call.
+ */
+function writePlainArguments(op: Op, args: readonly unknown[]): boolean {
+  if (args.length < op.fewestPlain || args.length > op.mostPlain) return false;
+  const { heap, frameLocation } = loaded();
+  const { doubles } = heap;
+  let next = heap.words[frameLocation]! >>> 3;
+  for (let i = 0; i < args.length; i++) {
+    const value = args[i];
+    if (typeof value === 'number') {
+      doubles[next++] = Tag.number;
+      doubles[next++] = value;
+    } else if (NDArray.is(value)) {
+      doubles[next++] = Tag.array;
+      doubles[next++] = NDArray.handleOf(value);
+    } else return false;
+  }
+  for (let i = args.length; i < op.parameters.length; i++) doubles[next++] = Tag.absent;
+  return true;
+}
 
 function compute(op: Op, { values, out, name }: Call): NDArray | NDArray[] {
   if (name !== undefined) {
@@ -21,8 +49,7 @@ function compute(op: Op, { values, out, name }: Call): NDArray | NDArray[] {
     encoder.parameters(op, values);
     if (out === undefined || out === null) {
       encoder.write();
-      checked(native().run(op.index));
-      return op.returnsList ? frameList(0).map(NDArray.adopt) : NDArray.adopt(frameWord(1));
+      return run(op);
     }
     const outs = op.returnsList && isList(out) ? Array.from(out) : [out];
     for (const item of outs) if (!(item instanceof NDArray)) refuse('an NDArray for out', item);
@@ -48,7 +75,7 @@ export function opFunction(name: string): (...args: unknown[]) => OpResult {
   return (...args) => {
     try {
       op ??= opNamed(name);
-      return dispatch(op, matchArguments(op, args));
+      return writePlainArguments(op, args) ? run(op) : dispatch(op, matchArguments(op, args));
     } catch (error) {
       throw inContext(name, error);
     }

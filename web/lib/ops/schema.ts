@@ -17,6 +17,9 @@ export interface Nd4jLayout {
 export interface Op extends OpDescription {
   /** How many leading parameters may be given by position. */
   readonly positional: number;
+  /** The fewest and most leading arguments that may all be NDArrays or numbers. */
+  readonly fewestPlain: number;
+  readonly mostPlain: number;
   readonly takesSlices: boolean;
   readonly returnsList: boolean;
   /** The parameter that each option sets. The options `rng` and `seeds` both set a stream. */
@@ -33,6 +36,8 @@ export const isRequired = ({ type, optional, defaultText }: Parameter): boolean 
 export const optionNames = ({ name, type }: Parameter): string[] =>
   type === 'stream' ? ['rng', 'seeds'] : [name];
 
+const NUMERIC_TYPES = ['array', 'indices', 'int', 'size', 'ints', 'shape', 'float', 'floats'];
+
 const known = new Map<string, Op>();
 
 /** By registry name or alias. */
@@ -41,9 +46,14 @@ export function opNamed(name: string): Op {
   if (op) return op;
   const description = checked(native().describeOp(name));
   const { parameters, results, nd4jLayout } = description;
+  const firstOther = parameters.findIndex(
+    ({ type, namedOnly }) => namedOnly || !NUMERIC_TYPES.includes(type),
+  );
   op = {
     ...description,
     positional: parameters.filter(({ namedOnly }) => !namedOnly).length,
+    fewestPlain: parameters.findLastIndex(isRequired) + 1,
+    mostPlain: firstOther < 0 ? parameters.length : firstOther,
     takesSlices: parameters.some(({ type }) => type === 'slices'),
     returnsList: results.length > 1 || results.some(({ isList }) => isList),
     parameterOf: new Map(
