@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
+#include "kernels/copy_bytes.h"
 #include "kernels/simd.h"
 #include "kernels/transpose.h"
 #include "kernels/width.h"
 
 namespace nd::kernels {
 namespace {
-
-// memcpy and memset call into the engine, which pays off from about this many bytes.
-constexpr size_t kBulkBytes = 256;
 
 template <class T>
 void fill_with(T* target, T value, size_t count) {
@@ -32,6 +31,41 @@ void copy_elements(const std::byte* source, ptrdiff_t source_step, std::byte* ta
     *reinterpret_cast<T*>(target + i * target_step) =
         *reinterpret_cast<const T*>(source + i * source_step);
   }
+}
+
+/// Reads down from `source`. There is at least one vector of elements.
+template <class T>
+void copy_reversed(const T* source, T* target, size_t count) {
+  const auto move_vector = [&]<size_t... kLane>(size_t i, std::index_sequence<kLane...>) {
+    const Vector<T> values = as_vector(load(source - i - (kLanes<T> - 1)));
+    store(target + i,
+          as_batch<T>(__builtin_shufflevector(values, values, (kLanes<T> - 1 - kLane)...)));
+  };
+  constexpr std::make_index_sequence<kLanes<T>> kAll;
+#pragma clang loop unroll(disable)
+  for (size_t i = 0; count - i > kLanes<T>; i += kLanes<T>) move_vector(i, kAll);
+  move_vector(count - kLanes<T>, kAll);
+}
+
+/// Makes `total` bytes of the `done` that stand at the start, in copies that grow while what they
+/// read stays in the first-level cache.
+void replicate(std::byte* start, size_t done, size_t total) {
+  constexpr size_t kCachedBytes = 8192;
+  for (size_t unit = done; done < total;) {
+    if (unit < kCachedBytes) unit = done;
+    const size_t bytes = std::min(unit, total - done);
+    copy_bytes(start, start + done, bytes);
+    done += bytes;
+  }
+}
+
+/// Whether the next axis repeats a short row of the source many times along a contiguous target.
+bool repeats_short_rows(const RowIterator& rows, ptrdiff_t width) {
+  if (rows.axes().size() < 2 || rows.step(1) != width) return false;
+  const RowIterator::Axis& next = rows.axes()[1];
+  const size_t bytes = rows.length() * width;
+  return bytes < kBulkBytes && next.size >= 16 && next.step[0] == 0 &&
+         next.step[1] == static_cast<ptrdiff_t>(bytes);
 }
 
 /// The outer axis along which the source is contiguous, or 0 if there is none.
@@ -61,16 +95,11 @@ void copy_row(const std::byte* source, ptrdiff_t source_step, std::byte* target,
   const size_t bytes = count * width;
   if (target_step == static_cast<ptrdiff_t>(width) && bytes >= 16) {
     if (source_step == 0) return fill(target, source, width, count);
-    if (source_step == target_step && bytes >= kBulkBytes) {
-      std::memcpy(target, source, bytes);
-      return;
-    }
-    if (source_step == target_step) {
-      const auto* from = reinterpret_cast<const uint8_t*>(source);
-      auto* to = reinterpret_cast<uint8_t*>(target);
-#pragma clang loop unroll(disable)
-      for (size_t i = 0; i + 16 < bytes; i += 16) store(to + i, load(from + i));
-      return store(to + bytes - 16, load(from + bytes - 16));
+    if (source_step == target_step) return copy_bytes(source, target, bytes);
+    if (source_step == -target_step) {
+      return by_width(width, [&]<class T>(T) {
+        copy_reversed(reinterpret_cast<const T*>(source), reinterpret_cast<T*>(target), count);
+      });
     }
   }
   by_width(width,
@@ -81,6 +110,15 @@ void copy(const StridedView& source, const StridedView& target) {
   const StridedView views[] = {source, target};
   RowIterator rows(target.shape, views);
   const auto width = static_cast<ptrdiff_t>(size_of(target.dtype));
+
+  if (repeats_short_rows(rows, width)) {
+    const size_t repeats = rows.take_axis(1).size;
+    do {
+      copy_row(rows.row(0), rows.step(0), rows.row(1), width, width, rows.length());
+      replicate(rows.row(1), rows.length() * width, repeats * rows.length() * width);
+    } while (rows.next());
+    return;
+  }
 
   const bool strided_source = rows.step(0) != width && rows.step(0) != 0;
   const size_t axis = strided_source ? contiguous_source_axis(rows, width) : 0;

@@ -7,9 +7,35 @@ namespace {
 NDArray zeros(const Shape& shape, DType dtype) { return filled(shape, 0.0, dtype); }
 NDArray ones(const Shape& shape, DType dtype) { return filled(shape, 1.0, dtype); }
 
+NDArray full(const Shape& shape, const NDArray& value, std::optional<DType> wanted) {
+  const DType dtype = wanted.value_or(value.dtype());
+  return filled(shape, as_values_for(value, dtype), dtype);
+}
+
+NDArray full_like(const NDArray& x, const NDArray& value, std::optional<DType> dtype) {
+  return full(x.shape(), value, dtype.value_or(x.dtype()));
+}
+
+NDArray zeros_like(const NDArray& x, std::optional<DType> dtype) {
+  return zeros(x.shape(), dtype.value_or(x.dtype()));
+}
+
+NDArray ones_like(const NDArray& x, std::optional<DType> dtype) {
+  return ones(x.shape(), dtype.value_or(x.dtype()));
+}
+
 constexpr Op kOps[] = {
     {"zeros(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of zeros.", bind<zeros>},
     {"ones(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of ones.", bind<ones>},
+    {"full(shape: shape, fillValue: array, dtype: dtype?) -> y: dtype | fillValue",
+     "An array of the value, broadcast, and of its dtype unless another is given.", bind<full>, 0,
+     "fill"},
+    {"zerosLike(x: array, dtype: dtype?) -> y: dtype | x", "Zeros of x's shape and dtype.",
+     bind<zeros_like>, 0, "zeros_as"},
+    {"onesLike(x: array, dtype: dtype?) -> y: dtype | x", "Ones of x's shape and dtype.",
+     bind<ones_like>, 0, "ones_as"},
+    {"fullLike(x: array, fillValue: array, dtype: dtype?) -> y: dtype | x",
+     "The value, broadcast, in x's shape and dtype.", bind<full_like>, 0, "fill_as"},
     {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>, kMethod, "dup"},
     {"astype(x: array, dtype: dtype) -> y: dtype",
      "A converted copy. Floats truncate into integers and saturate there; NaN gives 0.",

@@ -6,26 +6,32 @@
 namespace nd {
 
 std::span<const Op> creation_ops();
+std::span<const Op> range_ops();
+std::span<const Op> diagonal_ops();
 
 std::span<const Op> math_ops();
 
 std::span<const Op> reduce_ops();
 
 std::span<const Op> shape_ops();
+std::span<const Op> join_ops();
+std::span<const Op> repeat_ops();
 std::span<const Op> index_ops();
+std::span<const Op> gather_ops();
+std::span<const Op> segment_ops();
 
 std::span<const Op> linalg_ops();
 
 std::span<const Op> random_ops();
 
 inline constexpr std::span<const Op> (*kFamilies[])() = {
-    creation_ops,
+    creation_ops, range_ops, diagonal_ops,
 
     math_ops,
 
     reduce_ops,
 
-    shape_ops,    index_ops,
+    shape_ops,    join_ops,  repeat_ops,   index_ops, gather_ops, segment_ops,
 
     linalg_ops,
 

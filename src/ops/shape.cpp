@@ -1,4 +1,6 @@
+#include "array/apply.h"
 #include "array/elements.h"
+#include "core/error.h"
 #include "ops/families.h"
 #include "primitives/shape/slice.h"
 #include "primitives/shape/views.h"
@@ -9,6 +11,44 @@ namespace {
 NDArray rank(const NDArray& x) {
   if (!x.has_rank()) return NDArray::without_data(DType::kInt32, {});
   return scalar(static_cast<double>(x.ndim()), DType::kInt32);
+}
+
+/// Sizes as int32. Inference keeps them if it knows all, for the ops that they feed.
+NDArray sizes_as_array(const Dims& sizes, const Shape& shape) {
+  if (sizes.contains(kUnknown)) return NDArray::without_data(DType::kInt32, shape);
+  for (int64_t size : sizes) {
+    if (size > INT32_MAX) fail(ErrorCode::kLimit, "expected a size that fits int32, got ", size);
+  }
+  return copy_elements(int64_vector(sizes), DType::kInt32).view(shape, {1});
+}
+
+NDArray shape_of(const NDArray& x) {
+  if (!x.has_rank()) return NDArray::without_data(DType::kInt32, {kUnknown});
+  return sizes_as_array(x.shape(), {static_cast<int64_t>(x.ndim())});
+}
+
+NDArray size_along(const NDArray& x, std::optional<int64_t> axis) {
+  const bool whole = !axis || !x.has_rank();
+  return sizes_as_array({whole ? x.size() : x.shape()[normalize_axis(*axis, x.ndim())]}, {});
+}
+
+NDArray matrix_transpose(const NDArray& x) {
+  if (x.ndim() < 2) fail(ErrorCode::kShape, "expected matrices [..., m, n], got ", x.shape());
+  return swap_axes(x, -2, -1);
+}
+
+NDArray squeeze_axes(const NDArray& x, const std::optional<Dims>& axes) {
+  if (axes) return squeeze(x, *axes);
+  if (x.shape().contains(kUnknown)) throw ShapeNotKnown{};
+  Dims single;
+  for (int64_t axis : Dims::iota(x.ndim())) {
+    if (x.dim(axis) == 1) single.push_back(axis);
+  }
+  return squeeze(x, single);
+}
+
+NDArray flip_axes(const NDArray& x, const std::optional<Dims>& axes) {
+  return flip(x, axes ? *axes : Dims::iota(x.ndim()));
 }
 
 NDArray transpose(const NDArray& x, const std::optional<Dims>& axes) {
@@ -25,14 +65,37 @@ NDArray slice_by_text(const NDArray& x, std::string_view index) {
 constexpr Op kOps[] = {
     {"rank(x: array) -> rank: int32", "The number of axes, as a scalar. It is not matrix rank.",
      bind<rank>, kAnyRank},
+    {"shape(x: array) -> shape: int32", "The sizes of the axes as a vector, for use in graphs.",
+     bind<shape_of>, kAnyRank, "shape_of"},
+    {"size(x: array, axis: int?) -> size: int32",
+     "The number of elements, or the size of one axis, as a scalar for use in graphs.",
+     bind<size_along>, kAnyRank, "size_at"},
     {"identity(x: array) -> y: x", "A view of all of x; in a graph, a second name for a value.",
      bind<identity>, kView | kAnyRank},
     {"reshape(x: array, shape: shape) -> y: x",
      "The same elements in another shape, of which one size may be -1. A view where the strides "
      "allow, otherwise a copy.",
      bind<reshape>, kMethod | kView},
+    {"ravel(x: array) -> y: x",
+     "The elements in C order as a vector. A view where the strides allow, otherwise a copy.",
+     bind<ravel>, kMethod | kView},
+    {"flatten(x: array) -> y: x", "A copy of the elements in C order, as a vector.", bind<ravel>,
+     kMethod},
     {"transpose(x: array, axes: ints?) -> y: x", "A view with the axes in this order, or reversed.",
      bind<transpose>, kMethod | kView, "permute"},
+    {"swapaxes(x: array, axis1: int, axis2: int) -> y: x", "A view with two axes exchanged.",
+     bind<swap_axes>, kMethod | kView, "swap_axes"},
+    {"moveaxis(x: array, source: ints, destination: ints) -> y: x",
+     "A view with some axes moved, and the others in their order.", bind<move_axes>, kView},
+    {"matrixTranspose(x: array) -> y: x", "A view with the last two axes exchanged.",
+     bind<matrix_transpose>, kView},
+    {"squeeze(x: array, axis: ints?) -> y: x", "A view without these axes of size 1, or all such.",
+     bind<squeeze_axes>, kMethod | kView},
+    {"expandDims(x: array, axis: ints = 0) -> y: x",
+     "A view with axes of size 1 at these places of the result.", bind<expand_dims>,
+     kMethod | kView},
+    {"flip(x: array, axis: ints?) -> y: x", "A view that runs backwards along the axes, or all.",
+     bind<flip_axes>, kMethod | kView, "reverse"},
     {"broadcastTo(x: array, shape: shape) -> y: x", "A read-only view, broadcast to the shape.",
      bind<broadcast_to>, kMethod | kView},
     {"slice(x: array, index: slices) -> y: x",

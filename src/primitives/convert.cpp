@@ -2,6 +2,7 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "array/promotion.h"
 #include "core/error.h"
 
 namespace nd {
@@ -16,6 +17,18 @@ NDArray copy(const NDArray& x) { return filled(x.shape(), x, x.dtype()); }
 
 NDArray astype(const NDArray& x, DType dtype) {
   return x.dtype() == dtype && !x.is_weak() ? x : filled(x.shape(), x, dtype);
+}
+
+NDArray as_values_for(const NDArray& values, DType dtype) {
+  if (values.dtype() == DType::kFloat64 && !is_float(dtype) && values.has_data()) {
+    const NDArray probe = number(0);
+    for (double value : to_doubles(values)) {
+      *probe.data<double>() = value;
+      if (!fits(probe, dtype)) adapt(probe, dtype);
+    }
+    return copy_elements(values, dtype);
+  }
+  return storable_as(values, dtype);
 }
 
 NDArray filled(const Shape& shape, const NDArray& value, DType dtype) {

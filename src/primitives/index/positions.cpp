@@ -4,6 +4,8 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
+#include "kernels/value_range.h"
+#include "primitives/convert.h"
 #include "primitives/index/sequence.h"
 #include "primitives/shape/views.h"
 
@@ -50,6 +52,17 @@ NDArray as_integers(const NDArray& x, const char* role) {
   if (x.is_weak() && fits(x, DType::kInt64)) return adapt(x, DType::kInt64);
   fail(ErrorCode::kDType, "expected integers for ", role, ", got ",
        x.is_weak() ? text(*x.data<double>()) : describe(x));
+}
+
+NDArray as_counts(const NDArray& x, const char* role) {
+  NDArray counts = as_integers(x, role);
+  if (!counts.has_data()) return counts;
+  const kernels::ValueRange range = kernels::value_range(counts.strided());
+  if (range.lowest < 0) {
+    fail(ErrorCode::kArgument, "expected 0 or more for ", role, ", got ", range.lowest);
+  }
+  if (range.highest > 0x1p53) fail(ErrorCode::kLimit, range.highest, " is too large for ", role);
+  return packed(counts, DType::kInt64);
 }
 
 Selection select_slices(const Shape& shape, const NDArray& indices, int64_t axis, IndexMode mode) {
@@ -121,6 +134,25 @@ NDArray nonzero_positions(const NDArray& x) {
   const auto count = static_cast<int64_t>(kernels::count_nonzero_bytes(bytes, flags.size()));
   return apply(kPositions, {}, DType::kUInt32, {count}, [&](const NDArray& out) {
     kernels::find_nonzero_bytes(bytes, flags.size(), out.data<uint32_t>());
+  });
+}
+
+NDArray repeated_positions(const NDArray& counts) {
+  if (!counts.has_data()) return NDArray::without_data(DType::kUInt32, {kUnknown});
+  int64_t total = 0;
+  for (int64_t count : std::span(counts.data<int64_t>(), counts.size())) {
+    total = add_sizes(total, count);
+  }
+  return apply(kPositions, {}, DType::kUInt32, {total}, [&](const NDArray& out) {
+    kernels::repeat_positions(counts.data<int64_t>(), counts.size(), out.data<uint32_t>());
+  });
+}
+
+NDArray superseded(const NDArray& positions, int64_t size) {
+  return apply(kPositions, {}, DType::kBool, positions.shape(), [&](const NDArray& out) {
+    const NDArray seen = filled({size}, 0.0, DType::kBool);
+    kernels::flag_superseded(positions.data<uint32_t>(), positions.size(), seen.data<uint8_t>(),
+                             out.data<uint8_t>());
   });
 }
 

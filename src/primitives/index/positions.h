@@ -23,6 +23,9 @@ struct Selection {
 /// x if it holds integers; a whole plain number as int64. Anything else is an error about `role`.
 NDArray as_integers(const NDArray& x, const char* role);
 
+/// The same for numbers that cannot be negative, as contiguous int64 if x has data.
+NDArray as_counts(const NDArray& x, const char* role);
+
 /// Whole slices across one axis, as take chooses them.
 Selection select_slices(const Shape& shape, const NDArray& indices, int64_t axis,
                         IndexMode mode = IndexMode::kRaise);
@@ -36,6 +39,12 @@ Selection select_tuples(const Shape& shape, const NDArray& indices, int64_t batc
 
 /// The positions, in C order, of the elements that are not zero.
 NDArray nonzero_positions(const NDArray& x);
+
+/// Each position in a vector from as_counts(), as often as the count there says.
+NDArray repeated_positions(const NDArray& counts);
+
+/// A bool for each position: whether it comes again later. All are below `size`.
+NDArray superseded(const NDArray& positions, int64_t size);
 
 /// The int32 coordinates [count, ndim] of positions in an array of the shape.
 NDArray coordinates_of(const NDArray& positions, const Shape& shape);

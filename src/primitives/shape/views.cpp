@@ -169,6 +169,8 @@ NDArray broadcast_to(const NDArray& x, const Shape& shape) {
 
 NDArray expand_dims(const NDArray& x, const Dims& axes) {
   const size_t ndim = x.ndim() + axes.size();
+  // Refused first, since checking a long list of axes takes quadratic time.
+  if (ndim > kMaxAxes) checked_element_count(Shape::filled(ndim, 1));
   const Dims added = normalize_axes(axes, ndim);
   Shape shape = x.shape();
   Dims strides = x.strides();
@@ -178,6 +180,10 @@ NDArray expand_dims(const NDArray& x, const Dims& axes) {
     strides.insert(axis, 0);
   }
   return apply_view(kReshape, x, shape, strides);
+}
+
+NDArray with_leading_axes(const NDArray& x, size_t ndim) {
+  return x.ndim() >= ndim ? x : expand_dims(x, Dims::iota(ndim - x.ndim()));
 }
 
 NDArray squeeze(const NDArray& x, const Dims& axes) {

@@ -9,6 +9,7 @@ NDArray identity(const NDArray& x);
 
 /// A view where the strides allow one, otherwise a copy. One size may be -1.
 NDArray reshape(const NDArray& x, const Shape& shape);
+inline NDArray ravel(const NDArray& x) { return reshape(x, {x.size()}); }
 
 /// A view whose axis i is x's axis axes[i].
 NDArray permute(const NDArray& x, const Dims& axes);
@@ -25,6 +26,9 @@ NDArray flip(const NDArray& x, const Dims& axes);
 
 /// A read-only view.
 NDArray broadcast_to(const NDArray& x, const Shape& shape);
+
+/// A view with axes of size 1 in front, so that it has at least `ndim`.
+NDArray with_leading_axes(const NDArray& x, size_t ndim);
 
 /// Views with axes of size 1 added at these places of the result, or taken away.
 NDArray expand_dims(const NDArray& x, const Dims& axes);

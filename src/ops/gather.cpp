@@ -1,0 +1,120 @@
+#include "primitives/index/gather.h"
+
+#include "core/error.h"
+#include "ops/families.h"
+#include "primitives/convert.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+NDArray take_slices(const NDArray& x, const NDArray& indices, std::optional<int64_t> axis,
+                    IndexMode mode) {
+  if (axis) return gather(x, select_slices(x.shape(), indices, *axis, mode));
+  // Positions in C order need no flat copy of a view.
+  return gather(x, {select_slices({x.size()}, indices, 0, mode).positions, 0, x.ndim()});
+}
+
+NDArray gather_nd(const NDArray& x, const NDArray& indices, int64_t batch_dims) {
+  return gather(x, select_tuples(x.shape(), indices, batch_dims));
+}
+
+NDArray scatter_slices(const NDArray& x, const NDArray& indices, const NDArray& updates,
+                       int64_t axis, Combine combine) {
+  return scatter(x, select_slices(x.shape(), indices, axis), as_values_for(updates, x.dtype()),
+                 combine);
+}
+
+NDArray put_along_axis(const NDArray& x, const NDArray& indices, const NDArray& values,
+                       int64_t axis, Combine combine) {
+  return scatter(x, select_along_axis(x.shape(), indices, axis), as_values_for(values, x.dtype()),
+                 combine);
+}
+
+NDArray scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates,
+                   int64_t batch_dims, Combine combine) {
+  return scatter(x, select_tuples(x.shape(), indices, batch_dims),
+                 as_values_for(updates, x.dtype()), combine);
+}
+
+NDArray boolean_mask(const NDArray& x, const NDArray& mask, int64_t axis) {
+  if (mask.dtype() != DType::kBool) {
+    fail(ErrorCode::kDType, "expected a bool mask, got ", mask.dtype());
+  }
+  const size_t first = x.ndim() == 0 && axis == 0 ? 0 : normalize_axis(axis, x.ndim());
+  const size_t last = first + mask.ndim();
+  if (last > x.ndim() || !shapes_agree(x.shape().first(last).from(first), mask.shape())) {
+    fail(ErrorCode::kShape, "expected a mask that matches ", x.shape(), " from axis ", first,
+         " on, got ", mask.shape());
+  }
+  return gather(x, {nonzero_positions(mask), first, last});
+}
+
+NDArray compress(const NDArray& condition, const NDArray& x, std::optional<int64_t> axis) {
+  if (condition.ndim() != 1) {
+    fail(ErrorCode::kShape, "expected a vector for condition, got ", condition.shape());
+  }
+  return take_slices(x, nonzero_positions(condition), axis, IndexMode::kRaise);
+}
+
+NDArray argwhere(const NDArray& x) { return coordinates_of(nonzero_positions(x), x.shape()); }
+
+Arrays nonzero(const NDArray& x) {
+  if (x.ndim() == 0) fail(ErrorCode::kShape, "expected at least one axis, got a scalar");
+  Arrays columns = split_into(argwhere(x), 1, Dims::filled(x.ndim(), 1));
+  for (NDArray& column : columns) column = squeeze(column, {1});
+  return columns;
+}
+
+#define ND_REDUCE "reduce: 'update'|'add'|'multiply'|'min'|'max' = 'update'"
+
+constexpr Op kOps[] = {
+    {"take(x: array, indices: indices, axis: int?, *, mode: 'raise'|'wrap'|'clip' = 'raise') "
+     "-> y: x",
+     "A copy of the slices across the axis, or of the elements in C order, at the indices. "
+     "Negative "
+     "ones count from the end, and one out of range is an error unless the mode wraps or clips it.",
+     bind<take_slices>, kMethod | kDirectOut, "gather"},
+    {"takeAlongAxis(x: array, indices: indices, axis: int = -1) -> y: x",
+     "A copy of one element along the axis for each index, such as argsort gives. The other axes "
+     "broadcast.",
+     bind<take_along_axis>, kDirectOut},
+    {"gatherNd(x: array, indices: indices, *, batchDims: int = 0) -> y: x",
+     "A copy of the slice at each index tuple; the tuples lie along the last axis of indices. The "
+     "first batchDims axes of x and indices run together.",
+     bind<gather_nd>, kDirectOut},
+    {"scatter(x: array, indices: indices, updates: array, *, axis: int = 0, " ND_REDUCE ") -> y: x",
+     "A copy of x with the updates, broadcast, written or combined into the slices that take would "
+     "read. Repeated indices apply in order. With out: x it works in place.",
+     bind<scatter_slices>, kDirectOut, "scatter_upd"},
+    {"putAlongAxis(x: array, indices: indices, values: array, axis: int = -1, *, " ND_REDUCE
+     ") -> y: x",
+     "Like scatter, a copy of x, for the elements that takeAlongAxis would read.",
+     bind<put_along_axis>, kDirectOut},
+    {"scatterNd(x: array, indices: indices, updates: array, *, batchDims: int = 0, " ND_REDUCE
+     ") -> y: x",
+     "Like scatter, a copy of x, for the slices that gatherNd would read.", bind<scatter_nd>,
+     kDirectOut, "scatter_nd_update"},
+    {"booleanMask(x: array, mask: array, *, axis: int = 0) -> y: x",
+     "A copy of the slices where the mask is true, as x[mask] in NumPy. The mask covers axes of x "
+     "from axis on, which become one.",
+     bind<boolean_mask>},
+    {"compress(condition: array, x: array, axis: int?) -> y: x",
+     "A copy of the slices across the axis, or of the elements, for which a vector is not zero.",
+     bind<compress>},
+    {"nonzero(x: array) -> indices: int32...",
+     "The indices of the elements that are not zero, in C order: a vector for each axis.",
+     bind<nonzero>, kMethod},
+    {"argwhere(x: array) -> indices: int32",
+     "The indices of the elements that are not zero, in C order: a row for each element.",
+     bind<argwhere>},
+};
+
+#undef ND_REDUCE
+
+}  // namespace
+
+std::span<const Op> gather_ops() { return kOps; }
+
+}  // namespace nd
