@@ -15,21 +15,22 @@
 namespace nd::kernels {
 namespace {
 
-using Loop = void (*)(const void* const*, void*, size_t);
+template <class T>
+constexpr DType kDTypeOf = sizeof(T) == 4 ? DType::kFloat32 : DType::kFloat64;
+
 using Exact = long double;
 
 constexpr double kMaxUlps = 4;
 
 struct Function {
   const char* name;
-  Loop for_float;
-  Loop for_double;
+  const Loops& loops;
   Exact (*exact)(Exact x, Exact y);
   bool is_binary = false;
 
   template <class T>
   Loop loop() const {
-    return sizeof(T) == 4 ? for_float : for_double;
+    return loops[kDTypeOf<T>];
   }
 };
 
@@ -38,22 +39,37 @@ Exact exact_logaddexp(Exact x, Exact y) {
   return std::max(x, y) + std::log1p(std::exp(-std::abs(x - y)));
 }
 
-#define UNARY_AS(name, exact) \
-  {#name, name##_loop<float>, name##_loop<double>, [](Exact x, Exact) { return exact; }}
-#define UNARY(name) UNARY_AS(name, std::name(x))
-#define BINARY(name, exact) {#name, name##_loop<float>, name##_loop<double>, exact, true}
+#define UNARY_AS(loops, exact) {#loops, loops, [](Exact x, Exact) { return exact; }}
+#define UNARY(loops, name) UNARY_AS(loops, std::name(x))
+#define BINARY(loops, exact) {#loops, loops, exact, true}
 
-// clang-format off
 const Function kFunctions[] = {
-    UNARY(exp), UNARY(exp2), UNARY(expm1), UNARY(log), UNARY(log1p), UNARY(log2), UNARY(log10),
-    UNARY(cbrt), UNARY(sin), UNARY(cos), UNARY(tan), UNARY(asin), UNARY(acos), UNARY(atan),
-    UNARY(sinh), UNARY(cosh), UNARY(tanh), UNARY(asinh), UNARY(acosh), UNARY(atanh),
-    UNARY_AS(sigmoid, 1 / (1 + std::exp(-x))), UNARY_AS(softplus, exact_logaddexp(x, 0)),
-    UNARY(sqrt), UNARY_AS(rsqrt, 1 / std::sqrt(x)), UNARY(erf), UNARY(erfc),
-    BINARY(pow, std::pow), BINARY(atan2, std::atan2), BINARY(hypot, std::hypot),
-    BINARY(logaddexp, exact_logaddexp),
+UNARY(kExp, exp),
+UNARY(kExp2, exp2),
+UNARY(kExpm1, expm1),
+UNARY(kLog, log),
+UNARY(kLog1p, log1p),
+UNARY(kLog2, log2),
+UNARY(kLog10, log10),
+UNARY(kCbrt, cbrt),
+UNARY(kSin, sin),
+UNARY(kCos, cos),
+UNARY(kTan, tan),
+UNARY(kAsin, asin),
+UNARY(kAcos, acos),
+UNARY(kAtan, atan),
+UNARY(kSinh, sinh),
+UNARY(kCosh, cosh),
+UNARY(kTanh, tanh),
+UNARY(kAsinh, asinh),
+UNARY(kAcosh, acosh),
+UNARY(kAtanh, atanh),
+UNARY(kSqrt, sqrt),
+UNARY(kErf, erf),
+UNARY(kErfc, erfc),
+UNARY_AS(kSigmoid, 1 / (1 + std::exp(-x))), UNARY_AS(kSoftplus, exact_logaddexp(x, 0)), UNARY_AS(kRsqrt, 1 / std::sqrt(x)),
+BINARY(kPow, std::pow), BINARY(kAtan2, std::atan2), BINARY(kHypot, std::hypot), BINARY(kLogaddexp, exact_logaddexp),
 };
-// clang-format on
 
 /// ND_MATH_DENSITY=50 makes the sweeps that much denser, and prints the worst errors.
 const char* const kDensity = std::getenv("ND_MATH_DENSITY");
@@ -203,7 +219,7 @@ void expect_accurate(const Function& function) {
   for (size_t i = 0; i < results.size(); ++i) {
     const Exact exact = function.exact(arguments.x[i], arguments.y[i]);
     Exact scale = exact;
-    if (function.loop<T>() == logaddexp_loop<double>) {
+    if (function.loop<T>() == kLogaddexp[DType::kFloat64]) {
       // The one exception in docs/accuracy.md: a negative argument that cancels the rest.
       const Exact larger = std::max(arguments.x[i], arguments.y[i]);
       if (larger < 0 && exact - larger > std::abs(exact)) scale = exact - larger;
@@ -280,23 +296,23 @@ TYPED_TEST_SUITE(MathExact, FloatTypes);
 TYPED_TEST(MathExact, FamiliarValues) {
   using T = TypeParam;
   constexpr T kPi = std::numbers::pi_v<T>;
-  EXPECT_EQ(this->call(exp_loop<T>, 0), 1);
-  EXPECT_EQ(this->call(exp_loop<T>, 1), std::numbers::e_v<T>);
-  EXPECT_EQ(this->call(log_loop<T>, 1), 0);
-  EXPECT_EQ(this->call(log_loop<T>, 2), std::numbers::ln2_v<T>);
-  EXPECT_EQ(this->call(cos_loop<T>, 0), 1);
-  EXPECT_EQ(this->call(cos_loop<T>, kPi), -1);
-  EXPECT_EQ(this->call(sin_loop<T>, kPi / 2), 1);
-  EXPECT_EQ(this->call(asin_loop<T>, 1), kPi / 2);
-  EXPECT_EQ(this->call(acos_loop<T>, 0), kPi / 2);
-  EXPECT_EQ(this->call(acos_loop<T>, -1), kPi);
-  EXPECT_EQ(this->call(atan_loop<T>, 1), kPi / 4);
-  EXPECT_EQ(this->call(atan2_loop<T>, 1, 0), kPi / 2);
-  EXPECT_EQ(this->call(atan2_loop<T>, 0, -1), kPi);
-  EXPECT_EQ(this->call(cosh_loop<T>, 0), 1);
-  EXPECT_EQ(this->call(sigmoid_loop<T>, 0), 0.5);
-  EXPECT_EQ(this->call(erfc_loop<T>, 0), 1);
-  EXPECT_EQ(this->call(hypot_loop<T>, 3, 4), 5);
+  EXPECT_EQ(this->call(kExp[kDTypeOf<T>], 0), 1);
+  EXPECT_EQ(this->call(kExp[kDTypeOf<T>], 1), std::numbers::e_v<T>);
+  EXPECT_EQ(this->call(kLog[kDTypeOf<T>], 1), 0);
+  EXPECT_EQ(this->call(kLog[kDTypeOf<T>], 2), std::numbers::ln2_v<T>);
+  EXPECT_EQ(this->call(kCos[kDTypeOf<T>], 0), 1);
+  EXPECT_EQ(this->call(kCos[kDTypeOf<T>], kPi), -1);
+  EXPECT_EQ(this->call(kSin[kDTypeOf<T>], kPi / 2), 1);
+  EXPECT_EQ(this->call(kAsin[kDTypeOf<T>], 1), kPi / 2);
+  EXPECT_EQ(this->call(kAcos[kDTypeOf<T>], 0), kPi / 2);
+  EXPECT_EQ(this->call(kAcos[kDTypeOf<T>], -1), kPi);
+  EXPECT_EQ(this->call(kAtan[kDTypeOf<T>], 1), kPi / 4);
+  EXPECT_EQ(this->call(kAtan2[kDTypeOf<T>], 1, 0), kPi / 2);
+  EXPECT_EQ(this->call(kAtan2[kDTypeOf<T>], 0, -1), kPi);
+  EXPECT_EQ(this->call(kCosh[kDTypeOf<T>], 0), 1);
+  EXPECT_EQ(this->call(kSigmoid[kDTypeOf<T>], 0), 0.5);
+  EXPECT_EQ(this->call(kErfc[kDTypeOf<T>], 0), 1);
+  EXPECT_EQ(this->call(kHypot[kDTypeOf<T>], 3, 4), 5);
 }
 
 TYPED_TEST(MathExact, BoundedFunctionsSaturateAtOne) {
@@ -304,7 +320,7 @@ TYPED_TEST(MathExact, BoundedFunctionsSaturateAtOne) {
   Arguments<T> arguments;
   for (int i = 0; i < 8000; ++i) arguments.add(i / 200.0);
   arguments.add(std::numeric_limits<T>::infinity());
-  for (const Loop loop : {tanh_loop<T>, sigmoid_loop<T>, erf_loop<T>}) {
+  for (const Loop loop : {kTanh[kDTypeOf<T>], kSigmoid[kDTypeOf<T>], kErf[kDTypeOf<T>]}) {
     const std::vector<T> results = arguments.results_of(loop);
     EXPECT_EQ(*std::ranges::max_element(results), 1);
     EXPECT_EQ(results[7999], 1);
@@ -317,12 +333,12 @@ TYPED_TEST(MathExact, PowersOfTwoAndTen) {
   using Limits = std::numeric_limits<T>;
   for (int n = Limits::min_exponent - Limits::digits; n < Limits::max_exponent; ++n) {
     const T power = std::ldexp(T{1}, n);
-    ASSERT_EQ(this->call(exp2_loop<T>, n), power);
-    ASSERT_EQ(this->call(pow_loop<T>, 2, n), power);
-    ASSERT_EQ(this->call(log2_loop<T>, power), n);
+    ASSERT_EQ(this->call(kExp2[kDTypeOf<T>], n), power);
+    ASSERT_EQ(this->call(kPow[kDTypeOf<T>], 2, n), power);
+    ASSERT_EQ(this->call(kLog2[kDTypeOf<T>], power), n);
   }
   for (int n = Limits::min_exponent10; n <= Limits::max_exponent10; ++n) {
-    ASSERT_EQ(this->call(log10_loop<T>, std::pow(Exact{10}, n)), n);
+    ASSERT_EQ(this->call(kLog10[kDTypeOf<T>], std::pow(Exact{10}, n)), n);
   }
 }
 
@@ -331,16 +347,16 @@ TYPED_TEST(MathExact, RepresentablePowersAndRoots) {
   for (int base = 3; base < 2000; ++base) {
     Exact power = base;
     for (int n = 1; this->is_representable(power); ++n, power *= base) {
-      ASSERT_EQ(this->call(pow_loop<T>, base, n), power) << base << "^" << n;
-      ASSERT_EQ(this->call(pow_loop<T>, -base, n), n % 2 ? -power : power);
-      ASSERT_EQ(this->call(pow_loop<T>, base * base, n / 2.0), power);
-      if (n == 3) ASSERT_EQ(this->call(cbrt_loop<T>, -power), -base);
+      ASSERT_EQ(this->call(kPow[kDTypeOf<T>], base, n), power) << base << "^" << n;
+      ASSERT_EQ(this->call(kPow[kDTypeOf<T>], -base, n), n % 2 ? -power : power);
+      ASSERT_EQ(this->call(kPow[kDTypeOf<T>], base * base, n / 2.0), power);
+      if (n == 3) ASSERT_EQ(this->call(kCbrt[kDTypeOf<T>], -power), -base);
     }
   }
   Sampler sampler;
   Arguments<T> first_powers;
   for (size_t i = 0; i < 4 * kSamples; ++i) first_powers.add(sampler.any<T>(), 1);
-  EXPECT_EQ(first_powers.results_of(pow_loop<T>), first_powers.x);
+  EXPECT_EQ(first_powers.results_of(kPow[kDTypeOf<T>]), first_powers.x);
 }
 
 }  // namespace

@@ -11,7 +11,6 @@
 namespace nd::kernels {
 namespace {
 
-using Loop = void (*)(const void* const*, void*, size_t);
 using Arguments = std::array<double, 3>;
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
@@ -51,7 +50,7 @@ void expect_values(Loop loop, std::initializer_list<Case> cases) {
 }
 
 TEST(MathSpecial, Lgamma) {
-  expect_values(lgamma_loop<double>, {
+  expect_values(kLgamma[DType::kFloat64], {
                                          {{1e-300}, 690.7755278982137},
                                          {{0.5}, 0.5723649429247001},
                                          {{1.0009765625}, -0.0005629031799912047},
@@ -67,7 +66,7 @@ TEST(MathSpecial, Lgamma) {
 }
 
 TEST(MathSpecial, Digamma) {
-  expect_values(digamma_loop<double>, {
+  expect_values(kDigamma[DType::kFloat64], {
                                           {{1e-10}, -10000000000.577215},
                                           {{1}, -0.5772156649015329},
                                           {{1.4616321449683622}, -9.241265521729427e-17},
@@ -86,7 +85,7 @@ TEST(MathSpecial, Digamma) {
 }
 
 TEST(MathSpecial, Erfinv) {
-  expect_values(erfinv_loop<double>, {
+  expect_values(kErfinv[DType::kFloat64], {
                                          {{1e-20}, 8.86226925452758e-21},
                                          {{1e-05}, 8.862269254759594e-06},
                                          {{-0.25}, -0.2253120550121781},
@@ -101,7 +100,7 @@ TEST(MathSpecial, Erfinv) {
 }
 
 TEST(MathSpecial, Zeta) {
-  expect_values(zeta_loop<double>, {
+  expect_values(kZeta[DType::kFloat64], {
                                        {{2, 1}, 1.6449340668482264},
                                        {{1.0009765625, 0.5}, 1025.9648322260853},
                                        {{3.5, 1e+08}, 4.0000000500000005e-21},
@@ -120,7 +119,7 @@ TEST(MathSpecial, Zeta) {
 }
 
 TEST(MathSpecial, Polygamma) {
-  expect_values(polygamma_loop<double>, {
+  expect_values(kPolygamma[DType::kFloat64], {
                                             {{1, 1}, 1.6449340668482264},
                                             {{2, 0.125}, -1025.7533381181356},
                                             {{3, -1.75}, 1558.3848404165494},
@@ -160,11 +159,11 @@ TEST(MathSpecial, IncompleteGamma) {
       {{2, -1}, kNaN, kNaN, kNaN},
   };
   for (const auto& one : cases) {
-    expect_value(igamma_loop<double>, one.arguments, one.lower);
-    expect_value(igammac_loop<double>, one.arguments, one.upper);
-    expect_value(igamma_grad_a_loop<double>, one.arguments, one.by_a);
+    expect_value(kIgamma[DType::kFloat64], one.arguments, one.lower);
+    expect_value(kIgammac[DType::kFloat64], one.arguments, one.upper);
+    expect_value(kIgammaGradA[DType::kFloat64], one.arguments, one.by_a);
   }
-  expect_values(igamma_loop<double>, {{{0, 2}, 1}, {{1e300, 1e300}, 0.5}});
+  expect_values(kIgamma[DType::kFloat64], {{{0, 2}, 1}, {{1e300, 1e300}, 0.5}});
 }
 
 TEST(MathSpecial, IncompleteBeta) {
@@ -194,22 +193,22 @@ TEST(MathSpecial, IncompleteBeta) {
       {{-2, 3, 0.5}, kNaN, kNaN, kNaN},
   };
   for (const auto& one : cases) {
-    expect_value(betainc_loop<double>, one.arguments, one.value);
-    expect_value(betainc_grad_a_loop<double>, one.arguments, one.by_a);
-    expect_value(betainc_grad_b_loop<double>, one.arguments, one.by_b);
+    expect_value(kBetainc[DType::kFloat64], one.arguments, one.value);
+    expect_value(kBetaincGradA[DType::kFloat64], one.arguments, one.by_a);
+    expect_value(kBetaincGradB[DType::kFloat64], one.arguments, one.by_b);
   }
   // (a + b) x underflows.
-  expect_value(betainc_loop<double>, {1e-300, 1e-300, 1e-300}, 0.5);
+  expect_value(kBetainc[DType::kFloat64], {1e-300, 1e-300, 1e-300}, 0.5);
 }
 
 TEST(MathSpecial, IncompleteFunctionsMatchClosedForms) {
   for (int k = -40; k <= 12; ++k) {
     const double x = std::exp2(k / 2.0);
-    expect_value(igamma_loop<double>, {1, x}, -std::expm1(-x));
-    expect_value(igammac_loop<double>, {0.5, x}, std::erfc(std::sqrt(static_cast<long double>(x))));
-    expect_value(betainc_loop<double>, {x, 1, 0.75}, std::pow(0.75, x));
-    expect_value(betainc_loop<double>, {1, x, 0.75}, -std::expm1(x * std::log(0.25)));
-    expect_value(betainc_loop<double>, {1 / x, 1 / x, 0.5}, 0.5);
+    expect_value(kIgamma[DType::kFloat64], {1, x}, -std::expm1(-x));
+    expect_value(kIgammac[DType::kFloat64], {0.5, x}, std::erfc(std::sqrt(static_cast<long double>(x))));
+    expect_value(kBetainc[DType::kFloat64], {x, 1, 0.75}, std::pow(0.75, x));
+    expect_value(kBetainc[DType::kFloat64], {1, x, 0.75}, -std::expm1(x * std::log(0.25)));
+    expect_value(kBetainc[DType::kFloat64], {1 / x, 1 / x, 0.5}, 0.5);
   }
 }
 
@@ -218,12 +217,12 @@ TEST(MathSpecial, ExtremeArgumentsEndWithSaneResults) {
   for (const double a : sizes) {
     for (const double b : sizes) {
       SCOPED_TRACE(testing::PrintToString(Arguments{a, b}));
-      EXPECT_DOUBLE_EQ(call(igamma_loop<double>, {a, b}) + call(igammac_loop<double>, {a, b}), 1);
-      EXPECT_LE(call(igamma_grad_a_loop<double>, {a, b}), 0);
-      EXPECT_GE(call(zeta_loop<double>, {1 + a, b}), 0);
-      EXPECT_FALSE(std::isnan(call(polygamma_loop<double>, {std::ceil(a), b})));
+      EXPECT_DOUBLE_EQ(call(kIgamma[DType::kFloat64], {a, b}) + call(kIgammac[DType::kFloat64], {a, b}), 1);
+      EXPECT_LE(call(kIgammaGradA[DType::kFloat64], {a, b}), 0);
+      EXPECT_GE(call(kZeta[DType::kFloat64], {1 + a, b}), 0);
+      EXPECT_FALSE(std::isnan(call(kPolygamma[DType::kFloat64], {std::ceil(a), b})));
       for (const double x : {1e-300, 0.5, 0.999}) {
-        const double probability = call(betainc_loop<double>, {a, b, x});
+        const double probability = call(kBetainc[DType::kFloat64], {a, b, x});
         EXPECT_TRUE(probability >= 0 && probability <= 1) << probability << " at " << x;
       }
     }
@@ -236,9 +235,9 @@ TEST(MathSpecial, Float32RoundsTheDoubleResultInPlace) {
   const std::array<float, 3> x = {0.125F, 0.75F, 0.5F};
   std::array<float, 3> results = x;
   const void* inputs[] = {a.data(), b.data(), results.data()};
-  betainc_loop<float>(inputs, results.data(), results.size());
+  kBetainc[DType::kFloat32](inputs, results.data(), results.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    EXPECT_EQ(results[i], static_cast<float>(call(betainc_loop<double>, {a[i], b[i], x[i]})));
+    EXPECT_EQ(results[i], static_cast<float>(call(kBetainc[DType::kFloat64], {a[i], b[i], x[i]})));
   }
 }
 
