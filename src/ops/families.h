@@ -9,7 +9,12 @@ std::span<const Op> creation_ops();
 std::span<const Op> range_ops();
 std::span<const Op> diagonal_ops();
 
-std::span<const Op> math_ops();
+std::span<const Op> arithmetic_ops();
+std::span<const Op> comparison_ops();
+std::span<const Op> logic_ops();
+std::span<const Op> exponential_ops();
+std::span<const Op> trigonometric_ops();
+std::span<const Op> special_ops();
 
 std::span<const Op> reduce_ops();
 
@@ -25,13 +30,13 @@ std::span<const Op> linalg_ops();
 std::span<const Op> random_ops();
 
 inline constexpr std::span<const Op> (*kFamilies[])() = {
-    creation_ops, range_ops, diagonal_ops,
+    creation_ops,   range_ops,      diagonal_ops,
 
-    math_ops,
+    arithmetic_ops, comparison_ops, logic_ops,    exponential_ops, trigonometric_ops, special_ops,
 
     reduce_ops,
 
-    shape_ops,    join_ops,  repeat_ops,   index_ops, gather_ops, segment_ops,
+    shape_ops,      join_ops,       repeat_ops,   index_ops,       gather_ops,        segment_ops,
 
     linalg_ops,
 

@@ -24,24 +24,26 @@ NDArray erf_gradient(const Backward& b) { return b.grad() * kErfSlope * exp(-squ
 constexpr Elementwise kErf{"erf", kernels::kErf, integers_as_float64, erf_gradient};
 
 constexpr Elementwise kErfc{"erfc", kernels::kErfc, integers_as_float64,
-  [](const Backward& b) { return -erf_gradient(b); }};
+                            [](const Backward& b) { return -erf_gradient(b); }};
 
-constexpr Elementwise kErfinv{"erfinv", kernels::kErfinv, integers_as_float64,
-  [](const Backward& b) { return b.grad() / kErfSlope * exp(square(b.output())); }};
+constexpr Elementwise kErfinv{
+    "erfinv", kernels::kErfinv, integers_as_float64,
+    [](const Backward& b) { return b.grad() / kErfSlope * exp(square(b.output())); }};
 
 constexpr Elementwise kLgamma{"lgamma", kernels::kLgamma, integers_as_float64,
-  [](const Backward& b) { return b.grad() * digamma(b.input()); }};
+                              [](const Backward& b) { return b.grad() * digamma(b.input()); }};
 
-constexpr Elementwise kDigamma{"digamma", kernels::kDigamma, integers_as_float64,
-  [](const Backward& b) { return b.grad() * polygamma(number(1), b.input()); }};
+constexpr Elementwise kDigamma{
+    "digamma", kernels::kDigamma, integers_as_float64,
+    [](const Backward& b) { return b.grad() * polygamma(number(1), b.input()); }};
 
 /// The rules below subtract large logarithms, which float32 would leave no digits of.
 NDArray wide_input(const Backward& b, size_t i) { return astype(b.input(i), DType::kFloat64); }
 
-constexpr Elementwise kPolygamma{"polygamma", kernels::kPolygamma, integers_as_float64,
-  [](const Backward& b) {
-    return b.index() == 0 ? NDArray() : b.grad() * polygamma(wide_input(b, 0) + 1, b.input(1));
-  }};
+constexpr Elementwise kPolygamma{
+    "polygamma", kernels::kPolygamma, integers_as_float64, [](const Backward& b) {
+      return b.index() == 0 ? NDArray() : b.grad() * polygamma(wide_input(b, 0) + 1, b.input(1));
+    }};
 
 NDArray zeta_gradient(const Backward& b) {
   if (b.index() == 0) fail(ErrorCode::kUnsupported, "zeta has a gradient for q, but none for x");
@@ -67,7 +69,7 @@ NDArray igamma_gradient(const Backward& b) {
 constexpr Elementwise kIgamma{"igamma", kernels::kIgamma, integers_as_float64, igamma_gradient};
 
 constexpr Elementwise kIgammac{"igammac", kernels::kIgammac, integers_as_float64,
-  [](const Backward& b) { return -igamma_gradient(b); }};
+                               [](const Backward& b) { return -igamma_gradient(b); }};
 
 constexpr Elementwise kIgammaByA{"the derivative of igamma by a", kernels::kIgammaGradA,
                                  integers_as_float64, nullptr};

@@ -13,22 +13,24 @@ namespace {
 NDArray one_minus_square(const NDArray& x) { return (1 - x) * (x + 1); }
 
 constexpr Elementwise kSin{"sin", kernels::kSin, float_for,
-  [](const Backward& b) { return b.grad() * cos(b.input()); }};
+                           [](const Backward& b) { return b.grad() * cos(b.input()); }};
 
 constexpr Elementwise kCos{"cos", kernels::kCos, float_for,
-  [](const Backward& b) { return -b.grad() * sin(b.input()); }};
+                           [](const Backward& b) { return -b.grad() * sin(b.input()); }};
 
 constexpr Elementwise kTan{"tan", kernels::kTan, float_for,
-  [](const Backward& b) { return b.grad() * (square(b.output()) + 1); }};
+                           [](const Backward& b) { return b.grad() * (square(b.output()) + 1); }};
 
-constexpr Elementwise kAsin{"asin", kernels::kAsin, float_for,
-  [](const Backward& b) { return b.grad() / sqrt(one_minus_square(b.input())); }};
+constexpr Elementwise kAsin{"asin", kernels::kAsin, float_for, [](const Backward& b) {
+                              return b.grad() / sqrt(one_minus_square(b.input()));
+                            }};
 
-constexpr Elementwise kAcos{"acos", kernels::kAcos, float_for,
-  [](const Backward& b) { return -b.grad() / sqrt(one_minus_square(b.input())); }};
+constexpr Elementwise kAcos{"acos", kernels::kAcos, float_for, [](const Backward& b) {
+                              return -b.grad() / sqrt(one_minus_square(b.input()));
+                            }};
 
 constexpr Elementwise kAtan{"atan", kernels::kAtan, float_for,
-  [](const Backward& b) { return b.grad() / (square(b.input()) + 1); }};
+                            [](const Backward& b) { return b.grad() / (square(b.input()) + 1); }};
 
 NDArray atan2_gradient(const Backward& b) {
   const NDArray radius = hypot(b.input(0), b.input(1));
@@ -39,22 +41,25 @@ NDArray atan2_gradient(const Backward& b) {
 constexpr Elementwise kAtan2{"atan2", kernels::kAtan2, float_for, atan2_gradient};
 
 constexpr Elementwise kSinh{"sinh", kernels::kSinh, float_for,
-  [](const Backward& b) { return b.grad() * cosh(b.input()); }};
+                            [](const Backward& b) { return b.grad() * cosh(b.input()); }};
 
 constexpr Elementwise kCosh{"cosh", kernels::kCosh, float_for,
-  [](const Backward& b) { return b.grad() * sinh(b.input()); }};
+                            [](const Backward& b) { return b.grad() * sinh(b.input()); }};
 
 constexpr Elementwise kTanh{"tanh", kernels::kTanh, float_for,
-  [](const Backward& b) { return b.grad() * (1 - square(b.output())); }};
+                            [](const Backward& b) { return b.grad() * (1 - square(b.output())); }};
 
-constexpr Elementwise kAsinh{"asinh", kernels::kAsinh, float_for,
-  [](const Backward& b) { return b.grad() / hypot(b.input(), number(1)); }};
+constexpr Elementwise kAsinh{"asinh", kernels::kAsinh, float_for, [](const Backward& b) {
+                               return b.grad() / hypot(b.input(), number(1));
+                             }};
 
-constexpr Elementwise kAcosh{"acosh", kernels::kAcosh, float_for,
-  [](const Backward& b) { return b.grad() / (sqrt(b.input() - 1) * sqrt(b.input() + 1)); }};
+constexpr Elementwise kAcosh{"acosh", kernels::kAcosh, float_for, [](const Backward& b) {
+                               return b.grad() / (sqrt(b.input() - 1) * sqrt(b.input() + 1));
+                             }};
 
-constexpr Elementwise kAtanh{"atanh", kernels::kAtanh, float_for,
-  [](const Backward& b) { return b.grad() / one_minus_square(b.input()); }};
+constexpr Elementwise kAtanh{"atanh", kernels::kAtanh, float_for, [](const Backward& b) {
+                               return b.grad() / one_minus_square(b.input());
+                             }};
 
 }  // namespace
 
