@@ -17,6 +17,10 @@ std::span<const Op> trigonometric_ops();
 std::span<const Op> special_ops();
 
 std::span<const Op> reduce_ops();
+std::span<const Op> statistics_ops();
+std::span<const Op> quantile_ops();
+std::span<const Op> sort_ops();
+std::span<const Op> histogram_ops();
 
 std::span<const Op> shape_ops();
 std::span<const Op> join_ops();
@@ -34,7 +38,7 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
 
     arithmetic_ops, comparison_ops, logic_ops,    exponential_ops, trigonometric_ops, special_ops,
 
-    reduce_ops,
+    reduce_ops, statistics_ops, quantile_ops, sort_ops, histogram_ops,
 
     shape_ops,      join_ops,       repeat_ops,   index_ops,       gather_ops,        segment_ops,
 

@@ -1,5 +1,7 @@
 #include "primitives/reduce/reduce.h"
 
+#include "array/apply.h"
+#include "core/error.h"
 #include "ops/families.h"
 #include "primitives/convert.h"
 #include "primitives/reduce/scan.h"
@@ -30,6 +32,18 @@ NDArray scan_op(const NDArray& x, std::optional<int64_t> axis, std::optional<DTy
   const NDArray terms = astype(axis ? x : reshape(x, {-1}), dtype.value_or(x.dtype()));
   const NDArray totals = kScan(terms, axis.value_or(0), {exclusive, reverse});
   return astype(totals, dtype.value_or(totals.dtype()));
+}
+
+NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
+  if (n < 0) fail(ErrorCode::kArgument, "expected n to be 0 or more, got ", n);
+  const size_t along = normalize_axis(axis, x.ndim());
+  if (x.shape()[along] == kUnknown) return x;
+  if (n >= x.shape()[along] || x.size() == 0 || inferring()) {
+    return part_of_axis(x, along, 0, std::max<int64_t>(x.shape()[along] - n, 0));
+  }
+  NDArray result = x;
+  for (int64_t i = 0; i < n; ++i) result = differences(result, along);
+  return result;
 }
 
 constexpr Op kOps[] = {
@@ -64,6 +78,8 @@ constexpr Op kOps[] = {
     {"cumprod(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
      "reverse: bool = false) -> y: dtype | accumulate(x)",
      "Running products, with the options of cumsum.", bind<scan_op<cumprod>>, kMethod},
+    {"diff(x: array, n: int = 1, axis: int = -1) -> y: x",
+     "The differences of neighbours along the axis, taken n times.", bind<diff>},
 };
 
 }  // namespace

@@ -96,24 +96,6 @@ class Selector {
   Scratch<int32_t> indices_;
 };
 
-template <class Key>
-size_t number_distinct_as(Rows row, const int32_t* sorting, bool equal_nan, int32_t* numbers) {
-  const Scratch<Key> scratch(row.length);
-  Key* keys = scratch.data();
-  encode_keys(row.dtype, {}, row.data, row.length, keys);
-  const bool nans_differ = !equal_nan && is_float(row.dtype);
-  int32_t number = 0;
-  numbers[sorting[0]] = 0;
-#pragma clang loop unroll(disable)
-  for (size_t i = 1; i < row.length; ++i) {
-    const Key key = keys[sorting[i]];
-    number +=
-        key != keys[sorting[i - 1]] || (nans_differ && key == std::numeric_limits<Key>::max());
-    numbers[sorting[i]] = number;
-  }
-  return number + 1;
-}
-
 }  // namespace
 
 void sort_rows(Rows rows, Order order, void* out) {
@@ -125,12 +107,6 @@ void first_indices(Rows rows, Order order, size_t k, int32_t* out) {
   by_key_type(rows.dtype, [&]<class Key>(Key) {
     Selector<Key> selector(rows, order, k);
     for (size_t row = 0; row < rows.count; ++row) selector.select(row, out + row * k);
-  });
-}
-
-size_t number_distinct(Rows row, const int32_t* sorting, bool equal_nan, int32_t* numbers) {
-  return by_key_type(row.dtype, [&]<class Key>(Key) {
-    return number_distinct_as<Key>(row, sorting, equal_nan, numbers);
   });
 }
 

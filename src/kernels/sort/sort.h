@@ -20,8 +20,4 @@ void sort_rows(Rows rows, Order order, void* out);
 /// For each row, the indices of the first k elements of its stable sort, in that order.
 void first_indices(Rows rows, Order order, size_t k, int32_t* out);
 
-/// For one row and the indices that sort it, numbers its distinct values from 0 upwards and gives
-/// each element its value's number. Returns how many there are.
-size_t number_distinct(Rows row, const int32_t* sorting, bool equal_nan, int32_t* numbers);
-
 }  // namespace nd::kernels

@@ -47,6 +47,13 @@ NDArray part_of_axis(const NDArray& x, size_t axis, int64_t start, int64_t count
   return window(x, starts, Dims::filled(x.ndim(), 1), sizes);
 }
 
+Neighbours::Neighbours(const NDArray& x, size_t axis) {
+  const int64_t size = x.shape()[axis];
+  const int64_t pairs = size > 0 ? size - 1 : size;
+  later = part_of_axis(x, axis, 1, pairs);
+  earlier = part_of_axis(x, axis, 0, pairs);
+}
+
 void require_int32_count(int64_t count) {
   constexpr int64_t kMost = std::numeric_limits<int32_t>::max();
   if (count <= kMost) return;

@@ -35,6 +35,14 @@ kernels::AxisLayout layout_around(const Shape& shape, size_t axis);
 /// A view of `count` elements along an axis, from `start` on.
 NDArray part_of_axis(const NDArray& x, size_t axis, int64_t start, int64_t count);
 
+/// x without its first element along an axis, and without its last.
+struct Neighbours {
+  Neighbours(const NDArray& x, size_t axis);
+
+  NDArray later;
+  NDArray earlier;
+};
+
 /// Refuses more elements than an int32 index or count can tell apart.
 void require_int32_count(int64_t count);
 

@@ -8,6 +8,9 @@
 #include "kernels/sort/search.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/select.h"
 #include "primitives/reduce/scan.h"
 #include "primitives/shape/views.h"
 
@@ -16,9 +19,14 @@ namespace {
 
 using kernels::Fold;
 
+NDArray extreme_gradient(const Backward& b) {
+  const NDArray chosen = logical_or(equal(b.input(), b.output()), isnan(b.input()));
+  return only_where(chosen, b.grad() / sum_in(widen_half(b.grad().dtype()), chosen, b.saved(), true));
+}
+
 constexpr Primitive kSum{
     "sum", [](const Backward& b) { return broadcast_to(b.grad(), b.input().shape()); }};
-constexpr Primitive kExtreme{"min or max", nullptr};
+constexpr Primitive kExtreme{"min or max", extreme_gradient};
 constexpr Primitive kNoSlope{"reduction", zero_gradient};
 
 /// How far apart in memory an axis's elements are. An axis that goes nowhere counts as farthest.

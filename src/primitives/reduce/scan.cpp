@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/compare.h"
 #include "primitives/reduce/axes.h"
 
 namespace nd {
@@ -75,6 +76,11 @@ NDArray cumsum(const NDArray& x, int64_t axis, ScanOptions options) {
 
 NDArray cumprod(const NDArray& x, int64_t axis, ScanOptions options) {
   return run_scan(kCumprod, Scan::kProduct, x, axis, options);
+}
+
+NDArray differences(const NDArray& x, size_t axis) {
+  const auto [later, earlier] = Neighbours(x, axis);
+  return x.dtype() == DType::kBool ? not_equal(later, earlier) : later - earlier;
 }
 
 }  // namespace nd

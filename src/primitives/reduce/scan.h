@@ -11,4 +11,7 @@ using kernels::ScanOptions;
 NDArray cumsum(const NDArray& x, int64_t axis, ScanOptions options = {});
 NDArray cumprod(const NDArray& x, int64_t axis, ScanOptions options = {});
 
+/// Each element less the one before it; for bool, whether they differ.
+NDArray differences(const NDArray& x, size_t axis);
+
 }  // namespace nd
