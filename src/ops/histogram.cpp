@@ -6,7 +6,7 @@
 #include "ops/families.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
 #include "primitives/reduce/reduce.h"
@@ -30,9 +30,10 @@ void check_weights(const NDArray& x, const NDArray& weights) {
 /// For each bin, the number of elements that name it, or their weights' sum in a wide dtype.
 NDArray tally(const NDArray& bins, int64_t count, const NDArray& weights) {
   if (!weights) require_int32_count(bins.size());
-  const NDArray terms = !weights                    ? scalar(1, DType::kInt32)
-                        : is_float(weights.dtype()) ? astype(weights, DType::kFloat64)
-                                                    : astype(weights, accumulator_for(weights.dtype()));
+  const NDArray terms = !weights ? scalar(1, DType::kInt32)
+                        : is_float(weights.dtype())
+                            ? astype(weights, DType::kFloat64)
+                            : astype(weights, accumulator_for(weights.dtype()));
   return scatter_add({count}, select_slices({count}, bins, 0), terms);
 }
 

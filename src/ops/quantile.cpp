@@ -6,9 +6,9 @@
 #include "ops/families.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/rounding.h"
-#include "primitives/elementwise/select.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/index/gather.h"
 #include "primitives/reduce/statistics.h"
 #include "primitives/shape/views.h"
@@ -40,8 +40,7 @@ NDArray median(const NDArray& x, const Axes& axes, bool keepdims) {
 /// In float64, from the nearer end, so that it is monotonic and exact at both.
 NDArray interpolate(const NDArray& low, const NDArray& high, const NDArray& share) {
   const NDArray gap = high - low;
-  const NDArray near =
-      where(less(share, number(0.5)), low + gap * share, high - gap * (1 - share));
+  const NDArray near = where(less(share, number(0.5)), low + gap * share, high - gap * (1 - share));
   // Where the gap overflows or an end is infinite, weights still work, unless one is 0.
   const NDArray weight = where(equal(share, number(0)), number(0.5), share);
   return where(isfinite(gap), near, low * (1 - weight) + high * weight);
@@ -83,8 +82,8 @@ NDArray quantile_out_of(double whole, const NDArray& x, const NDArray& q, const 
   if (inferring()) return NDArray::without_data(dtype, shape);
 
   const NDArray sorted = sort(reduction.merged_last(x), -1);
-  const NDArray places = astype(reshape(q, {-1}), DType::kFloat64) / whole *
-                         static_cast<double>(reduction.count - 1);
+  const NDArray places =
+      astype(reshape(q, {-1}), DType::kFloat64) / whole * static_cast<double>(reduction.count - 1);
   const NDArray result = spread_nan(sorted, astype(at_places(sorted, places, method), dtype));
   return reshape(permute(result, Dims{-1} + Dims::iota(reduction.kept.size())), shape);
 }

@@ -6,7 +6,7 @@
 #include "ops/families.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/index/gather.h"
 #include "primitives/reduce/reduce.h"
@@ -111,8 +111,8 @@ constexpr Op kOps[] = {
     {"searchsorted(sorted: array, values: array, side: 'left'|'right' = 'left') -> indices: int32",
      "Where each value belongs in an ascending vector: left or right of its equals.",
      bind<searchsorted>},
-    {"unique(x: array, *, equalNan: bool = true) -> values: x",
-     "The distinct elements, ascending.", bind<unique>},
+    {"unique(x: array, *, equalNan: bool = true) -> values: x", "The distinct elements, ascending.",
+     bind<unique>},
     {"uniqueCounts(x: array) -> values: x, counts: int32",
      "The distinct elements, ascending, and how often each occurs. Each NaN is distinct.",
      bind<unique_counts>},

@@ -6,9 +6,9 @@
 #include "ops/families.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
-#include "primitives/elementwise/select.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/reduce/reduce.h"
 
 namespace nd {

@@ -16,6 +16,8 @@ import { Chance, forSeeds } from '../support/random-arrays.js';
 import {
   accumulatorOf,
   chooseReduction,
+  distinctValues,
+  gradientAt,
   groupsAlong,
   inferred,
   withSpecialValues,
@@ -199,12 +201,8 @@ test('inference keeps unknown sizes', () => {
 });
 
 test('gradients match finite differences', () => {
-  const chance = new Chance(5);
-  const x = nd.array(
-    chance.permutation(24).map((i) => i / 8 - 1),
-    { shape: [2, 3, 4] },
-  );
-  for (const name of ['sum', 'prod']) {
+  const x = distinctValues(new Chance(5), [2, 3, 4]);
+  for (const name of ['sum', 'prod', 'min', 'max']) {
     for (const axis of [undefined, 1, [2, 0], []]) checkGradients((a) => a[name]({ axis }), [x]);
   }
   checkGradients(
@@ -217,4 +215,10 @@ test('gradients match finite differences', () => {
       ],
     ],
   );
+});
+
+test('ties share the gradient of max, and a NaN takes it all', () => {
+  const gradientOf = (values) => gradientAt((x) => x.max(), values);
+  assertArray(gradientOf([3, 1, 3]), [0.5, 0, 0.5]);
+  assertArray(gradientOf([3, NaN, 3]), [0, 1, 0]);
 });

@@ -64,3 +64,29 @@ export function inferred(f, dtype, shape) {
   sd.dispose();
   return types.length === 1 ? types[0] : types;
 }
+
+/** The gradient of the sum of `f(x)`. */
+export function gradientAt(f, values) {
+  const sd = new nd.SameDiff();
+  const x = nd.array(values);
+  const gradients = sd.gradients({ x }, f(sd.placeholder('x', { shape: x.shape })), ['x']);
+  sd.dispose();
+  return gradients.x;
+}
+
+/** An array like x whose rows along the axis are `transform` of those of x. */
+export function mapRows(x, axis, transform, dtype = x.dtype) {
+  const values = numbersOf(x);
+  const results = [];
+  for (const row of positionsAlong(x.shape, [axis])) {
+    transform(row.map((position) => values[position])).forEach((y, i) => (results[row[i]] = y));
+  }
+  return nd.array(results, { dtype, shape: x.shape });
+}
+
+/** Distinct values in a random order, so that a small step changes no comparison. */
+export const distinctValues = (chance, shape) =>
+  nd.array(
+    chance.permutation(sizeOf(shape)).map((i) => i / 8 - 1),
+    { shape },
+  );

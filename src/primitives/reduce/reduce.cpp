@@ -8,9 +8,9 @@
 #include "kernels/sort/search.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
-#include "primitives/elementwise/select.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/reduce/scan.h"
 #include "primitives/shape/views.h"
 
@@ -21,7 +21,8 @@ using kernels::Fold;
 
 NDArray extreme_gradient(const Backward& b) {
   const NDArray chosen = logical_or(equal(b.input(), b.output()), isnan(b.input()));
-  return only_where(chosen, b.grad() / sum_in(widen_half(b.grad().dtype()), chosen, b.saved(), true));
+  return only_where(chosen,
+                    b.grad() / sum_in(widen_half(b.grad().dtype()), chosen, b.saved(), true));
 }
 
 constexpr Primitive kSum{

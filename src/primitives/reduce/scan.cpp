@@ -4,7 +4,7 @@
 #include "array/elements.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/reduce/axes.h"
 
 namespace nd {

@@ -3,9 +3,9 @@
 #include "array/apply.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/compare.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
-#include "primitives/elementwise/select.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/reduce/reduce.h"
 
 namespace nd {
