@@ -12,6 +12,8 @@
 namespace nd::kernels {
 namespace {
 
+using Axis = RowIterator::Axis;
+
 template <class T>
 void fill_with(T* target, T value, size_t count) {
   const Batch<T> values(value);
@@ -62,10 +64,58 @@ void replicate(std::byte* start, size_t done, size_t total) {
 /// Whether the next axis repeats a short row of the source many times along a contiguous target.
 bool repeats_short_rows(const RowIterator& rows, ptrdiff_t width) {
   if (rows.axes().size() < 2 || rows.step(1) != width) return false;
-  const RowIterator::Axis& next = rows.axes()[1];
+  const Axis& next = rows.axes()[1];
   const size_t bytes = rows.length() * width;
   return bytes < kBulkBytes && next.size >= 16 && next.step[0] == 0 &&
          next.step[1] == static_cast<ptrdiff_t>(bytes);
+}
+
+/// Copies `count` rows, each of which runs `along`, that follow each other `down`. Short rows cost
+/// more to start one by one than to copy.
+using ShortRowLoop = void (*)(const std::byte* source, std::byte* target, Axis along, Axis down,
+                              size_t width, size_t count);
+
+void copy_by_columns(const std::byte* source, std::byte* target, Axis along, Axis down,
+                     size_t width, size_t count) {
+  for (size_t i = 0; i < along.size; ++i, source += along.step[0], target += along.step[1]) {
+    copy_row(source, down.step[0], target, down.step[1], width, count);
+  }
+}
+
+void copy_contiguous_rows(const std::byte* source, std::byte* target, Axis along, Axis down,
+                          size_t width, size_t count) {
+  for (size_t i = 0; i < count; ++i, source += down.step[0], target += down.step[1]) {
+    copy_bytes(source, target, along.size * width);
+  }
+}
+
+/// Each row repeats one element, and the target is contiguous. So a row may be written in whole
+/// vectors, whose excess the next rows overwrite.
+template <class T>
+void spread_elements(const std::byte* source, std::byte* target, Axis along, Axis down,
+                     size_t width, size_t count) {
+  const size_t bytes = along.size * sizeof(T);
+  const size_t last_rows = std::min(count, 15 / bytes + 1);
+  for (size_t i = last_rows; i < count; ++i, source += down.step[0], target += bytes) {
+    const Batch<T> values(*reinterpret_cast<const T*>(source));
+#pragma clang loop unroll(disable)
+    for (size_t j = 0; j < bytes; j += 16) store(reinterpret_cast<T*>(target + j), values);
+  }
+  for (size_t i = 0; i < last_rows; ++i, source += down.step[0], target += bytes) {
+    fill(target, source, width, along.size);
+  }
+}
+
+ShortRowLoop loop_for_short_rows(const RowIterator& rows, ptrdiff_t width) {
+  const size_t bytes = rows.length() * width;
+  if (rows.axes().size() < 2 || rows.axes()[1].size <= 8 || bytes >= kBulkBytes) return nullptr;
+  ShortRowLoop loop = rows.length() <= 4 ? copy_by_columns : nullptr;
+  if (rows.step(1) != width) return loop;
+  if (rows.step(0) == width && rows.length() > 2) return copy_contiguous_rows;
+  if (rows.step(0) == 0 && rows.axes()[1].step[1] == static_cast<ptrdiff_t>(bytes)) {
+    by_width(width, [&]<class T>(T) { loop = spread_elements<T>; });
+  }
+  return loop;
 }
 
 /// The outer axis along which the source is contiguous, or 0 if there is none.
@@ -123,7 +173,7 @@ void copy(const StridedView& source, const StridedView& target) {
   const bool strided_source = rows.step(0) != width && rows.step(0) != 0;
   const size_t axis = strided_source ? contiguous_source_axis(rows, width) : 0;
   if (axis != 0 && rows.step(1) == width) {
-    const RowIterator::Axis across = rows.take_axis(axis);
+    const Axis across = rows.take_axis(axis);
     do {
       transpose(rows.row(0), rows.step(0), rows.row(1), across.step[1], width, rows.length(),
                 across.size);
@@ -131,19 +181,14 @@ void copy(const StridedView& source, const StridedView& target) {
     return;
   }
 
-  // Rows of a few elements cost more to start than to copy, so the next axis is the inner loop.
-  constexpr size_t kShortRow = 4;
-  constexpr size_t kBlock = 512;
-  if (rows.length() <= kShortRow && rows.axes().size() > 1 && rows.axes()[1].size > 2 * kShortRow) {
-    const RowIterator::Axis down = rows.take_axis(1);
+  if (const ShortRowLoop loop = loop_for_short_rows(rows, width)) {
+    constexpr size_t kBlock = 512;
+    const Axis down = rows.take_axis(1);
     do {
       for (size_t done = 0; done < down.size; done += kBlock) {
-        const std::byte* from = rows.row(0) + static_cast<ptrdiff_t>(done) * down.step[0];
-        std::byte* to = rows.row(1) + static_cast<ptrdiff_t>(done) * down.step[1];
-        for (ptrdiff_t i = 0; static_cast<size_t>(i) < rows.length(); ++i) {
-          copy_row(from + i * rows.step(0), down.step[0], to + i * rows.step(1), down.step[1],
-                   width, std::min(kBlock, down.size - done));
-        }
+        loop(rows.row(0) + static_cast<ptrdiff_t>(done) * down.step[0],
+             rows.row(1) + static_cast<ptrdiff_t>(done) * down.step[1], rows.axes()[0], down, width,
+             std::min(kBlock, down.size - done));
       }
     } while (rows.next());
     return;

@@ -58,13 +58,13 @@ NDArray compress(const NDArray& condition, const NDArray& x, std::optional<int64
   return take_slices(x, nonzero_positions(condition), axis, IndexMode::kRaise);
 }
 
-NDArray argwhere(const NDArray& x) { return coordinates_of(nonzero_positions(x), x.shape()); }
+NDArray argwhere(const NDArray& x) {
+  return swap_axes(coordinates_of(nonzero_positions(x), x.shape()), 0, 1);
+}
 
 Arrays nonzero(const NDArray& x) {
   if (x.ndim() == 0) fail(ErrorCode::kShape, "expected at least one axis, got a scalar");
-  Arrays columns = split_into(argwhere(x), 1, Dims::filled(x.ndim(), 1));
-  for (NDArray& column : columns) column = squeeze(column, {1});
-  return columns;
+  return unstack(coordinates_of(nonzero_positions(x), x.shape()), 0);
 }
 
 #define ND_REDUCE "reduce: 'update'|'add'|'multiply'|'min'|'max' = 'update'"

@@ -9,9 +9,6 @@
 namespace nd {
 namespace {
 
-/// Each piece is an array that JavaScript must track.
-constexpr int64_t kMaxPieces = int64_t{1} << 20;
-
 NDArray concat_with_axes(Arrays parts, size_t ndim, int64_t axis) {
   for (NDArray& part : parts) part = with_leading_axes(part, ndim);
   return concat(parts, axis);
@@ -21,23 +18,6 @@ NDArray vstack(const Arrays& parts) { return concat_with_axes(parts, 2, 0); }
 
 NDArray hstack(const Arrays& parts) {
   return concat_with_axes(parts, 1, !parts.empty() && parts[0].ndim() > 1 ? 1 : 0);
-}
-
-size_t checked_pieces(int64_t count) {
-  if (count == kUnknown) {
-    fail(ErrorCode::kShape, "cannot tell how many results there are while their count is unknown");
-  }
-  if (count > kMaxPieces) {
-    fail(ErrorCode::kLimit, "expected at most ", kMaxPieces, " pieces, got ", count);
-  }
-  return static_cast<size_t>(count);
-}
-
-Arrays unstack(const NDArray& x, int64_t axis) {
-  const size_t along = normalize_axis(axis, x.ndim());
-  Arrays pieces = split_into(x, along, Dims::filled(checked_pieces(x.shape()[along]), 1));
-  for (NDArray& piece : pieces) piece = squeeze(piece, {axis});
-  return pieces;
 }
 
 Arrays split_in_sections(const NDArray& x, size_t axis, int64_t count, bool equal) {

@@ -105,9 +105,9 @@ NDArray linspace(const NDArray& start, const NDArray& stop, int64_t num, bool en
   const NDArray last = astype(stop, DType::kFloat64);
   const int64_t intervals = num > 1 ? num - endpoint : 1;
   const NDArray step = (last - first) / static_cast<double>(intervals);
-  const NDArray counter =
-      reshape(iota(num, DType::kFloat64), Shape{num} + Shape::filled(step.ndim(), 1));
-  NDArray values = counter * step + first;
+  const Shape column = Shape{num} + Shape::filled(step.ndim(), 1);
+  NDArray values = step.ndim() == 0 ? sequence(first, step, num, DType::kFloat64)
+                                    : reshape(iota(num, DType::kFloat64), column) * step + first;
   if (endpoint && num > 1) {
     values = scatter(values, select_slices(values.shape(), integer_number(-1), 0), last,
                      Combine::kUpdate);

@@ -57,6 +57,11 @@ test('copies of long transposed, reversed and repeated rows are right at every w
     const x = randomBits(chance, shape).copy();
     assertPermuted(nd.matrixTranspose(x).copy(), x, [1, 0]);
     assertMoved(x.flip(1).copy(), x, shape, ([i, j]) => [i, shape[1] - 1 - j]);
+    const count = chance.pick([2, 3, 5, 17]);
+    assertMoved(x.slice(0).tile(20).repeat(count), x, [20 * shape[1] * count], ([i]) => [
+      0,
+      Math.floor(i / count) % shape[1],
+    ]);
     const repeated = [300, shape[1]];
     assertMoved(x.slice(0).broadcastTo(repeated).copy(), x, repeated, ([, j]) => [0, j]);
   });

@@ -86,16 +86,23 @@ void add_coordinates(const StridedView& coordinates, uint32_t stride, const Shap
 }
 
 void unravel(const uint32_t* positions, size_t count, const Shape& shape, uint32_t* coordinates) {
-  const size_t ndim = shape.size();
-  for (size_t i = 0; i < count; ++i, coordinates += ndim) {
-    uint32_t rest = positions[i];
+  const size_t last = shape.size() - 1;
+  const auto row_length = static_cast<uint32_t>(shape[last]);
+  uint32_t row[kMaxAxes] = {};
+  uint32_t row_start = 0;
+  for (size_t i = 0; i < count; ++i) {
+    // Neighbours mostly share a row, which spares the divisions.
+    if (positions[i] - row_start >= row_length) {
+      uint32_t rest = positions[i] / row_length;
+      row_start = rest * row_length;
 #pragma clang loop unroll(disable)
-    for (size_t axis = ndim - 1; axis > 0; --axis) {
-      const auto size = static_cast<uint32_t>(shape[axis]);
-      coordinates[axis] = rest % size;
-      rest /= size;
+      for (size_t axis = last; axis-- > 0; rest /= static_cast<uint32_t>(shape[axis])) {
+        row[axis] = rest % static_cast<uint32_t>(shape[axis]);
+      }
     }
-    coordinates[0] = rest;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (size_t axis = 0; axis < last; ++axis) coordinates[axis * count + i] = row[axis];
+    coordinates[last * count + i] = positions[i] - row_start;
   }
 }
 

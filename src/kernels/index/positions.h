@@ -24,7 +24,7 @@ std::optional<int64_t> locate(const StridedView& indices, size_t count, int64_t 
 void add_coordinates(const StridedView& coordinates, uint32_t stride, const Shape& shape,
                      size_t count, uint32_t* positions);
 
-/// Splits each of `count` flat positions into a row of `shape.size()` coordinates.
+/// Splits flat positions into a row of `count` coordinates for each axis of the shape.
 void unravel(const uint32_t* positions, size_t count, const Shape& shape, uint32_t* coordinates);
 
 size_t count_nonzero_bytes(const uint8_t* flags, size_t count);

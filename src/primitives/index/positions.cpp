@@ -32,17 +32,20 @@ NDArray own_coordinates(int64_t size, size_t trailing) {
 }
 
 /// Selects by one array of coordinates for each leading axis of the source, broadcast to `shape`.
+/// The last of them may be overwritten.
 Selection select_coordinates(const Shape& source, const Arrays& coordinates, const Shape& shape) {
-  const auto compute = [&](const NDArray& out) {
-    write_elements(scalar(0, DType::kUInt32), out);
-    uint32_t stride = 1;
-    for (size_t axis = coordinates.size(); axis-- > 0; stride *= source[axis]) {
-      if (source[axis] == 1) continue;
-      kernels::add_coordinates(coordinates[axis].strided(), stride, shape, out.size(),
-                               out.data<uint32_t>());
-    }
-  };
-  return {apply(kPositions, {}, DType::kUInt32, shape, compute), 0, coordinates.size()};
+  const size_t axes = coordinates.size();
+  if (inferring() || shape.contains(0)) return {filled(shape, 0.0, DType::kUInt32), 0, axes};
+  const NDArray innermost = axes > 0 ? coordinates.back() : scalar(0, DType::kUInt32);
+  const NDArray positions =
+      innermost.shape() == shape ? innermost : filled(shape, innermost, DType::kUInt32);
+  uint32_t stride = 1;
+  for (size_t axis = axes; axis-- > 0; stride *= source[axis]) {
+    if (axis + 1 == axes || source[axis] == 1) continue;
+    kernels::add_coordinates(coordinates[axis].strided(), stride, shape, positions.size(),
+                             positions.data<uint32_t>());
+  }
+  return {positions, 0, axes};
 }
 
 }  // namespace
@@ -157,7 +160,7 @@ NDArray superseded(const NDArray& positions, int64_t size) {
 }
 
 NDArray coordinates_of(const NDArray& positions, const Shape& shape) {
-  const Shape result{positions.size(), static_cast<int64_t>(shape.size())};
+  const Shape result{static_cast<int64_t>(shape.size()), positions.size()};
   return apply(kPositions, {}, DType::kInt32, result, [&](const NDArray& out) {
     if (*std::ranges::max_element(shape) > INT32_MAX) {
       fail(ErrorCode::kLimit, "expected a shape whose indices fit int32, got ", shape);

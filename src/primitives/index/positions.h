@@ -46,7 +46,7 @@ NDArray repeated_positions(const NDArray& counts);
 /// A bool for each position: whether it comes again later. All are below `size`.
 NDArray superseded(const NDArray& positions, int64_t size);
 
-/// The int32 coordinates [count, ndim] of positions in an array of the shape.
+/// The int32 coordinates [ndim, count] of positions in an array of the shape.
 NDArray coordinates_of(const NDArray& positions, const Shape& shape);
 
 }  // namespace nd

@@ -9,6 +9,9 @@
 namespace nd {
 namespace {
 
+/// Each piece is an array that JavaScript must track.
+constexpr int64_t kMaxPieces = int64_t{1} << 20;
+
 // It saves the axis, then where each part starts.
 NDArray concat_gradient(const Backward& b) {
   const auto axis = static_cast<size_t>(b.saved()[0]);
@@ -93,6 +96,23 @@ Arrays split_into(const NDArray& x, size_t axis, const Dims& sizes) {
     Tape::record(kSplit, {x}, pieces,
                  {static_cast<int64_t>(axis), static_cast<int64_t>(pieces.size())});
   }
+  return pieces;
+}
+
+size_t checked_pieces(int64_t count) {
+  if (count == kUnknown) {
+    fail(ErrorCode::kShape, "cannot tell how many results there are while their count is unknown");
+  }
+  if (count > kMaxPieces) {
+    fail(ErrorCode::kLimit, "expected at most ", kMaxPieces, " pieces, got ", count);
+  }
+  return static_cast<size_t>(count);
+}
+
+Arrays unstack(const NDArray& x, int64_t axis) {
+  const size_t along = normalize_axis(axis, x.ndim());
+  Arrays pieces = split_into(x, along, Dims::filled(checked_pieces(x.shape()[along]), 1));
+  for (NDArray& piece : pieces) piece = squeeze(piece, {axis});
   return pieces;
 }
 
