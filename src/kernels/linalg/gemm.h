@@ -20,6 +20,8 @@ struct StridedMatrix {
     return {at(row, column), row_stride, column_stride};
   }
   StridedMatrix transposed() const { return {data, column_stride, row_stride}; }
+  /// An n×n matrix read backwards, which makes an upper triangle a lower one.
+  StridedMatrix reversed(size_t n) const { return {at(n - 1, n - 1), -row_stride, -column_stride}; }
 };
 
 enum class GemmMode {

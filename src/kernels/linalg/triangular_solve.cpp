@@ -54,14 +54,12 @@ void solve_leaf(Diagonal diagonal, size_t n, size_t columns, StridedMatrix<T> lo
 
 template <class T>
 void triangular_solve(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
-                      StridedMatrix<T> a, T* b, size_t b_stride) {
+                      StridedMatrix<T> a, T* b, size_t b_stride, GemmMode update) {
   if (n == 0 || columns == 0) return;
   const auto stride = static_cast<ptrdiff_t>(b_stride);
   const bool lower = triangle == Triangle::kLower;
   if (n <= kLeafRows) {
-    // Read backwards, an upper triangle is a lower one.
-    const StridedMatrix<T> reversed{a.at(n - 1, n - 1), -a.row_stride, -a.column_stride};
-    return solve_leaf(diagonal, n, columns, lower ? a : reversed,
+    return solve_leaf(diagonal, n, columns, lower ? a : a.reversed(n),
                       lower ? b : b + (n - 1) * b_stride, lower ? stride : -stride);
   }
   // Solve one half of the rows, take it out of the other half, and solve that.
@@ -71,17 +69,17 @@ void triangular_solve(Triangle triangle, Diagonal diagonal, size_t n, size_t col
   const size_t second = lower ? first_rows : 0;
   T* const first_b = b + first * b_stride;
   T* const second_b = b + second * b_stride;
-  triangular_solve(triangle, diagonal, first_rows, columns, a.from(first, first), first_b,
-                   b_stride);
-  gemm<T>(GemmMode::kSubtractInOrder, second_rows, columns, first_rows, a.from(second, first),
-          {first_b, stride, 1}, second_b, b_stride);
+  triangular_solve(triangle, diagonal, first_rows, columns, a.from(first, first), first_b, b_stride,
+                   update);
+  gemm<T>(update, second_rows, columns, first_rows, a.from(second, first), {first_b, stride, 1},
+          second_b, b_stride);
   triangular_solve(triangle, diagonal, second_rows, columns, a.from(second, second), second_b,
-                   b_stride);
+                   b_stride, update);
 }
 
 template void triangular_solve(Triangle, Diagonal, size_t, size_t, StridedMatrix<float>, float*,
-                               size_t);
+                               size_t, GemmMode);
 template void triangular_solve(Triangle, Diagonal, size_t, size_t, StridedMatrix<double>, double*,
-                               size_t);
+                               size_t, GemmMode);
 
 }  // namespace nd::kernels

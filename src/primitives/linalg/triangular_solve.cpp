@@ -1,0 +1,63 @@
+#include "primitives/linalg/triangular_solve.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "kernels/linalg/solve_run.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/shape/diagonals.h"
+
+namespace nd {
+namespace {
+
+NDArray triangular_solve_gradient(const Backward& b) {
+  const auto triangle = static_cast<Triangle>(b.saved()[0]);
+  const auto diagonal = static_cast<Diagonal>(b.saved()[1]);
+  const NDArray for_b =
+      triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal);
+  if (b.index() == 1) return for_b;
+  const NDArray for_a = matmul(-for_b, matrix_transpose(b.output()));
+  const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
+  return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
+}
+
+constexpr Primitive kTriangularSolve{"triangular_solve", triangular_solve_gradient};
+
+void refuse_zero_pivots(const NDArray& a) {
+  const std::vector<double> pivots = to_doubles(diagonal(a.alias()));
+  const auto zero = std::ranges::find(pivots, 0.0);
+  if (zero == pivots.end()) return;
+  const int64_t position = zero - pivots.begin();
+  fail_as_singular(a, position / a.dim(-1), position % a.dim(-1));
+}
+
+template <class T>
+void substitute_batches(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
+  const auto n = static_cast<size_t>(b.dim(-2));
+  const auto columns = static_cast<size_t>(b.dim(-1));
+  for_each_run(batch_of(b), a, b, [&](const PairedRun& run) {
+    kernels::solve_run(triangle, diagonal, run.count, n, columns, run.of<T>(0),
+                       b.data<T>() + run.first * n * columns);
+  });
+}
+
+}  // namespace
+
+void substitute(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
+  const auto solve =
+      a.dtype() == DType::kFloat32 ? substitute_batches<float> : substitute_batches<double>;
+  solve(a, b, triangle, diagonal);
+}
+
+NDArray triangular_solve(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
+  const auto compute = [&](const NDArray& out) {
+    if (diagonal == Diagonal::kStored) refuse_zero_pivots(a);
+    write_elements(b, out);
+    substitute(a, out, triangle, diagonal);
+  };
+  return apply(kTriangularSolve, {a, b}, a.dtype(), solution_shape(a, b), compute,
+               {static_cast<int64_t>(triangle), static_cast<int64_t>(diagonal)});
+}
+
+}  // namespace nd
