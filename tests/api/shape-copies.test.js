@@ -44,6 +44,11 @@ test('concat and stack match a naive reference', () => {
   });
 });
 
+test('a large concat side by side is right across its bands of rows', () => {
+  const x = nd.arange(301 * 400, { dtype: 'int32' }).reshape([301, 400]);
+  assert.deepEqual(nd.concat(nd.split(x, [1, 1, 150], 1), 1).data(), x.data());
+});
+
 test('joins promote, and add axes as NumPy does', () => {
   assertArray(nd.concatenate([Int8Array.of(-1), Uint8Array.of(255)]), [-1, 255], 'int16');
   assertArray(nd.stack([1, 2]), [1, 2]);

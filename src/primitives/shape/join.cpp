@@ -43,6 +43,14 @@ NDArray piece_of(const NDArray& x, size_t axis, int64_t start, int64_t size) {
   return x.view(shape, x.strides(), start * x.strides()[axis]);
 }
 
+void write_side_by_side(ArraySpan parts, size_t axis, const NDArray& out) {
+  int64_t start = 0;
+  for (const NDArray& part : parts) {
+    write_elements(part, piece_of(out, axis, start, part.shape()[axis]));
+    start += part.shape()[axis];
+  }
+}
+
 }  // namespace
 
 NDArray concat(ArraySpan parts, int64_t wanted_axis) {
@@ -65,8 +73,16 @@ NDArray concat(ArraySpan parts, int64_t wanted_axis) {
     }
   }
   const auto compute = [&](const NDArray& out) {
-    for (size_t i = 0; i < parts.size(); ++i) {
-      write_elements(parts[i], piece_of(out, axis, saved[1 + i], parts[i].shape()[axis]));
+    // Parts that interleave are written a band of rows at a time, while it is in the cache.
+    constexpr int64_t kElementsPerCopy = 16384;
+    const int64_t rows = shape[0];
+    const int64_t band = kElementsPerCopy * parts.size() / (out.size() / rows) + 1;
+    if (axis == 0 || band >= rows) return write_side_by_side(parts, axis, out);
+    Arrays pieces(parts.size());
+    for (int64_t row = 0; row < rows; row += band) {
+      const int64_t count = std::min(band, rows - row);
+      for (size_t i = 0; i < parts.size(); ++i) pieces[i] = piece_of(parts[i], 0, row, count);
+      write_side_by_side(pieces, axis, piece_of(out, 0, row, count));
     }
   };
   return apply(kConcat, parts, result_dtype(parts), shape, compute, saved);
