@@ -14,7 +14,7 @@ namespace {
 
 // Up to this many keys, comparing all pairs in vectors is quicker than a radix sort.
 template <class Key>
-constexpr size_t kFewKeys = sizeof(Key) == 4 ? 96 : 64;
+constexpr size_t kFewKeys = sizeof(Key) == 4 ? 160 : 128;
 
 // One round of radix passes covers this many of the highest bits in which keys differ.
 constexpr int kRoundBits = 32;
