@@ -38,7 +38,7 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
 
     arithmetic_ops, comparison_ops, logic_ops,    exponential_ops, trigonometric_ops, special_ops,
 
-    reduce_ops,   statistics_ops, quantile_ops, sort_ops, histogram_ops,
+    reduce_ops,     statistics_ops, quantile_ops, sort_ops,        histogram_ops,
 
     shape_ops,      join_ops,       repeat_ops,   index_ops,       gather_ops,        segment_ops,
 

@@ -65,7 +65,17 @@ for (const name of Object.keys(REFERENCES)) {
 }
 
 test('long runs, wide rows and narrow rows match the reference', () => {
-  const shapes = [[9001], [3, 2500], [19, 2100], [3001, 3], [2, 700, 5], [2, 9, 1030], [70, 130], [300, 5, 2], [40, 3, 4, 2]];
+  const shapes = [
+    [9001],
+    [3, 2500],
+    [19, 2100],
+    [3001, 3],
+    [2, 700, 5],
+    [2, 9, 1030],
+    [70, 130],
+    [300, 5, 2],
+    [40, 3, 4, 2],
+  ];
   forSeeds(50, (chance) => {
     const dtype = chance.pick(['float32', 'float64', 'int16', 'uint8', 'int64']);
     const x = chance.array(chance.pick(shapes), dtype);

@@ -26,7 +26,10 @@ function randomInput(chance, shape = chance.shape({ axes: [1, 3] })) {
 }
 
 /** Row lengths on both sides of each change of algorithm. */
-const longRows = (chance) => [chance.pick([25, 128, 129, 160, 161, 300, 2100]), chance.integer(1, 2)];
+const longRows = (chance) => [
+  chance.pick([25, 128, 129, 160, 161, 300, 2100]),
+  chance.integer(1, 2),
+];
 
 function expectedSort(x, axis, order) {
   return [
