@@ -30,6 +30,7 @@ std::span<const Op> gather_ops();
 std::span<const Op> segment_ops();
 
 std::span<const Op> linalg_ops();
+std::span<const Op> product_ops();
 
 std::span<const Op> random_ops();
 
@@ -42,7 +43,7 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
 
     shape_ops,      join_ops,       repeat_ops,   index_ops,       gather_ops,        segment_ops,
 
-    linalg_ops,
+    linalg_ops,     product_ops,
 
     random_ops,
 };

@@ -5,12 +5,28 @@
 #include "core/error.h"
 #include "kernels/linalg/lu.h"
 #include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
+#include "primitives/linalg/permute_rows.h"
+#include "primitives/linalg/triangular_solve.h"
+#include "primitives/shape/diagonals.h"
 
 namespace nd {
 namespace {
 
-constexpr Primitive kLu{"lu", nullptr};
+/// Pᵀ·L⁻ᵀ·M·U⁻ᵀ, where M is Lᵀ·G below the diagonal and G·Uᵀ elsewhere, each from that part of G.
+NDArray lu_gradient(const Backward& b) {
+  const NDArray& factors = b.output();
+  const NDArray below = matmul(matrix_transpose(unit_lower(factors)), tril(b.grad(), -1));
+  const NDArray above = matmul(triu(b.grad()), matrix_transpose(triu(factors)));
+  const NDArray half = triangular_solve(matrix_transpose(factors), tril(below, -1) + triu(above),
+                                        Triangle::kUpper, Diagonal::kUnit);
+  const NDArray solved = triangular_solve(factors, matrix_transpose(half), Triangle::kUpper);
+  return permute_rows(matrix_transpose(solved), b.output(1), true);
+}
+
+constexpr Primitive kLu{"lu", lu_gradient};
 
 template <class T>
 std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factors,
@@ -23,6 +39,11 @@ std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factor
 }
 
 }  // namespace
+
+NDArray unit_lower(const NDArray& factors) {
+  const int64_t n = square_size(factors);
+  return tril(factors, -1) + embed_diagonal(scalar(1, factors.dtype()), {n, n});
+}
 
 Arrays lu(const NDArray& a, DType index_dtype, bool allow_singular) {
   const int64_t n = square_size(a);

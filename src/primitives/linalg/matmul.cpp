@@ -12,21 +12,15 @@
 namespace nd {
 namespace {
 
-/// All the rows of a batch as one matrix.
-NDArray stacked(const NDArray& x) {
-  return reshape(x, {element_count(x.shape().first(x.ndim() - 1)), x.dim(-1)});
-}
-
-/// Σ xᵀ·y over the batch if `shared` is one matrix, which spares a product for each.
-NDArray transposed_product(const NDArray& x, const NDArray& y, const NDArray& shared) {
-  return shared.ndim() == 2 ? matmul(matrix_transpose(stacked(x)), stacked(y))
-                            : matmul(matrix_transpose(x), y);
+/// The matrices of a batch side by side, as one.
+NDArray side_by_side(const NDArray& x) {
+  const int64_t columns = multiply_sizes(element_count(batch_of(x)), x.dim(-1));
+  return matrix_transpose(reshape(matrix_transpose(x), {columns, x.dim(-2)}));
 }
 
 NDArray matmul_gradient(const Backward& b) {
-  return b.index() == 0 ? transposed_product(matrix_transpose(b.grad()),
-                                             matrix_transpose(b.input(1)), b.input(0))
-                        : transposed_product(b.input(0), b.grad(), b.input(1));
+  if (b.index() == 0) return summed_outer(b.grad(), b.input(1), b.input(0));
+  return summed_outer(matrix_transpose(b.input(0)), matrix_transpose(b.grad()), b.input(1));
 }
 
 constexpr Primitive kMatmul{"matmul", matmul_gradient, OutputUse::kDisjoint};
@@ -55,6 +49,11 @@ NDArray multiply_matrices(const NDArray& a, const NDArray& b) {
 }
 
 }  // namespace
+
+NDArray summed_outer(const NDArray& x, const NDArray& y, const NDArray& input) {
+  if (input.ndim() > 2) return matmul(x, matrix_transpose(y));
+  return matmul(side_by_side(x), matrix_transpose(side_by_side(y)));
+}
 
 NDArray matmul(const NDArray& a, const NDArray& b) {
   if (a.ndim() == 0 || b.ndim() == 0 || !sizes_agree(a.dim(-1), b.dim(b.ndim() == 1 ? 0 : -2))) {

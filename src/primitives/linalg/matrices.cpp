@@ -19,8 +19,8 @@ int64_t square_size(const NDArray& a) {
 Shape solution_shape(const NDArray& a, const NDArray& b) {
   const int64_t n = square_size(a);
   if (b.ndim() < 2 || !sizes_agree(b.dim(-2), n)) {
-    fail(ErrorCode::kShape, "expected b to be [n] or [..., n, k] for matrices ", a.shape(),
-         ", got ", b.shape());
+    fail(ErrorCode::kShape, "expected b to be [..., n, k] for matrices ", a.shape(), ", got ",
+         b.shape());
   }
   return broadcast_shapes(batch_of(a), batch_of(b)) + Shape{merge_sizes(n, b.dim(-2)), b.dim(-1)};
 }

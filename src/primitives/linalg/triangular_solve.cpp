@@ -17,7 +17,7 @@ NDArray triangular_solve_gradient(const Backward& b) {
   const NDArray for_b =
       triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal);
   if (b.index() == 1) return for_b;
-  const NDArray for_a = matmul(-for_b, matrix_transpose(b.output()));
+  const NDArray for_a = summed_outer(-for_b, b.output(), b.input(0));
   const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
   return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
 }

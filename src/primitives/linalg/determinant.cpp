@@ -1,0 +1,101 @@
+#include "primitives/linalg/determinant.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "kernels/linalg/from_lu.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/linalg/lu.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/linalg/solve.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+using kernels::WideNumber;
+
+void for_each_determinant(const NDArray& a, FunctionRef<void(size_t, WideNumber)> visit) {
+  const Arrays factored = lu(a.alias(), DType::kInt32, true);
+  const auto count = static_cast<size_t>(element_count(batch_of(a)));
+  const auto n = static_cast<size_t>(a.dim(-1));
+  const bool single = a.dtype() == DType::kFloat32;
+  const std::byte* factors = factored[0].data();
+  const int32_t* order = factored[1].data<int32_t>();
+  const size_t step = n * n * size_of(a.dtype());
+  for (size_t i = 0; i < count; ++i, factors += step, order += n) {
+    visit(i, single ? kernels::lu_determinant(reinterpret_cast<const float*>(factors), order, n)
+                    : kernels::lu_determinant(reinterpret_cast<const double*>(factors), order, n));
+  }
+}
+
+void put(const NDArray& out, size_t i, double value) {
+  if (out.dtype() == DType::kFloat32) {
+    out.data<float>()[i] = static_cast<float>(value);
+  } else {
+    out.data<double>()[i] = value;
+  }
+}
+
+NDArray inverse_transposed(const NDArray& a) try {
+  return matrix_transpose(inverse(a));
+} catch (...) {
+  rethrow_in("a determinant's gradient needs the inverse");
+}
+
+NDArray per_matrix(const NDArray& x) { return expand_dims(x, {-2, -1}); }
+
+NDArray determinant_gradient(const Backward& b);
+
+NDArray log_determinant_gradient(const Backward& b) {
+  return b.grad(1) ? per_matrix(b.grad(1)) * inverse_transposed(b.input()) : NDArray();
+}
+
+constexpr Primitive kDeterminant{"det", determinant_gradient};
+constexpr Primitive kLogDeterminant{"slogdet", log_determinant_gradient};
+
+/// The determinant of inputs[0], times any further inputs, which hold a constant for each matrix.
+NDArray scaled_determinant(ArraySpan inputs) {
+  const NDArray& a = inputs[0];
+  square_size(a);
+  return apply(kDeterminant, inputs, a.dtype(), batch_of(a), [&](const NDArray& out) {
+    std::vector<std::vector<double>> scales;
+    for (const NDArray& scale : inputs.subspan(1)) scales.push_back(to_doubles(scale));
+    for_each_determinant(a, [&](size_t i, WideNumber value) {
+      for (const std::vector<double>& scale : scales) value.multiply_by(scale[i]);
+      put(out, i, std::ldexp(value.fraction, value.exponent));
+    });
+  });
+}
+
+/// det(A)·A⁻ᵀ. The inverse's size moves into the first factor, which alone may be out of range.
+NDArray determinant_gradient(const Backward& b) {
+  if (b.input().size() == 0) return {};
+  const NDArray inverse = inverse_transposed(b.input());
+  Arrays inputs = b.inputs();
+  inputs.push_back(max(abs(inverse.alias()), Dims{-2, -1}));
+  return per_matrix(b.grad() * scaled_determinant(inputs)) * (inverse / per_matrix(inputs.back()));
+}
+
+}  // namespace
+
+NDArray determinant(const NDArray& a) { return scaled_determinant({a}); }
+
+Arrays log_determinant(const NDArray& a) {
+  square_size(a);
+  const auto compute = [&](const Arrays& outs) {
+    for_each_determinant(a, [&](size_t i, WideNumber value) {
+      const auto [fraction, exponent] = value;
+      put(outs[0], i, fraction > 0 ? 1 : fraction < 0 ? -1 : fraction);
+      put(outs[1], i, std::log(std::abs(fraction)) + exponent * std::numbers::ln2);
+    });
+  };
+  const ResultType type{a.dtype(), batch_of(a)};
+  return apply_many(kLogDeterminant, {a}, {type, type}, compute);
+}
+
+}  // namespace nd
