@@ -77,8 +77,8 @@ NDArray even_edges(const NDArray& x, int64_t count, const NDArray& range) {
   NDArray first = scalar(0, DType::kFloat64);
   NDArray last = scalar(1, DType::kFloat64);
   if (range) {
-    first = astype(part_of_axis(range, 0, 0, 1), DType::kFloat64);
-    last = astype(part_of_axis(range, 0, 1, 1), DType::kFloat64);
+    first = astype(narrow(range, 0, 0, 1), DType::kFloat64);
+    last = astype(narrow(range, 0, 1, 1), DType::kFloat64);
   } else if (x.size() > 0) {
     first = astype(min(x), dtype);
     last = astype(max(x), dtype);
@@ -142,9 +142,9 @@ Arrays histogram(const NDArray& x, const NDArray& bins, const NDArray& range,
   // Slot 0 is below the bins and the last slot above them. The last bin includes its upper edge.
   const NDArray values = reshape(x, {-1});
   const NDArray slots =
-      search_sorted(edges, values, true) - equal(values, part_of_axis(edges, 0, count, 1));
+      search_sorted(edges, values, true) - equal(values, narrow(edges, 0, count, 1));
   const NDArray totals = tally(slots, count + 2, weights ? reshape(weights, {-1}) : weights);
-  const NDArray counts = astype(part_of_axis(totals, 0, 1, count), dtype);
+  const NDArray counts = astype(narrow(totals, 0, 1, count), dtype);
   if (!density) return {counts, edges};
   const NDArray widths = differences(astype(edges, statistic_dtype(edges.dtype())), 0);
   return {counts / widths / sum(counts), edges};

@@ -23,7 +23,7 @@ enum class Method : uint8_t { kLinear, kLower, kHigher, kNearest, kMidpoint };
 /// or one that stands for q.
 NDArray spread_nan(const NDArray& sorted, const NDArray& statistic) {
   if (!is_float(sorted.dtype())) return statistic;
-  const NDArray last = part_of_axis(sorted, sorted.ndim() - 1, sorted.dim(-1) - 1, 1);
+  const NDArray last = narrow(sorted, sorted.ndim() - 1, sorted.dim(-1) - 1, 1);
   return where(isnan(last), last, statistic);
 }
 
@@ -32,7 +32,7 @@ NDArray median(const NDArray& x, const Axes& axes, bool keepdims) {
   const int64_t count = reduction.count;
   if (count == 0 || inferring()) return mean(x, axes, keepdims);
   const NDArray sorted = sort(reduction.merged_last(x), -1);
-  const NDArray middle = part_of_axis(sorted, sorted.ndim() - 1, (count - 1) / 2, 2 - count % 2);
+  const NDArray middle = narrow(sorted, sorted.ndim() - 1, (count - 1) / 2, 2 - count % 2);
   const NDArray result = spread_nan(sorted, mean(middle, Dims{-1}, true));
   return reduction.finish(reshape(result, reduction.shape), keepdims);
 }

@@ -39,7 +39,7 @@ NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
   const size_t along = normalize_axis(axis, x.ndim());
   if (x.shape()[along] == kUnknown) return x;
   if (n >= x.shape()[along] || x.size() == 0 || inferring()) {
-    return part_of_axis(x, along, 0, std::max<int64_t>(x.shape()[along] - n, 0));
+    return narrow(x, along, 0, std::max<int64_t>(x.shape()[along] - n, 0));
   }
   NDArray result = x;
   for (int64_t i = 0; i < n; ++i) result = differences(result, along);

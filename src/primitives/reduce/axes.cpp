@@ -39,19 +39,11 @@ kernels::AxisLayout layout_around(const Shape& shape, size_t axis) {
           static_cast<size_t>(element_count(shape.from(axis + 1)))};
 }
 
-NDArray part_of_axis(const NDArray& x, size_t axis, int64_t start, int64_t count) {
-  Dims starts = Dims::filled(x.ndim(), 0);
-  Shape sizes = x.shape();
-  starts[axis] = start;
-  sizes[axis] = count;
-  return window(x, starts, Dims::filled(x.ndim(), 1), sizes);
-}
-
 Neighbours::Neighbours(const NDArray& x, size_t axis) {
   const int64_t size = x.shape()[axis];
   const int64_t pairs = size > 0 ? size - 1 : size;
-  later = part_of_axis(x, axis, 1, pairs);
-  earlier = part_of_axis(x, axis, 0, pairs);
+  later = narrow(x, axis, 1, pairs);
+  earlier = narrow(x, axis, 0, pairs);
 }
 
 void require_int32_count(int64_t count) {

@@ -32,9 +32,6 @@ struct Reduction {
 /// A non-empty shape around one of its axes.
 kernels::AxisLayout layout_around(const Shape& shape, size_t axis);
 
-/// A view of `count` elements along an axis, from `start` on.
-NDArray part_of_axis(const NDArray& x, size_t axis, int64_t start, int64_t count);
-
 /// x without its first element along an axis, and without its last.
 struct Neighbours {
   Neighbours(const NDArray& x, size_t axis);

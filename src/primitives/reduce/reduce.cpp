@@ -91,7 +91,7 @@ NDArray prod(const NDArray& x, const Axes& axes, bool keepdims) {
   const bool one_axis = reduction.reduced.size() == 1;
   const size_t axis = one_axis ? reduction.reduced[0] : reduction.kept.size();
   const NDArray running = cumprod(one_axis ? x : reduction.merged_last(x), axis);
-  const NDArray last = copy(part_of_axis(running, axis, reduction.count - 1, 1));
+  const NDArray last = copy(narrow(running, axis, reduction.count - 1, 1));
   return reduction.finish(reshape(last, reduction.shape), keepdims);
 }
 
