@@ -1,10 +1,25 @@
 #include "boundary.h"
 
 #include <emscripten/bind.h>
+#include <emscripten/em_js.h>
 
 #include <optional>
 
 #include "core/error.h"
+
+// clang-format off
+EM_JS_DEPS(boundary, "$Emval,$lengthBytesUTF8,$stringToUTF8");
+EM_JS(size_t, utf8_length, (emscripten::EM_VAL text), {
+  return lengthBytesUTF8(Emval.toValue(text));
+})
+EM_JS(void, write_utf8, (emscripten::EM_VAL text, char* target, size_t room), {
+  stringToUTF8(Emval.toValue(text), target >>> 0, room);
+})
+EM_JS(emscripten::EM_VAL, decode_utf8, (const char* bytes, size_t count), {
+  const decoder = (Module.decoder ||= new TextDecoder('utf-8', {ignoreBOM: true}));
+  return Emval.toHandle(decoder.decode(HEAPU8.subarray(bytes >>> 0, (bytes >>> 0) + count)));
+})
+// clang-format on
 
 namespace nd::bindings {
 namespace {
@@ -30,11 +45,14 @@ double live_bytes() { return static_cast<double>(Buffer::live_bytes()); }
 }  // namespace
 
 Handle give_away(NDArray x) {
+  if (!x) return 0;
   ++handle_count;
   return reinterpret_cast<Handle>(x.leak());
 }
 
-NDArray borrow(Handle handle) { return NDArray(Ref<NDArray::Header>::share(header_at(handle))); }
+NDArray borrow(Handle handle) {
+  return handle == 0 ? NDArray() : NDArray(Ref<NDArray::Header>::share(header_at(handle)));
+}
 
 void release(Handle handle) {
   --handle_count;
@@ -52,7 +70,15 @@ void record_error() noexcept {
   failure = 1 + static_cast<int32_t>(last_error ? last_error->code() : ErrorCode::kOutOfMemory);
 }
 
-val to_js(std::string_view text) { return val(std::string(text)); }
+val to_js(std::string_view text) {
+  return val::take_ownership(decode_utf8(text.data(), text.size()));
+}
+
+std::string from_js(const val& text) {
+  std::string bytes(utf8_length(text.as_handle()), '\0');
+  write_utf8(text.as_handle(), bytes.data(), bytes.size() + 1);
+  return bytes;
+}
 
 val type_to_js(const NDArray& x) {
   const auto size_to_js = [](int64_t size) {

@@ -8,7 +8,7 @@
 namespace nd::bindings {
 
 /// An array that JavaScript owns, as the address of its header. A class instance for each result
-/// would cost several times as much as a small op does.
+/// would cost several times as much as a small op does. The null array is 0.
 using Handle = uintptr_t;
 
 Handle give_away(NDArray x);
@@ -19,15 +19,32 @@ size_t live_handles();
 /// Keeps the exception being handled for JavaScript to fetch, and raises the flag that it polls.
 void record_error() noexcept;
 
+emscripten::val to_js(std::string_view text);
+std::string from_js(const emscripten::val& text);
+
+/// How a parameter or result crosses. Embind's own strings allocate without checking for failure,
+/// and outside any guard.
+template <class T>
+struct Crossing {
+  using Type = T;
+  static T in(T value) { return value; }
+};
+
+template <>
+struct Crossing<const std::string&> {
+  using Type = emscripten::val;
+  static std::string in(const Type& value) { return from_js(value); }
+};
+
 template <auto kFunction>
 struct Guarded;
 
 /// No exception may unwind into JavaScript, which would skip restoring the stack pointer.
 template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
 struct Guarded<kFunction> {
-  static Returned call(Parameters... arguments) noexcept {
+  static Returned call(typename Crossing<Parameters>::Type... arguments) noexcept {
     try {
-      return kFunction(arguments...);
+      return kFunction(Crossing<Parameters>::in(arguments)...);
     } catch (...) {
       record_error();
       return Returned();
@@ -37,8 +54,6 @@ struct Guarded<kFunction> {
 
 template <auto kFunction>
 inline constexpr auto guarded = &Guarded<kFunction>::call;
-
-emscripten::val to_js(std::string_view text);
 
 /// `{ dtype, shape }`, with null for what is not known.
 emscripten::val type_to_js(const NDArray& x);

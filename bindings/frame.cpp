@@ -25,6 +25,7 @@ enum class Tag : uint8_t {
   kSeeds,
   kType,
   kEdges,
+  kIntegers,
 };
 
 std::vector<double> frame;
@@ -104,6 +105,11 @@ Value FrameReader::value() {
     case Tag::kType: {
       const auto dtype = static_cast<DType>(word());
       return word() != 0 ? NDArray::without_data(dtype, shape()) : NDArray::without_rank(dtype);
+    }
+    case Tag::kIntegers: {
+      Dims integers;
+      for (uint32_t left = word(); left > 0; --left) integers.push_back(long_word());
+      return integers;
     }
     default:
       fail(ErrorCode::kInternal, "an argument has an unknown tag");

@@ -5,6 +5,7 @@
 #include "array/assign.h"
 #include "array/elements.h"
 #include "boundary.h"
+#include "core/error.h"
 #include "frame.h"
 
 // An instance of the Embind class holds elements still while a TypedArray is copied in or out.
@@ -51,10 +52,19 @@ Handle finish(const NDArray& x, uint32_t dtype) {
   return give_away(packed(x, static_cast<DType>(dtype)));
 }
 
+/// Whether packed_from() gives its own elements, and they may be written.
+bool is_lendable(Handle handle) {
+  const NDArray x = borrow(handle);
+  return x.is_contiguous() && !x.is_read_only();
+}
+
+void check_writable(Handle handle) {
+  if (borrow(handle).is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
+}
+
 /// Ends writing to what packed_from() gave.
 void write_back(const NDArray& x, Handle handle) {
   const NDArray target = borrow(handle);
-  if (target.is_read_only()) return;
   normalize(x);
   if (&target.header() != &x.header()) write_elements(x, target);
   target.buffer()->mark_written();
@@ -76,6 +86,8 @@ EMSCRIPTEN_BINDINGS(ndarray) {
   emscripten::class_<NDArray>("NDArray")
       .class_function("allocate", guarded<allocate>, owned)
       .class_function("packedFrom", guarded<packed_from>, owned)
+      .class_function("isLendable", is_lendable)
+      .class_function("checkWritable", guarded<check_writable>)
       .class_function("describe", describe_handle)
       .class_function("assign", guarded<assign_to>)
       .function("elements", elements)

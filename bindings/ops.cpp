@@ -75,7 +75,7 @@ val describe_op(const std::string& name) {
   const RegisteredOp& op = find_op(name);
   val info = val::object();
   info.set("index", static_cast<uint32_t>(&op - all_ops().data()));
-  info.set("name", op.name());
+  info.set("name", to_js(op.name()));
   info.set("path", to_js(op.path()));
   info.set("aliases", list_to_js(op.aliases(), to_js));
   info.set("doc", to_js(op.definition().doc));
@@ -90,12 +90,16 @@ val describe_op(const std::string& name) {
 }
 
 val op_names() {
-  return list_to_js(all_ops(), [](const RegisteredOp& op) { return op.name(); });
+  std::vector<std::string_view> names;
+  for (const RegisteredOp& op : all_ops()) {
+    if (!op.has(kHidden)) names.push_back(op.name());
+  }
+  return list_to_js(names, to_js);
 }
 
 /// The candidates are apart by spaces.
-std::string suggest(const std::string& name, const std::string& candidates) {
-  return suggestion(name, split_outside_brackets(candidates, ' '));
+val suggest(const std::string& name, const std::string& candidates) {
+  return to_js(suggestion(name, split_outside_brackets(candidates, ' ')));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
+#include "graph_description.h"
 #include "import/tensorflow/import.h"
 
 // JavaScript knows a value by its node's index and its output's. Lists of them are in the frame.
@@ -35,8 +36,8 @@ uint32_t add_op(SameDiff& sd, const std::string& name, uint32_t index) {
   return sd.graph().add_op(name, op, FrameReader().node_arguments(op.schema())).node;
 }
 
-std::string unused_name(SameDiff& sd, const std::string& stem) {
-  return sd.graph().unused_name(stem);
+val unused_name(SameDiff& sd, const std::string& stem) {
+  return to_js(sd.graph().unused_name(stem));
 }
 
 uint32_t node_count(SameDiff& sd) { return sd.graph().nodes().size(); }
@@ -48,7 +49,7 @@ uint32_t output_count(SameDiff& sd, uint32_t node) {
 
 val value_to_js(const Graph& graph, Edge edge) {
   val info = type_to_js(graph.value_at(edge));
-  info.set("name", graph.name_of(edge));
+  info.set("name", to_js(graph.name_of(edge)));
   info.set("node", edge.node);
   info.set("output", edge.output);
   return info;
@@ -62,21 +63,22 @@ val find(SameDiff& sd, const std::string& name) {
   return value_to_js(sd.graph(), sd.graph().find(name));
 }
 
-val inputs(SameDiff& sd) {
-  return list_to_js(sd.graph().nodes_of_kind(Node::Kind::kPlaceholder),
-                    [&](Edge edge) { return value_to_js(sd.graph(), edge); });
+val values_to_js(SameDiff& sd, const std::vector<Edge>& edges) {
+  return list_to_js(edges, [&](Edge edge) { return value_to_js(sd.graph(), edge); });
 }
 
-val outputs(SameDiff& sd) {
-  return list_to_js(sd.graph().final_outputs(),
-                    [&](Edge edge) { return value_to_js(sd.graph(), edge); });
+template <Node::Kind kKind>
+val values_of_kind(SameDiff& sd) {
+  return values_to_js(sd, sd.graph().nodes_of_kind(kKind));
 }
+
+val outputs(SameDiff& sd) { return values_to_js(sd, sd.graph().final_outputs()); }
 
 val unsupported(SameDiff& sd) {
   return list_to_js(sd.graph().nodes_of_kind(Node::Kind::kUnsupported), [&](Edge edge) {
     val info = val::object();
-    info.set("node", sd.graph().nodes()[edge.node].name);
-    info.set("op", sd.graph().nodes()[edge.node].foreign_op);
+    info.set("node", to_js(sd.graph().nodes()[edge.node].name));
+    info.set("op", to_js(sd.graph().nodes()[edge.node].foreign_op));
     return info;
   });
 }
@@ -94,19 +96,65 @@ std::vector<Edge> read_edges(FrameReader& frame) {
 }
 
 /// The frame holds the feeds, then the fetches.
-void output(SameDiff& sd) {
+void output(SameDiff& sd, bool training) {
   FrameReader frame;
   const std::vector<Feed> feeds = read_feeds(frame);
-  Arrays results = sd.output(feeds, read_edges(frame));
+  Arrays results = sd.output(feeds, read_edges(frame), training);
   write_results(results);
 }
 
 /// The frame holds the feeds, then the targets.
-void gradients(SameDiff& sd, uint32_t node, uint32_t output) {
+void value_and_gradients(SameDiff& sd, uint32_t node, uint32_t output, bool training, bool zeros) {
   FrameReader frame;
   const std::vector<Feed> feeds = read_feeds(frame);
-  Arrays results = sd.gradients(feeds, {node, output}, read_edges(frame));
+  Arrays results =
+      sd.value_and_gradients(feeds, {node, output}, read_edges(frame), training, zeros);
   write_results(results);
+}
+
+void commit_statistics(SameDiff& sd) { sd.commit_statistics(); }
+
+/// The very array of a constant or variable, for an updater to write or a file to read.
+Handle share_value(SameDiff& sd, uint32_t node) { return give_away(sd.graph().value_at({node})); }
+
+/// The frame holds the inputs.
+uint32_t add_unsupported(SameDiff& sd, const std::string& name, const std::string& foreign_op) {
+  FrameReader frame;
+  return sd.graph().add_unsupported(name, foreign_op, read_edges(frame)).node;
+}
+
+uint32_t begin_region(SameDiff& sd) { return sd.graph().begin_region(); }
+
+/// The frame holds the parameter's type, which may be absent.
+uint32_t add_parameter(SameDiff& sd, const std::string& name) {
+  const Value type = FrameReader().value();
+  return sd.graph().add_parameter(name, is_given(type) ? std::get<NDArray>(type) : NDArray()).node;
+}
+
+/// The frame holds the results.
+void end_region(SameDiff& sd) {
+  FrameReader frame;
+  sd.graph().end_region(read_edges(frame));
+}
+
+/// The frame holds the condition, as a list of one.
+uint32_t add_if(SameDiff& sd, const std::string& name, uint32_t if_true, uint32_t if_false) {
+  FrameReader frame;
+  return sd.graph().add_if(name, read_edges(frame).at(0), if_true, if_false).node;
+}
+
+/// The frame holds the initial values.
+uint32_t add_while(SameDiff& sd, const std::string& name, uint32_t condition, uint32_t body,
+                   double max_iterations) {
+  FrameReader frame;
+  const auto limit = static_cast<int64_t>(max_iterations);
+  return sd.graph().add_while(name, read_edges(frame), condition, body, limit).node;
+}
+
+void set_stream(SameDiff& sd, uint32_t node, bool fast, uint64_t a, uint64_t b, uint64_t c) {
+  using State = RandomStream::State;
+  sd.graph().set_stream(
+      node, fast ? State(kernels::FastState{a, b, c}) : State(kernels::PhiloxState{a, b, c}));
 }
 
 void assign(SameDiff& sd, uint32_t node, Handle value) { sd.graph().assign({node}, borrow(value)); }
@@ -133,11 +181,23 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("outputCount", output_count)
       .function("valueAt", guarded<value_at>)
       .function("find", guarded<find>)
-      .function("inputs", guarded<inputs>)
+      .function("inputs", guarded<values_of_kind<Node::Kind::kPlaceholder>>)
+      .function("variables", guarded<values_of_kind<Node::Kind::kVariable>>)
       .function("outputs", guarded<outputs>)
       .function("unsupported", guarded<unsupported>)
       .function("output", guarded<output>)
-      .function("gradients", guarded<gradients>)
+      .function("valueAndGradients", guarded<value_and_gradients>)
+      .function("commitStatistics", guarded<commit_statistics>)
+      .function("shareValue", share_value)
+      .function("addUnsupported", guarded<add_unsupported>)
+      .function("beginRegion", guarded<begin_region>)
+      .function("addParameter", guarded<add_parameter>)
+      .function("endRegion", guarded<end_region>)
+      .function("addIf", guarded<add_if>)
+      .function("addWhile", guarded<add_while>)
+      .function("setStream", guarded<set_stream>)
+      .function("describeNode", guarded<describe_node>)
+      .function("describeRegions", guarded<describe_regions>)
       .function("assign", guarded<assign>)
       .function("importTensorFlow", guarded<import_tensorflow>);
 }

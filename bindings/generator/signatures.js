@@ -45,9 +45,9 @@ function declareTypeParameter(parameter) {
 /**
  * @param {Op} op
  * @param {number} count how many parameters are given by position
- * @param {{ inGraph: boolean, asMethod: boolean }} form
+ * @param {{ inGraph: boolean, asMethod: boolean, spread?: boolean }} form
  */
-function overload(op, count, { inGraph, asMethod }) {
+function overload(op, count, { inGraph, asMethod, spread = false }) {
   const deciding = inGraph ? [] : decidingParameters(op);
   /** @param {Parameter} parameter */
   const typeOf = (parameter) =>
@@ -68,10 +68,11 @@ function overload(op, count, { inGraph, asMethod }) {
   const list = op.parameters.slice(0, count).map((parameter, i) => {
     if (parameter.type === 'slices')
       return `...${parameter.name}: Slice[] | [...Slice[], ${options}]`;
+    if (spread && i === count - 1) return `...${parameter.name}: ${typeOf(parameter)}`;
     const type = typeOf(parameter) + (parameter.optional ? ' | null | undefined' : '');
     return asMethod && i === 0 ? `this: ${typeOf(parameter)}` : `${parameter.name}: ${type}`;
   });
-  if (!op.parameters.some(({ type }) => type === 'slices')) {
+  if (!spread && !op.parameters.some(({ type }) => type === 'slices')) {
     list.push(`options${named.some(isRequired) ? '' : '?'}: ${options}`);
   }
   const generics = deciding.length > 0 ? `<${deciding.map(declareTypeParameter).join(', ')}>` : '';
@@ -86,5 +87,7 @@ function overload(op, count, { inGraph, asMethod }) {
 export function overloads(op, form) {
   const most = op.parameters.filter(({ namedOnly }) => !namedOnly).length;
   const least = op.parameters.slice(0, most).findLastIndex(isRequired) + 1;
-  return Array.from({ length: most - least + 1 }, (_, i) => overload(op, least + i, form));
+  const listed = Array.from({ length: most - least + 1 }, (_, i) => overload(op, least + i, form));
+  if (op.parameters[most - 1]?.name !== 'operands') return listed;
+  return [...listed, overload(op, most, { ...form, spread: true })];
 }

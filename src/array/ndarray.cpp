@@ -5,12 +5,13 @@
 namespace nd {
 namespace {
 
-Ref<NDArray::Header> make_header(DType dtype, const Shape& shape) {
-  const int64_t size = checked_element_count(shape);
+Ref<NDArray::Header> make_header(DType dtype, const Shape& shape, bool only_inferred) {
+  const int64_t size = checked_element_count(shape, only_inferred);
   auto header = Ref<NDArray::Header>::adopt(new NDArray::Header);
   header->dtype = dtype;
   header->size = size;
   header->shape = shape;
+  header->strides = contiguous_strides(shape);
   return header;
 }
 
@@ -27,7 +28,7 @@ NDArray& NDArray::operator=(NDArray other) noexcept {
 }
 
 NDArray NDArray::empty(DType dtype, const Shape& shape) {
-  NDArray result = without_data(dtype, shape);
+  NDArray result(make_header(dtype, shape, false));
   Header& header = result.header();
   header.buffer = Buffer::allocate(static_cast<uint64_t>(header.size) * size_of(dtype));
   header.data = header.buffer->data();
@@ -35,9 +36,7 @@ NDArray NDArray::empty(DType dtype, const Shape& shape) {
 }
 
 NDArray NDArray::without_data(DType dtype, const Shape& shape) {
-  Ref<Header> header = make_header(dtype, shape);
-  header->strides = contiguous_strides(shape);
-  return NDArray(std::move(header));
+  return NDArray(make_header(dtype, shape, true));
 }
 
 NDArray NDArray::without_rank(DType dtype) {
@@ -54,11 +53,10 @@ bool NDArray::is_whole_buffer() const {
 
 NDArray NDArray::view(const Shape& shape, const Dims& strides, int64_t offset) const {
   if (!has_data()) return without_data(dtype(), shape);
-  Ref<Header> header = make_header(dtype(), shape);
+  Ref<Header> header = make_header(dtype(), shape, false);
   header->buffer = header_->buffer;
   header->read_only = is_read_only();
   header->data = data();
-  header->strides = contiguous_strides(shape);
   if (header->size == 0) return NDArray(std::move(header));
 
   header->data += offset * static_cast<int64_t>(size_of(dtype()));

@@ -60,7 +60,8 @@ DType result_dtype(ArraySpan arrays) {
   }
   if (!strong) return weak.value_or(DType::kFloat64);
   if (!weak || is_float(*strong)) return *strong;
-  return is_integer(*strong) && all_whole ? *strong : *weak;
+  if (!all_whole) return *weak;
+  return is_integer(*strong) ? *strong : *weak == DType::kUInt64 ? *weak : DType::kInt64;
 }
 
 bool fits(const NDArray& plain_number, DType dtype) {

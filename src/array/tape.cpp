@@ -35,12 +35,17 @@ Tape::Tape() {
   tapes[slot] = this;
 }
 
-Tape::~Tape() {
+Tape::~Tape() { stop(); }
+
+bool Tape::any_recording() { return bits_in_use != 0; }
+
+void Tape::stop() {
+  if (bit_ == 0) return;
   for (const NDArray& x : watched_) x.header().tapes &= ~bit_;
   for (const TapeEntry& entry : entries_) {
     for (const NDArray& x : entry.outputs) x.header().tapes &= ~bit_;
   }
-  bits_in_use &= ~bit_;
+  bits_in_use &= ~std::exchange(bit_, 0);
 }
 
 NDArray Tape::watch(const NDArray& x) {
@@ -60,10 +65,12 @@ void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan output
   for (const NDArray& x : inputs) following |= x ? x.header().tapes : 0;
   for (; following != 0; following &= following - 1) {
     Tape& tape = *tapes[std::countr_zero(following)];
-    if (!tape.recording_) continue;
+    std::vector<bool> followed;
+    for (const NDArray& x : inputs) followed.push_back(x && (x.header().tapes & tape.bit_) != 0);
     tape.entries_.push_back({&primitive, Arrays(inputs.begin(), inputs.end()),
                              Arrays(outputs.begin(), outputs.end()), saved,
-                             sum_of_versions(inputs) + sum_of_versions(outputs)});
+                             sum_of_versions(inputs) + sum_of_versions(outputs),
+                             std::move(followed), tape.node_});
     for (const NDArray& x : outputs) {
       if (is_float(x.dtype())) x.header().tapes |= tape.bit_;
     }

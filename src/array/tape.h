@@ -32,7 +32,9 @@ struct TapeEntry {
   Arrays inputs;
   Arrays outputs;
   Dims saved;
-  uint64_t versions;  // the sum of its buffers' versions when it ran
+  uint64_t versions;           // the sum of its buffers' versions when it ran
+  std::vector<bool> followed;  // the inputs that want a gradient
+  const std::string* node;     // the graph node that it was part of, or null
 
   bool was_overwritten() const;
 };
@@ -40,8 +42,8 @@ struct TapeEntry {
 /// What a gradient rule may ask about its step.
 class Backward {
  public:
-  Backward(const TapeEntry& entry, const Arrays& gradients, size_t index)
-      : entry_(entry), gradients_(gradients), index_(index) {}
+  Backward(const TapeEntry& entry, const Arrays& gradients, size_t index, Arrays& memo)
+      : entry_(entry), gradients_(gradients), index_(index), memo_(memo) {}
 
   /// Which input the gradient is wanted for.
   size_t index() const { return index_; }
@@ -52,11 +54,14 @@ class Backward {
   const NDArray& grad(size_t i = 0) const { return gradients_[i]; }
   /// The integers that the primitive passed to apply(), such as axes.
   const Dims& saved() const { return entry_.saved; }
+  /// Empty for a step's first input, and then kept, for work that its inputs' gradients share.
+  Arrays& memo() const { return memo_; }
 
  private:
   const TapeEntry& entry_;
   const Arrays& gradients_;
   size_t index_;
+  Arrays& memo_;
 };
 
 /// Records each primitive that touches a value it follows. Tapes nest: an outer one records the
@@ -70,17 +75,22 @@ class Tape {
 
   /// A value equal to x that this tape follows. Only floats are followed.
   NDArray watch(const NDArray& x);
-  bool follows(const NDArray& x) const { return x && (x.header().tapes & bit_) != 0; }
-  void stop() { recording_ = false; }
+  /// Names the steps from now on, for errors. The name must outlive the tape.
+  void set_node(const std::string* name) { node_ = name; }
+  /// Ends recording. The entries stay, for any number of backward passes.
+  void stop();
   const std::vector<TapeEntry>& entries() const { return entries_; }
+
+  static bool any_recording();
+  static bool any_follows(const NDArray& x) { return x.header().tapes != 0; }
 
   /// Records a step on every tape that follows one of its inputs.
   static void record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
                      const Dims& saved);
 
  private:
-  uint32_t bit_;
-  bool recording_ = true;
+  uint32_t bit_;  // 0 once stopped
+  const std::string* node_ = nullptr;
   std::vector<TapeEntry> entries_;
   Arrays watched_;
 };

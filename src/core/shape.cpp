@@ -31,7 +31,7 @@ int64_t element_count(const Shape& shape) {
   return count;
 }
 
-int64_t checked_element_count(const Shape& shape) {
+int64_t checked_element_count(const Shape& shape, bool only_inferred) {
   if (shape.size() > kMaxAxes) {
     fail(ErrorCode::kLimit, "an array has at most ", kMaxAxes, " axes, got ", shape.size());
   }
@@ -50,7 +50,7 @@ int64_t checked_element_count(const Shape& shape) {
       fail(ErrorCode::kShape, "expected sizes that are not negative, got ", shape);
     }
   }
-  if (extent > (empty ? 0x1p53 : static_cast<double>(kMaxElements))) {
+  if (extent > (empty || only_inferred ? 0x1p53 : static_cast<double>(kMaxElements))) {
     fail(ErrorCode::kLimit, "shape ", shape, " is too large: an array has at most ", kMaxElements,
          " elements");
   }

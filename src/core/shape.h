@@ -30,8 +30,9 @@ int64_t multiply_sizes(int64_t a, int64_t b);
 /// The product of the sizes, or kUnknown.
 int64_t element_count(const Shape& shape);
 
-/// The element count, after refusing negative sizes and shapes beyond the limits.
-int64_t checked_element_count(const Shape& shape);
+/// The element count, after refusing negative sizes and shapes beyond the limits. A shape that is
+/// only inferred may be larger than an array can be.
+int64_t checked_element_count(const Shape& shape, bool only_inferred = false);
 
 bool shapes_agree(const Shape& a, const Shape& b);
 

@@ -15,9 +15,9 @@ constexpr int64_t kSmallConstant = 2 * kMaxAxes;
 
 bool is_small(const NDArray& x) { return x.size() != kUnknown && x.size() <= kSmallConstant; }
 
-bool draws_random_numbers(const RegisteredOp& op) {
+bool varies_between_runs(const RegisteredOp& op) {
   return std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
-    return parameter.type == ParameterType::kStream;
+    return parameter.type == ParameterType::kStream || parameter.name == "training";
   });
 }
 
@@ -27,7 +27,7 @@ Arrays infer_outputs(const Graph& graph, const Node& node) {
     if (!std::ranges::all_of(argument.edges, is_known))
       return Arrays(node.op->schema().results.size());
   }
-  bool from_constants = !draws_random_numbers(*node.op);
+  bool from_constants = !varies_between_runs(*node.op);
   const std::vector<Value> values = resolve_arguments(node, [&](Edge edge) {
     const NDArray& x = graph.value_at(edge);
     const bool varies = graph.nodes()[edge.node].kind == Node::Kind::kVariable;
@@ -77,6 +77,7 @@ Edge Graph::add_variable(const std::string& name, const NDArray& value) {
 Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
                    std::vector<NodeArgument> arguments) {
   check_name(name);
+  check_inputs(arguments);
   Node node{name, Node::Kind::kOp, {}, &op, std::move(arguments)};
   try {
     node.outputs = infer_outputs(*this, node);
@@ -89,12 +90,34 @@ Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
 
 Edge Graph::add_unsupported(const std::string& name, std::string foreign_op,
                             std::vector<Edge> inputs) {
-  return add({name,
-              Node::Kind::kUnsupported,
-              {NDArray()},
-              nullptr,
-              {{{}, std::move(inputs)}},
-              std::move(foreign_op)});
+  Node node{name, Node::Kind::kUnsupported, {NDArray()}};
+  node.arguments = {{{}, std::move(inputs)}};
+  node.foreign_op = std::move(foreign_op);
+  check_inputs(node.arguments);
+  return add(std::move(node));
+}
+
+void Graph::set_stream(uint32_t node, const RandomStream::State& state) {
+  for (NodeArgument& argument : nodes_.at(node).arguments) {
+    if (auto* stream = std::get_if<Ref<RandomStream>>(&argument.literal)) (*stream)->state = state;
+  }
+}
+
+void Graph::check_visible(Edge edge, uint32_t region) const {
+  const Node* node = edge.node < nodes_.size() ? &nodes_[edge.node] : nullptr;
+  if (!node || (node->kind != Node::Kind::kUnsupported && edge.output >= node->outputs.size())) {
+    fail(ErrorCode::kArgument, "the graph has no output ", edge.output, " of node ", edge.node);
+  }
+  while (region != node->region && region != 0) region = regions_[region].parent;
+  if (region == node->region) return;
+  fail(ErrorCode::kArgument, "'", name_of(edge),
+       "' exists only inside its branch or loop: return it from there");
+}
+
+void Graph::check_inputs(const std::vector<NodeArgument>& arguments) const {
+  for (const NodeArgument& argument : arguments) {
+    for (Edge edge : argument.edges) check_visible(edge, current_region_);
+  }
 }
 
 void Graph::truncate(size_t count) {
@@ -109,6 +132,9 @@ std::string Graph::unused_name(std::string_view stem) {
 
 Edge Graph::find(std::string_view name) const {
   if (const auto found = node_named_.find(std::string(name)); found != node_named_.end()) {
+    if (nodes_[found->second].outputs.empty()) {
+      fail(ErrorCode::kArgument, in_node(name), " has no outputs");
+    }
     return {found->second};
   }
   if (const size_t colon = name.rfind(':'); colon != std::string_view::npos) {
@@ -152,7 +178,9 @@ std::vector<Edge> Graph::final_outputs() const {
   }
   std::vector<Edge> edges;
   for (uint32_t n = 0; n < nodes_.size(); ++n) {
-    if (nodes_[n].kind != Node::Kind::kOp) continue;
+    const bool computes = nodes_[n].kind > Node::Kind::kVariable;
+    if (!computes || nodes_[n].region != 0) continue;
+    if (nodes_[n].kind == Node::Kind::kUnsupported && !outputs_read[n].empty()) continue;
     for (uint32_t output = 0; output < nodes_[n].outputs.size(); ++output) {
       if (!outputs_read[n].contains(output)) edges.push_back({n, output});
     }
@@ -185,6 +213,7 @@ void Graph::check_name(const std::string& name) const {
 Edge Graph::add(Node node) {
   check_name(node.name);
   const auto index = static_cast<uint32_t>(nodes_.size());
+  if (node.kind > Node::Kind::kVariable) node.region = current_region_;
   nodes_.push_back(std::move(node));
   node_named_.emplace(nodes_.back().name, index);
   return {index};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@ struct Edge {
   uint32_t node;
   uint32_t output = 0;
 
+  uint64_t key() const { return (uint64_t{node} << 32) | output; }
   friend bool operator==(Edge, Edge) = default;
 };
 
@@ -26,7 +28,17 @@ struct NodeArgument {
 };
 
 struct Node {
-  enum class Kind : uint8_t { kPlaceholder, kConstant, kVariable, kOp, kUnsupported };
+  /// The order is shared with web/lib/core/bindings.ts.
+  enum class Kind : uint8_t {
+    kPlaceholder,
+    kConstant,
+    kVariable,
+    kOp,
+    kUnsupported,
+    kParameter,
+    kIf,
+    kWhile,
+  };
 
   std::string name;
   Kind kind;
@@ -37,13 +49,34 @@ struct Node {
   std::vector<NodeArgument> arguments;
   /// The op type of an unsupported node, as its framework names it.
   std::string foreign_op;
+  /// The region that it stands in.
+  uint32_t region = 0;
+  /// The two regions that a kIf or kWhile node runs. Its arguments are its own inputs, with a
+  /// loop's limit as their literal, and then what each of these regions captures.
+  std::array<uint32_t, 2> blocks{};
+};
+
+/// The nodes of a branch, or of a loop's condition or body. They may read the values of the regions
+/// around them, but only their results leave. Region 0 is the graph itself.
+struct Region {
+  uint32_t parent = 0;
+  uint32_t first_node = 0;
+  uint32_t end_node = 0;
+  bool is_open = true;
+  std::vector<Edge> parameters;
+  std::vector<Edge> captures;
+  std::vector<Edge> results;
 };
 
 /// Nodes in an order in which they can run: each stands after those that it reads.
 class Graph {
  public:
   const std::deque<Node>& nodes() const { return nodes_; }
+  const std::vector<Region>& regions() const { return regions_; }
   const NDArray& value_at(Edge edge) const;
+
+  /// Fails unless the value exists and stands in that region or one around it.
+  void check_visible(Edge edge, uint32_t region) const;
 
   Edge add_placeholder(const std::string& name, const NDArray& type);
   /// Constants and variables keep the array itself, which nothing else may write.
@@ -54,6 +87,22 @@ class Graph {
   Edge add_op(const std::string& name, const RegisteredOp& op, std::vector<NodeArgument> arguments);
   /// A node that cannot run. Those after it can, if its outputs are fed.
   Edge add_unsupported(const std::string& name, std::string foreign_op, std::vector<Edge> inputs);
+
+  /// Nodes that compute go into the new region until it ends.
+  uint32_t begin_region();
+  /// An input of the current region, of that type. The type may be null.
+  Edge add_parameter(const std::string& name, const NDArray& type);
+  /// The region ends even if this fails.
+  void end_region(std::vector<Edge> results);
+
+  /// Runs one of two regions without parameters, and gives its results.
+  Edge add_if(const std::string& name, Edge condition, uint32_t if_true, uint32_t if_false);
+  /// Replaces the values by the body's results for as long as the condition's is true.
+  Edge add_while(const std::string& name, std::vector<Edge> initial, uint32_t condition,
+                 uint32_t body, int64_t max_iterations);
+
+  /// Puts a random node at that place in its stream.
+  void set_stream(uint32_t node, const RandomStream::State& state);
 
   /// Takes back the latest nodes, which no run has seen, leaving `count`.
   void truncate(size_t count);
@@ -74,15 +123,26 @@ class Graph {
 
  private:
   void check_name(const std::string& name) const;
+  void check_inputs(const std::vector<NodeArgument>& arguments) const;
+  Node control_node(const std::string& name, Node::Kind kind, NodeArgument inputs,
+                    std::array<uint32_t, 2> blocks) const;
   Edge add(Node node);
 
   std::deque<Node> nodes_;
+  std::vector<Region> regions_{1};
+  uint32_t current_region_ = 0;
   std::unordered_map<std::string, uint32_t> node_named_;
   std::unordered_map<std::string, uint32_t> last_suffix_;
 };
 
 /// A node's arguments, with each edge replaced by what `value_at` gives for it.
 std::vector<Value> resolve_arguments(const Node& node, FunctionRef<NDArray(Edge)> value_at);
+
+/// Fails unless a value, or a type, can be the condition of a branch or loop.
+void check_condition(const NDArray& condition);
+
+/// Fails unless a loop variable's value, or type, suits its parameter.
+void check_loop_variable(size_t index, const NDArray& parameter, const NDArray& value);
 
 /// "node 'name'", to stand before an error's message.
 std::string in_node(std::string_view name);

@@ -7,8 +7,6 @@
 namespace nd {
 namespace {
 
-uint64_t key_of(Edge edge) { return (uint64_t{edge.node} << 32) | edge.output; }
-
 /// Names every obstacle at once, so that one try tells a user all that is missing.
 void check_runnable(const Graph& graph, const std::vector<Plan::Step>& steps) {
   std::string unsupported;
@@ -38,7 +36,7 @@ Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
     : feeds(std::move(fed)), fetches(std::move(fetched)) {
   std::unordered_map<uint64_t, uint32_t> slots;
   for (Edge edge : feeds) {
-    if (!slots.emplace(key_of(edge), slot_count++).second) {
+    if (!slots.emplace(edge.key(), slot_count++).second) {
       fail(ErrorCode::kArgument, "'", graph.name_of(edge), "' is fed twice");
     }
   }
@@ -46,7 +44,7 @@ Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
   // Walking backwards, the first reader met is the last to run.
   std::vector<bool> needed(graph.nodes().size());
   const auto read = [&](Edge edge, std::vector<uint32_t>* last_uses) {
-    const auto [entry, is_new] = slots.emplace(key_of(edge), slot_count);
+    const auto [entry, is_new] = slots.emplace(edge.key(), slot_count);
     if (is_new) {
       needed[edge.node] = true;
       if (last_uses) last_uses->push_back(slot_count);
@@ -63,9 +61,16 @@ Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
       for (Edge edge : argument.edges) step.inputs.push_back(read(edge, &step.last_uses));
     }
     for (uint32_t output = 0; output < node.outputs.size(); ++output) {
-      const auto slot = slots.find(key_of({n, output}));
+      const auto slot = slots.find(Edge{n, output}.key());
       step.outputs.push_back(slot != slots.end() && slot->second >= feeds.size() ? slot->second
                                                                                  : kNoSlot);
+    }
+    for (uint32_t block : node.blocks) {
+      if (block == 0) break;
+      const Region& region = graph.regions()[block];
+      std::vector<Edge> inputs = region.parameters;
+      inputs.insert(inputs.end(), region.captures.begin(), region.captures.end());
+      step.blocks.emplace_back(graph, std::move(inputs), region.results);
     }
     steps.push_back(std::move(step));
   }

@@ -17,6 +17,7 @@ struct Plan {
     std::vector<uint32_t> inputs;   // a slot for each edge of the node's arguments
     std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
     std::vector<uint32_t> last_uses;
+    std::vector<Plan> blocks;  // of a branch or loop; each is fed its parameters, then its captures
   };
 
   std::vector<Edge> feeds;

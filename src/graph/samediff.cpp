@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "array/assign.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/registry/invoke.h"
+#include "graph/executor.h"
 #include "primitives/backward.h"
+#include "primitives/convert.h"
 
 namespace nd {
 namespace {
@@ -24,80 +26,52 @@ NDArray checked_feed(const Graph& graph, const Feed& feed) try {
   rethrow_in(text("feed '", graph.name_of(feed.edge), "'"));
 }
 
-/// One run of a plan. With a tape, every fetch but the first is watched from where it arises.
-class Run {
- public:
-  Run(const Graph& graph, const Plan& plan, Tape* tape)
-      : graph_(graph),
-        plan_(plan),
-        tape_(tape),
-        slots_(plan.slot_count),
-        watched_(plan.slot_count) {
-    if (!tape) return;
-    for (uint32_t slot : std::span(plan.fetched_slots).subspan(1)) watched_[slot] = true;
-  }
-
-  Arrays fetch(std::span<const Feed> feeds) {
-    for (uint32_t i = 0; i < feeds.size(); ++i) store(i, checked_feed(graph_, feeds[i]));
-    for (const Plan::Step& step : plan_.steps) run(step);
-    Arrays values;
-    for (uint32_t slot : plan_.fetched_slots) values.push_back(slots_[slot]);
-    return values;
-  }
-
- private:
-  void store(uint32_t slot, const NDArray& value) {
-    if (slot != Plan::kNoSlot) slots_[slot] = watched_[slot] ? tape_->watch(value) : value;
-  }
-
-  void run(const Plan::Step& step) {
-    const Node& node = graph_.nodes()[step.node];
-    if (node.kind != Node::Kind::kOp) return store(step.outputs[0], node.outputs[0]);
-    Arrays results;
-    try {
-      auto input = step.inputs.begin();
-      run_op(*node.op, resolve_arguments(node, [&](Edge) { return slots_[*input++]; }), results);
-    } catch (...) {
-      rethrow_in(in_node(node.name));
-    }
-    for (size_t i = 0; i < results.size(); ++i) store(step.outputs.at(i), results[i]);
-    for (uint32_t slot : step.last_uses) slots_[slot] = {};
-  }
-
-  const Graph& graph_;
-  const Plan& plan_;
-  Tape* tape_;
-  Arrays slots_;
-  std::vector<bool> watched_;
-};
-
-/// Copies each array that anything else still holds.
-Arrays unshared(Arrays arrays) {
-  for (NDArray& x : arrays) {
-    const bool alone = x.header().references == 1 && x.buffer()->references == 1;
-    if (!alone || !x.is_whole_buffer()) x = copy_elements(x);
-  }
-  return arrays;
+Arrays checked_feeds(const Graph& graph, std::span<const Feed> feeds) {
+  Arrays values;
+  for (const Feed& feed : feeds) values.push_back(checked_feed(graph, feed));
+  return values;
 }
 
 }  // namespace
 
-Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
-  Arrays values = Run(graph_, plan_for(feeds, fetches), nullptr).fetch(feeds);
-  return unshared(std::move(values));
+Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
+                        bool training) {
+  const RunMode mode(training);
+  const Plan& plan = plan_for(feeds, fetches);
+  return unshared(execute(graph_, plan, checked_feeds(graph_, feeds)));
 }
 
-Arrays SameDiff::gradients(std::span<const Feed> feeds, Edge of, const std::vector<Edge>& targets) {
+Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
+                                     const std::vector<Edge>& targets, bool training,
+                                     bool zeros_for_unreached) {
   std::vector<Edge> fetches = targets;
   fetches.insert(fetches.begin(), of);
-  Arrays gradients;
+  const Plan& plan = plan_for(feeds, fetches);
+  Arrays results;
   {
     Tape tape;
-    const Arrays values = Run(graph_, plan_for(feeds, fetches), &tape).fetch(feeds);
-    gradients = backward(tape, values[0], scalar(1, values[0].dtype()),
-                         {values.data() + 1, targets.size()});
+    Arrays values;
+    {
+      RunMode mode(training);
+      values = execute(graph_, plan, checked_feeds(graph_, feeds), &tape);
+      statistics_ = mode.take_statistics();
+    }
+    results = (zeros_for_unreached ? backward : reached_gradients)(
+        tape, values[0], scalar(1, values[0].dtype()), {values.data() + 1, targets.size()});
+    results.insert(results.begin(), values[0]);
   }
-  return unshared(std::move(gradients));
+  return unshared(std::move(results));
+}
+
+void SameDiff::commit_statistics() {
+  if (statistics_.empty()) return;
+  const std::vector<Edge> variables = graph_.nodes_of_kind(Node::Kind::kVariable);
+  for (const Statistic& statistic : std::exchange(statistics_, {})) {
+    const auto holds_it = [&](Edge variable) {
+      return graph_.value_at(variable).buffer() == statistic.current.buffer();
+    };
+    if (std::ranges::any_of(variables, holds_it)) assign(statistic.current, statistic.next);
+  }
 }
 
 const Plan& SameDiff::plan_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
@@ -108,6 +82,8 @@ const Plan& SameDiff::plan_for(std::span<const Feed> feeds, const std::vector<Ed
   if (cached != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, cached);
   } else {
+    for (Edge edge : fed) graph_.check_visible(edge, 0);
+    for (Edge edge : fetches) graph_.check_visible(edge, 0);
     plans_.emplace_front(graph_, std::move(fed), fetches);
     if (plans_.size() > kCachedPlans) plans_.pop_back();
   }

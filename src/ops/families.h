@@ -34,6 +34,8 @@ std::span<const Op> product_ops();
 
 std::span<const Op> random_ops();
 
+std::span<const Op> gradient_ops();
+
 inline constexpr std::span<const Op> (*kFamilies[])() = {
     creation_ops,   range_ops,      diagonal_ops,
 
@@ -46,6 +48,8 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
     linalg_ops,     product_ops,
 
     random_ops,
+
+    gradient_ops,
 };
 
 }  // namespace nd

@@ -31,7 +31,7 @@ NDArray fit_to(NDArray gradient, const NDArray& x) {
 
 class BackwardPass {
  public:
-  BackwardPass(const Tape& tape, ArraySpan targets) : tape_(tape) {
+  explicit BackwardPass(ArraySpan targets) {
     for (const NDArray& target : targets) targets_.insert(&target.header());
   }
 
@@ -40,7 +40,7 @@ class BackwardPass {
     total = total ? add(total, fit_to(gradient, x)) : fit_to(gradient, x);
   }
 
-  void step(const TapeEntry& entry) {
+  void step(const TapeEntry& entry) try {
     Arrays incoming;
     for (const NDArray& output : entry.outputs) incoming.push_back(take(output));
     if (std::ranges::none_of(incoming, &NDArray::operator bool)) return;
@@ -51,11 +51,15 @@ class BackwardPass {
       fail(ErrorCode::kGradient, "an array that ", primitive.name,
            " read or made has been overwritten since, so its gradient is lost");
     }
+    Arrays memo;
     for (size_t i = 0; i < entry.inputs.size(); ++i) {
-      if (!tape_.follows(entry.inputs[i])) continue;
-      const NDArray gradient = primitive.gradient(Backward(entry, incoming, i));
+      if (!entry.followed[i]) continue;
+      const NDArray gradient = primitive.gradient(Backward(entry, incoming, i, memo));
       if (gradient) accumulate(entry.inputs[i], gradient);
     }
+  } catch (...) {
+    if (entry.node) rethrow_in(text("node '", *entry.node, "'"));
+    throw;
   }
 
   /// The gradient of x so far. It is dropped here unless x is a target.
@@ -68,23 +72,28 @@ class BackwardPass {
   }
 
  private:
-  const Tape& tape_;
   std::unordered_set<const void*> targets_;
   std::unordered_map<const void*, NDArray> gradients_;
 };
 
 }  // namespace
 
-Arrays backward(Tape& tape, const NDArray& output, const NDArray& seed, ArraySpan targets) {
+Arrays reached_gradients(Tape& tape, const NDArray& output, const NDArray& seed,
+                         ArraySpan targets) {
   tape.stop();
-  BackwardPass pass(tape, targets);
-  if (tape.follows(output)) pass.accumulate(output, seed);
+  BackwardPass pass(targets);
+  if (is_float(output.dtype())) pass.accumulate(output, seed);
   for (const TapeEntry& entry : std::views::reverse(tape.entries())) pass.step(entry);
 
   Arrays gradients;
-  for (const NDArray& target : targets) {
-    const NDArray gradient = pass.take(target);
-    gradients.push_back(gradient ? gradient : filled(target.shape(), 0.0, target.dtype()));
+  for (const NDArray& target : targets) gradients.push_back(pass.take(target));
+  return gradients;
+}
+
+Arrays backward(Tape& tape, const NDArray& output, const NDArray& seed, ArraySpan targets) {
+  Arrays gradients = reached_gradients(tape, output, seed, targets);
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (!gradients[i]) gradients[i] = filled(targets[i].shape(), 0.0, targets[i].dtype());
   }
   return gradients;
 }

@@ -15,6 +15,15 @@ constexpr Primitive kConvert{"astype", [](const Backward& b) { return b.grad(); 
 
 NDArray copy(const NDArray& x) { return filled(x.shape(), x, x.dtype()); }
 
+Arrays unshared(Arrays arrays) {
+  for (NDArray& x : arrays) {
+    if (!x) continue;
+    const bool alone = x.header().references == 1 && x.buffer()->references == 1;
+    if (!alone || !x.is_whole_buffer()) x = copy(x);
+  }
+  return arrays;
+}
+
 NDArray astype(const NDArray& x, DType dtype) {
   return x.dtype() == dtype && !x.is_weak() ? x : filled(x.shape(), x, dtype);
 }

@@ -7,6 +7,9 @@ namespace nd {
 /// A contiguous copy.
 NDArray copy(const NDArray& x);
 
+/// The arrays, with a copy in place of each that anything else still holds.
+Arrays unshared(Arrays arrays);
+
 /// x converted as kernels::cast converts, or x itself if it has the dtype.
 NDArray astype(const NDArray& x, DType dtype);
 

@@ -27,6 +27,13 @@ describe('array', () => {
     assertType(nd.array([[], []]), 'float64', [2, 0]);
   });
 
+  it('stacks a list that holds arrays', () => {
+    const x = nd.array([1, 2], { dtype: 'int8' });
+    assert.deepEqual(numbersOf(nd.array([[x], [x]])), [1, 2, 1, 2]);
+    assertArray(nd.sum([x, [10, 20]], 0), [11, 22], 'float64');
+    assertArray(nd.array([...x]), [1, 2], 'int8');
+  });
+
   it('converts to a dtype and regroups to a shape', () => {
     const shape = nd.array([-1, 1], { dtype: 'int32' });
     assertArray(nd.array(Float32Array.of(1.5, -2.5), { dtype: 'int16', shape }), [[1], [-2]]);
@@ -104,6 +111,19 @@ describe('withData', () => {
     x.withData((view) => view.set([1, 2, 3, 4]));
     x.T.withData((view) => (view[1] = 30));
     assert.deepEqual(numbersOf(x), [1, 2, 30, 4]);
+  });
+
+  it('keeps other writes made meanwhile, and refuses those to a broadcast view', () => {
+    const x = nd.ones([2, 2]);
+    x.T.withData((view) => ((view[1] = 5), x.assign(0)));
+    assert.deepEqual(numbersOf(x), [0, 0, 5, 0]);
+    const wide = x.broadcastTo([1, 2, 2]);
+    assert.equal(
+      wide.withData((view) => view[2]),
+      5,
+    );
+    assertFails(() => wide.withData((view) => view.fill(9)), 'argument', /^withData: .*read-only/);
+    assert.deepEqual(numbersOf(x), [0, 0, 5, 0]);
   });
 
   it('keeps the view valid when an op inside it would grow the memory', () => {

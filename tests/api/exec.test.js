@@ -81,9 +81,9 @@ describe('inferOutputs', () => {
 
   it('computes and allocates nothing', () => {
     const { bytes } = nd.memory();
-    assert.deepEqual(infer('lu', [type('float32', [8, 2e4, 2e4])], { iArgs: [10] }), [
-      type('float32', [8, 2e4, 2e4]),
-      type('int64', [8, 2e4]),
+    assert.deepEqual(infer('lu', [type('float32', [8, 1e5, 1e5])], { iArgs: [10] }), [
+      type('float32', [8, 1e5, 1e5]),
+      type('int64', [8, 1e5]),
     ]);
     assert.deepEqual(infer('random_poisson', [[1e9], [1, 2]]), [type('float32', [1e9, 2])]);
     assert.equal(nd.memory().bytes, bytes);

@@ -54,6 +54,8 @@ describe('importTensorFlow', () => {
     const sd = await open(constNode('c', 'int32', [], { ints: [3] }), odd, identity('y', 'odd'));
     assert.deepEqual(sd.unsupported, [{ node: 'odd', op: 'NoSuchOp' }]);
     assertArray(sd.get('c').value(), 3);
+    assertFails(() => sd.output({ odd: [1] }), 'dtype', /feed 'odd'.*give an NDArray/);
+    assertArray(sd.output({ odd: Int8Array.of(1) }).y, [1], 'int8');
     assertFails(() => sd.output({}, ['y']), 'unsupported', /NoSuchOp \(node 'odd'\)/);
   });
 

@@ -39,6 +39,20 @@ describe('init', () => {
     assert.match(output, /\n1$/);
   });
 
+  it('keeps working when text does not fit in a full heap', () => {
+    const output = runFresh(`
+      await nd.init({ maxMemory: 2 ** 22 });
+      const [sd, held] = [new nd.SameDiff(), []];
+      assert.throws(() => { for (;;) held.push(nd.zeros([1])); }, { code: 'out_of_memory' });
+      for (let i = 0; i < 20; i++) {
+        assert.throws(() => sd.get('x'.repeat(5000)), { code: 'out_of_memory' });
+        assert.throws(() => nd.exec('no_such_op'), nd.NdError);
+      }
+      held.forEach((x) => x.dispose());
+      console.log(String(nd.linalg.lu([[2]])[0]));`);
+    assert.equal(output, '[[2.]]');
+  });
+
   it('keeps working when maxMemory is reached', () => {
     const output = runFresh(`
       await nd.init({ maxMemory: 2 ** 25 });

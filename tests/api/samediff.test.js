@@ -36,7 +36,7 @@ describe('SameDiff', () => {
     const sd = new nd.SameDiff();
     const n = sd.placeholder('n', { dtype: 'int32', shape: [] });
     const hot = nd.oneHot([1], n);
-    const counts = nd.random.poisson(n.reshape([1]), [0, 0]);
+    const counts = nd.random.poisson([n], [0, 0]);
     assertType(hot, 'float32', [1, null]);
     assertType(counts, 'float32', [null, 2]);
     assertArray(hot.value({ n: 3 }), [[0, 1, 0]]);

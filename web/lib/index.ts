@@ -14,6 +14,23 @@ export type { FileSource } from './files/read.js';
 export { importTensorFlow } from './files/tensorflow.js';
 export * as linalg from './generated/linalg.js';
 export * from './generated/root.js';
+export { variance as var } from './generated/root.js';
+export { checkGradient, type GradientCheck } from './gradients/check.js';
+export { customGradient } from './gradients/custom.js';
+export {
+  grad,
+  hessian,
+  jacobian,
+  type Pullback,
+  valueAndGrad,
+  vjp,
+} from './gradients/transforms.js';
+export type { Dataset } from './train/batches.js';
+export type { FitHistory, FitOptions, FitProgress } from './train/fit-options.js';
+export { minimize, type MinimizeOptions, type Minimum } from './train/minimize.js';
+export * as schedules from './train/schedules.js';
+export type { Updater, UpdaterOptions } from './train/updater.js';
+export * as updaters from './train/updaters.js';
 export { Generator } from './generator.js';
 export { type Feeds, SameDiff, type ValueInfo } from './graph/samediff.js';
 export { SDVariable } from './graph/sd-variable.js';

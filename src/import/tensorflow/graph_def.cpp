@@ -94,6 +94,9 @@ GraphDef::GraphDef(std::string_view file) try {
   if (file.starts_with("node {")) {
     fail(ErrorCode::kFormat, "this is a GraphDef in text form (.pbtxt): save it as binary");
   }
+  if (file.starts_with("\x08\x01\x12")) {
+    fail(ErrorCode::kFormat, "this is a SavedModel's saved_model.pb, not a GraphDef");
+  }
   rethrow_in("could not read the file as a binary TensorFlow GraphDef");
 }
 

@@ -90,6 +90,7 @@ void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& resu
 }
 
 void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySpan outs) try {
+  if (Tape::any_recording()) fail(ErrorCode::kArgument, "out cannot be used under grad");
   // Checked first, so that a call that is refused draws no random numbers.
   check_outs(infer(op, values), outs);
   Arrays results;

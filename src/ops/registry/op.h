@@ -15,6 +15,7 @@ enum OpFlag : uint8_t {
   kDirectOut = 1 << 2,   // one primitive makes the result, and may write it straight into `out`
   kAnyRank = 1 << 3,     // inference may pass it arrays whose rank is unknown
   kNoGradient = 1 << 4,  // asking for a gradient through it is an error
+  kHidden = 1 << 5,      // the package's own: it has no typed function and is not listed
 };
 
 /// The one definition of an op. The typed function and its TypeScript types, `exec`, graph nodes,

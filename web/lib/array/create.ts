@@ -6,6 +6,7 @@ import { checked, type Handle, native } from '../core/native.js';
 import { checkOptions, isList } from '../core/options.js';
 import { asBytes, bytesOf, dtypeOfTypedArray, isTypedArray } from '../core/typed-array.js';
 import { callByName } from '../ops/call.js';
+import { holdsArrays, stacked } from '../ops/lists.js';
 import { NDArray } from './ndarray.js';
 import { flatten, naturalDType, stage } from './nested.js';
 import type { DTypeOf, Integers, Operand } from './operand.js';
@@ -39,12 +40,17 @@ export function toNumber(value: unknown, role: string): number {
   refuse(`numbers for ${role}`, plain);
 }
 
-/** The shape for `size` elements, with its -1, if any, worked out. */
-function resolveShape(given: unknown, size: number): number[] {
+/** The sizes of a shape, in any form that it may be given. */
+export function sizesOf(given: unknown): unknown[] {
   const listed = given instanceof NDArray && given.ndim === 1 ? given.data() : given;
   const items = isList(listed) || isTypedArray(listed) ? (listed as ArrayLike<unknown>) : [listed];
   if (items.length > 32) fail('limit', `an array has at most 32 axes, got ${items.length}`);
-  const shape = Array.from(items, (item) => toNumber(item, 'shape'));
+  return Array.from(items);
+}
+
+/** The shape for `size` elements, with its -1, if any, worked out. */
+function resolveShape(given: unknown, size: number): number[] {
+  const shape = sizesOf(given).map((item) => toNumber(item, 'shape'));
   const known = shape.filter((length) => length !== -1);
   const valid = known.every((length) => Number.isSafeInteger(length) && length >= 0);
   if (!valid || known.length < shape.length - 1) {
@@ -85,6 +91,17 @@ export function convert(value: unknown, conversion: Conversion = {}): Handle {
   return upload(bytesOf(staged), dtypeOfTypedArray(staged), resolved, dtype);
 }
 
+/** An NDArray as it is. Data with no dtype of its own takes the one expected, if it fits that. */
+export function asArray(value: unknown, expected?: DType | null, asIndices = false): NDArray {
+  if (value instanceof NDArray) return value;
+  if (holdsArrays(value)) {
+    const x = stacked(value, asIndices);
+    return x instanceof NDArray ? x : refuse('arrays, not values of a graph', x);
+  }
+  const dtype = isTypedArray(value) ? undefined : (expected ?? undefined);
+  return NDArray.adopt(convert(value, { dtype, asIndices, exact: dtype !== undefined }));
+}
+
 /**
  * A new array with a copy of the values. Numbers give float64, bigints int64, booleans bool, and a
  * TypedArray its own dtype, unless `dtype` converts them. `shape` regroups them in C order.
@@ -102,9 +119,12 @@ export function array(values: unknown, options?: unknown): NDArray {
   return naming('array', () => {
     const { dtype: named, shape } = checkOptions(options, ['dtype', 'shape']);
     const dtype = named === undefined ? undefined : checkDType(named);
-    if (!(values instanceof NDArray)) return NDArray.adopt(convert(values, { dtype, shape }));
+    if (!(values instanceof NDArray || holdsArrays(values))) {
+      return NDArray.adopt(convert(values, { dtype, shape }));
+    }
     return scope(() => {
-      const copy = callByName('astype', [values, dtype ?? values.dtype]) as NDArray;
+      const x = values instanceof NDArray ? values : (stacked(values, false) as NDArray);
+      const copy = callByName('astype', [x, dtype ?? x.dtype]) as NDArray;
       return shape === undefined ? copy : (callByName('reshape', [copy, shape]) as NDArray);
     });
   });

@@ -82,9 +82,10 @@ export function floatTexts(values: readonly number[], dtype: FloatDType): string
   const digits = Math.max(2, longest(finite.map(({ exponent }) => String(Math.abs(exponent)))));
   return split.map((item, i) => {
     if (!item) return specialText(values[i]!);
-    const tail = scientific
-      ? item.fraction.padEnd(places, '0') + exponentText(item.exponent, digits)
-      : item.fraction.padEnd(places);
-    return `${item.whole}.${tail}`;
+    if (!scientific) return `${item.whole}.${item.fraction.padEnd(places)}`;
+    // Places beyond those that identify the value show its true digits.
+    const { whole, fraction, exponent } =
+      item.fraction.length < places ? parts(values[i]!, 'float64', true, places) : item;
+    return `${whole}.${fraction.padEnd(places, '0')}${exponentText(exponent, digits)}`;
   });
 }

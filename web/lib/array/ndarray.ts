@@ -2,8 +2,8 @@ import '../core/dispose-symbol.js';
 import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
-import { checked, type Handle, loaded, native } from '../core/native.js';
-import { isList } from '../core/options.js';
+import { checked, type Handle, native } from '../core/native.js';
+import { checkFunction, isList } from '../core/options.js';
 import {
   bytesOf,
   type DataOf,
@@ -14,10 +14,12 @@ import {
 } from '../core/typed-array.js';
 import { callByName } from '../ops/call.js';
 import { Encoder } from '../ops/encoder.js';
+import { holdsArrays, stacked } from '../ops/lists.js';
 import { formatForConsole, formatArray } from './format.js';
 import { nest } from './nested.js';
 import type { ElementOf, Nested, Operand } from './operand.js';
-import { track, untrack } from './ownership.js';
+import { scope, track, untrack } from './ownership.js';
+import { lendElements } from './with-data.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
@@ -120,20 +122,8 @@ export class NDArray<D extends DType = DType> {
    * until the callback returns. A view that is not contiguous is copied out and back.
    */
   withData<T>(use: (view: StorageOf[D]) => T): T {
-    const packed = naming('withData', () => {
-      if (typeof use !== 'function') refuse('a function', use);
-      return checked(native().NDArray.packedFrom(NDArray.handleOf(this), codeOf(this.dtype)));
-    });
-    const { heap } = loaded();
-    heap.holds++;
-    try {
-      return use(packed.elements() as StorageOf[D]);
-    } finally {
-      heap.holds--;
-      if (!this.isDisposed) packed.writeBack(this.#handle);
-      packed.delete();
-      checked(undefined);
-    }
+    naming('withData', () => checkFunction(use));
+    return lendElements(this, use as (view: TypedArray) => T);
   }
 
   /** The elements as little-endian bytes in C order: the reverse of `fromBytes`. */
@@ -157,17 +147,19 @@ export class NDArray<D extends DType = DType> {
 
   /** Overwrites the elements, and so those of every view of them, with `source`, broadcast. */
   assign(source: Operand): this {
-    naming('assign', () => {
+    const write = () => {
       const encoder = new Encoder();
       try {
-        if (isList(source)) encoder.list(source, this.dtype);
+        if (holdsArrays(source)) encoder.operand(stacked(source, false), 'source');
+        else if (isList(source)) encoder.list(source, this.dtype);
         else encoder.operand(source, 'source');
         encoder.write();
         checked(native().NDArray.assign(NDArray.handleOf(this)));
       } finally {
         encoder.release();
       }
-    });
+    };
+    naming('assign', () => scope(write));
     return this;
   }
 
@@ -184,13 +176,19 @@ export class NDArray<D extends DType = DType> {
     return naming('toString', () => formatArray(this));
   }
 
+  /** Views along the first axis. */
+  *[Symbol.iterator](): Iterator<NDArray<D>> {
+    const count = this.shape[0] ?? fail('shape', 'a scalar has no axis to iterate over');
+    for (let i = 0; i < count; i++) yield callByName('slice', [this, i]) as NDArray<D>;
+  }
+
   toJSON(): Nested<ElementOf<D>> {
     return this.toArray();
   }
 
   /** Arithmetic and comparisons see the only element, never the printed text. */
   [Symbol.toPrimitive](hint: string): unknown {
-    return hint === 'string' || (hint === 'default' && this.ndim > 0)
+    return hint === 'string' || (hint === 'default' && this.size !== 1)
       ? this.toString()
       : this.item();
   }

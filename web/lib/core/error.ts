@@ -12,15 +12,23 @@ export const NATIVE_ERROR_CODES = [
   'internal',
 ] as const;
 
-export type ErrorCode = (typeof NATIVE_ERROR_CODES)[number] | 'disposed' | 'not_initialized' | 'io';
+export type ErrorCode =
+  | (typeof NATIVE_ERROR_CODES)[number]
+  | 'disposed'
+  | 'not_initialized'
+  | 'io'
+  | 'diverged'
+  | 'aborted';
 
 /** Every failure of the package. The module keeps working after one. */
 export class NdError extends Error {
-  override readonly name = 'NdError';
+  /** `'AbortError'` for the code `aborted`, as everywhere that takes a signal. */
+  override readonly name: string;
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
+    this.name = code === 'aborted' ? 'AbortError' : 'NdError';
     this.code = code;
   }
 }

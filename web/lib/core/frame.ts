@@ -17,6 +17,7 @@ export const Tag = {
   seeds: 11,
   type: 12,
   edges: 13,
+  integers: 14,
 } as const;
 
 /** Fills the frame. Nothing else may call the module until the function that reads it has run. */
@@ -45,3 +46,8 @@ export const halvesOf = (word: bigint): number[] => [
   Number(word >> 32n),
   Number(word & 0xffff_ffffn),
 ];
+
+export function textWords(text: string): number[] {
+  const bytes = new TextEncoder().encode(text);
+  return [Tag.text, bytes.length, ...bytes];
+}

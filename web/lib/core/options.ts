@@ -15,6 +15,10 @@ export const isList = (value: unknown): value is readonly unknown[] => Array.isA
 
 /** "; did you mean 'x'?", or else all the choices. */
 export function suggestion(name: string, known: readonly string[]): string {
+  const stem = known.findLast(
+    (word) => name.startsWith(word) && /[A-Z_]/.test(name[word.length] ?? ''),
+  );
+  if (stem) return `; did you mean '${stem}'?`;
   const nearest = checked(native().suggest(name, known.join(' ')));
   return nearest || `; expected one of ${known.join(', ')}`;
 }
@@ -32,6 +36,26 @@ export function checkOptions(options: unknown, known: readonly string[]): Option
 
 export function checkString(value: unknown, role: string): string {
   return typeof value === 'string' ? value : refuse(`a string for ${role}`, value);
+}
+
+export function checkFunction<F extends (...args: never[]) => unknown>(value: unknown): F {
+  return typeof value === 'function' ? (value as F) : refuse('a function', value);
+}
+
+const RANGES = {
+  positive: ['a positive number', (n: number) => n > 0],
+  'non-negative': ['a number of 0 or more', (n: number) => n >= 0],
+  fraction: ['a number from 0 to below 1', (n: number) => n >= 0 && n < 1],
+  whole: ['a whole number of 0 or more', (n: number) => Number.isSafeInteger(n) && n >= 0],
+  counting: ['a whole number of 1 or more', (n: number) => Number.isSafeInteger(n) && n >= 1],
+} as const;
+
+export type NumberRange = keyof typeof RANGES;
+
+export function checkNumber(value: unknown, role: string, range: NumberRange): number {
+  const [expected, holds] = RANGES[range];
+  if (typeof value === 'number' && Number.isFinite(value) && holds(value)) return value;
+  refuse(`${expected} for ${role}`, value);
 }
 
 /** A whole number, signed or unsigned, as its 64 bits. */

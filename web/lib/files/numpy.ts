@@ -9,6 +9,9 @@ import { checkOptions, checkString, isList, isPlainObject } from '../core/option
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
 import { type FileSource, readFile } from './read.js';
 
+/** Zip allows 65,535 bytes. */
+const LONGEST_NAME = 2 ** 14;
+
 const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4b;
 
 function refuseFile(expected: string, file: Uint8Array): never {
@@ -107,6 +110,7 @@ export async function saveNpz(
     if (!isList(arrays) && !isPlainObject(arrays)) refuse('an object of arrays by name', arrays);
     const prefix = isList(arrays) ? 'arr_' : '';
     const entries = Object.entries<Operand>(arrays).map(([key, x]) => {
+      if (key.length > LONGEST_NAME) fail('limit', `the name ${describe(key)} is too long`);
       return [`${prefix}${key}.npy`, naming(`'${key}'`, () => npyBytes(x))] as const;
     });
     return { files: Object.fromEntries(entries), compressed };

@@ -1,17 +1,12 @@
 // Zip archives. Import this file lazily: few programs need its library.
 import { fail, NdError, reasonOf } from '../core/error.js';
-import { unzipSync, ZipPassThrough, zipSync } from '../vendor/fflate.js';
+import { unzipSync, zipSync } from '../vendor/fflate.js';
+import { checksumOf } from './checksum.js';
 
 const DIRECTORY_RECORD = 0x02014b50;
+const STORED_OR_DEFLATED = [0, 8];
 const RECORD_SIZE = 46;
 const CHECKSUM_OFFSET = 16;
-
-function checksumOf(content: Uint8Array): number {
-  const entry = new ZipPassThrough('');
-  entry.ondata = () => undefined;
-  entry.push(content, true);
-  return entry.crc | 0;
-}
 
 /** fflate neither checks nor reports these, and damage to stored numbers shows in no other way. */
 function recordedChecksums(archive: Uint8Array, count: number): Set<number> {
@@ -19,7 +14,7 @@ function recordedChecksums(archive: Uint8Array, count: number): Set<number> {
   const checksums: number[] = [];
   for (let at = archive.length - RECORD_SIZE; at >= 0 && checksums.length < count; at--) {
     if (view.getUint32(at, true) !== DIRECTORY_RECORD) continue;
-    checksums.push(view.getInt32(at + CHECKSUM_OFFSET, true));
+    checksums.push(view.getUint32(at + CHECKSUM_OFFSET, true));
   }
   return new Set(checksums);
 }
@@ -30,11 +25,17 @@ export function unzip(
   isWanted: (name: string) => boolean,
 ): [name: string, content: Uint8Array][] {
   let count = 0;
+  const filter = ({ name, compression }: { name: string; compression: number }): boolean => {
+    count++;
+    if (!isWanted(name)) return false;
+    if (STORED_OR_DEFLATED.includes(compression)) return true;
+    fail('unsupported', `'${name}' is compressed by zip method ${compression}, not by deflate`);
+  };
   let files: [string, Uint8Array][];
   try {
-    const filter = ({ name }: { name: string }) => ++count > 0 && isWanted(name);
     files = Object.entries(unzipSync(archive, { filter }));
   } catch (cause) {
+    if (cause instanceof NdError) throw cause;
     const message = `the zip archive is damaged or cut short (${reasonOf(cause)})`;
     throw new NdError('format', message, { cause });
   }

@@ -1,9 +1,11 @@
 // Turns an op call into a node.
 import { NDArray } from '../array/ndarray.js';
-import { convert } from '../array/create.js';
+import { asArray } from '../array/create.js';
+import { scope } from '../array/ownership.js';
+import type { DType } from '../core/dtype.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { Tag } from '../core/frame.js';
-import { checked, native } from '../core/native.js';
+import { checked } from '../core/native.js';
 import { checkString, isList } from '../core/options.js';
 import type { Call } from '../ops/arguments.js';
 import { Encoder } from '../ops/encoder.js';
@@ -28,6 +30,29 @@ export function graphOf({ parameters }: Op, { values, graph }: Call): SameDiff |
   return undefined;
 }
 
+export function outputsOf(sd: SameDiff, node: number): SDVariable[] {
+  const graph = SameDiff.nativeOf(sd);
+  return Array.from({ length: graph.outputCount(node) }, (_, output) =>
+    SDVariable.of(sd, checked(graph.valueAt(node, output))),
+  );
+}
+
+/** A variable as it is, and anything else as a new constant. */
+export function toVariable(
+  sd: SameDiff,
+  value: unknown,
+  expected?: DType | null,
+  asIndices = false,
+): SDVariable {
+  if (value instanceof SDVariable) return value;
+  return scope(() => {
+    const x = asArray(value, expected, asIndices);
+    const graph = SameDiff.nativeOf(sd);
+    const name = checked(graph.unusedName('_constant'));
+    return outputsOf(sd, checked(graph.addConstant(name, NDArray.handleOf(x))))[0]!;
+  });
+}
+
 /** Gives every array as an edge: a variable's own, or that of a new constant. */
 class NodeEncoder extends Encoder {
   readonly #graph: SameDiff;
@@ -38,20 +63,9 @@ class NodeEncoder extends Encoder {
   }
 
   #edge(value: unknown, role: string, asIndices = false): number[] {
-    if (value instanceof SDVariable) {
-      const { node, output } = SDVariable.valueIn(this.#graph, value);
-      return [node, output];
-    }
-    const isArray = value instanceof NDArray;
-    const handle = naming(role, () =>
-      isArray ? NDArray.handleOf(value) : convert(value, { asIndices }),
-    );
-    try {
-      const graph = SameDiff.nativeOf(this.#graph);
-      return [checked(graph.addConstant(checked(graph.unusedName('_constant')), handle)), 0];
-    } finally {
-      if (!isArray) native().release(handle);
-    }
+    const variable = naming(role, () => toVariable(this.#graph, value, null, asIndices));
+    const { node, output } = SDVariable.valueIn(this.#graph, variable);
+    return [node, output];
   }
 
   override array(value: unknown, role: string, asIndices?: boolean): void {
@@ -76,10 +90,7 @@ export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVa
     const graph = SameDiff.nativeOf(sd);
     const nodeName = given ?? checked(graph.unusedName(op.name));
     encoder.write();
-    const node = checked(graph.addOp(nodeName, op.index));
-    return Array.from({ length: graph.outputCount(node) }, (_, output) =>
-      SDVariable.of(sd, checked(graph.valueAt(node, output))),
-    );
+    return outputsOf(sd, checked(graph.addOp(nodeName, op.index)));
   } catch (error) {
     SameDiff.nativeOf(sd).truncate(nodesBefore); // the constants made for it
     throw error;

@@ -1,23 +1,33 @@
-import { convert } from '../array/create.js';
+import { array, asArray } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
+import { scope } from '../array/ownership.js';
 import '../core/dispose-symbol.js';
 import { checkDType, type DType } from '../core/dtype.js';
 import { fail, naming, refuse } from '../core/error.js';
-import { frameList, writeFrame } from '../core/frame.js';
+import { writeFrame } from '../core/frame.js';
 import {
   type ArrayType,
   checked,
-  type Handle,
   native,
   type NativeGraph,
   type NativeValue,
 } from '../core/native.js';
-import { checkOptions, checkString, isList, isPlainObject } from '../core/options.js';
-import { isTypedArray } from '../core/typed-array.js';
-import { Encoder } from '../ops/encoder.js';
+import { checkOptions, checkString, isList } from '../core/options.js';
+import { type FileSource, readFile } from '../files/read.js';
+import type { RuleHolder } from '../gradients/rules.js';
 import { typeWords } from '../ops/infer.js';
+import type { Dataset } from '../train/batches.js';
+import { fit } from '../train/fit.js';
+import type { FitHistory, FitOptions } from '../train/fit-options.js';
+import { TrainingState } from '../train/state.js';
+import { outputsOf } from './add-node.js';
+import { addIf, addWhile } from './control-flow.js';
+import { loadGraph } from './load.js';
+import { findValue, runGradients, runOutput } from './run.js';
+import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
+import { summarize } from './summary.js';
 
 /** Values by name. Numbers and lists take the dtype of the value that they feed. */
 export type Feeds = Readonly<Record<string, Operand>>;
@@ -34,33 +44,50 @@ export type ValueRef = string | SDVariable;
 /** Results under the names that were asked for. */
 export type Results<Ref extends ValueRef> = Record<Ref extends string ? Ref : string, NDArray>;
 
+export interface RunOptions {
+  /** Whether dropout and batch norm behave as in training. Default: false. */
+  training?: boolean;
+}
+
+/** A value in a branch or loop. A list is several values, so give a vector as an NDArray. */
+type Item = SDVariable | NDArray | number | bigint | boolean;
+type Variables<T> = { -readonly [K in keyof T]: SDVariable };
+
 const collector = new FinalizationRegistry<NativeGraph>((graph) => graph.delete());
 
 const infoOf = ({ name, dtype, shape }: NativeValue): ValueInfo => ({ name, dtype, shape });
 
-/** Data with no dtype of its own takes the one that is expected, if it can without loss. */
-function toArray(value: unknown, expected: DType | null | undefined): NDArray | Handle {
-  if (value instanceof NDArray) return value;
-  const dtype = isTypedArray(value) ? undefined : (expected ?? undefined);
-  return convert(value, { dtype, exact: true });
-}
-
-function withHandle<T>(array: NDArray | Handle, use: (handle: Handle) => T): T {
-  if (typeof array !== 'number') return use(NDArray.handleOf(array));
-  try {
-    return use(array);
-  } finally {
-    native().release(array);
-  }
+/** Runs for each distinct request, and keys the results as they were asked for. */
+function byRequest<Ref extends ValueRef>(
+  wanted: Ref | readonly Ref[],
+  options: unknown,
+  run: (refs: unknown[], training: boolean) => (NDArray | undefined)[],
+): Results<Ref> {
+  const { training = false } = checkOptions(options, ['training']);
+  if (typeof training !== 'boolean') refuse('true or false for training', training);
+  const refs = isList(wanted) ? Array.from(wanted) : [wanted];
+  const byKey = new Map(refs.map((ref) => [ref instanceof SDVariable ? ref.name : ref, ref]));
+  return scope(() => {
+    const arrays = run([...byKey.values()], training);
+    return Object.fromEntries([...byKey.keys()].map((key, i) => [key, arrays[i]])) as Results<Ref>;
+  });
 }
 
 /** A graph of named ops, with the dtype and shape of each value inferred as it is added. */
 export class SameDiff {
   #native: NativeGraph | undefined;
+  readonly #found = new Map<string, NativeValue>();
+  readonly #rules: RuleHolder = new Set();
+  readonly #training = new TrainingState();
 
   constructor() {
     this.#native = naming('SameDiff', () => checked(native().SameDiff.create()));
     collector.register(this, this.#native, this);
+  }
+
+  /** Opens what `save` wrote. */
+  static load(file: FileSource): Promise<SameDiff> {
+    return readFile('SameDiff.load', file, loadGraph);
   }
 
   /** @internal */
@@ -69,26 +96,26 @@ export class SameDiff {
   }
 
   /** @internal */
-  static assign(sd: SameDiff, variable: NativeValue, value: unknown): void {
-    naming('assign', () =>
-      withHandle(toArray(value, variable.dtype), (handle) =>
-        checked(sd.#graph.assign(variable.node, handle)),
-      ),
-    );
+  static rulesOf(sd: SameDiff): RuleHolder {
+    return sd.#rules;
+  }
+
+  /** @internal */
+  static trainingOf(sd: SameDiff): TrainingState {
+    return sd.#training;
+  }
+
+  /** @internal */
+  static valueNamed(sd: SameDiff, name: string): NativeValue {
+    const graph = sd.#graph;
+    const value = sd.#found.get(name) ?? checked(graph.find(name));
+    // A later node could take a name such as 'node:1' for its own.
+    if (!name.includes(':')) sd.#found.set(name, value);
+    return value;
   }
 
   get #graph(): NativeGraph {
     return this.#native ?? fail('disposed', 'the graph has been disposed');
-  }
-
-  #variableAt(node: number): SDVariable {
-    return SDVariable.of(this, checked(this.#graph.valueAt(node, 0)));
-  }
-
-  #find(value: unknown): NativeValue {
-    if (value instanceof SDVariable) return SDVariable.valueIn(this, value);
-    if (typeof value !== 'string') refuse('a name or an SDVariable', value);
-    return checked(this.#graph.find(value));
   }
 
   /** An input that each run feeds. A size of null is unknown, as is a shape that is left out. */
@@ -97,38 +124,66 @@ export class SameDiff {
       checkString(name, 'name');
       const { dtype = 'float64', shape } = checkOptions(type, ['dtype', 'shape']);
       writeFrame(typeWords(dtype, shape));
-      return this.#variableAt(checked(this.#graph.addPlaceholder(name)));
+      return outputsOf(this, checked(this.#graph.addPlaceholder(name)))[0]!;
     });
   }
 
   #addValue(
     add: 'addConstant' | 'addVariable',
-    name: unknown,
-    value: unknown,
+    name: string,
+    value: Operand,
     options: unknown,
   ): SDVariable {
-    const nodeName = checkString(name, 'name');
-    const { dtype: named } = checkOptions(options, ['dtype']);
-    const dtype = named === undefined ? undefined : checkDType(named);
-    if (value instanceof NDArray && dtype && dtype !== value.dtype) {
-      fail('dtype', `expected ${dtype}, got ${value.dtype}: convert it with astype`);
-    }
-    const array = value instanceof NDArray ? value : convert(value, { dtype, exact: true });
-    return this.#variableAt(withHandle(array, (x) => checked(this.#graph[add](nodeName, x))));
+    checkString(name, 'name');
+    const { dtype } = checkOptions(options, ['dtype']);
+    return scope(() => {
+      const x = dtype === undefined ? asArray(value) : array(value, { dtype: checkDType(dtype) });
+      return outputsOf(this, checked(this.#graph[add](name, NDArray.handleOf(x))))[0]!;
+    });
   }
 
-  /** A copy of the value, which never changes. `dtype` is for a number or list. */
+  /** A copy of the value, which never changes. `dtype` converts it, as in `nd.array`. */
   constant(name: string, value: Operand, options?: { dtype?: DType }): SDVariable {
     return naming('constant', () => this.#addValue('addConstant', name, value, options));
   }
 
-  /** A copy of the value, which `assign` can replace. `dtype` is for a number or list. */
+  /** A copy of the value, for `fit` to train and `assign` to replace. `dtype` converts it. */
   variable(name: string, initial: Operand, options?: { dtype?: DType }): SDVariable {
     return naming('variable', () => this.#addValue('addVariable', name, initial, options));
   }
 
-  get(name: string): SDVariable {
-    return naming('get', () => SDVariable.of(this, this.#find(name)));
+  /** Runs one of two branches. Each function is called now, to build one; their results match. */
+  ifCond<T extends Item | readonly [Item, ...Item[]]>(
+    condition: Item,
+    ifTrue: () => T,
+    ifFalse: () => T extends Item ? Item : readonly Item[],
+    options?: { name?: string },
+  ): T extends Item ? SDVariable : Variables<T>;
+  ifCond(condition: unknown, ifTrue: unknown, ifFalse: unknown, options?: unknown): unknown {
+    return naming('ifCond', () => addIf(this, condition, [ifTrue, ifFalse], options));
+  }
+
+  /**
+   * Replaces the values by the body's results while the condition holds, and gives the last ones.
+   * Each keeps its dtype, and its shape unless `shapes` has a looser one for it. More than
+   * `maxIterations` (a million) is an error.
+   */
+  whileLoop<const T extends readonly Item[]>(
+    initial: T,
+    condition: (...values: Variables<T>) => Item,
+    body: (...values: Variables<T>) => Item | readonly Item[],
+    options?: {
+      name?: string;
+      maxIterations?: number;
+      shapes?: readonly (ArrayType['shape'] | undefined)[];
+    },
+  ): Variables<T> {
+    const build = () => addWhile(this, initial, [condition, body], options);
+    return naming('whileLoop', build) as Variables<T>;
+  }
+
+  get(name: ValueRef): SDVariable {
+    return naming('get', () => SDVariable.of(this, findValue(this, name)));
   }
 
   /** The placeholders. */
@@ -141,58 +196,57 @@ export class SameDiff {
     return checked(this.#graph.outputs()).map(infoOf);
   }
 
+  get variables(): ValueInfo[] {
+    return checked(this.#graph.variables()).map(infoOf);
+  }
+
   /** The imported nodes that cannot run. Asking for a value that needs one is an error. */
   get unsupported(): { node: string; op: string }[] {
     return checked(this.#graph.unsupported());
-  }
-
-  #run(feeds: unknown, wanted: unknown, run: () => void): Record<string, NDArray> {
-    if (!isPlainObject(feeds)) refuse('an object of feeds by name', feeds);
-    const refs = isList(wanted) ? Array.from(wanted) : [wanted];
-    const byKey = new Map(
-      refs.map((ref) => [ref instanceof SDVariable ? ref.name : ref, this.#find(ref)]),
-    );
-    const encoder = new Encoder();
-    try {
-      const fed = Object.entries(feeds);
-      encoder.words.push(fed.length);
-      for (const [name, value] of fed) {
-        const { node, output, dtype } = this.#find(name);
-        encoder.words.push(node, output);
-        encoder.handle(naming(`feed '${name}'`, () => toArray(value, dtype)));
-      }
-      encoder.words.push(byKey.size);
-      for (const { node, output } of byKey.values()) encoder.words.push(node, output);
-      encoder.write();
-      checked(run());
-      const arrays = frameList(0).map(NDArray.adopt);
-      return Object.fromEntries([...byKey.keys()].map((key, i) => [key as string, arrays[i]!]));
-    } finally {
-      encoder.release();
-    }
   }
 
   /** Computes the values asked for, or all of `outputs`, running only the nodes that they need. */
   output<Ref extends ValueRef = string>(
     feeds: Feeds = {},
     fetches?: Ref | readonly Ref[],
+    options?: RunOptions,
   ): Results<Ref> {
-    return naming('output', () => {
-      const wanted = fetches ?? this.outputs.map(({ name }) => name);
-      return this.#run(feeds, wanted, () => this.#graph.output()) as Results<Ref>;
-    });
+    return naming('output', () =>
+      byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), options, (refs, training) =>
+        runOutput(this, feeds, refs, training),
+      ),
+    );
   }
 
-  /** The gradient of the sum of `of` with respect to each target, which may be any value. */
-  gradients<Ref extends ValueRef>(
+  /** The gradient of the sum of `of` for each target, which may be any value; or each variable. */
+  gradients<Ref extends ValueRef = string>(
     feeds: Feeds,
     of: ValueRef,
-    targets: Ref | readonly Ref[],
+    targets?: Ref | readonly Ref[],
+    options?: RunOptions,
   ): Results<Ref> {
-    return naming('gradients', () => {
-      const { node, output } = this.#find(of);
-      return this.#run(feeds, targets, () => this.#graph.gradients(node, output)) as Results<Ref>;
-    });
+    return naming('gradients', () =>
+      byRequest(
+        targets ?? this.variables.map(({ name }) => name as Ref),
+        options,
+        (refs, training) => runGradients(this, feeds, of, refs, { training, zeros: true }).slice(1),
+      ),
+    );
+  }
+
+  /** Trains the variables, letting other tasks run meanwhile. A later call carries on. */
+  fit(data: Dataset, options: FitOptions): Promise<FitHistory> {
+    return fit(this, data, options);
+  }
+
+  /** A table of the nodes. */
+  summary(): string {
+    return naming('summary', () => summarize(this.#graph));
+  }
+
+  /** A safetensors file of the graph, its weights, its random streams and its training state. */
+  save(): Promise<Uint8Array<ArrayBuffer>> {
+    return saveGraph(this);
   }
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */
@@ -200,6 +254,7 @@ export class SameDiff {
     collector.unregister(this);
     this.#native?.delete();
     this.#native = undefined;
+    this.#training.updaterState.clear();
   }
 
   [Symbol.dispose](): void {

@@ -1,8 +1,10 @@
-import type { NDArray } from '../array/ndarray.js';
+import { asArray } from '../array/create.js';
+import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
+import { scope } from '../array/ownership.js';
 import type { DType } from '../core/dtype.js';
-import { fail } from '../core/error.js';
-import type { ArrayType, NativeValue } from '../core/native.js';
+import { fail, naming } from '../core/error.js';
+import { type ArrayType, checked, type NativeValue } from '../core/native.js';
 import { callByName } from '../ops/call.js';
 import { type Feeds, SameDiff } from './samediff.js';
 
@@ -60,7 +62,11 @@ export class SDVariable {
 
   /** Replaces a variable's value with a copy of one of the same shape. */
   assign(value: Operand): this {
-    SameDiff.assign(this.#graph, this.#value, value);
+    const write = () => {
+      const handle = NDArray.handleOf(asArray(value, this.dtype));
+      checked(SameDiff.nativeOf(this.#graph).assign(this.#value.node, handle));
+    };
+    naming('assign', () => scope(write));
     return this;
   }
 

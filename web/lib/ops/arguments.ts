@@ -2,6 +2,7 @@
 import { fail, refuse } from '../core/error.js';
 import { isPlainObject, type Options, refuseOption } from '../core/options.js';
 import { Generator } from '../generator.js';
+import { holdsArrays } from './lists.js';
 import type { Op } from './schema.js';
 
 export interface Call {
@@ -44,11 +45,18 @@ export function setOptions(op: Op, call: Call, options: Options): void {
 /** Arguments by position, then perhaps an object of options. The list is used up. */
 export function matchArguments(op: Op, args: unknown[]): Call {
   const options = isPlainObject(args[args.length - 1]) ? (args.pop() as Options) : undefined;
-  if (op.takesSlices) args.push(args.splice(op.positional - 1));
+  const last = op.positional - 1;
+  // Operands may follow one another, or come as one list.
+  const isListed = op.takesOperands && args.length === op.positional && holdsArrays(args[last]);
+  if (op.takesSlices || (op.takesOperands && !isListed && args.length > last)) {
+    args.push(args.splice(last));
+  }
   while (args.length > op.positional && args[args.length - 1] === undefined) args.pop();
   if (args.length > op.positional) {
     const names = op.parameters.slice(0, op.positional).map(({ name }) => name);
-    refuse(`an object of options after ${names.join(', ')}`, args[op.positional]);
+    const takesList = ['shape', 'ints'].includes(op.parameters[op.positional - 1]?.type ?? '');
+    const form = takesList ? ' (as one list)' : '';
+    refuse(`an object of options after ${names.join(', ')}${form}`, args[op.positional]);
   }
   const call = callWith(args);
   if (options) setOptions(op, call, options);

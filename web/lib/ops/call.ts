@@ -1,13 +1,15 @@
 // Every op call comes through here, to be computed now or to become a node.
 import { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
 import { fail, inContext, refuse } from '../core/error.js';
 import { frameList, frameWord, Tag } from '../core/frame.js';
-import { checked, loaded, native } from '../core/native.js';
+import { checked, loaded, native, type Parameter } from '../core/native.js';
 import { isList } from '../core/options.js';
 import { addNode, graphOf } from '../graph/add-node.js';
-import type { SDVariable } from '../graph/sd-variable.js';
+import { SDVariable } from '../graph/sd-variable.js';
 import { type Call, matchArguments } from './arguments.js';
 import { Encoder } from './encoder.js';
+import { holdsArrays, stacked } from './lists.js';
 import { type Op, opNamed } from './schema.js';
 
 export type OpResult = NDArray | NDArray[] | SDVariable | SDVariable[];
@@ -62,7 +64,22 @@ function compute(op: Op, { values, out, name }: Call): NDArray | NDArray[] {
   }
 }
 
+/** Whether a list that holds arrays stands for one array of the parameter. */
+function needsStacking({ type }: Parameter, value: unknown): value is readonly unknown[] {
+  if (type === 'array' || type === 'indices') return holdsArrays(value);
+  const isNumbers = type === 'shape' || type === 'ints' || type === 'floats';
+  return isNumbers && isList(value) && value.some((item) => item instanceof SDVariable);
+}
+
 export function dispatch(op: Op, call: Call): OpResult {
+  const index = call.values.findIndex((value, i) => needsStacking(op.parameters[i]!, value));
+  if (index >= 0) {
+    return scope(() => {
+      const wholeNumbers = !['array', 'floats'].includes(op.parameters[index]!.type);
+      call.values[index] = stacked(call.values[index] as unknown[], wholeNumbers);
+      return dispatch(op, call);
+    });
+  }
   const graph = graphOf(op, call);
   if (!graph) return compute(op, call);
   const outputs = addNode(graph, op, call);

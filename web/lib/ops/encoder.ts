@@ -3,7 +3,7 @@ import { convert, toNumber } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import { checkDType, codeOf, type DType } from '../core/dtype.js';
 import { fail, inContext, refuse } from '../core/error.js';
-import { halvesOf, Tag, writeFrame } from '../core/frame.js';
+import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { type Handle, native, type Parameter } from '../core/native.js';
 import { checkString, isList, toWord64 } from '../core/options.js';
 import { isTypedArray } from '../core/typed-array.js';
@@ -21,6 +21,11 @@ function sliceText(item: unknown): string {
   if (typeof index === 'number' && Number.isInteger(index)) return String(BigInt(index));
   refuse("a whole number, 'start:stop:step', '...' or null for each axis", index);
 }
+
+export const integerWords = (value: bigint, role: string): number[] => [
+  value < 2n ** 63n ? Tag.int64 : Tag.uint64,
+  ...halvesOf(toWord64(value, role)),
+];
 
 export class Encoder {
   readonly words: number[] = [];
@@ -60,10 +65,8 @@ export class Encoder {
   operand(value: unknown, role: string, asIndices = false): void {
     if (typeof value === 'number') this.words.push(Tag.number, value);
     else if (typeof value === 'boolean') this.words.push(Tag.bool, Number(value));
-    else if (typeof value === 'bigint') {
-      const tag = value < 2n ** 63n ? Tag.int64 : Tag.uint64;
-      this.words.push(tag, ...halvesOf(toWord64(value, role)));
-    } else this.array(value, role, asIndices);
+    else if (typeof value === 'bigint') this.words.push(...integerWords(value, role));
+    else this.array(value, role, asIndices);
   }
 
   arrays(list: unknown, role: string): void {
@@ -84,9 +87,7 @@ export class Encoder {
   }
 
   #text(text: string): void {
-    const bytes = new TextEncoder().encode(text);
-    this.words.push(Tag.text, bytes.length);
-    for (const byte of bytes) this.words.push(byte);
+    for (const word of textWords(text)) this.words.push(word);
   }
 
   #stream(value: unknown): void {

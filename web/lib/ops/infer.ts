@@ -1,10 +1,10 @@
 // The dtypes and shapes of an op's results, with nothing computed.
 import { checkDType, codeOf } from '../core/dtype.js';
-import { fail, naming, refuse } from '../core/error.js';
+import { fail, naming } from '../core/error.js';
 import { Tag } from '../core/frame.js';
 import { type ArrayType, checked, native } from '../core/native.js';
-import { checkOptions, checkString, isList, isPlainObject } from '../core/options.js';
-import { toNumber } from '../array/create.js';
+import { checkOptions, checkString, isPlainObject } from '../core/options.js';
+import { sizesOf, toNumber } from '../array/create.js';
 import type { Operand } from '../array/operand.js';
 import { SDVariable } from '../graph/sd-variable.js';
 import { Encoder } from './encoder.js';
@@ -20,9 +20,7 @@ export interface TypeSpec {
 export function typeWords(dtype: unknown, shape: unknown): number[] {
   const words = [Tag.type, codeOf(checkDType(dtype))];
   if (shape === undefined || shape === null) return [...words, 0];
-  if (!isList(shape)) refuse('a list of sizes for shape', shape);
-  if (shape.length > 32) fail('limit', `an array has at most 32 axes, got ${shape.length}`);
-  const sizes = Array.from(shape, (item) => {
+  const sizes = sizesOf(shape).map((item) => {
     const size = toNumber(item === null ? -1 : item, 'shape');
     if (!Number.isSafeInteger(size) || size < -1) {
       fail('shape', `expected a whole size of 0 or more, or null, got ${size}`);

@@ -21,6 +21,7 @@ export interface Op extends OpDescription {
   readonly fewestPlain: number;
   readonly mostPlain: number;
   readonly takesSlices: boolean;
+  readonly takesOperands: boolean;
   readonly returnsList: boolean;
   /** The parameter that each option sets. The options `rng` and `seeds` both set a stream. */
   readonly parameterOf: ReadonlyMap<string, number>;
@@ -55,6 +56,7 @@ export function opNamed(name: string): Op {
     fewestPlain: parameters.findLastIndex(isRequired) + 1,
     mostPlain: firstOther < 0 ? parameters.length : firstOther,
     takesSlices: parameters.some(({ type }) => type === 'slices'),
+    takesOperands: parameters.some(({ name }) => name === 'operands'),
     returnsList: results.length > 1 || results.some(({ isList }) => isList),
     parameterOf: new Map(
       parameters.flatMap((parameter, i) => optionNames(parameter).map((key) => [key, i] as const)),

@@ -1,0 +1,149 @@
+// Graph's regions, and the nodes that run them.
+#include <algorithm>
+
+#include "core/error.h"
+#include "graph/graph.h"
+
+namespace nd {
+namespace {
+
+/// Plans and runs recurse over nested regions, and the stack is small.
+constexpr int kMaxNesting = 64;
+
+/// The most that is known of a value that may be either.
+NDArray either_type(const NDArray& a, const NDArray& b) {
+  if (!a || !b) return {};
+  if (!a.has_rank() || !b.has_rank() || a.ndim() != b.ndim()) {
+    return NDArray::without_rank(a.dtype());
+  }
+  Shape shape = a.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != b.shape()[axis]) shape[axis] = kUnknown;
+  }
+  return NDArray::without_data(a.dtype(), shape);
+}
+
+void check_count(const char* what, size_t expected, size_t count) {
+  if (count != expected) fail(ErrorCode::kArgument, "expected ", expected, what, ", got ", count);
+}
+
+}  // namespace
+
+void check_condition(const NDArray& condition) {
+  if (!condition) return;
+  const bool is_bool = condition.dtype() == DType::kBool;
+  if (is_bool && (!condition.has_rank() || sizes_agree(condition.size(), 1))) return;
+  fail(is_bool ? ErrorCode::kShape : ErrorCode::kDType, "expected one bool for the condition, got ",
+       describe(condition));
+}
+
+void check_loop_variable(size_t index, const NDArray& parameter, const NDArray& value) {
+  if (!parameter || !value) return;
+  const bool same_dtype = parameter.dtype() == value.dtype();
+  const bool same_shape =
+      !parameter.has_rank() || !value.has_rank() || shapes_agree(parameter.shape(), value.shape());
+  if (same_dtype && same_shape) return;
+  fail(same_dtype ? ErrorCode::kShape : ErrorCode::kDType, "expected loop variable ", index,
+       " to stay ", describe(parameter), ", got ", describe(value),
+       same_dtype ? "; the option shapes can let it vary" : "");
+}
+
+uint32_t Graph::begin_region() {
+  int depth = 0;
+  for (uint32_t region = current_region_; region != 0; region = regions_[region].parent) ++depth;
+  if (depth == kMaxNesting) {
+    fail(ErrorCode::kLimit, "branches and loops nest at most ", kMaxNesting, " deep");
+  }
+  regions_.push_back({current_region_, static_cast<uint32_t>(nodes_.size())});
+  return current_region_ = regions_.size() - 1;
+}
+
+Edge Graph::add_parameter(const std::string& name, const NDArray& type) {
+  if (current_region_ == 0) fail(ErrorCode::kArgument, "only a loop has parameters");
+  const Edge edge = add({name, Node::Kind::kParameter, {either_type(type, type)}});
+  regions_[current_region_].parameters.push_back(edge);
+  return edge;
+}
+
+void Graph::end_region(std::vector<Edge> results) {
+  if (current_region_ == 0) fail(ErrorCode::kArgument, "no branch or loop is being built");
+  const uint32_t index = current_region_;
+  Region& region = regions_[index];
+  current_region_ = region.parent;
+  region.is_open = false;
+  region.end_node = nodes_.size();
+
+  std::vector<Edge> read = results;
+  for (Edge edge : results) check_visible(edge, index);
+  for (uint32_t n = region.first_node; n < region.end_node; ++n) {
+    if (nodes_[n].region != index) continue;
+    for (const NodeArgument& argument : nodes_[n].arguments) {
+      read.insert(read.end(), argument.edges.begin(), argument.edges.end());
+    }
+  }
+  std::erase_if(read, [&](Edge edge) { return nodes_[edge.node].region == index; });
+  std::unordered_map<uint64_t, uint32_t> seen;
+  for (Edge edge : read) {
+    if (seen.emplace(edge.key(), 0).second) region.captures.push_back(edge);
+  }
+  region.results = std::move(results);
+}
+
+Node Graph::control_node(const std::string& name, Node::Kind kind, NodeArgument inputs,
+                         std::array<uint32_t, 2> blocks) const {
+  Node node{name, kind};
+  node.blocks = blocks;
+  node.arguments = {std::move(inputs)};
+  for (uint32_t block : blocks) {
+    if (block >= regions_.size() || regions_[block].is_open ||
+        regions_[block].parent != current_region_) {
+      fail(ErrorCode::kArgument, "region ", block, " cannot be run from here");
+    }
+    const size_t parameters = kind == Node::Kind::kIf ? 0 : node.arguments[0].edges.size();
+    check_count(" parameters", parameters, regions_[block].parameters.size());
+    node.arguments.push_back({{}, regions_[block].captures});
+  }
+  check_inputs(node.arguments);
+  return node;
+}
+
+Edge Graph::add_if(const std::string& name, Edge condition, uint32_t if_true,
+                   uint32_t if_false) try {
+  Node node = control_node(name, Node::Kind::kIf, {{}, {condition}}, {if_true, if_false});
+  check_condition(value_at(condition));
+  const std::vector<Edge>& first = regions_[if_true].results;
+  const std::vector<Edge>& second = regions_[if_false].results;
+  check_count(" results from each branch", first.size(), second.size());
+  for (size_t i = 0; i < first.size(); ++i) {
+    const NDArray& a = value_at(first[i]);
+    const NDArray& b = value_at(second[i]);
+    if (a && b && a.dtype() != b.dtype()) {
+      fail(ErrorCode::kDType, "the branches give ", a.dtype(), " and ", b.dtype(), " as result ",
+           i);
+    }
+    node.outputs.push_back(either_type(a, b));
+  }
+  return add(std::move(node));
+} catch (...) {
+  rethrow_in(in_node(name));
+}
+
+Edge Graph::add_while(const std::string& name, std::vector<Edge> initial, uint32_t condition,
+                      uint32_t body, int64_t max_iterations) try {
+  Node node = control_node(name, Node::Kind::kWhile, {max_iterations, initial}, {condition, body});
+  check_count(" result from the condition", 1, regions_[condition].results.size());
+  check_condition(value_at(regions_[condition].results[0]));
+  check_count(" results from the body", initial.size(), regions_[body].results.size());
+  for (size_t i = 0; i < initial.size(); ++i) {
+    const NDArray& type = value_at(regions_[body].parameters[i]);
+    for (Edge edge : {initial[i], regions_[body].results[i], regions_[condition].parameters[i]}) {
+      check_loop_variable(i, type, value_at(edge));
+    }
+    node.outputs.push_back(type);
+  }
+  return add(std::move(node));
+} catch (...) {
+  rethrow_in(in_node(name));
+}
+
+}  // namespace nd

@@ -1,0 +1,90 @@
+#include "kernels/update.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernels/simd.h"
+
+namespace nd::kernels {
+namespace {
+
+/// A moment that decays would otherwise stay subnormal for ever, and slow every later step.
+template <class T>
+Batch<T> flushed(Batch<T> x) {
+  const Batch<T> tiny(std::numeric_limits<T>::min() * T{0x1p20});
+  return xsimd::bitwise_andnot(x, xsimd::bitwise_cast(xsimd::abs(x) < tiny));
+}
+
+template <class T>
+[[gnu::noinline]] void update_lanes(const UpdateRule& rule, const T* gs, T* ws, T* ms, T* vs,
+                                    size_t count) {
+  const auto splat = [](double value) { return Batch<T>(static_cast<T>(value)); };
+  const Batch<T> scale = splat(rule.gradient_scale), clip = splat(rule.clip);
+  const Batch<T> m_keep = splat(rule.m_keep), m_gain = splat(rule.m_gain);
+  const Batch<T> v_keep = splat(rule.v_keep), v_gain = splat(rule.v_gain);
+  const Batch<T> g_step = splat(rule.g_step), m_step = splat(rule.m_step);
+  const Batch<T> w_keep = splat(rule.w_keep), root_scale = splat(rule.root_scale);
+  const Batch<T> epsilon = splat(rule.epsilon);
+  const bool clips = rule.clip < std::numeric_limits<double>::infinity();
+  for (size_t i = 0; i < count; i += kLanes<T>) {
+    Batch<T> g = scale * load(gs + i);
+    if (clips) g = xsimd::select(g > clip, clip, xsimd::select(g < -clip, -clip, g));
+    Batch<T> step = g_step * g;
+    if (ms) {
+      const Batch<T> m = flushed(m_keep * load(ms + i) + m_gain * g);
+      store(ms + i, m);
+      step += m_step * m;
+    }
+    if (vs) {
+      const Batch<T> v = flushed(v_keep * load(vs + i) + v_gain * g * g);
+      store(vs + i, v);
+      step /= root_scale * xsimd::sqrt(v) + epsilon;
+    }
+    store(ws + i, w_keep * load(ws + i) - step);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void update(const UpdateRule& rule, const T* g, T* w, T* m, T* v, size_t count) {
+  const size_t whole = count - count % kLanes<T>;
+  update_lanes(rule, g, w, m, v, whole);
+  if (whole == count) return;
+
+  T* const written[] = {w, m, v};
+  T tail[4][kLanes<T>] = {};
+  std::copy(g + whole, g + count, tail[3]);
+  for (size_t i = 0; i < 3; ++i) {
+    if (written[i]) std::copy(written[i] + whole, written[i] + count, tail[i]);
+  }
+  update_lanes(rule, tail[3], tail[0], m ? tail[1] : nullptr, v ? tail[2] : nullptr, kLanes<T>);
+  for (size_t i = 0; i < 3; ++i) {
+    if (written[i]) std::copy_n(tail[i], count - whole, written[i] + whole);
+  }
+}
+
+template <class T>
+double sum_of_squares(const T* x, size_t count) {
+  constexpr size_t kChains = 4;
+  Vector<double> sums[kChains] = {};
+  size_t i = 0;
+  for (; i + 2 * kChains <= count; i += 2 * kChains) {
+    for (size_t chain = 0; chain < kChains; ++chain) {
+      const Vector<T, 2> pair = {x[i + 2 * chain], x[i + 2 * chain + 1]};
+      const auto wide = __builtin_convertvector(pair, Vector<double>);
+      sums[chain] += wide * wide;
+    }
+  }
+  const Vector<double> lanes = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  double total = lanes[0] + lanes[1];
+  for (; i < count; ++i) total += static_cast<double>(x[i]) * x[i];
+  return total;
+}
+
+template void update(const UpdateRule&, const float*, float*, float*, float*, size_t);
+template void update(const UpdateRule&, const double*, double*, double*, double*, size_t);
+template double sum_of_squares(const float*, size_t);
+template double sum_of_squares(const double*, size_t);
+
+}  // namespace nd::kernels

@@ -1,0 +1,194 @@
+// The types of what bindings/ exposes.
+import type { DType } from './dtype.js';
+import type { TypedArray } from './typed-array.js';
+
+/** The address of an array's header. JavaScript owns one reference through it. */
+export type Handle = number;
+
+/** What inference knows of a value. `null` stands for a size, or a whole shape, that is unknown. */
+export interface ArrayType {
+  readonly dtype: DType;
+  readonly shape: readonly (number | null)[] | null;
+}
+
+/** Holds contiguous elements still while JavaScript reads or writes them. */
+export interface NativeArray {
+  elements(): TypedArray;
+  finish(dtype: number): Handle;
+  writeBack(target: Handle): void;
+  delete(): void;
+}
+
+export interface NativeGenerator {
+  spawn(): NativeGenerator;
+  address(): number;
+  seed(value: bigint): void;
+  stateWord(index: number): bigint;
+  setState(keyLow: bigint, keyHigh: bigint, calls: bigint): void;
+}
+
+/** One output of a node. Its dtype is null from an unsupported node on. */
+export interface NativeValue {
+  readonly name: string;
+  readonly node: number;
+  readonly output: number;
+  readonly dtype: DType | null;
+  readonly shape: ArrayType['shape'];
+}
+
+export interface NativeTape {
+  watch(x: Handle): Handle;
+  stop(): void;
+  gradients(output: Handle, seed: Handle): void;
+  delete(): void;
+}
+
+/** The order is shared with src/graph/graph.h. */
+export const NODE_KINDS = [
+  'placeholder',
+  'constant',
+  'variable',
+  'op',
+  'unsupported',
+  'parameter',
+  'if',
+  'while',
+] as const;
+
+export type EdgePair = readonly [node: number, output: number];
+
+/** An argument that was not given has no key. Integers are text, which holds all 64 bits. */
+export type NativeArgument =
+  | { edges: EdgePair[] }
+  | { number: number }
+  | { numbers: number[] }
+  | { integer: string }
+  | { integers: string[] }
+  | { bool: boolean }
+  | { dtype: DType }
+  | { text: string }
+  | { fastStream: string[] }
+  | { tensorflowStream: string[] };
+
+export interface NodeDescription {
+  readonly name: string;
+  readonly kind: number;
+  readonly op: string;
+  readonly outputs: Pick<NativeValue, 'dtype' | 'shape'>[];
+  readonly arguments: NativeArgument[];
+  readonly region: number;
+  readonly blocks: [number, number];
+  readonly maxIterations?: number;
+}
+
+export interface RegionDescription {
+  readonly parent: number;
+  /** The nodes added while it was open. */
+  readonly first: number;
+  readonly end: number | null;
+  readonly results: EdgePair[];
+}
+
+export interface NativeGraph {
+  addPlaceholder(name: string): number;
+  addConstant(name: string, value: Handle): number;
+  addVariable(name: string, value: Handle): number;
+  addOp(name: string, op: number): number;
+  unusedName(stem: string): string;
+  nodeCount(): number;
+  truncate(count: number): void;
+  outputCount(node: number): number;
+  valueAt(node: number, output: number): NativeValue;
+  find(name: string): NativeValue;
+  inputs(): NativeValue[];
+  outputs(): NativeValue[];
+  unsupported(): { node: string; op: string }[];
+  variables(): NativeValue[];
+  output(training: boolean): void;
+  valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
+  commitStatistics(): void;
+  shareValue(node: number): Handle;
+  addUnsupported(name: string, op: string): number;
+  beginRegion(): number;
+  addParameter(name: string): number;
+  endRegion(): void;
+  addIf(name: string, ifTrue: number, ifFalse: number): number;
+  addWhile(name: string, condition: number, body: number, maxIterations: number): number;
+  setStream(node: number, isFast: boolean, a: bigint, b: bigint, c: bigint): void;
+  describeNode(node: number): NodeDescription;
+  describeRegions(): RegionDescription[];
+  assign(node: number, value: Handle): void;
+  importTensorFlow(bytes: Handle): void;
+  delete(): void;
+}
+
+export type ParameterType =
+  | 'array'
+  | 'indices'
+  | 'arrays'
+  | 'int'
+  | 'size'
+  | 'ints'
+  | 'shape'
+  | 'float'
+  | 'floats'
+  | 'bool'
+  | 'dtype'
+  | 'string'
+  | 'choice'
+  | 'slices'
+  | 'stream';
+
+export interface Parameter {
+  readonly name: string;
+  readonly type: ParameterType;
+  readonly choices: readonly string[];
+  readonly defaultText: string;
+  readonly optional: boolean;
+  readonly namedOnly: boolean;
+}
+
+export interface OpDescription {
+  readonly index: number;
+  readonly name: string;
+  readonly path: string;
+  readonly aliases: readonly string[];
+  readonly doc: string;
+  readonly parameters: readonly Parameter[];
+  readonly results: readonly { name: string; dtypeRule: string; isList: boolean }[];
+  readonly isMethod: boolean;
+  readonly isView: boolean;
+  readonly differentiable: boolean;
+  readonly nd4jLayout: string;
+  readonly tensorflow: readonly string[];
+}
+
+export interface NativeModule {
+  failureAddress(): number;
+  failureMessage(): string;
+  release(handle: Handle): void;
+  liveHandles(): number;
+  liveBytes(): number;
+  frameLocationAddress(): number;
+  reserveFrame(words: number): void;
+  run(op: number): void;
+  runInto(op: number): void;
+  infer(op: number): ArrayType[];
+  describeOp(name: string): OpDescription;
+  opNames(): string[];
+  suggest(name: string, candidates: string): string;
+  checkUpdate(weights: Handle, gradient: Handle): number;
+  applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
+  setRuleRunner(run: (rule: number) => boolean): void;
+  readonly Tape: { create(): NativeTape };
+  readonly NDArray: {
+    allocate(): NativeArray;
+    packedFrom(handle: Handle, dtype: number): NativeArray;
+    isLendable(handle: Handle): boolean;
+    checkWritable(handle: Handle): void;
+    describe(handle: Handle): void;
+    assign(target: Handle): void;
+  };
+  readonly Generator: { fromEntropy(): NativeGenerator; global(): NativeGenerator };
+  readonly SameDiff: { create(): NativeGraph };
+}

@@ -1,0 +1,56 @@
+import { array, asArray } from '../array/create.js';
+import type { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
+import { leavesOf, type Loose, withLeaves } from '../array/tree.js';
+import { isFloat } from '../core/dtype.js';
+import { naming } from '../core/error.js';
+import { checkNumber, checkOptions } from '../core/options.js';
+import { astype } from '../generated/root.js';
+import { grad } from './transforms.js';
+
+export interface GradientCheck {
+  /** Whether every element is within `atol + rtol·|numeric|`. */
+  readonly ok: boolean;
+  /** The element that is furthest out, as its array's path and its index in C order. */
+  readonly worst?: { path: string; index: number; analytic: number; numeric: number };
+}
+
+/** Compares the gradient of f at x with central differences, in float64. */
+export function checkGradient<P = NDArray>(
+  f: (x: P) => NDArray,
+  x: Loose<P>,
+  options?: { step?: number; rtol?: number; atol?: number },
+): GradientCheck {
+  const check = (): GradientCheck => {
+    const given = checkOptions(options, ['step', 'rtol', 'atol']);
+    const step = checkNumber(given.step ?? 1e-6, 'step', 'positive');
+    const rtol = checkNumber(given.rtol ?? 1e-5, 'rtol', 'non-negative');
+    const atol = checkNumber(given.atol ?? 1e-7, 'atol', 'non-negative');
+    const leaves = leavesOf(x, 'x');
+    const points = [...leaves.values()].map((p) => (isFloat(p.dtype) ? astype(p, 'float64') : p));
+    const gradients = leavesOf(grad(f)(withLeaves(x, points) as Loose<P>), 'gradient');
+
+    let [worst, excess]: [GradientCheck['worst'], number] = [undefined, -Infinity];
+    [...leaves.keys()].forEach((path, leaf) => {
+      const point = points[leaf]!;
+      if (!isFloat(point.dtype)) return;
+      const values = point.data() as Float64Array;
+      const valueAt = (index: number, value: number) =>
+        scope(() => {
+          const moved = points.with(leaf, array(values.with(index, value), { shape: point.shape }));
+          return Number(asArray(f(withLeaves(x, moved) as P)).item());
+        });
+      (gradients.get(path)!.data() as Float64Array).forEach((analytic, index) => {
+        const middle = values[index]!;
+        const h = step * Math.max(1, Math.abs(middle));
+        const numeric = (valueAt(index, middle + h) - valueAt(index, middle - h)) / (2 * h);
+        const miss = Math.abs(analytic - numeric) - atol - rtol * Math.abs(numeric);
+        if (miss <= excess) return;
+        excess = Number.isNaN(miss) ? Infinity : miss;
+        worst = { path, index, analytic, numeric };
+      });
+    });
+    return { ok: excess <= 0, ...(worst ? { worst } : {}) };
+  };
+  return naming('checkGradient', () => scope(check));
+}

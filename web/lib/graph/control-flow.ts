@@ -1,0 +1,92 @@
+// Branches and loops as nodes. Their functions run once, to build the nodes inside.
+import { fail, refuse } from '../core/error.js';
+import { Tag, writeFrame } from '../core/frame.js';
+import { checked, type EdgePair } from '../core/native.js';
+import { checkFunction, checkNumber, checkOptions, checkString, isList } from '../core/options.js';
+import { typeWords } from '../ops/infer.js';
+import { outputsOf, toVariable } from './add-node.js';
+import { SameDiff } from './samediff.js';
+import { SDVariable } from './sd-variable.js';
+
+const DEFAULT_MAX_ITERATIONS = 1e6;
+
+export function writeEdges(edges: readonly EdgePair[]): void {
+  writeFrame([edges.length, ...edges.flat()]);
+}
+
+function writeVariables(sd: SameDiff, variables: readonly SDVariable[]): void {
+  const values = variables.map((variable) => SDVariable.valueIn(sd, variable));
+  writeEdges(values.map(({ node, output }) => [node, output]));
+}
+
+/** A function may give one value, or a list of them. A number takes the dtype expected of it. */
+function variablesOf(sd: SameDiff, given: unknown, like: readonly SDVariable[] = []): SDVariable[] {
+  const items = isList(given) ? Array.from(given) : [given];
+  if (given === undefined || items.length === 0) refuse('one value or more', given);
+  return items.map((item, i) => toVariable(sd, item, like[i]?.dtype));
+}
+
+/** Builds a region, and returns its number. */
+function region(sd: SameDiff, build: () => SDVariable[]): number {
+  const index = checked(SameDiff.nativeOf(sd).beginRegion());
+  try {
+    writeVariables(sd, build());
+  } catch (error) {
+    writeEdges([]);
+    checked(SameDiff.nativeOf(sd).endRegion());
+    throw error;
+  }
+  checked(SameDiff.nativeOf(sd).endRegion());
+  return index;
+}
+
+const nameFor = (sd: SameDiff, name: unknown, stem: string): string =>
+  name === undefined ? checked(SameDiff.nativeOf(sd).unusedName(stem)) : checkString(name, 'name');
+
+export function addIf(
+  sd: SameDiff,
+  condition: unknown,
+  branches: [unknown, unknown],
+  options: unknown,
+): SDVariable | SDVariable[] {
+  const { name } = checkOptions(options, ['name']);
+  const [ifTrue, ifFalse] = branches.map((branch) => checkFunction<() => unknown>(branch));
+  const test = toVariable(sd, condition);
+  let [returned, results]: [unknown, SDVariable[]] = [undefined, []];
+  const first = region(sd, () => (results = variablesOf(sd, (returned = ifTrue!()))));
+  const second = region(sd, () => variablesOf(sd, ifFalse!(), results));
+  const nodeName = nameFor(sd, name, 'if');
+  writeVariables(sd, [test]);
+  const outputs = outputsOf(sd, checked(SameDiff.nativeOf(sd).addIf(nodeName, first, second)));
+  return isList(returned) ? outputs : outputs[0]!;
+}
+
+export function addWhile(
+  sd: SameDiff,
+  given: unknown,
+  functions: [unknown, unknown],
+  options: unknown,
+): SDVariable[] {
+  const settings = checkOptions(options, ['name', 'maxIterations', 'shapes']);
+  const { name, maxIterations = DEFAULT_MAX_ITERATIONS, shapes = [] } = settings;
+  const limit = checkNumber(maxIterations, 'maxIterations', 'whole');
+  const [test, body] = functions.map((f) => checkFunction<(...x: SDVariable[]) => unknown>(f));
+  if (!isList(given)) refuse('a list of initial values', given);
+  const initial = variablesOf(sd, given);
+  if (!isList(shapes)) refuse('a list for shapes', shapes);
+  if (shapes.length > initial.length) fail('argument', 'there are more shapes than loop variables');
+
+  const parameters = () =>
+    initial.map(({ dtype, shape }, i) => {
+      const parameterName = nameFor(sd, undefined, 'loop_variable');
+      writeFrame(
+        dtype ? typeWords(dtype, shapes[i] === undefined ? shape : shapes[i]) : [Tag.absent],
+      );
+      return outputsOf(sd, checked(SameDiff.nativeOf(sd).addParameter(parameterName)))[0]!;
+    });
+  const first = region(sd, () => variablesOf(sd, test!(...parameters())));
+  const second = region(sd, () => variablesOf(sd, body!(...parameters()), initial));
+  const nodeName = nameFor(sd, name, 'while');
+  writeVariables(sd, initial);
+  return outputsOf(sd, checked(SameDiff.nativeOf(sd).addWhile(nodeName, first, second, limit)));
+}

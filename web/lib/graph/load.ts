@@ -1,0 +1,156 @@
+// Rebuilds a saved graph through the calls that built it, so that each is checked again.
+import { upload } from '../array/create.js';
+import { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
+import { checkDType, codeOf } from '../core/dtype.js';
+import { fail, NdError, reasonOf } from '../core/error.js';
+import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
+import { checked, type NativeGraph, type Parameter } from '../core/native.js';
+import { toWord64 } from '../core/options.js';
+import { corrupted, readSafetensors, type Tensor } from '../files/safetensors.js';
+import { integerWords } from '../ops/encoder.js';
+import { typeWords } from '../ops/infer.js';
+import { opNamed } from '../ops/schema.js';
+import { writeEdges } from './control-flow.js';
+import { SameDiff } from './samediff.js';
+import {
+  KEYS,
+  type SavedArgument,
+  type SavedGraph,
+  type SavedNode,
+  VERSION,
+} from './saved-format.js';
+
+type ReadTensor = (name: string) => NDArray;
+
+function argumentWords({ name, type }: Parameter, argument: SavedArgument | undefined): number[] {
+  if (!argument) return [Tag.absent];
+  if ('edges' in argument) {
+    const { edges } = argument;
+    if (type !== 'arrays' && edges.length !== 1) corrupted(`${name} has ${edges.length} inputs`);
+    return edges.length > 0 ? [Tag.edges, edges.length, ...edges.flat()] : [Tag.arrays, 0];
+  }
+  if ('number' in argument) return [Tag.number, Number(argument.number)];
+  if ('integer' in argument) return integerWords(BigInt(argument.integer), name);
+  if ('bool' in argument) return [Tag.bool, Number(argument.bool)];
+  if ('dtype' in argument) return [Tag.dtype, codeOf(checkDType(argument.dtype))];
+  if ('text' in argument) return textWords(argument.text);
+  if ('numbers' in argument) {
+    return [Tag.numbers, argument.numbers.length, ...argument.numbers.map(Number)];
+  }
+  if ('integers' in argument) {
+    const halves = argument.integers.flatMap((text) => halvesOf(toWord64(BigInt(text), name)));
+    return [Tag.integers, argument.integers.length, ...halves];
+  }
+  return [Tag.seeds, 0, 1, 0, 1]; // a stream of its own, put in its place once the node exists
+}
+
+function addOp(graph: NativeGraph, node: SavedNode & { kind: 'op' }): void {
+  const { index, parameters } = opNamed(node.op);
+  const unknown = Object.keys(node.arguments).find(
+    (key) => !parameters.some((p) => p.name === key),
+  );
+  if (unknown !== undefined) {
+    fail('unsupported', `node '${node.name}' needs a newer nd4wasm: ${node.op} has no ${unknown}`);
+  }
+  writeFrame(parameters.flatMap((p) => argumentWords(p, node.arguments[p.name])));
+  const added = checked(graph.addOp(node.name, index));
+  for (const argument of Object.values(node.arguments)) {
+    const isFast = 'fastStream' in argument;
+    if (!isFast && !('tensorflowStream' in argument)) continue;
+    const words = isFast ? argument.fastStream : argument.tensorflowStream;
+    const word = (i: number) => toWord64(BigInt(words[i]!), 'a stream');
+    checked(graph.setStream(added, isFast, word(0), word(1), word(2)));
+  }
+}
+
+function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown {
+  const { name, kind } = node;
+  switch (kind) {
+    case 'placeholder':
+      writeFrame(typeWords(node.dtype, node.shape));
+      return graph.addPlaceholder(name);
+    case 'parameter':
+      writeFrame(node.dtype ? typeWords(node.dtype, node.shape) : [Tag.absent]);
+      return graph.addParameter(name);
+    case 'constant':
+    case 'variable': {
+      const add = kind === 'constant' ? 'addConstant' : 'addVariable';
+      return scope(() => checked(graph[add](name, NDArray.handleOf(read(node.tensor)))));
+    }
+    case 'op':
+      return addOp(graph, node);
+    case 'unsupported':
+      writeEdges(node.inputs);
+      return graph.addUnsupported(name, node.op);
+    case 'if':
+      writeEdges(node.inputs);
+      return graph.addIf(name, ...node.regions);
+    case 'while':
+      writeEdges(node.inputs);
+      return graph.addWhile(name, ...node.regions, Number(node.maxIterations));
+    default:
+      fail('unsupported', `node '${name as string}' needs a newer nd4wasm`);
+  }
+}
+
+function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: ReadTensor): void {
+  // Regions are numbered from 1, in the order in which they begin.
+  let [current, begun] = [0, 0];
+  for (let next = 0; next <= nodes.length;) {
+    const [open, coming] = [regions[current - 1], regions[begun]];
+    if (coming?.first === next && coming.parent === current) {
+      current = begun = checked(graph.beginRegion());
+    } else if (open?.end === next) {
+      writeEdges(open.results);
+      checked(graph.endRegion());
+      current = open.parent;
+    } else if (next++ < nodes.length) checked(addNode(graph, nodes[next - 1]!, read));
+  }
+  if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
+}
+
+async function verified(file: Uint8Array): Promise<[SavedGraph, Map<string, Tensor>]> {
+  const { checksumOf } = await import('../files/checksum.js');
+  const { metadata, tensors: readTensors } = readSafetensors(file);
+  const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
+  if (version === undefined && text === undefined) {
+    fail('format', 'this safetensors file has no nd4wasm graph: sd.save() did not write it');
+  }
+  if (Number(version) > VERSION) {
+    const versions = `version ${Number(version)}, and this nd4wasm reads up to ${VERSION}`;
+    fail('unsupported', `the file is from a newer release: its format is ${versions}`);
+  }
+  const tensors = readTensors();
+  if (version !== String(VERSION) || typeof text !== 'string') corrupted('its metadata is invalid');
+  if (checksum !== String(checksumOf(new TextEncoder().encode(text)))) {
+    corrupted("the graph's description fails its checksum");
+  }
+  const saved = JSON.parse(text) as SavedGraph;
+  for (const { name, dtype, shape, crc32 } of saved.tensors) {
+    const tensor = tensors.get(name);
+    const matches = tensor?.dtype === dtype && String(tensor.shape) === String(shape);
+    if (!matches || checksumOf(tensor.bytes) !== crc32) {
+      corrupted(`tensor '${name}' ${tensor ? 'fails its checksum' : 'is missing'}`);
+    }
+  }
+  return [saved, tensors];
+}
+
+export async function loadGraph(file: Uint8Array): Promise<SameDiff> {
+  const sd = new SameDiff();
+  try {
+    const [saved, tensors] = await verified(file);
+    const read: ReadTensor = (name) => {
+      const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
+      return NDArray.adopt(upload(bytes, dtype, shape));
+    };
+    addNodes(SameDiff.nativeOf(sd), saved, read);
+    SameDiff.trainingOf(sd).restore(saved.training, read);
+    return sd;
+  } catch (error) {
+    sd.dispose();
+    if (error instanceof NdError) throw error;
+    corrupted(`its description is not of a graph (${reasonOf(error)})`);
+  }
+}

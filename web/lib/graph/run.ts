@@ -1,0 +1,83 @@
+// Feeds in and results out, for one run of a graph.
+import { asArray } from '../array/create.js';
+import { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
+import { fail, naming, refuse } from '../core/error.js';
+import { frameList, writeFrame } from '../core/frame.js';
+import { checked, type NativeValue } from '../core/native.js';
+import { isPlainObject } from '../core/options.js';
+import { isTypedArray } from '../core/typed-array.js';
+import { runBackward } from '../gradients/rules.js';
+import { SameDiff } from './samediff.js';
+import { SDVariable } from './sd-variable.js';
+
+export function findValue(sd: SameDiff, ref: unknown): NativeValue {
+  if (ref instanceof SDVariable) return SDVariable.valueIn(sd, ref);
+  if (typeof ref !== 'string') refuse('a name or an SDVariable', ref);
+  return SameDiff.valueNamed(sd, ref);
+}
+
+/** Numbers and lists become arrays of the dtype that they feed, in the caller's scope. */
+export function feedArrays(sd: SameDiff, feeds: unknown): Record<string, NDArray> {
+  if (!isPlainObject(feeds)) refuse('an object of feeds by name', feeds);
+  const entries = Object.entries(feeds).map(([name, value]) => {
+    const { dtype } = findValue(sd, name);
+    if (!dtype && !(value instanceof NDArray || isTypedArray(value))) {
+      fail('dtype', `feed '${name}': its dtype is not known, so give an NDArray or TypedArray`);
+    }
+    return [name, naming(`feed '${name}'`, () => asArray(value, dtype))] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+function writeRun(sd: SameDiff, feeds: unknown, wanted: readonly NativeValue[]): void {
+  const fed = Object.entries(feedArrays(sd, feeds));
+  const words = [fed.length];
+  for (const [name, x] of fed) {
+    const { node, output } = findValue(sd, name);
+    words.push(
+      node,
+      output,
+      naming(`feed '${name}'`, () => NDArray.handleOf(x)),
+    );
+  }
+  words.push(wanted.length);
+  for (const { node, output } of wanted) words.push(node, output);
+  writeFrame(words);
+}
+
+export function runOutput(
+  sd: SameDiff,
+  feeds: unknown,
+  fetches: readonly unknown[],
+  training: boolean,
+): NDArray[] {
+  return scope(() => {
+    writeRun(
+      sd,
+      feeds,
+      fetches.map((ref) => findValue(sd, ref)),
+    );
+    checked(SameDiff.nativeOf(sd).output(training));
+    return frameList(0).map(NDArray.adopt);
+  });
+}
+
+/** The value, then each target's gradient: unless `zeros`, undefined where none reaches it. */
+export function runGradients(
+  sd: SameDiff,
+  feeds: unknown,
+  of: unknown,
+  targets: readonly unknown[],
+  { training, zeros }: { training: boolean; zeros: boolean },
+): (NDArray | undefined)[] {
+  const { node, output } = findValue(sd, of);
+  return runBackward(() => {
+    writeRun(
+      sd,
+      feeds,
+      targets.map((ref) => findValue(sd, ref)),
+    );
+    SameDiff.nativeOf(sd).valueAndGradients(node, output, training, zeros);
+  });
+}

@@ -1,0 +1,83 @@
+import { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
+import { fail, naming } from '../core/error.js';
+import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
+import { METADATA_KEY, type Tensor, writeSafetensors } from '../files/safetensors.js';
+import { opNamed } from '../ops/schema.js';
+import { SameDiff } from './samediff.js';
+import {
+  KEYS,
+  numberText,
+  type SavedArgument,
+  type SavedGraph,
+  type SavedNode,
+  VERSION,
+} from './saved-format.js';
+import { describeNodes } from './summary.js';
+
+function savedArgument(argument: NativeArgument): SavedArgument {
+  if ('number' in argument) return { number: numberText(argument.number) };
+  return 'numbers' in argument ? { numbers: argument.numbers.map(numberText) } : argument;
+}
+
+function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
+  const { name, op, outputs, arguments: args, blocks, maxIterations } = node;
+  const kind = NODE_KINDS[node.kind]!;
+  const inputs = args[0] && 'edges' in args[0] ? args[0].edges : [];
+  switch (kind) {
+    case 'placeholder':
+    case 'parameter':
+      return { name, kind, ...outputs[0]! };
+    case 'constant':
+    case 'variable':
+      return { name, kind, tensor: storeValue() };
+    case 'unsupported':
+      return { name, kind, op, inputs };
+    case 'if':
+    case 'while':
+      return { name, kind, inputs, regions: blocks, maxIterations };
+    case 'op': {
+      if (op === 'attach_gradient') {
+        fail('unsupported', `node '${name}' holds a JavaScript callback, which cannot be saved`);
+      }
+      const entries = opNamed(op).parameters.flatMap((parameter, i) =>
+        Object.keys(args[i]!).length > 0
+          ? [[parameter.name, savedArgument(args[i]!)] as const]
+          : [],
+      );
+      return { name, kind, op, arguments: Object.fromEntries(entries) };
+    }
+  }
+}
+
+function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<string, Tensor> } {
+  const graph = SameDiff.nativeOf(sd);
+  const regions = checked(graph.describeRegions()).slice(1);
+  if (regions.some(({ end }) => end === null)) fail('argument', 'a branch or loop is being built');
+  const tensors = new Map<string, Tensor>();
+  const store = (wanted: string, x: NDArray): string => {
+    let name = wanted;
+    while (name === METADATA_KEY || tensors.has(name)) name += '_';
+    tensors.set(name, { dtype: x.dtype, shape: x.shape, bytes: x.bytes() });
+    return name;
+  };
+  const nodes = describeNodes(graph).map((node, i) =>
+    savedNode(node, () => scope(() => store(node.name, NDArray.adopt(graph.shareValue(i))))),
+  );
+  return { nodes, regions, training: SameDiff.trainingOf(sd).saved(store), tensors };
+}
+
+/** The graph is read at once, so it may change before the promise settles. */
+export async function saveGraph(sd: SameDiff): Promise<Uint8Array<ArrayBuffer>> {
+  const { tensors, ...structure } = naming('save', () => snapshot(sd));
+  const { checksumOf } = await import('../files/checksum.js');
+  const listed = [...tensors].map(([name, { dtype, shape, bytes }]) => {
+    return { name, dtype, shape, crc32: checksumOf(bytes) };
+  });
+  const description = JSON.stringify({ ...structure, tensors: listed } satisfies SavedGraph);
+  return writeSafetensors(tensors, {
+    [KEYS.version]: String(VERSION),
+    [KEYS.checksum]: String(checksumOf(new TextEncoder().encode(description))),
+    [KEYS.graph]: description,
+  });
+}

@@ -1,0 +1,34 @@
+// What a saved graph's metadata holds. docs/saved-format.md is its specification.
+import type { DType } from '../core/dtype.js';
+import type { ArrayType, EdgePair, NativeArgument, RegionDescription } from '../core/native.js';
+import type { SavedTraining } from '../train/state.js';
+
+export const VERSION = 1;
+export const KEYS = {
+  version: 'nd4wasm.version',
+  graph: 'nd4wasm.graph',
+  checksum: 'nd4wasm.crc32',
+} as const;
+
+/** A number as text, since JSON has no NaN, infinities or -0. */
+export const numberText = (value: number): string => (Object.is(value, -0) ? '-0' : String(value));
+
+export type SavedArgument =
+  | Exclude<NativeArgument, { number: number } | { numbers: number[] }>
+  | { number: string }
+  | { numbers: string[] };
+
+export type SavedNode = { readonly name: string } & (
+  | { kind: 'placeholder' | 'parameter'; dtype: DType | null; shape: ArrayType['shape'] }
+  | { kind: 'constant' | 'variable'; tensor: string }
+  | { kind: 'op'; op: string; arguments: Record<string, SavedArgument> }
+  | { kind: 'unsupported'; op: string; inputs: EdgePair[] }
+  | { kind: 'if' | 'while'; inputs: EdgePair[]; regions: [number, number]; maxIterations?: number }
+);
+
+export interface SavedGraph {
+  readonly nodes: SavedNode[];
+  readonly regions: RegionDescription[];
+  readonly training: SavedTraining;
+  readonly tensors: { name: string; dtype: DType; shape: readonly number[]; crc32: number }[];
+}

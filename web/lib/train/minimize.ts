@@ -1,0 +1,190 @@
+// L-BFGS, over all of a function's parameters as one float64 vector.
+import { array } from '../array/create.js';
+import type { NDArray } from '../array/ndarray.js';
+import { scope } from '../array/ownership.js';
+import { leavesOf, type Loose, withLeaves } from '../array/tree.js';
+import { bitsOf, isFloat } from '../core/dtype.js';
+import { fail, naming, NdError } from '../core/error.js';
+import { checkNumber, checkOptions } from '../core/options.js';
+import { abs, astype, concat, matmul, max, ravel } from '../generated/root.js';
+import { valueAndGrad } from '../gradients/transforms.js';
+import { type Probe, searchLine } from './line-search.js';
+
+export interface MinimizeOptions {
+  /** Default: 1000. */
+  maxIterations?: number;
+  /** It stops once no element of the gradient exceeds this. Default: 1e-7, or 1e-3 in float32. */
+  tolerance?: number;
+  /** How many past steps estimate the curvature. Default: 10. */
+  history?: number;
+}
+
+export interface Minimum<P> {
+  /** In the structure of the starting point. The arrays are the caller's. */
+  readonly x: P;
+  readonly value: number;
+  /** The largest magnitude in the gradient. */
+  readonly gradientNorm: number;
+  readonly converged: boolean;
+  /** `stalled`: no step lowers the value, as at a kink or at the limit of precision. */
+  readonly reason: 'tolerance' | 'maxIterations' | 'stalled';
+  readonly iterations: number;
+  readonly evaluations: number;
+}
+
+type Vector = NDArray<'float64'>;
+
+interface Point {
+  readonly x: Vector;
+  readonly value: number;
+  readonly gradient: Vector;
+}
+
+/** One step, and the change of gradient along it. */
+interface Pair {
+  readonly s: Vector;
+  readonly y: Vector;
+  readonly curvature: number;
+}
+
+const dot = (a: Vector, b: Vector): number => scope(() => matmul(a, b).item());
+const largest = (x: Vector): number => scope(() => max(abs(x)).item());
+const plus = (a: Vector, factor: number, b: Vector): Vector =>
+  scope(() => a.add(b.multiply(factor)));
+
+/** The two-loop recursion. */
+function descentDirection(gradient: Vector, pairs: readonly Pair[]): Vector {
+  let direction = gradient.multiply(-1);
+  const weights = pairs.toReversed().map(({ s, y, curvature }) => {
+    const weight = dot(s, direction) / curvature;
+    direction = plus(direction, -weight, y);
+    return weight;
+  });
+  const last = pairs.at(-1);
+  if (last) direction = direction.multiply(last.curvature / dot(last.y, last.y));
+  for (const { s, y, curvature } of pairs) {
+    direction = plus(direction, weights.pop()! - dot(y, direction) / curvature, s);
+  }
+  return direction;
+}
+
+class Objective {
+  evaluations = 0;
+  readonly start: Vector;
+  readonly isSingle: boolean;
+  readonly #tree: unknown;
+  readonly #leaves: NDArray[];
+  readonly #valueAndGrad: (x: unknown) => { value: NDArray; grad: unknown };
+
+  constructor(f: (x: unknown) => NDArray, tree: unknown) {
+    const leaves = leavesOf(tree, 'x');
+    for (const [path, { dtype }] of leaves) {
+      if (!isFloat(dtype)) fail('dtype', `expected floats for x${path}, got ${dtype}`);
+    }
+    this.#tree = tree;
+    this.#leaves = [...leaves.values()];
+    if (this.#leaves.every(({ size }) => size === 0)) fail('shape', 'x has no elements');
+    this.#valueAndGrad = valueAndGrad<unknown>(f) as (x: unknown) => {
+      value: NDArray;
+      grad: unknown;
+    };
+    this.isSingle = this.#leaves.some(({ dtype }) => bitsOf(dtype) < 64);
+    this.start = Objective.#joined(this.#leaves);
+  }
+
+  static #joined(leaves: NDArray[]): Vector {
+    return astype(concat(leaves.map((leaf) => ravel(leaf))), 'float64');
+  }
+
+  structured(x: Vector): unknown {
+    let end = 0;
+    const parts = this.#leaves.map(({ size, shape, dtype }) =>
+      array(x.slice(`${end}:${(end += size)}`), { shape, dtype }),
+    );
+    return withLeaves(this.#tree, parts);
+  }
+
+  at(x: Vector): Point {
+    this.evaluations++;
+    return scope(() => {
+      const { value, grad } = this.#valueAndGrad(this.structured(x));
+      const gradient = Objective.#joined([...leavesOf(grad, 'gradient').values()]);
+      return { x, value: Number(value.item()), gradient };
+    });
+  }
+}
+
+/** The next point, which is the same one if no step helps. */
+function advance(objective: Objective, point: Point, pairs: readonly Pair[]): Point {
+  const direction = descentDirection(point.gradient, pairs);
+  const probe = (step: number): Probe & { point: Point } => {
+    try {
+      const next = objective.at(plus(point.x, step, direction));
+      return { step, value: next.value, slope: dot(next.gradient, direction), point: next };
+    } catch (error) {
+      // A step too far can make a matrix singular; a shorter one is tried.
+      if (!(error instanceof NdError && error.code === 'singular')) throw error;
+      return { step, value: NaN, slope: NaN, point };
+    }
+  };
+  const start = { step: 0, value: point.value, slope: dot(point.gradient, direction), point };
+  if (!(start.slope < 0)) return point;
+  const firstStep = pairs.length > 0 ? 1 : Math.min(1, 1 / Math.sqrt(-start.slope));
+  const noise = Math.abs(point.value) * (objective.isSingle ? 1e-6 : 1e-13);
+  return searchLine(probe, start, firstStep, noise).point;
+}
+
+function run(objective: Objective, options: unknown): Minimum<unknown> {
+  const given = checkOptions(options, ['maxIterations', 'tolerance', 'history']);
+  const most = checkNumber(given.maxIterations ?? 1000, 'maxIterations', 'whole');
+  const usual = objective.isSingle ? 1e-3 : 1e-7;
+  const tolerance = checkNumber(given.tolerance ?? usual, 'tolerance', 'non-negative');
+  const history = checkNumber(given.history ?? 10, 'history', 'counting');
+
+  let point = objective.at(objective.start);
+  if (!Number.isFinite(point.value + largest(point.gradient))) {
+    fail('diverged', `the value (${point.value}) or its gradient is not finite at the start`);
+  }
+  const pairs: Pair[] = [];
+  const forget = (count: number) =>
+    pairs.splice(0, count).forEach(({ s, y }) => [s, y].forEach((x) => x.dispose()));
+  let [iterations, stalled] = [0, false];
+  for (; iterations < most && !stalled && largest(point.gradient) > tolerance; iterations++) {
+    const next = scope(() => advance(objective, point, pairs));
+    if (next === point) {
+      // The estimate of curvature may be at fault, so steepest descent gets one try.
+      stalled = pairs.length === 0;
+      forget(pairs.length);
+      continue;
+    }
+    const [s, y] = [plus(next.x, -1, point.x), plus(next.gradient, -1, point.gradient)];
+    pairs.push({ s, y, curvature: dot(s, y) });
+    forget(pairs.at(-1)!.curvature > 0 ? pairs.length - history : pairs.length);
+    for (const old of [point.x, point.gradient]) old.dispose();
+    point = next;
+  }
+  const gradientNorm = largest(point.gradient);
+  const converged = gradientNorm <= tolerance;
+  const reason = converged ? 'tolerance' : stalled ? 'stalled' : 'maxIterations';
+  const { value } = point;
+  const { evaluations } = objective;
+  return {
+    x: objective.structured(point.x),
+    value,
+    gradientNorm,
+    converged,
+    reason,
+    iterations,
+    evaluations,
+  };
+}
+
+/** Finds a local minimum of a smooth function by L-BFGS, from an array or a structure of them. */
+export function minimize<P = NDArray>(
+  f: (x: P) => NDArray,
+  start: Loose<P>,
+  options?: MinimizeOptions,
+): Minimum<P> {
+  const search = () => run(new Objective(f as (x: unknown) => NDArray, start), options);
+  return naming('minimize', () => scope(search)) as Minimum<P>;
+}

@@ -1,0 +1,91 @@
+// What a graph remembers of its training from one fit to the next, and in its saved form.
+import type { NDArray } from '../array/ndarray.js';
+import { keep } from '../array/ownership.js';
+import { checkNumber, isPlainObject, type Options } from '../core/options.js';
+import type { UpdaterKind } from './methods.js';
+import * as schedules from './schedules.js';
+import { Updater, UpdaterState } from './updater.js';
+
+/** The place in the current epoch. */
+export interface Place {
+  /** The epochs completed. */
+  epoch: number;
+  /** How many rows the epoch has; 0 for an iterable of batches. */
+  rows: number;
+  batchesDone: number;
+  rowsDone: number;
+  /** The sum of each batch's loss times its rows. */
+  lossSum: number;
+  /** With `epoch`, it gives the order of the rows. As text, which holds all 64 bits. */
+  seed: string;
+}
+
+export interface SavedTraining {
+  readonly place: Place;
+  readonly steps: number;
+  /** `options` is null if the learning rate is a function, which cannot be saved. */
+  readonly updater: { kind: UpdaterKind; options: Options | null } | null;
+  readonly moments: { key: string; count: number; m?: string; v?: string }[];
+}
+
+function savedOptions({ options }: Updater): Options | null {
+  if (typeof options.learningRate !== 'function') return options;
+  const { kind, settings } = options.learningRate as Partial<schedules.Schedule>;
+  return kind && settings ? { ...options, learningRate: { kind, settings } } : null;
+}
+
+function restoredUpdater(kind: UpdaterKind, options: Options): Updater {
+  if (!isPlainObject(options.learningRate)) return new Updater(kind, options);
+  const saved = options.learningRate as Pick<schedules.Schedule, 'kind' | 'settings'>;
+  const make = schedules[saved.kind] as (settings: unknown) => schedules.Schedule;
+  return new Updater(kind, { ...options, learningRate: make(saved.settings) });
+}
+
+export class TrainingState {
+  place: Place = { epoch: 0, rows: 0, batchesDone: 0, rowsDone: 0, lossSum: 0, seed: '0' };
+  readonly updaterState = new UpdaterState();
+  updater: Updater | undefined;
+  isFitting = false;
+  #kind: UpdaterKind | undefined;
+
+  /** An updater of the same kind as the last carries on from its moments and its step count. */
+  use(updater: Updater): void {
+    if (updater.kind !== this.#kind) this.updaterState.clear();
+    this.#kind = updater.kind;
+    this.updater = updater;
+  }
+
+  /** `store` keeps an array, and gives the name that it is kept under. */
+  saved(store: (name: string, x: NDArray) => string): SavedTraining {
+    const { steps, moments } = this.updaterState;
+    const options = this.updater ? savedOptions(this.updater) : null;
+    return {
+      place: { ...this.place },
+      steps,
+      updater: this.#kind ? { kind: this.#kind, options } : null,
+      moments: [...moments].map(([key, { count, m, v }]) => ({
+        key,
+        count,
+        m: m && store(`updater.m.${key}`, m),
+        v: v && store(`updater.v.${key}`, v),
+      })),
+    };
+  }
+
+  restore(
+    { place, steps, updater, moments }: SavedTraining,
+    read: (name: string) => NDArray,
+  ): void {
+    for (const name of ['epoch', 'rows', 'batchesDone', 'rowsDone'] as const) {
+      checkNumber(place[name], name, 'whole');
+    }
+    this.place = { ...place, seed: String(BigInt(place.seed)) };
+    this.#kind = updater?.kind;
+    this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
+    this.updaterState.steps = checkNumber(steps, 'steps', 'whole');
+    const kept = (name?: string) => (name === undefined ? undefined : keep(read(name)));
+    for (const { key, count, m, v } of moments) {
+      this.updaterState.moments.set(key, { count, m: kept(m), v: kept(v) });
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// The namespace nd.updaters.
+import { naming } from '../core/error.js';
+import type { Settings, UpdaterKind } from './methods.js';
+import { Updater, type UpdaterOptions } from './updater.js';
+
+const maker =
+  <Names extends keyof Settings>(kind: UpdaterKind) =>
+  (options?: UpdaterOptions & Partial<Pick<Settings, Names>>): Updater =>
+    naming(kind, () => new Updater(kind, options));
+
+/** Gradient descent, with classical momentum if that is given. Rate 0.01. */
+export const sgd = /* @__PURE__ */ maker<'momentum'>('sgd');
+/** Nesterov momentum. Rate 0.01, momentum 0.9. */
+export const nesterov = /* @__PURE__ */ maker<'momentum'>('nesterov');
+/** Rate 0.001, beta1 0.9, beta2 0.999, epsilon 1e-8. */
+export const adam = /* @__PURE__ */ maker<'beta1' | 'beta2' | 'epsilon'>('adam');
+/** Adam with decoupled weight decay, 0.01. */
+export const adamW = /* @__PURE__ */ maker<'beta1' | 'beta2' | 'epsilon' | 'weightDecay'>('adamW');
+/** Rate 0.01, epsilon 1e-8. */
+export const adaGrad = /* @__PURE__ */ maker<'epsilon'>('adaGrad');
+/** Rate 0.001, decay 0.9, epsilon 1e-8. */
+export const rmsProp = /* @__PURE__ */ maker<'decay' | 'epsilon'>('rmsProp');
