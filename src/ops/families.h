@@ -33,21 +33,29 @@ std::span<const Op> linalg_ops();
 std::span<const Op> product_ops();
 
 std::span<const Op> random_ops();
+std::span<const Op> stateless_random_ops();
 
 std::span<const Op> gradient_ops();
 
 inline constexpr std::span<const Op> (*kFamilies[])() = {
-    creation_ops,   range_ops,      diagonal_ops,
+    creation_ops,      range_ops,
+    diagonal_ops,
 
-    arithmetic_ops, comparison_ops, logic_ops,    exponential_ops, trigonometric_ops, special_ops,
+    arithmetic_ops,    comparison_ops,
+    logic_ops,         exponential_ops,
+    trigonometric_ops, special_ops,
 
-    reduce_ops,     statistics_ops, quantile_ops, sort_ops,        histogram_ops,
+    reduce_ops,        statistics_ops,
+    quantile_ops,      sort_ops,
+    histogram_ops,
 
-    shape_ops,      join_ops,       repeat_ops,   index_ops,       gather_ops,        segment_ops,
+    shape_ops,         join_ops,
+    repeat_ops,        index_ops,
+    gather_ops,        segment_ops,
 
-    linalg_ops,     product_ops,
+    linalg_ops,        product_ops,
 
-    random_ops,
+    random_ops,        stateless_random_ops,
 
     gradient_ops,
 };

@@ -1,8 +1,45 @@
+#include <cmath>
+
+#include "array/elements.h"
+#include "array/promotion.h"
+#include "core/error.h"
 #include "ops/families.h"
+#include "primitives/convert.h"
+#include "primitives/index/gather.h"
+#include "primitives/random/classes.h"
+#include "primitives/random/continuous.h"
 #include "primitives/random/counts.h"
+#include "primitives/random/integers.h"
+#include "primitives/random/shuffle.h"
 
 namespace nd {
 namespace {
+
+/// The n of a scalar that stands for 0, 1, ..., n - 1.
+int64_t count_in(const NDArray& n) {
+  if (!n.has_data()) return kUnknown;
+  const double count = to_doubles(n)[0];
+  if (count != std::trunc(count) || std::fabs(count) > largest_exact_integer(n.dtype())) {
+    fail(ErrorCode::kArgument, "expected a whole number or an array with an axis, got ", count);
+  }
+  return static_cast<int64_t>(count);
+}
+
+/// Integers below n have its dtype, unless it is a plain number.
+NDArray typed_like(const NDArray& n, const NDArray& indices) {
+  return is_float_number(n) ? indices : astype(indices, n.dtype());
+}
+
+NDArray permutation(const NDArray& x, RandomStream& stream) {
+  return x.ndim() == 0 ? typed_like(x, random_order(count_in(x), stream)) : shuffle(x, stream);
+}
+
+NDArray choice(const Shape& shape, const NDArray& a, bool replace, const NDArray& p, int64_t axis,
+               RandomStream& stream) {
+  if (a.ndim() == 0) return typed_like(a, choose_indices(shape, count_in(a), replace, p, stream));
+  const int64_t size = a.shape()[normalize_axis(axis, a.ndim())];
+  return take(a, choose_indices(shape, size, replace, p, stream), axis);
+}
 
 constexpr Op kOps[] = {
     {"random.bernoulli(shape: shape, p: array, *, dtype: dtype = float32, stream: stream) "
@@ -17,6 +54,51 @@ constexpr Op kOps[] = {
      kDirectOut, "=random_poisson poisson",
      R"({"inputs":["shape","rate"],"iArgs":["seeds"],"dArgs":["dtype"],)"
      R"("defaults":{"seeds":[0,0],"validate":false}})"},
+    {"random.binomial(shape: shape, n: indices, p: array, *, dtype: dtype = int32, stream: stream) "
+     "-> samples: dtype",
+     "The successes in n trials of probability p.", bind<binomial>, kDirectOut},
+    {"random.integers(shape: shape, low: indices, high: indices?, *, endpoint: bool = false, "
+     "dtype: dtype = int32, stream: stream) -> samples: dtype",
+     "Uniform integers in [low, high), or [low, high] with endpoint. Without high, from 0 to low.",
+     bind<integers>, kDirectOut},
+    {"random.uniform(shape: shape, low: array = 0, high: array = 1, *, dtype: dtype = float32, "
+     "stream: stream) -> samples: dtype",
+     "Uniform in [low, high).", bind<uniform>, kDirectOut, "randomuniform"},
+    {"random.normal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
+     "stream: stream) -> samples: dtype",
+     "Normal samples.", bind<normal>, kDirectOut, "random_normal"},
+    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = "
+     "float32, stream: stream) -> samples: dtype",
+     "Normal samples, drawn again if 2 std or more from the mean.", bind<truncated_normal>,
+     kDirectOut},
+    {"random.logNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
+     "stream: stream) -> samples: dtype",
+     "Samples whose logarithm is normal with that mean and std.", bind<log_normal>, kDirectOut},
+    {"random.exponential(shape: shape, scale: array = 1, *, dtype: dtype = float32, stream: "
+     "stream) -> samples: dtype",
+     "Exponential samples with mean scale.", bind<exponential>, kDirectOut, "random_exponential"},
+    {"random.gamma(shape: shape, alpha: array, scale: array = 1, *, dtype: dtype = float32, "
+     "stream: stream) -> samples: dtype",
+     "Gamma samples with mean alpha × scale. Only scale has a gradient.", bind<sample_gamma>, 0,
+     "random_gamma"},
+    {"random.beta(shape: shape, a: array, b: array, *, dtype: dtype = float32, stream: stream) -> "
+     "samples: dtype",
+     "Beta samples with mean a / (a + b).", bind<sample_beta>, kDirectOut | kNoGradient},
+    {"random.categorical(shape: shape, logits: array, *, dtype: dtype = int32, batchFirst: bool = "
+     "false, validate: bool = true, stream: stream) -> classes: dtype",
+     "Classes with the probabilities softmax(logits) along the last axis. The other axes follow "
+     "shape, or lead with batchFirst. Without validate, NaN and Infinity are never drawn.",
+     bind<categorical>, 0, "random_multinomial"},
+    {"random.shuffle(x: array, *, stream: stream) -> shuffled: x",
+     "A copy of x with its slices along axis 0 in a random order.", bind<shuffle>, 0,
+     "random_shuffle"},
+    {"random.permutation(x: array, *, stream: stream) -> shuffled: x | int32",
+     "Shuffles an array; or, for a number n, the integers below n.", bind<permutation>},
+    {"random.choice(shape: shape, a: array, *, replace: bool = true, p: array?, axis: int = 0, "
+     "stream: stream) -> samples: a | int32",
+     "Slices of a along the axis, or integers below a number a, drawn evenly or with probabilities "
+     "p.",
+     bind<choice>},
 };
 
 }  // namespace

@@ -65,6 +65,21 @@ export function assertDiscrete(values, { first = 0, masses }) {
   assertCounts(observed, masses);
 }
 
+/** Tests real numbers against a distribution's quantiles at rising levels. */
+export function assertContinuous(values, { levels, quantiles }) {
+  const observed = new Float64Array(levels.length + 1);
+  for (const value of values) {
+    if (!Number.isFinite(value)) assert.fail(`${value} is not a possible value`);
+    let bin = 0;
+    while (value > quantiles[bin]) bin++;
+    observed[bin]++;
+  }
+  assertCounts(
+    observed,
+    [...levels, 1].map((level, i) => level - (levels[i - 1] ?? 0)),
+  );
+}
+
 /** A distribution with one peak, from ratio(k) = P(k + 1) / P(k), out to negligible tails. */
 export function aroundMode(mode, ratio) {
   const [below, above] = [[], []];

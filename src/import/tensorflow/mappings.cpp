@@ -15,25 +15,24 @@ NamedArguments lu(const Translation& t) {
   return {{"a", t.inputs[0]}, {"indexDtype", t.node.dtype("output_idx_type")}};
 }
 
-NamedArguments poisson(const Translation& t) {
-  return {{"shape", t.input_with_rank(0, 1)},
-          {"rate", t.inputs[1]},
-          {"dtype", t.node.dtype("dtype").value_or(DType::kInt64)},
-          {"validate", false},
-          {"stream", t.stream()}};
-}
-
 constexpr Mapping kMappings[] = {
     {"Identity", "identity", 1, unary},
     {"Lu", "lu", 1, lu},
     {"OneHot", "onehot", 4, one_hot},
-    {"RandomPoisson", "random_poisson", 2, poisson},
-    {"RandomPoissonV2", "random_poisson", 2, poisson},
     {"Rank", "rank", 1, unary},
 };
 
 }  // namespace
 
-std::span<const Mapping> mappings() { return kMappings; }
+std::span<const Mapping> mappings() {
+  static const std::vector<Mapping> all = [] {
+    std::vector<Mapping> joined;
+    for (const auto family : {std::span<const Mapping>(kMappings), random_mappings()}) {
+      for (const Mapping& mapping : family) joined.push_back(mapping);
+    }
+    return joined;
+  }();
+  return all;
+}
 
 }  // namespace nd::tensorflow

@@ -39,6 +39,9 @@ struct Mapping {
   NamedArguments (*arguments)(const Translation&);
 };
 
+std::span<const Mapping> random_mappings();
+
+/// Those of every family.
 std::span<const Mapping> mappings();
 
 }  // namespace nd::tensorflow

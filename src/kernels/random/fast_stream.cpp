@@ -43,8 +43,9 @@ FastCall::FastCall(const FastState& state) {
   tag_ = mixed.key_high;
 }
 
-BlockWords::BlockWords(const FastCall& call, size_t block)
-    : generators_(philox_group(call.block_seeds(), uint64_t{block} * kPhiloxGroup)) {}
+BlockWords::BlockWords(const FastCall& call, size_t block, size_t part)
+    : generators_(philox_group(call.block_seeds(),
+                               (uint64_t{part} << 32) + uint64_t{block} * kPhiloxGroup)) {}
 
 void BlockWords::fill(uint32_t* words, size_t count) {
   auto [front, back] = generators_;

@@ -14,6 +14,9 @@ namespace nd::kernels {
 /// The elements of an output that share one BlockWords.
 inline constexpr size_t kFastBlock = 4096;
 
+/// A sampler that needs several series of words takes each from a part of its own.
+inline constexpr size_t kFastParts = 8;
+
 /// Supplies the further digits of a uniform, 32 at a time.
 using NextWord = FunctionRef<uint32_t()>;
 
@@ -37,7 +40,7 @@ class FastCall {
 /// The bulk words of one block: eight xoshiro128++ generators (Blackman and Vigna), taken in turn.
 class BlockWords {
  public:
-  BlockWords(const FastCall& call, size_t block);
+  BlockWords(const FastCall& call, size_t block, size_t part = 0);
 
   /// Writes the next `count` words, rounded up to a multiple of eight.
   void fill(uint32_t* words, size_t count);
@@ -49,8 +52,8 @@ class BlockWords {
 /// The words of one element's own blocks, for the rare draw that its bulk bits leave undecided.
 class ElementWords {
  public:
-  ElementWords(const FastCall& call, size_t element)
-      : stream_(call.element_blocks()), offset_(FastCall::element_offset(element)) {}
+  ElementWords(const FastCall& call, size_t element, size_t part = 0)
+      : stream_(call.element_blocks()), offset_(FastCall::element_offset(element) + (part << 13)) {}
 
   uint32_t next() {
     if (taken_ % 4 == 0) block_ = philox_block(stream_, offset_ + taken_ / 4);

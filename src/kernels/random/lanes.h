@@ -59,6 +59,18 @@ Vector<int16_t> low_halves(Narrow a, Narrow b) {
   return __builtin_shufflevector(bits_as<Halves>(a), bits_as<Halves>(b), 0, 2, 4, 6, 8, 10, 12, 14);
 }
 
+/// Stores a[0], b[0], a[1], b[1], and so on.
+inline void store_interleaved(float* target, Floats a, Floats b) {
+  store_lanes(target, __builtin_shufflevector(a, b, 0, 4, 1, 5));
+  store_lanes(target + 4, __builtin_shufflevector(a, b, 2, 6, 3, 7));
+}
+inline void store_interleaved(double* target, Doubles a, Doubles b) {
+  store_lanes(target, __builtin_shufflevector(a, b, 0, 2));
+  store_lanes(target + 2, __builtin_shufflevector(a, b, 1, 3));
+}
+
+inline Floats as_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+
 inline Floats to_floats(Doubles a, Doubles b) {
   return __builtin_convertvector(__builtin_shufflevector(a, b, 0, 1, 2, 3), Floats);
 }

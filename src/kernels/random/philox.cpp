@@ -94,6 +94,11 @@ PhiloxBlock philox_block(PhiloxState state, uint64_t offset) {
   return c;
 }
 
+PhiloxState scramble_seeds(uint64_t first, uint64_t second) {
+  const PhiloxBlock block = philox_block({0x02461E293EC8F720, first, second}, 0);
+  return {uint64_t{block[1]} << 32 | block[0], 0, uint64_t{block[3]} << 32 | block[2]};
+}
+
 std::array<PhiloxLanes, 2> philox_group(const PhiloxState& state, uint64_t offset) {
   uint64_t offsets[kPhiloxGroup];
   for (size_t i = 0; i < kPhiloxGroup; ++i) offsets[i] = offset + i;

@@ -10,8 +10,6 @@ namespace nd::kernels {
 inline constexpr double kDoubleRounder = 0x1.8p52;
 inline constexpr float kFloatRounder = 0x1.8p23F;
 
-inline Floats as_floats(Ints values) { return __builtin_convertvector(values, Floats); }
-
 /// NaN marks an estimate that must decide nothing, since it fails every comparison.
 inline Floats nan_unless(Ints valid, Floats x) {
   return bits_as<Floats>(bits_as<Ints>(x) | ~valid);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <variant>
 
 namespace nd::kernels {
 
@@ -22,6 +23,14 @@ struct FastState {
   uint64_t key_high = 0;
   uint64_t calls = 0;
 };
+
+using StreamState = std::variant<FastState, PhiloxState>;
+
+/// How far a TensorFlow op's counter moves for each element, whatever it used.
+inline constexpr uint64_t kBlocksPerElement = 256;
+
+/// Where TensorFlow's stateless ops start for a pair of seeds.
+PhiloxState scramble_seeds(uint64_t first, uint64_t second);
 
 FastState seed_fast_state(uint64_t seed);
 

@@ -6,6 +6,7 @@
 #include "kernels/cast.h"
 #include "kernels/random/frozen_math.h"
 #include "kernels/random/index_list.h"
+#include "kernels/random/parameter_major.h"
 #include "kernels/random/poisson.h"
 #include "kernels/random/poisson_rejection.h"
 
@@ -14,7 +15,6 @@
 namespace nd::kernels {
 namespace {
 
-constexpr uint64_t kBlocksPerElement = 256;
 constexpr double kRejectionFrom = 10;
 
 /// lgamma(count + 1). For large counts, whose last bit matters, it rounds as glibc's does.
@@ -86,27 +86,18 @@ void poisson_by_products(const PhiloxState& state, const double* rates, PendingD
 /// Sorts a chunk's elements by method, and gives those that need none their count.
 void list_draws(const double* rates, size_t first, size_t count, const Draws& out,
                 PendingDraws& small, PendingDraws& large, double* counts) {
-  // The output is sample-major, but the stream is parameter-major.
-  const size_t parameters = out.parameters;
-  const uint64_t parameter_step = kBlocksPerElement * out.samples;
-  const uint64_t row_step = kBlocksPerElement - parameter_step * parameters;
-  size_t parameter = first % parameters;
-  uint64_t offset = parameter_step * parameter + kBlocksPerElement * (first / parameters);
+  ParameterMajorOffsets offsets(out, first);
   size_t small_size = 0;
   size_t large_size = 0;
   for (size_t i = 0; i < count; ++i) {
     const double rate = rates[i];
+    const uint64_t offset = offsets.next();
     if (rate >= kRejectionFrom && rate <= std::numeric_limits<double>::max()) {
       large.set(large_size++, i, offset);
     } else if (rate > 0 && rate < kRejectionFrom) {
       small.set(small_size++, i, offset);
     } else {
       counts[i] = rate <= 0 ? 0 : rate;
-    }
-    offset += parameter_step;
-    if (++parameter == parameters) {
-      parameter = 0;
-      offset += row_step;
     }
   }
   small.size = small_size;

@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "array/elements.h"
 #include "core/error.h"
 #include "kernels/random/bernoulli.h"
+#include "kernels/random/binomial.h"
 #include "kernels/random/poisson.h"
 #include "kernels/value_range.h"
 #include "primitives/random/sample.h"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr Primitive kBernoulli{"random_bernoulli", zero_gradient, OutputUse::kDisjoint};
 constexpr Primitive kPoisson{"random_poisson", zero_gradient, OutputUse::kDisjoint};
+constexpr Primitive kBinomial{"binomial", zero_gradient, OutputUse::kDisjoint};
 // The kernel may give up midway, which must not spoil the caller's `out`.
 constexpr Primitive kFalliblePoisson{"random_poisson", zero_gradient};
 
@@ -40,17 +43,27 @@ void check_rates(const kernels::ValueRange& rates, DType dtype, bool validate) {
   }
 }
 
+void check_probabilities(const NDArray& p) { require_within(p, 0, 1, "probabilities p in [0, 1]"); }
+
+void check_trials(const NDArray& n, DType dtype) {
+  // 2^53 itself is out, since the int64 after it reads as the same double.
+  require_within(n, 0, 0x1p53 - 1, "n from 0 to 2^53 - 1");
+  if (!n.has_data()) return;
+  for (const double trials : to_doubles(n)) {
+    if (trials != std::trunc(trials)) {
+      fail(ErrorCode::kArgument, "expected whole numbers for n, got ", trials);
+    }
+    if (trials > largest_exact_integer(dtype)) {
+      fail(ErrorCode::kDType, dtype, " cannot hold the counts of n = ", trials,
+           " exactly; use dtype 'int64'");
+    }
+  }
+}
+
 }  // namespace
 
 NDArray bernoulli(const Shape& shape, const NDArray& p, DType dtype, RandomStream& stream) {
-  if (p.has_data()) {
-    const kernels::ValueRange range = kernels::value_range(p.strided());
-    if (range.has_nan || range.lowest < 0 || range.highest > 1) {
-      const double outside = range.lowest < 0 ? range.lowest : range.highest;
-      fail(ErrorCode::kArgument, "expected probabilities p in [0, 1], got ",
-           range.has_nan ? NAN : outside);
-    }
-  }
+  check_probabilities(p);
   return sample(kBernoulli, {kernels::bernoulli, kernels::bernoulli}, shape, p, dtype, stream);
 }
 
@@ -68,6 +81,13 @@ NDArray poisson(const Shape& shape, const NDArray& rate, DType dtype, bool valid
   }
   return sample(may_fail ? kFalliblePoisson : kPoisson, {kernels::poisson, kernels::poisson}, shape,
                 rate, dtype, stream);
+}
+
+NDArray binomial(const Shape& shape, const NDArray& n, const NDArray& p, DType dtype,
+                 RandomStream& stream) {
+  check_trials(n, dtype);
+  check_probabilities(p);
+  return sample(kBinomial, kernels::binomial, shape, n, p, dtype, stream);
 }
 
 }  // namespace nd

@@ -11,4 +11,7 @@ NDArray bernoulli(const Shape& shape, const NDArray& p, DType dtype, RandomStrea
 NDArray poisson(const Shape& shape, const NDArray& rate, DType dtype, bool validate,
                 RandomStream& stream);
 
+NDArray binomial(const Shape& shape, const NDArray& n, const NDArray& p, DType dtype,
+                 RandomStream& stream);
+
 }  // namespace nd

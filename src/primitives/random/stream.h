@@ -11,7 +11,7 @@ namespace nd {
 /// Where a sampler draws from: a generator of the fast stream, or one node's place in TensorFlow's.
 class RandomStream : public RefCounted {
  public:
-  using State = std::variant<kernels::FastState, kernels::PhiloxState>;
+  using State = kernels::StreamState;
 
   static Ref<RandomStream> at(const State& state);
   /// Seeded from system entropy if there is no seed.

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include "kernels/random/binomial.h"
+#include "kernels/random/gamma.h"
+#include "kernels/random/location_scale.h"
 #include "sampling.h"
 
 // Seeded values are a promise to users. If a test here fails, mend the code, not the test.
@@ -39,6 +42,36 @@ TEST(Golden, FastCallsAndChildren) {
   state.calls = child.calls = (uint64_t{1} << 40) + 1;
   EXPECT_EQ(draw(poisson, state, {1000}, 4), (Values{1030, 990, 963, 919}));
   EXPECT_EQ(draw(poisson, child, {1000}, 4), (Values{968, 1002, 985, 958}));
+}
+
+/// The fingerprint of the words that a sampler with two parameters writes.
+template <class Sampler>
+uint64_t print_of(Sampler sampler, double first, double second, DType dtype) {
+  constexpr size_t kCount = 60000;
+  std::vector<uint32_t> words(kCount * size_of(dtype) / 4);
+  sampler(seed_fast_state(42), reader_of({first}), reader_of({second}),
+          Draws{words.data(), dtype, kCount, 1});
+  return fingerprint(Values(words.begin(), words.end()));
+}
+
+auto sampler_of(Family family) {
+  return
+      [family](const FastState& state, ReadParameters location, ReadParameters scale,
+               const Draws& out) { location_scale(state, family, {location, scale, scale}, out); };
+}
+
+TEST(Golden, FastNormalFamily) {
+  EXPECT_EQ(print_of(sampler_of(Family::kNormal), 1, 3, DType::kFloat32), 0xA00284FDB25D08E5U);
+  EXPECT_EQ(print_of(sampler_of(Family::kNormal), 1, 3, DType::kFloat64), 0x0521238790B6B00DU);
+  EXPECT_EQ(print_of(sampler_of(Family::kTruncatedNormal), 0, 1, DType::kFloat32),
+            0x311A84109BABC808U);
+  EXPECT_EQ(print_of(sampler_of(Family::kLogNormal), 0, 1, DType::kFloat64), 0xB1A6FB1DE604103CU);
+}
+
+TEST(Golden, FastBetaAndBinomial) {
+  EXPECT_EQ(print_of(beta, 0.3, 4, DType::kFloat64), 0x1C4C5975EB999ACDU);
+  EXPECT_EQ(print_of(binomial, 30, 0.2, DType::kInt32), 0xB734E79479B7BAD2U);
+  EXPECT_EQ(print_of(binomial, 1000, 0.7, DType::kInt32), 0x01AA4697B138DC15U);
 }
 
 // These were recorded from TensorFlow 2.19.1's RandomPoissonV2 with seeds 42 and 7.

@@ -1,0 +1,174 @@
+#include "primitives/random/continuous.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "array/elements.h"
+#include "core/error.h"
+#include "kernels/random/gamma.h"
+#include "kernels/random/location_scale.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/random/sample.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+using kernels::Family;
+
+NDArray location_scale_gradient(const Backward& b);
+
+constexpr Primitive kLocationScale{"a sampler", location_scale_gradient, OutputUse::kDisjoint};
+// These draws do vary with their parameters, so zeros would be a wrong gradient.
+constexpr Primitive kGamma{"gamma's alpha", nullptr};
+constexpr Primitive kBeta{"beta", nullptr, OutputUse::kDisjoint};
+
+/// A step saves its family and stream in place of its standard draws, which it can make again.
+Dims saved_step(Family family, const RandomStream& stream) {
+  const auto words = [&](const auto& state) -> Dims {
+    const auto [a, b, c] = state;
+    return {static_cast<int64_t>(family), stream.is_fast(), static_cast<int64_t>(a),
+            static_cast<int64_t>(b), static_cast<int64_t>(c)};
+  };
+  return std::visit(words, stream.state);
+}
+
+kernels::StreamState saved_state(const Dims& saved) {
+  const auto word = [&](size_t i) { return static_cast<uint64_t>(saved[2 + i]); };
+  if (saved[1] != 0) return kernels::FastState{word(0), word(1), word(2)};
+  return kernels::PhiloxState{word(0), word(1), word(2)};
+}
+
+void fill(const kernels::StreamState& state, Family family, const NDArray& location,
+          const NDArray& scale, const NDArray& top, const NDArray& out) {
+  const Shape both = broadcast_shapes(location.shape(), scale.shape());
+  kernels::location_scale(
+      state, family,
+      {ParameterReader(location, both), ParameterReader(scale, both), ParameterReader(top, both)},
+      draws_in(out, both));
+}
+
+NDArray location_scale_gradient(const Backward& b) {
+  const auto family = static_cast<Family>(b.saved()[0]);
+  const bool is_log = family == Family::kLogNormal;
+  const NDArray grad = is_log ? b.grad() * b.output() : b.grad();
+  if (b.index() == 0 && family != Family::kUniform) return grad;
+  const NDArray standard = NDArray::empty(b.output().dtype(), b.output().shape());
+  if (standard.size() == 0) return {};
+  const NDArray one = number(1);
+  fill(saved_state(b.saved()), is_log ? Family::kNormal : family, number(0), one, one, standard);
+  return grad * (b.index() == 0 ? 1 - standard : standard);
+}
+
+/// Rounds the bounds to the dtype, so that the draws can keep strictly below the upper one.
+void fill_uniform(const kernels::StreamState& state, const NDArray& low, const NDArray& high,
+                  const NDArray& out) {
+  const DType dtype = out.dtype();
+  const Shape shape = broadcast_shapes(low.shape(), high.shape());
+  const auto converted = [&](const NDArray& x, DType to) {
+    NDArray result = NDArray::empty(to, shape);
+    write_elements(x, result);
+    return result;
+  };
+  const NDArray start = converted(low, dtype);
+  const NDArray end = converted(high, dtype);
+  const NDArray starts = packed(start, DType::kFloat64);
+  const NDArray widths = copy_elements(end, DType::kFloat64);
+  kernels::step_down(end.data(), dtype, end.size());
+  const NDArray tops = packed(end, DType::kFloat64);
+  for (int64_t i = 0; i < widths.size(); ++i) {
+    const double first = starts.data<double>()[i];
+    const double last = widths.data<double>()[i];
+    if (!(last >= first && last - first <= largest_value(dtype))) {
+      fail(ErrorCode::kArgument, "expected low <= high, a finite distance apart in ", dtype,
+           ", got ", first, " and ", last);
+    }
+    widths.data<double>()[i] = last - first;
+    tops.data<double>()[i] = std::max(tops.data<double>()[i], first);
+  }
+  const bool is_fast = std::holds_alternative<kernels::FastState>(state);
+  fill(state, Family::kUniform, start, packed(widths, is_fast ? widen_half(dtype) : dtype), tops,
+       out);
+}
+
+NDArray location_scale(Family family, const Shape& shape, const NDArray& first,
+                       const NDArray& second, DType dtype, RandomStream& stream) {
+  require_float(dtype);
+  const auto compute = [&](const NDArray& out) {
+    if (family == Family::kUniform) return fill_uniform(stream.state, first, second, out);
+    // TensorFlow has its parameters in the dtype of the result.
+    const bool rounds = !stream.is_fast() && is_half(dtype);
+    const auto parameter = [&](const NDArray& x) { return rounds ? packed(x, dtype) : x; };
+    fill(stream.state, family, parameter(first), parameter(second), second, out);
+  };
+  return draw(kLocationScale, {first, second}, dtype,
+              shape + broadcast_shapes(first.shape(), second.shape()), stream, compute,
+              saved_step(family, stream));
+}
+
+NDArray of_normal_family(Family family, const Shape& shape, const NDArray& mean,
+                         const NDArray& deviation, DType dtype, RandomStream& stream) {
+  require_within(deviation, 0, INFINITY, "std of 0 or more");
+  return location_scale(family, shape, mean, deviation, dtype, stream);
+}
+
+void check_scale(const NDArray& scale) { require_within(scale, 0, INFINITY, "scale of 0 or more"); }
+
+}  // namespace
+
+NDArray uniform(const Shape& shape, const NDArray& low, const NDArray& high, DType dtype,
+                RandomStream& stream) {
+  return location_scale(Family::kUniform, shape, low, high, dtype, stream);
+}
+
+NDArray normal(const Shape& shape, const NDArray& mean, const NDArray& deviation, DType dtype,
+               RandomStream& stream) {
+  return of_normal_family(Family::kNormal, shape, mean, deviation, dtype, stream);
+}
+
+NDArray truncated_normal(const Shape& shape, const NDArray& mean, const NDArray& deviation,
+                         DType dtype, RandomStream& stream) {
+  return of_normal_family(Family::kTruncatedNormal, shape, mean, deviation, dtype, stream);
+}
+
+NDArray log_normal(const Shape& shape, const NDArray& mean, const NDArray& deviation, DType dtype,
+                   RandomStream& stream) {
+  require_fast(stream);
+  return of_normal_family(Family::kLogNormal, shape, mean, deviation, dtype, stream);
+}
+
+NDArray exponential(const Shape& shape, const NDArray& scale, DType dtype, RandomStream& stream) {
+  require_fast(stream);
+  check_scale(scale);
+  return location_scale(Family::kExponential, shape, number(0), scale, dtype, stream);
+}
+
+NDArray sample_gamma(const Shape& shape, const NDArray& alpha, const NDArray& scale, DType dtype,
+                     RandomStream& stream) {
+  require_float(dtype);
+  require_within(alpha, 0, INFINITY, "alpha of 0 or more");
+  check_scale(scale);
+  // TensorFlow has alpha in the dtype of the result.
+  const NDArray alphas = broadcast_to(stream.is_fast() ? alpha : astype(alpha, dtype),
+                                      broadcast_shapes(alpha.shape(), scale.shape()));
+  const auto at_unit_scale = [&](DType of_draws) {
+    return sample(kGamma, {kernels::gamma, kernels::gamma}, shape, alphas, of_draws, stream);
+  };
+  if (scale.is_weak() && to_doubles(scale)[0] == 1) return at_unit_scale(dtype);
+  // A narrower draw could overflow or underflow where the scaled one does not.
+  return astype(at_unit_scale(DType::kFloat64) * scale, dtype);
+}
+
+NDArray sample_beta(const Shape& shape, const NDArray& a, const NDArray& b, DType dtype,
+                    RandomStream& stream) {
+  using Limits = std::numeric_limits<double>;
+  require_float(dtype);
+  for (const NDArray& parameter : {a, b}) {
+    require_within(parameter, Limits::denorm_min(), Limits::max(), "finite a and b above 0");
+  }
+  return sample(kBeta, kernels::beta, shape, a, b, dtype, stream);
+}
+
+}  // namespace nd
