@@ -29,6 +29,15 @@ std::span<const Op> index_ops();
 std::span<const Op> gather_ops();
 std::span<const Op> segment_ops();
 
+std::span<const Op> activation_ops();
+std::span<const Op> layer_ops();
+std::span<const Op> normalization_ops();
+std::span<const Op> recurrent_ops();
+std::span<const Op> attention_ops();
+std::span<const Op> loss_ops();
+std::span<const Op> metric_ops();
+std::span<const Op> initializer_ops();
+
 std::span<const Op> linalg_ops();
 std::span<const Op> product_ops();
 
@@ -52,6 +61,11 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
     shape_ops,         join_ops,
     repeat_ops,        index_ops,
     gather_ops,        segment_ops,
+
+    activation_ops,    layer_ops,
+    normalization_ops, recurrent_ops,
+    attention_ops,     loss_ops,
+    metric_ops,        initializer_ops,
 
     linalg_ops,        product_ops,
 
