@@ -149,9 +149,9 @@ test('integer powers wrap, and refuse negative exponents', () => {
   assertArray(of('int32', 4).pow(-0.5), [0.5], 'float64');
 });
 
-test('small whole powers of floats keep special values and broadcast', () => {
+test('common powers of floats keep special values and broadcast', () => {
   const bases = [-0, 0, -3, 1.5, NaN, -Infinity];
-  for (const n of [0, 1, 2, 3, 4, -1]) {
+  for (const n of [0, 0.5, 1, 2, 3, 4, -1]) {
     assertArray(nd.pow(bases, [[n]]), [bases.map((base) => base ** n)]);
   }
 });

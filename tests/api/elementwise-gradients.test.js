@@ -30,7 +30,8 @@ describe('matches central differences', () => {
   test('where', () => checkGradients((a, b) => nd.where(a.less(0), a, b), [ANY, COLUMN]));
   test('polygamma', () => checkGradients((x) => nd.polygamma([[0], [2]], x), [ABOVE_ONE]));
   test('zeta', () => checkGradients((q) => nd.zeta(2.5, q), [POSITIVE]));
-  test('whole powers', () => {
+  test('common powers', () => {
+    checkGradients((x) => x.pow(0.5), [POSITIVE]);
     for (const n of [-1, 0, 1, 2, 3, 4]) checkGradients((x) => x.pow(n), [ANY]);
   });
 });

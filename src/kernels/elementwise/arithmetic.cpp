@@ -43,6 +43,7 @@ constexpr Loops kSign = for_numbers<Vectorised>([]<class V>(V x) {
 
 constexpr Loops kDivide = for_floats<Vectorised>([](auto a, auto b) { return a / b; });
 constexpr Loops kUnchanged = for_floats<Vectorised>([](auto x) { return x; });
+constexpr Loops kReciprocal = for_floats<Vectorised>([](auto x) { return 1 / x; });
 constexpr Loops kCube = for_floats<Vectorised>([](auto x) { return x * x * x; });
 constexpr Loops kCopysign =
     for_floats<Vectorised>([](auto a, auto b) { return __builtin_elementwise_copysign(a, b); });

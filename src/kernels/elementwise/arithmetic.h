@@ -8,7 +8,7 @@ namespace nd::kernels {
 extern const Loops kAdd, kSubtract, kMultiply, kNegative, kSquare, kAbs, kSign;
 
 /// Floats only.
-extern const Loops kDivide, kCopysign, kUnchanged, kCube;
+extern const Loops kDivide, kCopysign, kUnchanged, kCube, kReciprocal;
 
 /// Integers only; a negative exponent is the caller's to refuse.
 extern const Loops kIntegerPower;

@@ -1,7 +1,6 @@
 #include "kernels/math/elementary.h"
 
-#include <cstring>
-
+#include "kernels/elementwise/batched.h"
 #include "kernels/math/erf.h"
 #include "kernels/math/exp.h"
 #include "kernels/math/hyperbolic.h"
@@ -13,50 +12,6 @@
 #include "kernels/math/trigonometric.h"
 
 namespace nd::kernels {
-namespace {
-
-constexpr size_t kVectorBytes = sizeof(Batch<float>);
-
-/// Runs the loop on a padded copy of the elements from `done` to `count`, less than one vector, so
-/// that they get the same arithmetic as the others without a second copy of its code.
-[[gnu::noinline]] void finish_tail(Loop loop, const void* const* inputs, size_t arity, void* output,
-                                   size_t done, size_t count, size_t width) {
-  const size_t offset = done * width;
-  const size_t size = (count - done) * width;
-  alignas(kVectorBytes) std::byte padded[2][kVectorBytes] = {};
-  for (size_t i = 0; i < arity; ++i) {
-    std::memcpy(padded[i], static_cast<const std::byte*>(inputs[i]) + offset, size);
-  }
-  const void* const copies[] = {padded[0], padded[1]};
-  loop(copies, padded[0], kVectorBytes / width);
-  std::memcpy(static_cast<std::byte*>(output) + offset, padded[0], size);
-}
-
-template <class T, auto kFunction>
-void map_batches(const void* const* inputs, void* output, size_t count) {
-  constexpr size_t kArity = std::is_invocable_v<decltype(kFunction), Batch<T>> ? 1 : 2;
-  const auto* first = static_cast<const T*>(inputs[0]);
-  const auto* last = static_cast<const T*>(inputs[kArity - 1]);
-  auto* results = static_cast<T*>(output);
-  const size_t whole = count - count % kLanes<T>;
-#pragma clang loop unroll(disable)
-  for (size_t i = 0; i < whole; i += kLanes<T>) {
-    if constexpr (kArity == 1) {
-      store(results + i, kFunction(load(first + i)));
-    } else {
-      store(results + i, kFunction(load(first + i), load(last + i)));
-    }
-  }
-  if (whole == count) return;
-  finish_tail(map_batches<T, kFunction>, inputs, kArity, output, whole, count, sizeof(T));
-}
-
-template <auto kForFloat, auto kForDouble>
-constexpr Loops kBatched = Loops()
-                               .with(DType::kFloat32, map_batches<float, kForFloat>)
-                               .with(DType::kFloat64, map_batches<double, kForDouble>);
-
-}  // namespace
 
 constexpr Loops kExp = kBatched<math::exp<float>, math::exp<double>>;
 constexpr Loops kExp2 = kBatched<math::exp2<float>, math::exp2<double>>;
@@ -85,6 +40,7 @@ constexpr Loops kSoftplus = kBatched<math::softplus<float>, math::softplus<doubl
 constexpr Loops kErf = kBatched<math::erf<float>, math::erf<double>>;
 constexpr Loops kErfc = kBatched<math::erfc<float>, math::erfc<double>>;
 constexpr Loops kPow = kBatched<math::pow<float>, math::pow<double>>;
+constexpr Loops kHalfPower = kBatched<math::half_power<float>, math::half_power<double>>;
 constexpr Loops kAtan2 = kBatched<math::atan2<float>, math::atan2<double>>;
 constexpr Loops kHypot = kBatched<math::hypot<float>, math::hypot<double>>;
 constexpr Loops kLogaddexp = kBatched<math::logaddexp<float>, math::logaddexp<double>>;

@@ -114,4 +114,10 @@ template <class T>
   return select(complex, constant<T, kNaN>(), magnitude | only_where(odd, sign_of(x)));
 }
 
+/// pow(x, 0.5), which differs from sqrt(x) at -0 and -∞.
+template <class T>
+[[gnu::always_inline]] inline Batch<T> half_power(Batch<T> x) {
+  return abs(select(x == constant<T, -kInfinity>(), x, sqrt(x)));
+}
+
 }  // namespace nd::kernels::math

@@ -1,5 +1,6 @@
 #include "primitives/elementwise/exponential.h"
 
+#include <algorithm>
 #include <numbers>
 
 #include "array/elements.h"
@@ -95,15 +96,27 @@ NDArray pow_gradient(const Backward& b) {
 
 constexpr Elementwise kPow{"pow", kernels::kPow, as_promoted, pow_gradient};
 constexpr Elementwise kIntegerPow{"pow", kernels::kIntegerPower, bool_as_int8};
-// These loops ignore the exponent.
-constexpr Elementwise kFirstPower{"pow", kernels::kUnchanged, as_promoted, pow_gradient};
-constexpr Elementwise kSecondPower{"pow", kernels::kSquare, as_promoted, pow_gradient};
-constexpr Elementwise kThirdPower{"pow", kernels::kCube, as_promoted, pow_gradient};
+
+/// A common exponent, and a quicker loop that has it built in.
+struct FixedPower {
+  constexpr FixedPower(double exponent, const kernels::Loops& loops)
+      : exponent(exponent), function("pow", loops, as_promoted, pow_gradient) {}
+
+  double exponent;
+  Elementwise function;
+};
+
+constexpr FixedPower kFixedPowers[] = {{-1, kernels::kReciprocal},
+                                       {0.5, kernels::kHalfPower},
+                                       {1, kernels::kUnchanged},
+                                       {2, kernels::kSquare},
+                                       {3, kernels::kCube}};
 
 const Elementwise& float_power(const NDArray& exponent) {
   if (!exponent.has_data() || exponent.size() != 1) return kPow;
-  const double n = to_doubles(exponent)[0];
-  return n == 1 ? kFirstPower : n == 2 ? kSecondPower : n == 3 ? kThirdPower : kPow;
+  const auto* fixed =
+      std::ranges::find(kFixedPowers, to_doubles(exponent)[0], &FixedPower::exponent);
+  return fixed == std::end(kFixedPowers) ? kPow : fixed->function;
 }
 
 }  // namespace
