@@ -55,7 +55,9 @@ val infer(uint32_t index) {
 val parameter_to_js(const Parameter& parameter) {
   val info = val::object();
   info.set("name", to_js(parameter.name));
-  info.set("type", to_js(parameter.choices.empty() ? parameter.type_text : "choice"));
+  const std::string_view after_words =
+      parameter.type_text.substr(parameter.type_text.rfind('|') + 1);
+  info.set("type", to_js(parameter.type == ParameterType::kChoice ? "choice" : after_words));
   info.set("choices", list_to_js(parameter.choices, to_js));
   info.set("defaultText", to_js(parameter.default_text));
   info.set("optional", parameter.optional);

@@ -16,6 +16,9 @@ function parameterText({ name, type, choices, defaultText, optional }) {
   if (type === 'stream') return 'rng?, seeds?';
   if (type === 'slices') return `...${name}`;
   const others = choices.map((choice) => `'${choice}'`).filter((text) => text !== defaultText);
+  if (type !== 'choice' && choices.length > 0) {
+    others.push(type === 'float' ? 'a number' : 'numbers');
+  }
   if (defaultText !== '') return `${name} = ${[defaultText, ...others].join(' or ')}`;
   return `${name}${optional ? '?' : ''}${others.length > 0 ? `: ${others.join(' or ')}` : ''}`;
 }

@@ -29,7 +29,9 @@ const ACCEPTED = {
  * @param {boolean} inGraph
  */
 function accepted({ type, choices }, inGraph) {
-  if (type === 'choice') return choices.map((choice) => `'${choice}'`).join(' | ');
+  const words = choices.map((choice) => `'${choice}'`).join(' | ');
+  if (type === 'choice') return words;
+  if (words !== '') return `${words} | ${ACCEPTED[type]}${inGraph ? ' | SDVariable' : ''}`;
   if (!inGraph || ['dtype', 'string', 'slices'].includes(type)) return ACCEPTED[type];
   return type === 'arrays' ? 'readonly (Operand | SDVariable)[]' : `${ACCEPTED[type]} | SDVariable`;
 }

@@ -22,6 +22,9 @@ std::span<const Op> quantile_ops();
 std::span<const Op> sort_ops();
 std::span<const Op> histogram_ops();
 
+std::span<const Op> convolution_ops();
+std::span<const Op> pooling_ops();
+
 std::span<const Op> shape_ops();
 std::span<const Op> join_ops();
 std::span<const Op> repeat_ops();
@@ -57,6 +60,8 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
     reduce_ops,        statistics_ops,
     quantile_ops,      sort_ops,
     histogram_ops,
+
+    convolution_ops,   pooling_ops,
 
     shape_ops,         join_ops,
     repeat_ops,        index_ops,

@@ -51,7 +51,12 @@ Parameter parse_parameter(std::string_view text, bool named_only) {
     for (std::string_view choice : split_outside_brackets(type, '|')) {
       parameter.choices.push_back(unwrap(choice));
     }
-    type = "choice";
+    if (type.ends_with('\'')) {
+      type = "choice";
+    } else {
+      type.remove_prefix(type.rfind('|') + 1);
+      parameter.choices.pop_back();
+    }
   }
   const auto* found = std::ranges::find(kTypeNames, type);
   if (found == std::end(kTypeNames)) fail(ErrorCode::kInternal, "unknown parameter type ", type);

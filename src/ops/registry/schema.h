@@ -51,8 +51,9 @@ struct Result {
 ///   linalg.lu(a: array, *, indexDtype: dtype = int32) -> lu: a, p: indexDtype
 ///
 /// Parameters after * are options only; those before it may also be positional. `type?` is
-/// optional without a default, and 'x'|'y' is a choice. Each result has a dtype rule (see
-/// dtype_rule.h); `name: rule...` is a list of results.
+/// optional without a default, and 'x'|'y' is a choice; 'x'|'y'|float is a float, or any other
+/// type, that may be one of those words. Each result has a dtype rule (see dtype_rule.h); `name:
+/// rule...` is a list.
 struct Schema {
   explicit Schema(std::string_view signature);
 

@@ -108,7 +108,8 @@ export class Encoder {
     if (value === undefined || (value === null && parameter.optional)) {
       if (isRequired(parameter)) fail('argument', `${name} is missing`);
       this.words.push(Tag.absent);
-    } else if (type === 'array' || type === 'indices') {
+    } else if (typeof value === 'string' && parameter.choices.length > 0) this.#text(value);
+    else if (type === 'array' || type === 'indices') {
       this.operand(value, name, type === 'indices');
     } else if (type === 'arrays') this.arrays(value, name);
     else if (type === 'dtype') this.words.push(Tag.dtype, codeOf(checkDType(value)));

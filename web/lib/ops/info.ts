@@ -30,9 +30,10 @@ export interface OpInfo {
 
 function parameterInfo(parameter: Parameter): ParameterInfo[] {
   const { type, choices, defaultText } = parameter;
+  const words = choices.map((choice) => `'${choice}'`);
   return optionNames(parameter).map((name) => ({
     name,
-    type: type === 'choice' ? choices.map((choice) => `'${choice}'`).join(' | ') : type,
+    type: (type === 'choice' ? words : [...words, type]).join(' | '),
     required: isRequired(parameter),
     ...(defaultText !== '' && { default: defaultText }),
   }));

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/conv/window.h"
+
+// All arrays are contiguous, and none is empty. x is [pixels, groups·inputs], y is [pixels,
+// groups·outputs] and the weights are [taps, inputs, groups·outputs]. T is float or double.
+namespace nd::kernels {
+
+struct Convolution {
+  Window window;
+  size_t groups;
+  size_t inputs;   // channels of one group
+  size_t outputs;  // likewise
+};
+
+/// y = bias + the cross-correlation of x with the weights.
+template <class T>
+void convolve(const Convolution& convolution, const T* x, const T* weights, const T* bias, T* y);
+
+/// Adds the gradient for the weights to `sums`, given that for y.
+template <class T>
+void add_weight_gradient(const Convolution& convolution, const T* x, const T* dy, T* sums);
+
+}  // namespace nd::kernels

@@ -1,0 +1,57 @@
+#include "kernels/conv/indexed_matrix.h"
+#include "kernels/conv/lanes.h"
+#include "kernels/conv/row_group.h"
+
+namespace nd::kernels {
+namespace {
+
+/// One group of rows, from `channel` on while kVectors vectors of kWidth fit. Returns where it
+/// ends.
+template <size_t kWidth, size_t kVectors, class T>
+[[gnu::noinline]] size_t multiply_channels(const IndexedMatrix& a, size_t first, const T* b,
+                                           size_t channel, size_t n, const Destination<T>& to) {
+  constexpr size_t kStep = kWidth * kVectors;
+  const RowGroup<T> rows(a, first);
+  const Destination<T> out = to.from(first, 0);
+  const uint32_t* const begin = a.columns.bytes;
+  const uint32_t* const end = begin + a.columns.count;
+  for (; channel + kStep <= n; channel += kStep) {
+    Vector<T, kWidth> sums[kTileRows][kVectors] = {};
+    const T* weights = b + channel;
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (const uint32_t* tap = begin; tap != end; ++tap, weights += n) {
+      const uint32_t offset = *tap + channel * sizeof(T);
+      for (size_t v = 0; v < kVectors; ++v) {
+        const auto weight = load_lanes<kWidth>(weights + v * kWidth);
+        for (size_t i = 0; i < kTileRows; ++i) {
+          sums[i][v] += load_lanes<kWidth>(rows.at(i, offset) + v * kWidth) * weight;
+        }
+      }
+    }
+#pragma clang loop unroll(full)
+    for (size_t i = 0; i < kTileRows; ++i) {
+      if (i >= rows.count) continue;
+      for (size_t v = 0; v < kVectors; ++v) {
+        const Destination<T> place = out.from(i, channel + v * kWidth);
+        store_lanes(place.c, load_lanes<kWidth>(place.start) + sums[i][v]);
+      }
+    }
+  }
+  return channel;
+}
+
+}  // namespace
+
+template <class T>
+void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, Destination<T> out) {
+  for (size_t first = 0; first < a.rows.count; first += kTileRows) {
+    size_t done = multiply_channels<kLanes<T>, 2>(a, first, b, 0, n, out);
+    if (done < n) done = multiply_channels<kLanes<T>, 1>(a, first, b, done, n, out);
+    if (done < n) multiply_channels<1, 1>(a, first, b, done, n, out);
+  }
+}
+
+template void multiply_by_channel(const IndexedMatrix&, const float*, size_t, Destination<float>);
+template void multiply_by_channel(const IndexedMatrix&, const double*, size_t, Destination<double>);
+
+}  // namespace nd::kernels

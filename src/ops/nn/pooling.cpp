@@ -1,0 +1,85 @@
+#include "core/error.h"
+#include "ops/families.h"
+#include "ops/nn/window_options.h"
+#include "primitives/conv/pool.h"
+#include "primitives/convert.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/reduce/statistics.h"
+
+namespace nd {
+namespace {
+
+enum class Kind : uint8_t { kMax, kAverage };
+
+/// The dtype of the kernel that pools this one. A maximum of integers is exact in a wider float.
+DType working_dtype(const NDArray& x, Kind kind) {
+  if (kind == Kind::kMax && is_integer(x.dtype()) && size_of(x.dtype()) < 8) {
+    return size_of(x.dtype()) < 4 ? DType::kFloat32 : DType::kFloat64;
+  }
+  return widen_half(image_dtype({x}));
+}
+
+[[gnu::noinline]] void run(const Arguments& arguments, Arrays& results, size_t rank, Kind kind) {
+  const WindowOptions options(arguments, rank);
+  const NDArray given = arguments.array(0);
+  const NDArray x = options.to_channels_last(astype(given, working_dtype(given, kind)));
+  const Sliding sliding = options.slide_over(x, options.per_axis("size", 1));
+  const NDArray y = kind == Kind::kMax ? max_pool(x, sliding)
+                                       : average_pool(x, sliding, options.flag("countIncludePad"));
+  results.push_back(astype(options.from_channels_last(y), given.dtype()));
+}
+
+template <size_t kRank, Kind kKind>
+void pooling(const Arguments& arguments, Arrays& results) {
+  run(arguments, results, kRank, kKind);
+}
+
+Dims spatial_axes(const NDArray& x, Layout layout) {
+  if (x.ndim() < 3) {
+    fail(ErrorCode::kShape, "expected x to have batch, channel and spatial axes, got shape ",
+         x.shape());
+  }
+  Dims axes = Dims::iota(x.ndim()).from(1);
+  axes.erase(layout == Layout::kChannelsFirst ? 0 : axes.size() - 1);
+  return axes;
+}
+
+NDArray global_average_pool(const NDArray& x, bool keepdims, Layout layout) {
+  return mean(x, spatial_axes(x, layout), keepdims);
+}
+
+NDArray global_max_pool(const NDArray& x, bool keepdims, Layout layout) {
+  return max(x, spatial_axes(x, layout), keepdims);
+}
+
+#define ND_POOLING(name, options)                                                               \
+  "nn." name                                                                                    \
+  "(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, " options ND_WINDOW_OPTIONS \
+  ") -> y: x"
+#define ND_AVERAGE "countIncludePad: bool = false, "
+
+constexpr Op kOps[] = {
+    {ND_POOLING("maxPool1d", ""), "maxPool2d along one spatial axis.", pooling<1, Kind::kMax>},
+    {ND_POOLING("maxPool2d", ""),
+     "The maximum of each window of x [N, H, W, C]; NaN wins. The stride defaults to the size.",
+     pooling<2, Kind::kMax>, 0, "maxpool2d"},
+    {ND_POOLING("maxPool3d", ""), "maxPool2d along three spatial axes.", pooling<3, Kind::kMax>, 0,
+     "maxpool3dnew"},
+    {ND_POOLING("avgPool1d", ND_AVERAGE), "avgPool2d along one spatial axis.",
+     pooling<1, Kind::kAverage>},
+    {ND_POOLING("avgPool2d", ND_AVERAGE),
+     "The mean of each window of x [N, H, W, C]. The stride defaults to the size.",
+     pooling<2, Kind::kAverage>, 0, "avgpool2d"},
+    {ND_POOLING("avgPool3d", ND_AVERAGE), "avgPool2d along three spatial axes.",
+     pooling<3, Kind::kAverage>, 0, "avgpool3dnew"},
+    {"nn.globalAvgPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: quotient(x)",
+     "The mean over all spatial axes.", bind<global_average_pool>},
+    {"nn.globalMaxPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: x",
+     "The maximum over all spatial axes.", bind<global_max_pool>},
+};
+
+}  // namespace
+
+std::span<const Op> pooling_ops() { return kOps; }
+
+}  // namespace nd

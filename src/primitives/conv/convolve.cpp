@@ -1,0 +1,151 @@
+#include "primitives/conv/convolve.h"
+
+#include <numeric>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "kernels/conv/convolve.h"
+
+namespace nd {
+namespace {
+
+NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups);
+
+// The three primitives are the partial derivatives of one trilinear form in x, the weights and y,
+// so each one's gradients are the other two.
+
+NDArray convolve_gradient(const Backward& b) {
+  if (b.index() == 2) return b.grad();
+  const Sliding sliding = Sliding::restore(b.saved());
+  return b.index() == 0 ? convolve_transposed(b.grad(), b.input(1), sliding, b.saved().back())
+                        : correlate(b.input(0), b.grad(), sliding, b.saved().back());
+}
+
+NDArray transposed_gradient(const Backward& b) {
+  const Sliding sliding = Sliding::restore(b.saved());
+  return b.index() == 0 ? convolve(b.grad(), b.input(1), {}, sliding, b.saved().back())
+                        : correlate(b.grad(), b.input(0), sliding, b.saved().back());
+}
+
+NDArray correlate_gradient(const Backward& b) {
+  const Sliding sliding = Sliding::restore(b.saved());
+  return b.index() == 0 ? convolve_transposed(b.input(1), b.grad(), sliding, b.saved().back())
+                        : convolve(b.input(0), b.grad(), {}, sliding, b.saved().back());
+}
+
+constexpr Primitive kConvolve{"convolve", convolve_gradient};
+constexpr Primitive kTransposed{"convolve_transposed", transposed_gradient};
+constexpr Primitive kCorrelate{"convolve_weight_gradient", correlate_gradient};
+
+kernels::Convolution plan(const NDArray& x, const NDArray& y, const Sliding& sliding,
+                          int64_t groups) {
+  return {sliding.window(x.dim(0)), static_cast<size_t>(groups),
+          static_cast<size_t>(x.dim(-1) / groups), static_cast<size_t>(y.dim(-1) / groups)};
+}
+
+void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights, const NDArray& bias,
+                   const Sliding& sliding, int64_t groups) {
+  const NDArray b = bias ? packed(bias) : NDArray::empty(y.dtype(), {y.dim(-1)});
+  if (!bias) clear(b);
+  if (x.size() == 0) return write_elements(b, y);
+  const NDArray image = packed(x);
+  const NDArray w = packed(weights);
+  const kernels::Convolution convolution = plan(x, y, sliding, groups);
+  const auto run = [&]<class T>(T* out) {
+    kernels::convolve(convolution, image.data<T>(), w.data<T>(), b.data<T>(), out);
+  };
+  y.dtype() == DType::kFloat64 ? run(y.data<double>()) : run(y.data<float>());
+}
+
+/// The gradient for the weights, given that for y.
+NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups) {
+  const auto compute = [&](const NDArray& out) {
+    clear(out);
+    if (x.size() == 0 || y.size() == 0) return;
+    const NDArray image = packed(x);
+    const NDArray dy = packed(y);
+    const kernels::Convolution convolution = plan(x, y, sliding, groups);
+    const auto run = [&]<class T>(T* sums) {
+      kernels::add_weight_gradient(convolution, image.data<T>(), dy.data<T>(), sums);
+    };
+    out.dtype() == DType::kFloat64 ? run(out.data<double>()) : run(out.data<float>());
+  };
+  return apply(kCorrelate, {x, y}, x.dtype(), sliding.size + Shape{x.dim(-1) / groups, y.dim(-1)},
+               compute, sliding.save(groups));
+}
+
+/// Positions of x that are a whole number of strides apart are reached by the same taps. Each such
+/// phase is a convolution of y, at stride 1, with those taps reversed: no product is spent on the
+/// zeros that a stride would put between y's pixels. Returns false past the last phase.
+bool write_phase(const NDArray& x, const NDArray& y, const NDArray& weights, const Sliding& sliding,
+                 int64_t groups, int64_t phase) {
+  Sliding part = sliding;
+  part.input = sliding.output;
+  Dims x_strides = x.strides();
+  Dims tap_strides;
+  int64_t x_offset = 0;
+  int64_t tap_offset = 0;
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    const int64_t stride = sliding.stride[axis];
+    const int64_t divisor = std::gcd(stride, sliding.dilation[axis]);
+    const int64_t tap_step = stride / divisor;
+    const int64_t phases = std::min(tap_step, sliding.size[axis]);
+    const int64_t first_tap = phase % phases;
+    phase /= phases;
+    const int64_t later_taps = (sliding.size[axis] - 1 - first_tap) / tap_step;
+    const int64_t reach = first_tap * sliding.dilation[axis] - sliding.before[axis];
+    const int64_t first = (reach % stride + stride) % stride;
+
+    part.size[axis] = later_taps + 1;
+    part.stride[axis] = 1;
+    part.dilation[axis] /= divisor;
+    part.before[axis] = (reach - first) / stride + later_taps * part.dilation[axis];
+    part.output[axis] = (sliding.input[axis] - first + stride - 1) / stride;
+    if (part.output[axis] > 0) x_offset += first * x_strides[axis + 1];
+    if (part.output[axis] > 1) x_strides[axis + 1] *= stride;
+    tap_offset += (first_tap + later_taps * tap_step) * weights.strides()[axis];
+    tap_strides.push_back(later_taps > 0 ? -tap_step * weights.strides()[axis] : 0);
+  }
+  if (phase > 0) return false;
+  if (part.output.contains(0)) return true;
+
+  const int64_t outputs = y.dim(-1) / groups;
+  const int64_t input_stride = weights.strides()[weights.ndim() - 2];
+  const int64_t output_stride = weights.strides().back();
+  const NDArray taps = weights.view(
+      part.size + Shape{outputs, groups, weights.dim(-2)},
+      tap_strides + Dims{output_stride, outputs * output_stride, input_stride}, tap_offset);
+  const NDArray target = x.view(image_shape(x.dim(0), part.output, x.dim(-1)), x_strides, x_offset);
+  const bool direct = target.is_contiguous();
+  const NDArray result = direct ? target : NDArray::empty(x.dtype(), target.shape());
+  convolve_into(result, y, taps, {}, part, groups);
+  if (!direct) write_elements(result, target);
+  return true;
+}
+
+}  // namespace
+
+NDArray convolve(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                 const Sliding& sliding, int64_t groups) {
+  const NDArray inputs[] = {x, weights, bias};
+  return apply(
+      kConvolve, {inputs, bias ? 3u : 2u}, x.dtype(),
+      image_shape(x.dim(0), sliding.output, weights.dim(-1)),
+      [&](const NDArray& y) { convolve_into(y, x, weights, bias, sliding, groups); },
+      sliding.save(groups));
+}
+
+NDArray convolve_transposed(const NDArray& y, const NDArray& weights, const Sliding& sliding,
+                            int64_t groups) {
+  const auto compute = [&](const NDArray& x) {
+    if (y.size() == 0) return clear(x);
+    if (std::ranges::max(sliding.stride) > 1) clear(x);
+    const NDArray image = packed(y);
+    for (int64_t phase = 0; write_phase(x, image, weights, sliding, groups, phase);) ++phase;
+  };
+  return apply(kTransposed, {y, weights}, y.dtype(),
+               image_shape(y.dim(0), sliding.input, multiply_sizes(weights.dim(-2), groups)),
+               compute, sliding.save(groups));
+}
+
+}  // namespace nd

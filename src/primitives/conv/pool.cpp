@@ -1,0 +1,76 @@
+#include "primitives/conv/pool.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "kernels/conv/pool.h"
+#include "primitives/index/gather.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+template <class T, class Out = T>
+using Kernel = void (*)(const kernels::Pooling&, const T*, Out*);
+
+template <class Narrow, class Wide>
+void run(Kernel<float, Narrow> narrow, Kernel<double, Wide> wide, const NDArray& x,
+         const NDArray& out, const Sliding& sliding, bool counts_padding = false) {
+  const NDArray image = packed(x);
+  const kernels::Pooling pooling{sliding.window(x.dim(0)), static_cast<size_t>(x.dim(-1)),
+                                 counts_padding};
+  if (x.dtype() == DType::kFloat64) return wide(pooling, image.data<double>(), out.data<Wide>());
+  narrow(pooling, image.data<float>(), out.data<Narrow>());
+}
+
+Shape with_spatial(const NDArray& x, const Dims& spatial) {
+  return image_shape(x.dim(0), spatial, x.dim(-1));
+}
+
+NDArray max_gradient(const Backward& b) {
+  if (b.grad().size() == 0) return {};
+  const NDArray& x = b.input();
+  const NDArray positions = NDArray::empty(DType::kInt32, {b.grad().size()});
+  run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, x, positions,
+      Sliding::restore(b.saved()));
+  const Shape flat{x.size()};
+  return reshape(scatter_add(flat, select_slices(flat, positions, 0), ravel(b.grad())), x.shape());
+}
+
+NDArray spread_gradient(const Backward& b) {
+  return average_pool(b.grad(), Sliding::restore(b.saved()), b.saved().back());
+}
+
+constexpr Primitive kSpread{"average_pool_gradient", spread_gradient};
+
+NDArray average_gradient(const Backward& b) {
+  if (b.grad().size() == 0) return {};
+  const auto compute = [&](const NDArray& out) {
+    clear(out);
+    run(kernels::spread_averages<float>, kernels::spread_averages<double>, b.grad(), out,
+        Sliding::restore(b.saved()), b.saved().back());
+  };
+  return apply(kSpread, {b.grad()}, b.grad().dtype(), b.input().shape(), compute, b.saved());
+}
+
+constexpr Primitive kMaxPool{"max_pool", max_gradient};
+constexpr Primitive kAveragePool{"average_pool", average_gradient};
+
+}  // namespace
+
+NDArray max_pool(const NDArray& x, const Sliding& sliding) {
+  const auto compute = [&](const NDArray& out) {
+    run(kernels::pool_maxima<float>, kernels::pool_maxima<double>, x, out, sliding);
+  };
+  return apply(kMaxPool, {x}, x.dtype(), with_spatial(x, sliding.output), compute, sliding.save(0));
+}
+
+NDArray average_pool(const NDArray& x, const Sliding& sliding, bool counts_padding) {
+  const auto compute = [&](const NDArray& out) {
+    run(kernels::pool_averages<float>, kernels::pool_averages<double>, x, out, sliding,
+        counts_padding);
+  };
+  return apply(kAveragePool, {x}, x.dtype(), with_spatial(x, sliding.output), compute,
+               sliding.save(counts_padding));
+}
+
+}  // namespace nd

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "array/ndarray.h"
+#include "kernels/conv/window.h"
+
+// The primitives of this folder take float32 or float64 images [batch, ...spatial, channels], with
+// one to three spatial axes, and trust their caller to have checked the shapes.
+namespace nd {
+
+/// How a window moves. Each list has an entry for each spatial axis.
+struct Sliding {
+  Dims size;
+  Dims stride;
+  Dims dilation;
+  Dims before;
+  Dims after;
+  Dims input;
+  Dims output;
+
+  /// As integers for the tape, with one more of the caller's at the end.
+  Dims save(int64_t extra) const;
+  static Sliding restore(const Dims& saved);
+
+  kernels::Window window(int64_t batch) const;
+};
+
+inline Shape image_shape(int64_t batch, const Dims& spatial, int64_t channels) {
+  return Shape{batch} + spatial + Shape{channels};
+}
+
+/// Zeros a contiguous array of floats, unseen by any tape.
+void clear(const NDArray& x);
+
+}  // namespace nd
