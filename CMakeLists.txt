@@ -15,6 +15,15 @@ if(NOT ND_XSIMD_INCLUDE)
   set(ND_XSIMD_INCLUDE ${xsimd_SOURCE_DIR}/include)
 endif()
 
+set(ND_EIGEN_INCLUDE "" CACHE PATH "Folder that holds Eigen/Core; fetched if empty")
+if(NOT ND_EIGEN_INCLUDE)
+  include(FetchContent)
+  FetchContent_Declare(eigen GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git
+                       GIT_TAG 5.0.1 GIT_SHALLOW ON SOURCE_SUBDIR Eigen)
+  FetchContent_MakeAvailable(eigen)
+  set(ND_EIGEN_INCLUDE ${eigen_SOURCE_DIR})
+endif()
+
 include_directories(src)
 # Contraction would change seeded samples, and whether [[1, 2], [3, 6]] is singular.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off
@@ -37,6 +46,8 @@ list(REMOVE_ITEM library_sources ${kernel_sources})
 
 add_library(kernels OBJECT ${kernel_sources})
 target_include_directories(kernels SYSTEM PUBLIC ${ND_XSIMD_INCLUDE})
+set_source_files_properties(src/kernels/decompositions/tridiagonal.cpp PROPERTIES
+                            COMPILE_OPTIONS "-isystem${ND_EIGEN_INCLUDE}")
 add_library(library OBJECT ${library_sources})
 target_include_directories(library SYSTEM PRIVATE node_modules/protozero/include)
 

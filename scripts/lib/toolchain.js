@@ -10,6 +10,7 @@ const PACKAGES = {
   // Emscripten's package pulls in binaryen 117, which rejects the flags that -O3 passes.
   binaryen: ['binaryen=121'],
   headers: ['xsimd=14.2.0'],
+  eigen: ['eigen=5.0.1'],
   checks: ['clang-tools=21', 'gtest=1.17.0'],
   ruff: ['ruff=0.16.9'],
 };
@@ -65,7 +66,11 @@ export function pinnedToolchain() {
   const path = [join(install('compiler'), 'bin'), process.env.PATH].join(delimiter);
   return {
     env: { ...process.env, PATH: path },
-    cmakeArguments: ['-GNinja', `-DND_XSIMD_INCLUDE=${join(install('headers'), 'include')}`],
+    cmakeArguments: [
+      '-GNinja',
+      `-DND_XSIMD_INCLUDE=${join(install('headers'), 'include')}`,
+      `-DND_EIGEN_INCLUDE=${join(install('eigen'), 'include/eigen3')}`,
+    ],
   };
 }
 

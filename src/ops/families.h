@@ -43,6 +43,8 @@ std::span<const Op> initializer_ops();
 
 std::span<const Op> linalg_ops();
 std::span<const Op> product_ops();
+std::span<const Op> decomposition_ops();
+std::span<const Op> norm_ops();
 
 std::span<const Op> random_ops();
 std::span<const Op> stateless_random_ops();
@@ -73,6 +75,7 @@ inline constexpr std::span<const Op> (*kFamilies[])() = {
     metric_ops,        initializer_ops,
 
     linalg_ops,        product_ops,
+    decomposition_ops, norm_ops,
 
     random_ops,        stateless_random_ops,
 

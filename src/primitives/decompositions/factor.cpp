@@ -1,0 +1,79 @@
+#include "primitives/decompositions/factor.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "array/elements.h"
+#include "core/error.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+
+NDArray float64_matrices(const NDArray& a) {
+  if (a.ndim() < 2) fail(ErrorCode::kShape, "expected matrices [..., m, n], got ", a.shape());
+  return astype(a, DType::kFloat64);
+}
+
+int64_t diagonal_length(const NDArray& a) {
+  static_assert(kUnknown < 0, "so that it is the lesser of any two sizes");
+  return std::min(a.dim(-2), a.dim(-1));
+}
+
+Arrays factor_each(const Primitive& primitive, const NDArray& a,
+                   std::initializer_list<Shape> shapes, FactorOne factor, const Dims& saved) {
+  const Shape batch = batch_of(a);
+  const auto compute = [&](const Arrays& outs) {
+    const NDArray matrices = packed(a);
+    const int64_t count = element_count(batch);
+    const auto part = [count](const NDArray& x, int64_t i) {
+      return x.data<double>() + x.size() / count * i;
+    };
+    for (int64_t i = 0; i < count; ++i) {
+      double* results[3] = {};
+      for (size_t j = 0; j < outs.size(); ++j) results[j] = part(outs[j], i);
+      const kernels::Outcome outcome = factor(part(matrices, i), results);
+      if (outcome == kernels::Outcome::kNoConvergence) {
+        fail(ErrorCode::kLimit, "the iteration did not converge for ", name_in_batch(a, i));
+      }
+      if (outcome != kernels::Outcome::kNotFinite) continue;
+      for (const NDArray& out : outs) std::fill(part(out, i), part(out, i + 1), NAN);
+    }
+  };
+  const auto type = [&](size_t i) { return ResultType{a.dtype(), batch + shapes.begin()[i]}; };
+  if (shapes.size() == 1) return apply_many(primitive, {a}, {type(0)}, compute, saved);
+  if (shapes.size() == 2) return apply_many(primitive, {a}, {type(0), type(1)}, compute, saved);
+  return apply_many(primitive, {a}, {type(0), type(1), type(2)}, compute, saved);
+}
+
+NDArray as_rows(const NDArray& vectors) { return expand_dims(vectors, {-2}); }
+NDArray as_columns(const NDArray& vectors) { return expand_dims(vectors, {-1}); }
+
+NDArray columns_of(const NDArray& a, int64_t start, int64_t count) {
+  return narrow(a, a.ndim() - 1, start, count);
+}
+
+NDArray top_rows(const NDArray& a, int64_t count) { return narrow(a, a.ndim() - 2, 0, count); }
+
+NDArray transposed_times(const NDArray& a, const NDArray& b) {
+  return matmul(matrix_transpose(a), b);
+}
+
+NDArray times_transposed(const NDArray& a, const NDArray& b) {
+  return matmul(a, matrix_transpose(b));
+}
+
+NDArray divide_or_zero(const NDArray& a, const NDArray& b) {
+  return a / where(logical_or(a, b), b, number(1));
+}
+
+NDArray grad_or_zeros(const Backward& b, size_t output) {
+  return b.grad(output) ? b.grad(output) : filled(b.output(output).shape(), 0.0, DType::kFloat64);
+}
+
+}  // namespace nd

@@ -1,0 +1,57 @@
+#include "core/error.h"
+#include "primitives/decompositions/decompositions.h"
+#include "primitives/decompositions/factor.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/linalg/triangular_solve.h"
+#include "primitives/shape/diagonals.h"
+#include "primitives/shape/join.h"
+
+namespace nd {
+namespace {
+
+/// The gradient for A = Q·R, where R is square.
+NDArray tall_gradient(const NDArray& q, const NDArray& r, const NDArray& dq, const NDArray& dr) {
+  const NDArray mixed = times_transposed(r, dr) - transposed_times(dq, q);
+  const NDArray symmetric = tril(mixed) + matrix_transpose(tril(mixed, -1));
+  const NDArray scaled = matrix_transpose(dq + matmul(q, symmetric));
+  return matrix_transpose(triangular_solve(r, scaled, Triangle::kUpper));
+}
+
+NDArray qr_gradient(const Backward& b) {
+  const int64_t k = diagonal_length(b.input());
+  if (b.grad(0) && b.output(0).dim(-1) > k) {
+    fail(ErrorCode::kUnsupported, "the complete Q of matrices ", b.input().shape(),
+         " is not unique, so it has no gradient: use mode 'reduced'");
+  }
+  const NDArray q = columns_of(b.output(0), 0, k);
+  const NDArray dq = columns_of(grad_or_zeros(b, 0), 0, k);
+  const NDArray r = top_rows(b.output(1), k);
+  const NDArray dr = top_rows(grad_or_zeros(b, 1), k);
+  const int64_t extra = r.dim(-1) - k;
+  if (extra == 0) return tall_gradient(q, r, dq, dr);
+
+  // The first k columns decide Q, and the rest of R is Qᵀ times the rest of A.
+  const NDArray rest = columns_of(dr, k, extra);
+  const NDArray whole_dq = dq + times_transposed(columns_of(b.input(), k, extra), rest);
+  const NDArray leading = tall_gradient(q, columns_of(r, 0, k), whole_dq, columns_of(dr, 0, k));
+  return concat({leading, matmul(q, rest)}, -1);
+}
+
+constexpr Primitive kQr{"qr", qr_gradient};
+
+}  // namespace
+
+Arrays qr(const NDArray& a, bool complete) {
+  const NDArray matrices = float64_matrices(a);
+  const int64_t m = a.dim(-2);
+  const int64_t n = a.dim(-1);
+  const int64_t inner = complete ? m : diagonal_length(a);
+  return factor_each(kQr, matrices, {{m, inner}, {inner, n}},
+                     [&](const double* matrix, double* const* results) {
+                       return kernels::factor_qr(matrix, m, n, inner, results[0], results[1]);
+                     });
+}
+
+}  // namespace nd

@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { assertClose, assertFails, numbersOf } from '../support/assertions.js';
+import { checkGradients } from '../support/gradient-check.js';
+import * as nd from '../support/nd.js';
+import { Chance, sizeOf } from '../support/random-arrays.js';
+
+const { cond, eigh, eigvalsh, lstsq, matrixNorm, norm, pinv, qr, svd, svdvals } = nd.linalg;
+
+const chance = new Chance(3);
+const random = (...shape) =>
+  nd.array(
+    Array.from({ length: sizeOf(shape) }, () => 4 * chance.next() - 2),
+    { shape },
+  );
+
+const joined = (results) => nd.concatenate(results.map((x) => x.reshape([-1])));
+
+/** The gradient of the sum of f. */
+function gradientOf(f, value) {
+  const sd = new nd.SameDiff();
+  try {
+    const x = sd.placeholder('x', { shape: value.shape, dtype: value.dtype });
+    return sd.gradients({ x: value }, f(x), ['x']).x;
+  } finally {
+    sd.dispose();
+  }
+}
+
+describe('gradients match differences', () => {
+  for (const shape of [
+    [4, 4],
+    [2, 5, 3],
+    [2, 3, 5],
+    [3, 1],
+  ]) {
+    const [m, n] = shape.slice(-2);
+    const check = (f, ...others) => checkGradients(f, [random(...shape), ...others]);
+    it(`for qr of [${shape}]`, () => {
+      check((a) => joined(qr(a)));
+      check((a) => qr(a)[0]);
+      check((a) => qr(a, 'complete')[1]);
+    });
+    it(`for svd of [${shape}]`, () => {
+      // Squared, because the signs of the vectors are arbitrary.
+      check((a) => nd.square(joined(svd(a, false))));
+      check((a) => nd.square(svd(a)[m > n ? 2 : 0]));
+      check((a) => svd(a)[1]);
+      check(svdvals);
+    });
+    it(`for pinv and lstsq of [${shape}]`, () => {
+      check(pinv);
+      check((a, b) => lstsq(a, b)[0], random(m));
+      check((a, b) => joined(lstsq(a, b).toSpliced(2, 1)), random(3, 1, m, 2));
+    });
+    it(`for the norms of [${shape}]`, () => {
+      for (const ord of [1, 2, 3, 0.5, -2, Infinity]) check((a) => norm(a, ord, -2));
+      for (const ord of ['fro', 'nuc', 1, 2, -2, -Infinity]) check((a) => matrixNorm(a, { ord }));
+      check(cond);
+    });
+  }
+
+  it('for cond through the inverse', () => checkGradients((a) => cond(a, 'fro'), [random(3, 3)]));
+
+  it('for eigh, in the triangle that it reads', () => {
+    for (const uplo of ['L', 'U']) {
+      checkGradients((a) => nd.square(joined(eigh(a, uplo))), [random(2, 4, 4)]);
+      checkGradients((a) => eigvalsh(a, uplo), [random(2, 4, 4)]);
+    }
+  });
+
+  it('for pinv and lstsq where singular values repeat, or are zero', () => {
+    checkGradients(pinv, [nd.eye(3)]);
+    checkGradients((a, b) => lstsq(a, b)[0], [nd.eye(3), random(3)]);
+    checkGradients((x, y) => pinv(x.matmul(y), 1e-10), [random(5, 2), random(2, 4)]);
+  });
+});
+
+describe('gradients', () => {
+  it('of values alone are finite where values repeat', () => {
+    for (const values of [svdvals, eigvalsh, (a) => svd(a)[1], (a) => eigh(a)[0]]) {
+      assertClose(gradientOf(values, nd.eye(3)), nd.eye(3), { atol: 1e-15 });
+    }
+  });
+
+  it('of vectors are not finite where values repeat', () => {
+    const gradient = gradientOf((a) => eigh(a)[1].slice(0), nd.eye(2));
+    assert.ok(!numbersOf(gradient).every(Number.isFinite));
+  });
+
+  it('of a norm are zero at zero, and hold at any scale', () => {
+    for (const ord of [2, 3]) {
+      const at = (values) => gradientOf((x) => norm(x, ord), nd.array(values));
+      assertClose(at([0, 0]).abs(), [0, 0], {});
+      for (const scale of [1e200, 1e-200]) {
+        assertClose(at([3 * scale, 4 * scale]), at([3, 4]), { rtol: 1e-14 });
+      }
+    }
+  });
+
+  it('are refused for the arbitrary columns of a square factor', () => {
+    const refuse = (f, message) =>
+      assertFails(() => gradientOf(f, random(3, 2)), 'unsupported', message);
+    refuse((a) => svd(a)[0], /fullMatrices: false/);
+    refuse((a) => qr(a, 'complete')[0], /mode 'reduced'/);
+  });
+});
