@@ -138,7 +138,12 @@ describe('softmax and logSoftmax', () => {
     assertArray(nn.softmax(x), [0, 0.5, 0.5, 0]);
     const logs = [-Infinity, -Math.LN2, -Math.LN2, -2e4 - Math.LN2];
     assertClose(nn.logSoftmax(x), logs, TOLERANCES.float64);
-    assertArray(nd.grad((z) => nn.logSoftmax(z).slice(1))(x).add(0), [0, 0.5, -0.5, 0]);
+    assertArray(
+      nd
+        .grad((z) => nn.logSoftmax(z).slice(1))(x)
+        .add(0),
+      [0, 0.5, -0.5, 0],
+    );
     for (const f of [nn.softmax, nn.logSoftmax]) {
       assertArray(f([-Infinity, -Infinity]), [NaN, NaN]);
       assertArray(f([1, 2, NaN, 4, 5]), Array(5).fill(NaN));

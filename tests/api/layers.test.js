@@ -97,9 +97,14 @@ describe('scaledDotProductAttention', () => {
     const dot = (a, b) => a.reduce((total, value, i) => total + value * b[i], 0);
     return q.toArray().map((queries, b) =>
       queries.map((query, i) => {
-        const powers = k.toArray().map((key, j) => Math.exp(scale * dot(query, key) + shiftOf(i, j)));
+        const powers = k
+          .toArray()
+          .map((key, j) => Math.exp(scale * dot(query, key) + shiftOf(i, j)));
         const total = powers.reduce((a, c) => a + c) || 1;
-        return v.slice(b).T.toArray().map((column) => dot(powers, column) / total);
+        return v
+          .slice(b)
+          .T.toArray()
+          .map((column) => dot(powers, column) / total);
       }),
     );
   }
@@ -110,11 +115,23 @@ describe('scaledDotProductAttention', () => {
   it('matches the definition under each kind of mask, and gives zeros for a closed row', () => {
     for (const [options, expected] of [
       [{}, naive(0.5, () => 0)],
-      [{ scale: 2, causal: true }, naive(2, allowing((i, j) => j <= i))],
+      [
+        { scale: 2, causal: true },
+        naive(
+          2,
+          allowing((i, j) => j <= i),
+        ),
+      ],
       [{ mask: grid(sparse) }, naive(0.5, allowing(sparse))],
       [{ mask: grid(allowing(sparse)) }, naive(0.5, allowing(sparse))],
       [{ mask: [0, 1, 2, 3, 4] }, naive(0.5, (_, j) => j)],
-      [{ mask: grid(sparse), causal: true }, naive(0.5, allowing((i, j) => j <= i && sparse(i, j)))],
+      [
+        { mask: grid(sparse), causal: true },
+        naive(
+          0.5,
+          allowing((i, j) => j <= i && sparse(i, j)),
+        ),
+      ],
     ]) {
       assertClose(attend(q, k, v, options), expected, TOLERANCES.float64);
       const narrow = attend(...[q, k, v].map((x) => x.astype('float32')), options);

@@ -33,19 +33,40 @@ describe('elementwise losses', () => {
         const x = chance.view(nd.abs(chance.array(shape, dtype)).add(0.25));
         const t = chance.view(nd.abs(chance.array(shape)).divide(16));
         const targets = numbersOf(t);
-        const expected = nd.array(numbersOf(x).map((value, i) => reference(value, targets[i])), { shape });
+        const expected = nd.array(
+          numbersOf(x).map((value, i) => reference(value, targets[i])),
+          { shape },
+        );
         assertMatches(f(x, t, NONE), dtype, expected);
         assertMatches(f(x, t), dtype, expected.mean());
       });
-      checkTwoOrders((x, t, weights) => f(x, t, { weights }), [[0.2, 1.5, 4], [0.9, 0.1, 0.5], [1, 2, 0.5]]);
+      checkTwoOrders(
+        (x, t, weights) => f(x, t, { weights }),
+        [
+          [0.2, 1.5, 4],
+          [0.9, 0.1, 0.5],
+          [1, 2, 0.5],
+        ],
+      );
       assertFails(() => f([[1], [2]], [1, 2]), 'shape', /targets of shape \[2, 1\], got \[2\]/);
     });
   }
 
   it('reduce with weights that broadcast', () => {
-    const f = (options) => loss.meanAbsoluteError([[1, 2], [3, 4]], nd.zeros([2, 2]), options);
+    const f = (options) =>
+      loss.meanAbsoluteError(
+        [
+          [1, 2],
+          [3, 4],
+        ],
+        nd.zeros([2, 2]),
+        options,
+      );
     assertArray(f({ reduction: 'sum' }), 10);
-    assertArray(f({ weights: [1, 3], ...NONE }), [[1, 6], [3, 12]]);
+    assertArray(f({ weights: [1, 3], ...NONE }), [
+      [1, 6],
+      [3, 12],
+    ]);
     assertArray(f({ weights: [1, 3], reduction: 'sum' }), 22);
     assertArray(f({ weights: [[true], [false]] }), 1.5);
     assertArray(f({ weights: 0 }), 0);
@@ -55,10 +76,16 @@ describe('elementwise losses', () => {
 
   it('sigmoidCrossEntropy is right at 0 and in both tails', () => {
     const f = (x) => loss.sigmoidCrossEntropy(x, 1);
-    assertClose([f(0), nd.grad(f)(0), nd.grad(nd.grad(f))(0)].map(Number), [Math.LN2, -0.5, 0.25], EXACT);
+    assertClose(
+      [f(0), nd.grad(f)(0), nd.grad(nd.grad(f))(0)].map(Number),
+      [Math.LN2, -0.5, 0.25],
+      EXACT,
+    );
     const logits = [50, -50, 1e4, -1e4, Infinity, -Infinity, Infinity, NaN];
     const expected = [Math.exp(-50), Math.exp(-50), 1e4, 1e4, 0, 0, Infinity, NaN];
-    assertClose(loss.sigmoidCrossEntropy(logits, [1, 0, 0, 1, 1, 0, 0, 0], NONE), expected, { rtol: 1e-14 });
+    assertClose(loss.sigmoidCrossEntropy(logits, [1, 0, 0, 1, 1, 0, 0, 0], NONE), expected, {
+      rtol: 1e-14,
+    });
   });
 
   it('poisson in full is the negative log-likelihood, even at a rate of 0', () => {
@@ -112,7 +139,10 @@ describe('softmax cross-entropies', () => {
 
   it('have gradients of two orders, for targets that do not sum to 1 too', () => {
     checkTwoOrders(loss.softmaxCrossEntropy, [wavy([2, 5]), wavy([2, 5], 2)]);
-    checkTwoOrders((x) => loss.sparseSoftmaxCrossEntropy(x, [1, 0, 1], { axis: 0, ...NONE }), [wavy([2, 3])]);
+    checkTwoOrders(
+      (x) => loss.sparseSoftmaxCrossEntropy(x, [1, 0, 1], { axis: 0, ...NONE }),
+      [wavy([2, 3])],
+    );
   });
 
   it('refuse labels that are not classes', () => {
@@ -123,7 +153,11 @@ describe('softmax cross-entropies', () => {
     assertFails(sparse([[1]]), 'shape', /labels of shape \[1\], got \[1, 1\]/);
     assertFails(sparse(Float32Array.of(1)), 'dtype', /integers for labels/);
     assertFails(() => loss.softmaxCrossEntropy([[1, 2]], [1]), 'shape', /targets of shape/);
-    assertFails(() => loss.softmaxCrossEntropy([1], [1], { labelSmoothing: 2 }), 'argument', /\[0, 1\]/);
+    assertFails(
+      () => loss.softmaxCrossEntropy([1], [1], { labelSmoothing: 2 }),
+      'argument',
+      /\[0, 1\]/,
+    );
   });
 });
 
@@ -134,16 +168,30 @@ describe('metrics', () => {
   it('take class indices or scores', () => {
     for (const predictions of [predicted, Uint8Array.from(predicted), nd.oneHot(predicted, 3)]) {
       assertArray(metrics.accuracy(predictions, labels), 0.5, 'float64');
-      assertArray(metrics.confusionMatrix(predictions, labels), [[1, 0, 0], [0, 0, 1], [1, 0, 1]], 'int32');
+      assertArray(
+        metrics.confusionMatrix(predictions, labels),
+        [
+          [1, 0, 0],
+          [0, 0, 1],
+          [1, 0, 1],
+        ],
+        'int32',
+      );
     }
     assertArray(metrics.accuracy([true, false], [1, 1]), 0.5);
-    assertArray(metrics.confusionMatrix([0], [0], { numClasses: 2 }), [[1, 0], [0, 0]]);
+    assertArray(metrics.confusionMatrix([0], [0], { numClasses: 2 }), [
+      [1, 0],
+      [0, 0],
+    ]);
     assertArray(metrics.confusionMatrix([], []), []);
   });
 
   it('run in a graph', () => {
     const x = new nd.SameDiff().placeholder('x', { dtype: 'int32', shape: [null] });
-    assertArray(metrics.confusionMatrix(x, x).value({ x: [1, 1] }), [[0, 0], [0, 2]]);
+    assertArray(metrics.confusionMatrix(x, x).value({ x: [1, 1] }), [
+      [0, 0],
+      [0, 2],
+    ]);
     assertArray(metrics.accuracy(x, labels).value({ x: predicted }), 0.5);
   });
 

@@ -31,8 +31,16 @@ describe('layerNorm and rmsNorm', () => {
       const { dtype, x, given, scale, offset } = randomCase(chance, shape, axis.toSorted());
       const expected = standardized(wide(x), axis);
       assertMatches(nn.layerNorm(x, { axis }), dtype, expected);
-      assertMatches(nn.layerNorm(x, ...given, { axis }), dtype, expected.multiply(scale).add(offset));
-      assertMatches(nn.rmsNorm(x, given[0], { axis }), dtype, unitSquares(wide(x), axis).multiply(scale));
+      assertMatches(
+        nn.layerNorm(x, ...given, { axis }),
+        dtype,
+        expected.multiply(scale).add(offset),
+      );
+      assertMatches(
+        nn.rmsNorm(x, given[0], { axis }),
+        dtype,
+        unitSquares(wide(x), axis).multiply(scale),
+      );
     });
   });
 
@@ -46,10 +54,25 @@ describe('layerNorm and rmsNorm', () => {
     checkTwoOrders(nn.layerNorm, [wavy([2, 11]), wavy([11], 2), wavy([11], 3)]);
     checkTwoOrders((x) => nn.layerNorm(x, { axis: [0, 2], epsilon: 0.1 }), [wavy([2, 3, 2])]);
     checkTwoOrders(nn.rmsNorm, [wavy([2, 5]), wavy([5], 2)]);
-    const slopes = (x) => nd.grad((z) => nn.layerNorm(z).multiply(wavy([4], 2)).sum())(x);
-    const third = (f) => nd.grad((x) => nd.hessian((z) => f(z).slice(1))(x).slice(0, 2))(wavy([4]));
+    const slopes = (x) =>
+      nd.grad((z) =>
+        nn
+          .layerNorm(z)
+          .multiply(wavy([4], 2))
+          .sum(),
+      )(x);
+    const third = (f) =>
+      nd.grad((x) =>
+        nd
+          .hessian((z) => f(z).slice(1))(x)
+          .slice(0, 2),
+      )(wavy([4]));
     assertClose(slopes(nd.ones([4])).sum(), 0, { atol: 1e-12 });
-    assertClose(third(nn.layerNorm), third((x) => standardized(x, -1)), TOLERANCES.float64);
+    assertClose(
+      third(nn.layerNorm),
+      third((x) => standardized(x, -1)),
+      TOLERANCES.float64,
+    );
   });
 
   it('refuse parameters of another shape, and a negative epsilon', () => {

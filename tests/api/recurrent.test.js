@@ -14,7 +14,9 @@ const affine = (vector, matrix, bias, j) =>
 
 function lstmStep(x, [h, c], { w, u, b }) {
   const gate = (g, j) => affine(x, w, b, g * h.length + j) + affine(h, u, [], g * h.length + j);
-  const cell = c.map((old, j) => sigmoid(gate(1, j)) * old + sigmoid(gate(0, j)) * Math.tanh(gate(2, j)));
+  const cell = c.map(
+    (old, j) => sigmoid(gate(1, j)) * old + sigmoid(gate(0, j)) * Math.tanh(gate(2, j)),
+  );
   return [cell.map((value, j) => sigmoid(gate(3, j)) * Math.tanh(value)), cell];
 }
 
@@ -44,7 +46,9 @@ function naiveRun(step, x, starts, lengths, reverse) {
 }
 
 const weightsFor = (gates, inputs = 2, units = 2) =>
-  [[inputs, gates * units], [units, gates * units], [gates * units]].map((shape, i) => wavy(shape, i));
+  [[inputs, gates * units], [units, gates * units], [gates * units]].map((shape, i) =>
+    wavy(shape, i),
+  );
 
 for (const [name, gates, naiveStep] of [
   ['lstm', 4, lstmStep],
@@ -63,14 +67,22 @@ for (const [name, gates, naiveStep] of [
         const x = chance.view(wavy([batch, time, inputs], 4));
         const weights = weightsFor(gates, inputs, units).slice(0, flip() ? 3 : 2);
         const state = stateNames.map((_, i) => wavy([batch, units], 7 + i));
-        const lengths = flip() ? Array.from({ length: batch }, () => chance.integer(0, time)) : undefined;
+        const lengths = flip()
+          ? Array.from({ length: batch }, () => chance.integer(0, time))
+          : undefined;
         const recurrentBias = flip() ? wavy([gates * units], 9) : undefined;
         const own = name === 'gru' ? { resetAfter, recurrentBias } : {};
 
         const [w, u, b] = weights.map((array) => array.toArray());
-        const step = (...given) => naiveStep(...given, { w, u, b, resetAfter, rb: recurrentBias?.toArray() });
+        const step = (...given) =>
+          naiveStep(...given, { w, u, b, resetAfter, rb: recurrentBias?.toArray() });
         const expect = (sequences, ...rest) =>
-          naiveRun(step, sequences.toArray(), state.map((part) => part.toArray()), ...rest);
+          naiveRun(
+            step,
+            sequences.toArray(),
+            state.map((part) => part.toArray()),
+            ...rest,
+          );
         const turn = (array) => (timeMajor ? array.transpose([1, 0, 2]) : array);
         const options = { timeMajor, reverse, lengths, ...named(state), ...own };
         const [outputs, ...last] = layer(turn(x), ...weights, options);
@@ -86,31 +98,49 @@ for (const [name, gates, naiveStep] of [
     });
 
     it('has gradients of two orders', () => {
-      const operands = [wavy([2, 3, 2]), ...weightsFor(gates), ...stateNames.map(() => wavy([2, 2]))];
+      const operands = [
+        wavy([2, 3, 2]),
+        ...weightsFor(gates),
+        ...stateNames.map(() => wavy([2, 2])),
+      ];
       const variants = [{}, { reverse: true, lengths: [2, 3] }];
       if (name === 'gru') variants.push({ resetAfter: false, recurrentBias: wavy([6]) });
       for (const options of variants) {
         const all = (x, w, u, b, ...state) =>
-          nd.concatenate(layer(x, w, u, b, { ...options, ...named(state) }).map((y) => y.reshape([-1])));
+          nd.concatenate(
+            layer(x, w, u, b, { ...options, ...named(state) }).map((y) => y.reshape([-1])),
+          );
         checkTwoOrders(all, operands);
       }
     });
 
     it('ignores whatever pads a sequence, in gradients too', () => {
       const gradient = (padding) => {
-        const x = [[[1, 2], [padding, padding]]];
-        return nd.grad((weights) => layer(x, ...weights, { lengths: [1] })[0].sum())(weightsFor(gates));
+        const x = [
+          [
+            [1, 2],
+            [padding, padding],
+          ],
+        ];
+        return nd.grad((weights) => layer(x, ...weights, { lengths: [1] })[0].sum())(
+          weightsFor(gates),
+        );
       };
       gradient(NaN).forEach((g, i) => assertSameArray(g, gradient(0)[i]));
     });
 
     it('starts from zeros, keeps float32, and runs in a graph on any length', () => {
-      const [x, ...weights] = [wavy([2, 3, 2]), ...weightsFor(gates)].map((a) => a.astype('float32'));
+      const [x, ...weights] = [wavy([2, 3, 2]), ...weightsFor(gates)].map((a) =>
+        a.astype('float32'),
+      );
       const sd = new nd.SameDiff();
       const lengths = sd.placeholder('lengths', { dtype: 'int32', shape: [null] });
       const input = sd.placeholder('x', { dtype: 'float32', shape: [null, null, 2] });
       const [outputs, hidden] = layer(input, ...weights, { lengths });
-      assert.deepEqual([outputs.dtype, outputs.shape, hidden.shape], ['float32', [null, null, 2], [null, 2]]);
+      assert.deepEqual(
+        [outputs.dtype, outputs.shape, hidden.shape],
+        ['float32', [null, null, 2], [null, 2]],
+      );
       const zeros = named(stateNames.map(() => nd.zeros([2, 2], 'float32')));
       assertSameArray(outputs.value({ x, lengths: [3, 3] }), layer(x, ...weights, zeros)[0]);
     });
