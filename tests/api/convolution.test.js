@@ -32,7 +32,13 @@ function randomCase(chance, { groups, inputs, outputs }) {
     [...window.list('size'), inputs, groups * outputs],
     [batch, ...window.list('output'), groups * outputs],
   ].map((shape) => chance.view(chance.array(shape, dtype)));
-  return { rank, dtype, arrays, ...window, expected: naiveConvolution(window.axes, groups, arrays) };
+  return {
+    rank,
+    dtype,
+    arrays,
+    ...window,
+    expected: naiveConvolution(window.axes, groups, arrays),
+  };
 }
 
 const randomChannels = (chance) => ({
@@ -43,7 +49,9 @@ const randomChannels = (chance) => ({
 
 /** `op` with its image and weights given, and its result returned, in the other layout. */
 const inChannelsFirst = (op) => (x, w, bias, options) =>
-  channelsLast(op(channelsFirst(x), weightsFirst(w), bias, { ...options, layout: 'channelsFirst' }));
+  channelsLast(
+    op(channelsFirst(x), weightsFirst(w), bias, { ...options, layout: 'channelsFirst' }),
+  );
 
 function assertMatches(convolve, [x, w, dy], expected) {
   const y = convolve(x, w);

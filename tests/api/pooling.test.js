@@ -54,7 +54,10 @@ function checkPooling(chance, name, { extra, shares, special = [] }) {
   const x = chance.view(nd.array(values, { dtype, shape }));
   const op = (image, layout) =>
     nd.nn[`${name}${rank}d`](image, list('size'), { ...options, ...extra, ceilMode, layout });
-  const pool = chance.pick([op, (image) => channelsLast(op(channelsFirst(image), 'channelsFirst'))]);
+  const pool = chance.pick([
+    op,
+    (image) => channelsLast(op(channelsFirst(image), 'channelsFirst')),
+  ]);
 
   const windows = windowsOf(axes);
   if (!windows.every((taps) => taps.some(isPixel))) {
@@ -92,7 +95,9 @@ describe('pooling', () => {
       const x = nd.array([[[1], [4], [3], [2], [9]]], { dtype });
       assertArray(nd.nn.maxPool1d(x, 2), [[[4], [3]]], dtype);
     }
-    assertArray(nd.nn.maxPool1d(nd.array([[[2 ** 31 - 1]]], { dtype: 'int32' }), 1), [[[2 ** 31 - 1]]]);
+    assertArray(nd.nn.maxPool1d(nd.array([[[2 ** 31 - 1]]], { dtype: 'int32' }), 1), [
+      [[2 ** 31 - 1]],
+    ]);
     assertType(nd.nn.avgPool2d(nd.ones([0, 4, 6, 3], 'bfloat16'), 2), 'bfloat16', [0, 2, 3, 3]);
   });
 

@@ -53,7 +53,9 @@ export function windowsOf(axes) {
   const taps = indicesOf(axes.map(({ size }) => size));
   return indicesOf(axes.map(({ output }) => output)).map((position) =>
     taps.map((tap) => {
-      const at = axes.map((axis, a) => position[a] * axis.stride + tap[a] * axis.dilation - axis.before);
+      const at = axes.map(
+        (axis, a) => position[a] * axis.stride + tap[a] * axis.dilation - axis.before,
+      );
       if (axes.some(({ input, after }, a) => at[a] >= input + after)) return 'beyond';
       if (axes.some(({ input }, a) => at[a] < 0 || at[a] >= input)) return 'padding';
       return axes.reduce((pixel, { input }, a) => pixel * input + at[a], 0);
@@ -89,7 +91,8 @@ export function naiveConvolution(axes, groups, arrays) {
   return { y, dx, dw };
 }
 
-export const channelsFirst = (x) => x.transpose([0, x.shape.length - 1, ...[...x.shape.keys()].slice(1, -1)]);
+export const channelsFirst = (x) =>
+  x.transpose([0, x.shape.length - 1, ...[...x.shape.keys()].slice(1, -1)]);
 export const channelsLast = (x) => x.transpose([0, ...[...x.shape.keys()].slice(2), 1]);
 
 /** The gradients of `f(...inputs)` as a graph, given that of its result. */

@@ -25,10 +25,11 @@ function noise(chance, shape, scale = 1) {
 
 function ourTrainer(initial, images, hot) {
   const params = mapValues(initial, (x) => x.copy());
-  const layer = (x, w, b) => nd.nn.maxPool2d(nd.nn.relu(nd.nn.conv2d(x, w, b, { padding: 'same' })), 2);
+  const layer = (x, w, b) =>
+    nd.nn.maxPool2d(nd.nn.relu(nd.nn.conv2d(x, w, b, { padding: 'same' })), 2);
   const lossAndGrad = nd.valueAndGrad(({ w1, b1, w2, b2, w3, b3 }) => {
     const features = layer(layer(images, w1, b1), w2, b2).reshape([BATCH, -1]);
-    return nd.nn.logSoftmax(features.matmul(w3).add(b3)).multiply(hot).sum().divide(-BATCH);
+    return nd.loss.softmaxCrossEntropy(features.matmul(w3).add(b3), hot);
   });
   const adam = nd.updaters.adam(ADAM);
   return () =>
@@ -88,7 +89,9 @@ function prepareTraining() {
   const images = noise(chance, [BATCH, SIDE, SIDE, 1]);
   const labels = Int32Array.from({ length: BATCH }, () => chance.integer(0, CLASSES - 1));
   const problem = [initial, images, nd.oneHot(labels, CLASSES)];
-  const [reference, ...steps] = [ourTrainer, ourTrainer, jaxTrainer].map((make) => make(...problem));
+  const [reference, ...steps] = [ourTrainer, ourTrainer, jaxTrainer].map((make) =>
+    make(...problem),
+  );
   // The third loss depends on two rounds of gradients and updates.
   const [first, , third] = [reference(), reference(), reference()];
   assert.ok(third < first);
@@ -129,7 +132,12 @@ function convolution(side, size, inputs, outputs, stride = 1) {
 }
 
 export const rows = [
-  { name: 'Adam step, convolutional network, batch 64', floor: 1.3, goal: 3, prepare: prepareTraining },
+  {
+    name: 'Adam step, convolutional network, batch 64',
+    floor: 1.3,
+    goal: 3,
+    prepare: prepareTraining,
+  },
   convolution(56, 3, 64, 64),
   convolution(14, 3, 256, 256),
   convolution(224, 3, 3, 32, 2),
