@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { ALL_DTYPES, assertArray, assertRejects, assertSameArray } from '../support/assertions.js';
+import { ALL_DTYPES, assertArray, assertClose, assertRejects, assertSameArray } from '../support/assertions.js';
 import { graphDef, placeholderNode } from '../support/graph-def.js';
 import * as nd from '../support/nd.js';
 import { Chance } from '../support/random-arrays.js';
@@ -86,6 +87,16 @@ describe('SameDiff.load', async () => {
   const file = await sd.save();
   const edited = (from, to) =>
     Buffer.from(Buffer.from(file).toString('latin1').replace(from, to), 'latin1');
+
+  it('opens the sample of version 1, and carries on from it', async () => {
+    const sample = (ending) => new URL(`../fixtures/saved-graph-v1.${ending}`, import.meta.url);
+    const { data, options, loss, w, counts } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+    const old = await nd.SameDiff.load(sample('safetensors'));
+    assertClose((await old.fit(data, options)).loss, loss, { rtol: 1e-5 });
+    assertClose(old.get('w').value(), w, { rtol: 1e-5 });
+    assertArray(old.get('counts').value(), counts);
+    assertArray(old.get('odd').value(), 2n ** 53n + 1n);
+  });
 
   it('refuses a file by its cause', async () => {
     for (const [bytes, code, message] of [

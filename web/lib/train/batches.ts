@@ -3,11 +3,11 @@ import { NDArray } from '../array/ndarray.js';
 import { keep, scope } from '../array/ownership.js';
 import { fail, refuse } from '../core/error.js';
 import { isList, isPlainObject } from '../core/options.js';
+import { permutation } from '../generated/random.js';
 import { identity, slice, take } from '../generated/root.js';
 import { Generator } from '../generator.js';
 import { feedArrays } from '../graph/run.js';
 import type { Feeds, SameDiff } from '../graph/samediff.js';
-import { callByName } from '../ops/call.js';
 import type { Place } from './state.js';
 
 type BatchList = Iterable<Feeds> | AsyncIterable<Feeds>;
@@ -61,7 +61,7 @@ function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boole
     *from({ epoch, seed, rowsDone }) {
       const rng = new Generator(BigInt.asUintN(64, BigInt(seed) + BigInt(epoch) * EPOCH_STRIDE));
       const order = shuffle
-        ? keep(callByName('permutation', [rows, { rng }]) as NDArray)
+        ? keep(permutation(rows, { rng }))
         : undefined;
       try {
         for (let start = rowsDone; start < rows; start += batchSize) {
