@@ -1,6 +1,5 @@
 // Checks formatting, lint rules and types, on a built project. With --fix it only rewrites the
 // formatting, and the op reference. --no-tidy leaves out clang-tidy, which takes minutes.
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
@@ -15,7 +14,7 @@ import { install } from './lib/toolchain.js';
 const fix = process.argv.includes('--fix');
 
 /** @param {string} name */
-const checker = (name) => join(install('checks'), 'bin', name);
+const checker = (name) => join(install('tidy'), 'bin', name);
 
 async function checkReference() {
   const path = join(root, 'docs/op-reference.md');
@@ -29,9 +28,7 @@ async function checkReference() {
  * @param {string[]} args
  */
 function tidy(files, args) {
-  const compiler = join(install('compiler'), 'bin/clang++');
-  const resources = execFileSync(compiler, ['-print-resource-dir'], { encoding: 'utf8' }).trim();
-  const command = [checker('clang-tidy'), '--quiet', `--extra-arg=-resource-dir=${resources}`];
+  const command = [checker('clang-tidy'), '--quiet'];
   run('xargs', ['-P', String(availableParallelism()), '-I', '{}', ...command, '{}', ...args], {
     input: files.join('\n'),
     stdio: ['pipe', 'inherit', 'inherit'],

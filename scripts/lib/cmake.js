@@ -47,7 +47,7 @@ export function buildWasm() {
 /** Returns the folder that holds compile_commands.json. */
 export function configureNative() {
   const { env, cmakeArguments } = pinnedToolchain();
-  const settings = ['-DCMAKE_CXX_COMPILER=clang++', `-DCMAKE_PREFIX_PATH=${install('checks')}`];
+  const settings = ['-DCMAKE_CXX_COMPILER=clang++', `-DCMAKE_PREFIX_PATH=${install('gtest')}`];
   return configure('native', ['cmake', ...cmakeArguments, ...settings], env);
 }
 

@@ -11,7 +11,9 @@ const PACKAGES = {
   binaryen: ['binaryen=121'],
   headers: ['xsimd=14.2.0'],
   eigen: ['eigen=5.0.1'],
-  checks: ['clang-tools=21', 'gtest=1.17.0'],
+  gtest: ['gtest=1.17.0'],
+  // From version 22, clang-tidy passes over system headers, which take most of its time.
+  tidy: ['clang-tools=22.1.0', 'clang-22=22.1.0'],
   ruff: ['ruff=0.16.9'],
 };
 
