@@ -18,6 +18,6 @@ export const ours = (run) => ({ run, read: (x) => x.data(), free: dispose });
 export const inTfjs = (run) => ({ run, read: (x) => x.dataSync(), free: dispose });
 export const inNumpyTs = (run) => ({
   run,
-  read: (x) => (typeof x === 'object' ? x.flatten().data : [x]),
+  read: (x) => (typeof x === 'object' ? (x.flatten?.() ?? x).data : [x]),
   free: (x) => x.dispose?.(),
 });

@@ -3,9 +3,10 @@
 // A row is { name, floor, goal, prepare }. `prepare()` gives { check, contestants }, with
 // contestants by name, `nd4wasm` among them. Each is { run, read, free }: `run()` does the work,
 // `read(result)` gives what `check` takes, and `free(result)` is timed with `run`.
+// `prepare` may be async, and so may `run` if its contestant has `isAsync: true`.
 import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
-import * as nd from '../support/nd.js';
+import { setTimeout } from 'node:timers/promises';
 import { printMemory } from './memory.js';
 import { timeInTurns } from './timing.js';
 
@@ -16,11 +17,11 @@ const isWanted = (name) =>
 const timeText = (ms) =>
   ms < 0.1 ? `${Number((ms * 1000).toPrecision(3))} µs` : `${Number(ms.toPrecision(3))} ms`;
 
-function measure({ name, floor, goal, prepare }) {
-  const { check, contestants } = prepare();
+async function measure({ name, floor, goal, prepare }) {
+  const { check, contestants } = await prepare();
   const { nd4wasm, ...peers } = contestants;
   for (const [who, { run, read = (result) => result, free }] of Object.entries(contestants)) {
-    const result = run();
+    const result = await run();
     try {
       check(read(result), who);
     } catch (cause) {
@@ -28,7 +29,7 @@ function measure({ name, floor, goal, prepare }) {
     }
     free?.(result);
   }
-  const [ours, ...theirs] = timeInTurns([nd4wasm, ...Object.values(peers)]);
+  const [ours, ...theirs] = await timeInTurns([nd4wasm, ...Object.values(peers)]);
   const ranked = Object.keys(peers)
     .map((peer, i) => ({ peer, time: theirs[i] }))
     .sort((a, b) => a.time - b.time);
@@ -50,6 +51,11 @@ console.log('| Work | nd4wasm | Peers, fastest first | Ratio | Floor, goal | Mee
 console.log('|---|---|---|---|---|---|');
 for (const file of readdirSync(new URL('rows', import.meta.url)).sort()) {
   const { rows } = await import(`./rows/${file}`);
-  for (const row of rows) if (isWanted(`${file} ${row.name}`)) nd.scope(() => measure(row));
+  for (const row of rows.filter(({ name }) => isWanted(`${file} ${name}`))) {
+    await measure(row);
+    // A scope cannot span an await, so the collector frees the row's arrays.
+    globalThis.gc?.();
+    await setTimeout();
+  }
 }
 if (isWanted('memory')) printMemory();

@@ -2,19 +2,22 @@
 const WARM_UP_MS = 300;
 const TURN_MS = 40;
 const ROUNDS = 9;
+/** A contestant with long turns that is this many times slower than another is timed only once. */
+const OUTCLASSED = 4;
+const LONG_TURN_MS = 500;
 
 /** Milliseconds for one `run` and its `free`, averaged over `repeats`. */
-function turn({ run, free = () => {} }, repeats) {
+async function turn({ run, free = () => {}, isAsync }, repeats) {
   const start = performance.now();
-  for (let i = 0; i < repeats; i++) free(run());
+  for (let i = 0; i < repeats; i++) free(isAsync ? await run() : run());
   return (performance.now() - start) / repeats;
 }
 
 /** Returns how many runs fill a turn. */
-function warmUp(contestant) {
+async function warmUp(contestant) {
   let [repeats, spent] = [1, 0];
-  for (let turns = 0; turns < 2 || spent < WARM_UP_MS; turns++) {
-    const each = turn(contestant, repeats);
+  for (let turns = 0; spent < WARM_UP_MS || (turns < 2 && spent < LONG_TURN_MS); turns++) {
+    const each = await turn(contestant, repeats);
     spent += each * repeats;
     repeats = Math.min(repeats * 10, Math.ceil(TURN_MS / each));
   }
@@ -22,14 +25,17 @@ function warmUp(contestant) {
 }
 
 /** Each contestant's best turn, which leaves out the collector pauses that peers suffer more. */
-export function timeInTurns(contestants) {
-  const repeats = contestants.map(warmUp);
+export async function timeInTurns(contestants) {
+  const repeats = [];
+  for (const contestant of contestants) repeats.push(await warmUp(contestant));
   const best = contestants.map(() => Infinity);
+  const isOutclassed = (time) => time > Math.max(LONG_TURN_MS, OUTCLASSED * Math.min(...best));
   for (let round = 0; round < ROUNDS; round++) {
-    contestants.forEach((contestant, i) => {
+    for (const [i, contestant] of contestants.entries()) {
+      if (round > 0 && isOutclassed(best[i])) continue;
       globalThis.gc?.();
-      best[i] = Math.min(best[i], turn(contestant, repeats[i]));
-    });
+      best[i] = Math.min(best[i], await turn(contestant, repeats[i]));
+    }
   }
   return best;
 }

@@ -142,10 +142,7 @@ NDArray einsum(std::string_view equation_text, ArraySpan operands) {
   const DType dtype = result_dtype(operands);
   const Shape shape = pick(equation.sizes, equation.output);
   if (inferring()) return NDArray::without_data(dtype, shape);
-
-  Arrays adapted;
-  for (const NDArray& x : operands) adapted.push_back(adapt(x, dtype));
-  return astype(reshape(Contraction(equation, adapted, widen_half(dtype)).finish(), shape), dtype);
+  return astype(reshape(Contraction(equation, operands, widen_half(dtype)).finish(), shape), dtype);
 }
 
 }  // namespace nd

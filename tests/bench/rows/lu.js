@@ -1,13 +1,8 @@
 import assert from 'node:assert/strict';
-import { LuDecomposition, Matrix } from 'ml-matrix';
+import { LuDecomposition } from 'ml-matrix';
 import * as nd from '../../support/nd.js';
-import { Chance } from '../../support/random-arrays.js';
+import { forJax, forMlMatrix, forNumpyTs, randomArray } from '../linear-algebra.js';
 import { jax, np } from '../peers.js';
-
-function randomValues(count) {
-  const chance = new Chance(1);
-  return Float64Array.from({ length: count }, () => chance.next() - 0.5);
-}
 
 /** The sum of log |det| over a batch, from the diagonals of its factors. */
 function logDeterminant(factors, n) {
@@ -18,20 +13,12 @@ function logDeterminant(factors, n) {
   return sum;
 }
 
-const matricesOf = (values, n) =>
-  Array.from({ length: values.length / n / n }, (_, i) =>
-    Matrix.from1DArray(n, n, values.subarray(i * n * n, (i + 1) * n * n)),
-  );
-
 const disposeAll = (arrays) => arrays.forEach((x) => x.dispose());
 
 function prepareLu(shape) {
   const n = shape.at(-1);
-  const values = randomValues(shape.reduce((a, b) => a * b));
-  const a = nd.array(values, { shape });
-  const inJax = jax.numpy.array(values, { shape, dtype: jax.numpy.float64 });
-  const inNumpy = np.array(values).reshape(...shape);
-  const matrices = matricesOf(values, n);
+  const a = randomArray(shape);
+  const [inJax, inNumpy, matrices] = [forJax(a), forNumpyTs(a), forMlMatrix(a)];
   const sumOf = (numbers) => numbers.reduce((sum, x) => sum + x, 0);
   const expected = sumOf(
     matrices.map((m) => logDeterminant(new LuDecomposition(m).LU.to1DArray(), n)),
