@@ -69,6 +69,11 @@ describe('einsum', () => {
     }
   });
 
+  it('takes operands one by one too', () => {
+    assertArray(nd.einsum('ij,j->i', nd.eye(2), nd.array([3, 4])), [3, 4]);
+    assertArray(nd.einsum('ii', nd.eye(2)), 2);
+  });
+
   it('promotes, and rounds 16-bit floats once', () => {
     assertArray(nd.einsum('i,j->', [nd.full([2], 100, 'int8'), nd.ones([1], 'int32')]), 200);
     const [large, small] = [nd.full([2], 2 ** 15, 'float16'), nd.full([1], 0.25, 'float16')];
@@ -91,7 +96,7 @@ describe('einsum', () => {
     const x = nd.ones([2, 3]);
     for (const [equation, operands, code, message] of [
       ['ij,jk', [x], 'argument', /each of the 2 terms of 'ij,jk', got 1/],
-      ['', [], 'argument', /got 0/],
+      ['ij', [x, x], 'argument', /got 2/],
       ['i1', [x], 'argument', /letters .* got 'i1'/],
       ['i..', [x], 'argument', /got 'i\.\.'/],
       ['...i...', [x], 'argument', /at most one/],

@@ -231,3 +231,26 @@ describe('det and slogdet', () => {
     });
   });
 });
+
+describe('second derivatives', () => {
+  const a = dominant(new Chance(1), [], 3);
+  const direction = new Chance(2).array([3, 3]).divide(10);
+  const functions = {
+    solve: (x) => solve(shuffled(x), x.T),
+    triangularSolve: (x) => triangularSolve(x, x.T),
+    lu: (x) => lu(shuffled(x))[0],
+    slogdet: (x) => slogdet(x)[1],
+    expm: nd.linalg.expm,
+    cholesky,
+    det,
+    inv,
+  };
+  for (const [name, f] of Object.entries(functions)) {
+    it(`of ${name} match differences of the gradient`, () => {
+      const slope = nd.grad((x) => nd.sin(f(x)).sum());
+      const moved = (step) => slope(a.add(direction.multiply(step)));
+      const curvature = nd.grad((x) => slope(x).multiply(direction).sum())(a);
+      assertClose(curvature, moved(1e-6).subtract(moved(-1e-6)).divide(2e-6), { atol: 1e-7 });
+    });
+  }
+});

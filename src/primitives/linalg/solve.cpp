@@ -41,8 +41,11 @@ NDArray solve_factored(const NDArray& a, const NDArray& b, const NDArray& factor
 
 NDArray solve_gradient(const Backward& b) {
   const bool transposed = b.saved()[0] != 0;
-  const NDArray for_b =
-      solve_factored(b.input(kA), b.grad(), b.input(kFactors), b.input(kOrder), !transposed);
+  if (b.memo().empty()) {
+    b.memo().push_back(
+        solve_factored(b.input(kA), b.grad(), b.input(kFactors), b.input(kOrder), !transposed));
+  }
+  const NDArray& for_b = b.memo()[0];
   if (b.index() == kB) return for_b;
   return transposed ? summed_outer(b.output(), -for_b, b.input(kA))
                     : summed_outer(-for_b, b.output(), b.input(kA));

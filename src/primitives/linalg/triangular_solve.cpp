@@ -14,8 +14,11 @@ namespace {
 NDArray triangular_solve_gradient(const Backward& b) {
   const auto triangle = static_cast<Triangle>(b.saved()[0]);
   const auto diagonal = static_cast<Diagonal>(b.saved()[1]);
-  const NDArray for_b =
-      triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal);
+  if (b.memo().empty()) {
+    b.memo().push_back(
+        triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal));
+  }
+  const NDArray& for_b = b.memo()[0];
   if (b.index() == 1) return for_b;
   const NDArray for_a = summed_outer(-for_b, b.output(), b.input(0));
   const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;

@@ -11,6 +11,8 @@ async function prepare(dtype, aShape, bShape) {
     'jax-js': inJax(jax.numpy.matmul, [a, b]),
     'onnxruntime-web': await inOnnxRuntime('MatMul', [a, b]),
   };
+  // Here jax-js is some 25 times slower than the best peer, and takes most of the row's time.
+  if (dtype === 'float64' && bShape[1] >= 1024) delete contestants['jax-js'];
   // tfjs has only float32, and ml-matrix only float64.
   if (dtype === 'float32') {
     const [left, right] = [a, b].map((x) => tf.tensor(x.data(), [x.shape[0], x.shape[1] ?? 1]));

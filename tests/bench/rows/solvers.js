@@ -21,7 +21,10 @@ function row(name, op, makeArguments, floor = 2, goal = 5) {
       contestants: {
         nd4wasm: ours(() => nd.linalg[op](...arrays)),
         'numpy-ts': inNumpyTs(() => np.linalg[op](...inNumpy)),
-        'jax-js': inJax(jax.numpy.linalg[op], arrays),
+        // jax-js is left out of the large inverse, where it is the slowest by far.
+        ...(!(op === 'inv' && arrays[0].ndim === 2) && {
+          'jax-js': inJax(jax.numpy.linalg[op], arrays),
+        }),
         'ml-matrix': inMlMatrix(ML_MATRIX[op], arrays),
       },
     };
