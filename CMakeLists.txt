@@ -41,27 +41,35 @@ else()
 endif()
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+# Every op call runs through these, so they are built for speed.
+file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
-list(REMOVE_ITEM library_sources ${kernel_sources})
+list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
 add_library(kernels OBJECT ${kernel_sources})
 target_include_directories(kernels SYSTEM PUBLIC ${ND_XSIMD_INCLUDE})
 set_source_files_properties(src/kernels/decompositions/tridiagonal.cpp PROPERTIES
                             COMPILE_OPTIONS "-isystem${ND_EIGEN_INCLUDE}")
+add_library(per_call OBJECT ${per_call_sources})
 add_library(library OBJECT ${library_sources})
 target_include_directories(library SYSTEM PRIVATE node_modules/protozero/include)
+
+# Most of a file's compile time goes to these.
+set(standard_headers <algorithm> <array> <bit> <cmath> <cstring> <limits> <numbers> <numeric>
+                     <optional> <span> <string> <string_view> <unordered_map> <variant> <vector>)
+target_precompile_headers(kernels PRIVATE ${standard_headers} <xsimd/xsimd.hpp>)
+target_precompile_headers(per_call PRIVATE ${standard_headers})
+target_precompile_headers(library PRIVATE ${standard_headers})
 
 if(EMSCRIPTEN)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
   add_executable(nd4wasm ${binding_sources})
-  target_link_libraries(nd4wasm PRIVATE kernels library embind)
+  target_link_libraries(nd4wasm PRIVATE kernels per_call library embind)
 
   target_compile_options(kernels PRIVATE -O3)
+  target_compile_options(per_call PRIVATE -O2)
   target_compile_options(library PRIVATE -Oz)
   target_compile_options(nd4wasm PRIVATE -Os)
-  # Every op call runs through these, so they are built for speed.
-  file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
-  set_source_files_properties(${per_call_sources} PROPERTIES COMPILE_OPTIONS -O2)
 
   target_link_options(nd4wasm PRIVATE
     -O3 -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
@@ -75,5 +83,6 @@ else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
   add_executable(native_tests ${test_sources})
-  target_link_libraries(native_tests PRIVATE kernels library GTest::gtest_main)
+  target_precompile_headers(native_tests PRIVATE ${standard_headers} <gtest/gtest.h>)
+  target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
 endif()

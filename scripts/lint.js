@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { referenceText } from '../bindings/generator/reference.js';
 import { readRegistry } from '../bindings/generator/registry.js';
-import { buildWasm, configureNative } from './lib/cmake.js';
+import { buildWasm, configureForTidy } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
 import { progress, root, run, runTool, stop } from './lib/process.js';
@@ -63,6 +63,6 @@ if (!fix) {
 
 if (!fix && !process.argv.includes('--no-tidy')) {
   progress('clang-tidy');
-  tidy(filesUnder(['src', 'tests/native'], /\.cpp$/), ['-p', configureNative()]);
+  tidy(filesUnder(['src', 'tests/native'], /\.cpp$/), ['-p', configureForTidy()]);
   tidy(filesUnder(['bindings'], /\.cpp$/), ['--', ...bindingFlags()]);
 }

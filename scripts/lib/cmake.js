@@ -44,12 +44,22 @@ export function buildWasm() {
   return build(folder, env);
 }
 
-/** Returns the folder that holds compile_commands.json. */
-export function configureNative() {
+/**
+ * @param {string} name
+ * @param {string[]} extraSettings
+ */
+function configureNative(name, ...extraSettings) {
   const { env, cmakeArguments } = pinnedToolchain();
   const settings = ['-DCMAKE_CXX_COMPILER=clang++', `-DCMAKE_PREFIX_PATH=${install('gtest')}`];
-  return configure('native', ['cmake', ...cmakeArguments, ...settings], env);
+  return configure(name, ['cmake', ...cmakeArguments, ...settings, ...extraSettings], env);
 }
 
+/**
+ * Returns a folder that holds compile_commands.json. It names no precompiled headers, which
+ * clang-tidy cannot read and which would hide a missing include.
+ */
+export const configureForTidy = () =>
+  configureNative('tidy', '-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON');
+
 /** Returns the folder that holds native_tests. */
-export const buildNative = () => build(configureNative(), pinnedToolchain().env);
+export const buildNative = () => build(configureNative('native'), pinnedToolchain().env);

@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { ALL_DTYPES, assertArray, assertClose, assertRejects, assertSameArray } from '../support/assertions.js';
+import {
+  ALL_DTYPES,
+  assertArray,
+  assertClose,
+  assertRejects,
+  assertSameArray,
+} from '../support/assertions.js';
 import { graphDef, placeholderNode } from '../support/graph-def.js';
 import * as nd from '../support/nd.js';
 import { Chance } from '../support/random-arrays.js';

@@ -4,13 +4,27 @@ import * as nd from '../support/nd.js';
 
 const M = [2, 3];
 const SQUARE = [2, 3, 3];
-const SIGNED = { values: [[-2.2, -0.7, 0.3], [0.9, 2.4, 6.5]] };
-const WITH_ZEROS = { values: [[0.5, 0, 2], [0, 3, 0], [1.5, -1, 2]] };
+const SIGNED = {
+  values: [
+    [-2.2, -0.7, 0.3],
+    [0.9, 2.4, 6.5],
+  ],
+};
+const WITH_ZEROS = {
+  values: [
+    [0.5, 0, 2],
+    [0, 3, 0],
+    [1.5, -1, 2],
+  ],
+};
 
 /** In place of the call: a second derivative must be refused. */
 export const FIRST_ORDER_ONLY = (op, ...inputs) => op(...inputs);
 
-const withArguments = (...rest) => (op, ...inputs) => op(...inputs, ...rest);
+const withArguments =
+  (...rest) =>
+  (op, ...inputs) =>
+    op(...inputs, ...rest);
 const listed = (op, ...inputs) => op(inputs);
 const dominant = (a) => a.add(nd.eye(3).multiply(3));
 const positiveDefinite = (a) => dominant(a.matmul(nd.matrixTranspose(a)));
@@ -73,12 +87,32 @@ const SHAPES = [
 
 const INDEXING = [
   ['take nn.embedding', [[3, 2]], withArguments([2, 0, 2])],
-  ['takeAlongAxis gatherNd', [M], withArguments([[1, 1], [0, 2]])],
+  [
+    'takeAlongAxis gatherNd',
+    [M],
+    withArguments([
+      [1, 1],
+      [0, 2],
+    ]),
+  ],
   ['booleanMask', [M], withArguments([false, true])],
   ['compress', [M], (op, x) => op([true, false, true], x, 1)],
   ...['update', 'add', 'multiply', 'min', 'max'].flatMap((reduce) => [
     ['scatter', [M, M], (op, x, updates) => op(x, [1, 1], updates, { reduce })],
-    ['scatterNd', [M, [2]], (op, x, updates) => op(x, [[0, 1], [1, 2]], updates, { reduce })],
+    [
+      'scatterNd',
+      [M, [2]],
+      (op, x, updates) =>
+        op(
+          x,
+          [
+            [0, 1],
+            [1, 2],
+          ],
+          updates,
+          { reduce },
+        ),
+    ],
   ]),
   ['putAlongAxis', [M, [2, 1]], (op, x, values) => op(x, [[2], [0]], values)],
   ['segmentSum segmentProd segmentMean segmentMin segmentMax', [[3, 2]], withArguments([1, 0, 1])],
@@ -103,20 +137,37 @@ const REDUCTIONS = [
 const LINEAR_ALGEBRA = [
   ['matmul dot kron nn.linear', [M, [3, 2]]],
   ['vecdot cross linalg.cross outer', [M, [3]]],
-  ['tensordot', [[2, 2, 3], [2, 3, 2]]],
+  [
+    'tensordot',
+    [
+      [2, 2, 3],
+      [2, 3, 2],
+    ],
+  ],
   ['einsum', [SQUARE, M, [3]], (op, ...operands) => op('bii,bj,j->bi', ...operands)],
   ['trace linalg.trace linalg.lu linalg.det linalg.expm', [SQUARE]],
   ['linalg.inv linalg.slogdet linalg.cond', [SQUARE], (op, a) => op(dominant(a))],
   ['linalg.matrixPower', [SQUARE], (op, a) => [op(a, 3), op(dominant(a), -2)]],
   ['linalg.luUnpack', [[3, 3]], withArguments([2, 0, 1])],
-  ['linalg.luSolve', [[3, 3], [3, 2]], (op, lu, b) => op(dominant(lu), [2, 0, 1], b)],
+  [
+    'linalg.luSolve',
+    [
+      [3, 3],
+      [3, 2],
+    ],
+    (op, lu, b) => op(dominant(lu), [2, 0, 1], b),
+  ],
   [
     'linalg.solve linalg.triangularSolve linalg.choleskySolve',
     [SQUARE, [3, 2]],
     (op, a, b) => op(dominant(a), b),
   ],
   ['linalg.cholesky linalg.eigh linalg.eigvalsh', [SQUARE], (op, a) => op(positiveDefinite(a))],
-  ...[[3, 3], [4, 2], [2, 4]].flatMap((shape) => [
+  ...[
+    [3, 3],
+    [4, 2],
+    [2, 4],
+  ].flatMap((shape) => [
     ['linalg.qr linalg.svdvals linalg.pinv', [shape]],
     ['linalg.svd', [shape], withArguments(false)],
     ['linalg.lstsq', [shape, [shape[0], 2]]],
@@ -163,7 +214,15 @@ const NETWORKS = [
   ['nn.batchNorm', [M, [3], [3], [3], [3]]],
   ['nn.groupNorm', [[2, 2, 4], [4], [4]], (op, x, scale, offset) => op(x, 2, scale, offset)],
   ['nn.dropout', [M], (op, x) => op(x, 0.4, { rng: drawn().rng })],
-  ['nn.scaledDotProductAttention', [[2, 3, 2], [2, 3, 2], [2, 3, 1]], withArguments({ causal: true })],
+  [
+    'nn.scaledDotProductAttention',
+    [
+      [2, 3, 2],
+      [2, 3, 2],
+      [2, 3, 1],
+    ],
+    withArguments({ causal: true }),
+  ],
   ...Object.entries(GATES).flatMap(([name, gates]) => {
     const weights = [[1, 2 * gates], [2, 2 * gates], [2 * gates]];
     const states = spatial(gates - 2, [2, 2]);

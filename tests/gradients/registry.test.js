@@ -29,7 +29,9 @@ function summed(results) {
 function checkBothOrders(op, inputs, call = (f, ...arrays) => f(...arrays)) {
   const chance = new Chance(inputs.length + 40);
   const filled = (shape) => Array.from({ length: sizeOf(shape) }, () => 0.2 + 0.6 * chance.next());
-  const point = inputs.map((x) => ('length' in x ? nd.array(filled(x), { shape: x }) : nd.array(x.values)));
+  const point = inputs.map((x) =>
+    'length' in x ? nd.array(filled(x), { shape: x }) : nd.array(x.values),
+  );
   const first = (arrays) => summed(call(op, ...arrays));
   const second = (arrays) => summed(nd.grad(first)(arrays));
   const isLimited = call === FIRST_ORDER_ONLY;
@@ -48,13 +50,19 @@ describe('first and second derivatives', () => {
     if (cases.length === 0 && (isExempt || !couldHaveGradient(info))) continue;
     it(path, () => {
       assert.ok(cases.length > 0, 'it has no case in tests/gradients/cases.js');
-      for (const [, inputs, call] of cases) nd.scope(() => checkBothOrders(functionAt(path), inputs, call));
+      for (const [, inputs, call] of cases)
+        nd.scope(() => checkBothOrders(functionAt(path), inputs, call));
     });
   }
 
   it('have no case for an op that does not exist', () => {
     const known = nd.ops().map((name) => nd.opInfo(name).function);
-    const named = [...CASES.map(([paths]) => paths), ...Object.keys(WITHOUT_SLOPE)].flatMap(pathsIn);
-    assert.deepEqual(named.filter((path) => !known.includes(path)), []);
+    const named = [...CASES.map(([paths]) => paths), ...Object.keys(WITHOUT_SLOPE)].flatMap(
+      pathsIn,
+    );
+    assert.deepEqual(
+      named.filter((path) => !known.includes(path)),
+      [],
+    );
   });
 });

@@ -19,7 +19,9 @@ it('resumes an interrupted run bit for bit, dropout and batch norm included', as
   const controller = new AbortController();
   const onProgress = ({ step }) => step === 17 && controller.abort();
   const { signal } = controller;
-  await assert.rejects(broken.fit(training, { ...options(), onProgress, signal }), { code: 'aborted' });
+  await assert.rejects(broken.fit(training, { ...options(), onProgress, signal }), {
+    code: 'aborted',
+  });
   const resumed = await nd.SameDiff.load(await broken.save());
   assert.deepEqual(await resumed.fit(training, options()), expected);
   assert.deepEqual(weightsOf(resumed), weightsOf(unbroken));

@@ -16,7 +16,9 @@ async function train(name, sd, epochs) {
   });
   sd.dispose();
   const accuracy = metrics.accuracy?.at(-1) ?? NaN;
-  console.log(`${name}: ${(100 * accuracy).toFixed(1)}% of held-out digits, after ${epochs} epochs`);
+  console.log(
+    `${name}: ${(100 * accuracy).toFixed(1)}% of held-out digits, after ${epochs} epochs`,
+  );
   return accuracy;
 }
 

@@ -38,7 +38,10 @@ export const fitted = nd.minimize(negativeLogLikelihood, start, { tolerance: 1e-
 const between = nd.linspace(0.5, 3.5, 101);
 const weights = nd.linalg.choleskySolve(factorOf(fitted.x), y);
 const predicted = covarianceWithData(fitted.x, between).matmul(weights);
-export const largestError = nd.abs(predicted.subtract(truth(between))).max().item();
+export const largestError = nd
+  .abs(predicted.subtract(truth(between)))
+  .max()
+  .item();
 
 console.log(`length scale   ${nd.exp(fitted.x.logLength)}`);
 console.log(`variance       ${nd.exp(fitted.x.logVariance)}`);

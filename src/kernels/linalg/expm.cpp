@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <iterator>
 
 #include "core/buffer.h"
 #include "kernels/linalg/from_lu.h"

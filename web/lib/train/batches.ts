@@ -60,9 +60,7 @@ function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boole
     countFrom: ({ rowsDone }) => Math.ceil((rows - rowsDone) / batchSize),
     *from({ epoch, seed, rowsDone }) {
       const rng = new Generator(BigInt.asUintN(64, BigInt(seed) + BigInt(epoch) * EPOCH_STRIDE));
-      const order = shuffle
-        ? keep(permutation(rows, { rng }))
-        : undefined;
+      const order = shuffle ? keep(permutation(rows, { rng })) : undefined;
       try {
         for (let start = rowsDone; start < rows; start += batchSize) {
           const range = `${start}:${start + batchSize}`;
