@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import * as nd from './nd.js';
 
-const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 };
+export const EPSILON = { float32: 2 ** -23, float64: 2 ** -52 };
 
 /** LAPACK's tests pass a ratio below this. */
 const WORST_RATIO = 30;
@@ -10,7 +10,7 @@ const WORST_RATIO = 30;
 export const matrixOf = (m, n, element) =>
   Array.from({ length: m }, (_, i) => Array.from({ length: n }, (_, j) => element(i, j)));
 
-const transposed = (rows, width) => matrixOf(width, rows.length, (i, j) => rows[j][i]);
+export const transposed = (rows, width) => matrixOf(width, rows.length, (i, j) => rows[j][i]);
 
 function dot(x, y) {
   let sum = 0;
@@ -19,7 +19,7 @@ function dot(x, y) {
 }
 
 /** A·Bᵀ. */
-function timesTransposed(a, b) {
+export function timesTransposed(a, b) {
   const [left, right] = [a, b].map((rows) => rows.map((row) => Float64Array.from(row)));
   return left.map((x) => right.map((y) => dot(x, y)));
 }

@@ -32,6 +32,9 @@ export interface Minimum<P> {
   readonly evaluations: number;
 }
 
+/** Far above float64's rounding, since a value from an ill-conditioned solve is that noisy. */
+const RELATIVE_NOISE = 1e-6;
+
 type Vector = NDArray<'float64'>;
 
 interface Point {
@@ -130,8 +133,7 @@ function advance(objective: Objective, point: Point, pairs: readonly Pair[]): Po
   const start = { step: 0, value: point.value, slope: dot(point.gradient, direction), point };
   if (!(start.slope < 0)) return point;
   const firstStep = pairs.length > 0 ? 1 : Math.min(1, 1 / Math.sqrt(-start.slope));
-  const noise = Math.abs(point.value) * (objective.isSingle ? 1e-6 : 1e-13);
-  return searchLine(probe, start, firstStep, noise).point;
+  return searchLine(probe, start, firstStep, Math.abs(point.value) * RELATIVE_NOISE).point;
 }
 
 function run(objective: Objective, options: unknown): Minimum<unknown> {
