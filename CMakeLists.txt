@@ -24,6 +24,8 @@ if(NOT ND_EIGEN_INCLUDE)
   set(ND_EIGEN_INCLUDE ${eigen_SOURCE_DIR})
 endif()
 
+set(ND_LINK_OPTIMIZATION -O3 CACHE STRING "-O1 links quickly, to a larger module")
+
 include_directories(src)
 # Contraction would change seeded samples, and whether [[1, 2], [3, 6]] is singular.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off
@@ -72,7 +74,7 @@ if(EMSCRIPTEN)
   target_compile_options(nd4wasm PRIVATE -Os)
 
   target_link_options(nd4wasm PRIVATE
-    -O3 -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
+    ${ND_LINK_OPTIMIZATION} -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
     -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sSTACK_SIZE=1MB
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory

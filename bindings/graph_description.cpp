@@ -68,10 +68,18 @@ val describe_node(SameDiff& sd, uint32_t index) {
   info.set("outputs", list_to_js(node.outputs, type_to_js));
   info.set("arguments", list_to_js(node.arguments, argument_to_js));
   info.set("region", node.region);
+  info.set("isWeight", node.is_weight);
   info.set("blocks", list_to_js(node.blocks, number_to_js));
   if (node.kind == Node::Kind::kWhile) {
     info.set("maxIterations", static_cast<double>(std::get<int64_t>(node.arguments[0].literal)));
   }
+  return info;
+}
+
+val describe_declared(SameDiff& sd) {
+  val info = val::object();
+  info.set("outputs", edges_to_js(sd.graph().declared().outputs));
+  info.set("nodeCount", sd.graph().declared().node_count);
   return info;
 }
 

@@ -8,6 +8,7 @@
 namespace nd::bindings {
 
 emscripten::val describe_node(SameDiff& sd, uint32_t index);
+emscripten::val describe_declared(SameDiff& sd);
 emscripten::val describe_regions(SameDiff& sd);
 
 }  // namespace nd::bindings

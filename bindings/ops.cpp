@@ -3,7 +3,6 @@
 #include "boundary.h"
 #include "core/text.h"
 #include "frame.h"
-#include "import/tensorflow/import.h"
 #include "ops/registry/invoke.h"
 
 // Ops are known to JavaScript by their place in the registry. Their arguments are in the frame.
@@ -87,14 +86,13 @@ val describe_op(const std::string& name) {
   info.set("isView", op.has(kView));
   info.set("differentiable", !op.has(kNoGradient));
   info.set("nd4jLayout", to_js(op.definition().nd4j_layout));
-  info.set("tensorflow", list_to_js(tensorflow::types_mapped_to(op.name()), to_js));
   return info;
 }
 
 val op_names() {
   std::vector<std::string_view> names;
   for (const RegisteredOp& op : all_ops()) {
-    if (!op.has(kHidden)) names.push_back(op.name());
+    if (!op.has(kHidden) && !op.is_foreign()) names.push_back(op.name());
   }
   return list_to_js(names, to_js);
 }

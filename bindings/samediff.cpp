@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "frame.h"
 #include "graph_description.h"
-#include "import/tensorflow/import.h"
+#include "import.h"
 
 // JavaScript knows a value by its node's index and its output's. Lists of them are in the frame.
 namespace nd::bindings {
@@ -159,12 +159,39 @@ void set_stream(SameDiff& sd, uint32_t node, bool fast, uint64_t a, uint64_t b, 
 
 void assign(SameDiff& sd, uint32_t node, Handle value) { sd.graph().assign({node}, borrow(value)); }
 
-void import_tensorflow(SameDiff& sd, Handle bytes) try {
-  const NDArray file = borrow(bytes);
-  tensorflow::import_graph_def({file.data<char>(), static_cast<size_t>(file.size())}, sd.graph());
-} catch (...) {
-  rethrow_in("importTensorFlow");
+/// The frame holds the inputs, then the edges to wait for.
+uint32_t add_joint(SameDiff& sd, const std::string& name, bool merges) {
+  FrameReader frame;
+  const std::vector<Edge> inputs = read_edges(frame);
+  Graph& graph = sd.graph();
+  return (merges ? graph.add_merge(name, inputs, read_edges(frame))
+                 : graph.add_forward(name, inputs, read_edges(frame)))
+      .node;
 }
+
+void set_lenient(SameDiff& sd, bool lenient) { sd.graph().set_lenient(lenient); }
+
+/// The frame holds the outputs.
+void declare(SameDiff& sd, uint32_t node_count) {
+  FrameReader frame;
+  sd.graph().declare({read_edges(frame), node_count});
+}
+
+val weights(SameDiff& sd) {
+  std::vector<Edge> edges;
+  for (uint32_t n = 0; n < sd.graph().nodes().size(); ++n) {
+    if (sd.graph().nodes()[n].is_weight) edges.push_back({n});
+  }
+  return values_to_js(sd, edges);
+}
+
+val float_constant_behind(SameDiff& sd, uint32_t node, uint32_t output) {
+  const Edge source = sd.graph().source_of({node, output});
+  return sd.graph().can_be_variable(source.node) ? value_to_js(sd.graph(), source) : val::null();
+}
+
+void mark_weight(SameDiff& sd, uint32_t node) { sd.graph().mark_weight(node); }
+void make_variable(SameDiff& sd, uint32_t node) { sd.graph().make_variable(node); }
 
 }  // namespace
 
@@ -195,6 +222,14 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("endRegion", guarded<end_region>)
       .function("addIf", guarded<add_if>)
       .function("addWhile", guarded<add_while>)
+      .function("addJoint", guarded<add_joint>)
+      .function("setLenient", set_lenient)
+      .function("declare", guarded<declare>)
+      .function("describeDeclared", guarded<describe_declared>)
+      .function("weights", guarded<weights>)
+      .function("floatConstantBehind", guarded<float_constant_behind>)
+      .function("markWeight", guarded<mark_weight>)
+      .function("makeVariable", guarded<make_variable>)
       .function("setStream", guarded<set_stream>)
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)

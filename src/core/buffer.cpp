@@ -33,6 +33,7 @@ Ref<Buffer> Buffer::allocate(uint64_t size) {
 
 void Buffer::destroy(Buffer* buffer) {
   total_bytes -= buffer->size_;
+  buffer->~Buffer();
   std::free(buffer);
 }
 

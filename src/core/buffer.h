@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "core/ref.h"
 
@@ -10,6 +11,11 @@ namespace nd {
 /// Uninitialised bytes that arrays share.
 class Buffer : public RefCounted {
  public:
+  /// What a buffer stands for beyond its bytes, such as a list of arrays.
+  struct Attachment {
+    virtual ~Attachment() = default;
+  };
+
   /// Fails with out_of_memory. The bytes are aligned for vectors; large ones to a cache line.
   static Ref<Buffer> allocate(uint64_t size);
   static void destroy(Buffer* buffer);
@@ -24,12 +30,16 @@ class Buffer : public RefCounted {
   uint32_t version() const { return version_; }
   void mark_written() { ++version_; }
 
+  const Attachment* attachment() const { return attachment_.get(); }
+  void attach(std::unique_ptr<Attachment> attachment) { attachment_ = std::move(attachment); }
+
  private:
   Buffer(std::byte* data, size_t size) : data_(data), size_(size) {}
 
   std::byte* data_;
   size_t size_;
   uint32_t version_ = 0;
+  std::unique_ptr<Attachment> attachment_;
 };
 
 /// A kernel's uninitialised working space.

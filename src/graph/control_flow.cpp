@@ -10,7 +10,12 @@ namespace {
 /// Plans and runs recurse over nested regions, and the stack is small.
 constexpr int kMaxNesting = 64;
 
-/// The most that is known of a value that may be either.
+void check_count(const char* what, size_t expected, size_t count) {
+  if (count != expected) fail(ErrorCode::kArgument, "expected ", expected, what, ", got ", count);
+}
+
+}  // namespace
+
 NDArray either_type(const NDArray& a, const NDArray& b) {
   if (!a || !b) return {};
   if (!a.has_rank() || !b.has_rank() || a.ndim() != b.ndim()) {
@@ -22,12 +27,6 @@ NDArray either_type(const NDArray& a, const NDArray& b) {
   }
   return NDArray::without_data(a.dtype(), shape);
 }
-
-void check_count(const char* what, size_t expected, size_t count) {
-  if (count != expected) fail(ErrorCode::kArgument, "expected ", expected, what, ", got ", count);
-}
-
-}  // namespace
 
 void check_condition(const NDArray& condition) {
   if (!condition) return;
@@ -95,8 +94,8 @@ Node Graph::control_node(const std::string& name, Node::Kind kind, NodeArgument 
   node.blocks = blocks;
   node.arguments = {std::move(inputs)};
   for (uint32_t block : blocks) {
-    if (block >= regions_.size() || regions_[block].is_open ||
-        regions_[block].parent != current_region_) {
+    if (block >= regions_.size() || regions_[block].is_open || regions_[block].owner ||
+        blocks[0] == blocks[1] || regions_[block].parent != current_region_) {
       fail(ErrorCode::kArgument, "region ", block, " cannot be run from here");
     }
     const size_t parameters = kind == Node::Kind::kIf ? 0 : node.arguments[0].edges.size();
@@ -107,10 +106,16 @@ Node Graph::control_node(const std::string& name, Node::Kind kind, NodeArgument 
   return node;
 }
 
+Edge Graph::add_control(Node node) {
+  const Edge edge = add(std::move(node));
+  for (uint32_t block : nodes_.back().blocks) regions_[block].owner = edge.node;
+  return edge;
+}
+
 Edge Graph::add_if(const std::string& name, Edge condition, uint32_t if_true,
                    uint32_t if_false) try {
   Node node = control_node(name, Node::Kind::kIf, {{}, {condition}}, {if_true, if_false});
-  check_condition(value_at(condition));
+  if (!is_lenient_) check_condition(value_at(condition));
   const std::vector<Edge>& first = regions_[if_true].results;
   const std::vector<Edge>& second = regions_[if_false].results;
   check_count(" results from each branch", first.size(), second.size());
@@ -123,7 +128,7 @@ Edge Graph::add_if(const std::string& name, Edge condition, uint32_t if_true,
     }
     node.outputs.push_back(either_type(a, b));
   }
-  return add(std::move(node));
+  return add_control(std::move(node));
 } catch (...) {
   rethrow_in(in_node(name));
 }
@@ -141,7 +146,7 @@ Edge Graph::add_while(const std::string& name, std::vector<Edge> initial, uint32
     }
     node.outputs.push_back(type);
   }
-  return add(std::move(node));
+  return add_control(std::move(node));
 } catch (...) {
   rethrow_in(in_node(name));
 }

@@ -1,5 +1,7 @@
 #include "graph/executor.h"
 
+#include <algorithm>
+
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/invoke.h"
@@ -10,6 +12,13 @@ namespace {
 bool is_true(const NDArray& condition) {
   check_condition(condition);
   return *condition.data<uint8_t>() != 0;
+}
+
+Arrays merged(const Arrays& inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]) return {inputs[i], scalar(static_cast<double>(i), DType::kInt32)};
+  }
+  return Arrays(2);
 }
 
 class Run {
@@ -28,14 +37,17 @@ class Run {
     for (uint32_t i = 0; i < feeds.size(); ++i) store(i, std::exchange(feeds[i], {}));
     for (const Plan::Step& step : plan_.steps) run(step);
     Arrays values;
-    for (uint32_t slot : plan_.fetched_slots) values.push_back(slots_[slot]);
+    for (uint32_t slot : plan_.fetched_slots) values.push_back(at(slot));
     return values;
   }
 
  private:
+  /// Null for a value that is not needed, or that stands on a branch that was not taken.
+  NDArray at(uint32_t slot) const { return slot == Plan::kNoSlot ? NDArray() : slots_[slot]; }
+
   void store(uint32_t slot, const NDArray& value) {
     if (slot == Plan::kNoSlot) return;
-    slots_[slot] = tape_ && watched_[slot] ? tape_->watch(value) : value;
+    slots_[slot] = tape_ && value && watched_[slot] ? tape_->watch(value) : value;
   }
 
   void run(const Plan::Step& step) {
@@ -44,12 +56,7 @@ class Run {
     if (tape_) tape_->set_node(&node.name);
     Arrays results;
     try {
-      if (node.kind == Node::Kind::kOp) {
-        auto input = step.inputs.begin();
-        run_op(*node.op, resolve_arguments(node, [&](Edge) { return slots_[*input++]; }), results);
-      } else {
-        results = node.kind == Node::Kind::kIf ? run_if(node, step) : run_while(node, step);
-      }
+      results = is_dead(node, step) ? Arrays(step.outputs.size()) : compute(node, step);
       if (results.size() != step.outputs.size()) {
         fail(ErrorCode::kShape, "expected ", step.outputs.size(), " results, got ", results.size());
       }
@@ -60,6 +67,32 @@ class Run {
     for (uint32_t slot : step.last_uses) slots_[slot] = {};
   }
 
+  /// Whether an input that the node cannot do without was not computed.
+  bool is_dead(const Node& node, const Plan::Step& step) const {
+    std::span<const uint32_t> inputs = step.inputs;
+    if (node.kind == Node::Kind::kForward) {
+      inputs = inputs.subspan(node.arguments[0].edges.size());
+    } else if (node.kind != Node::Kind::kOp) {
+      inputs = inputs.first(node.kind == Node::Kind::kMerge ? 0 : node.arguments[0].edges.size());
+    }
+    return std::ranges::any_of(
+        inputs, [&](uint32_t slot) { return slot != Plan::kNoSlot && !slots_[slot]; });
+  }
+
+  Arrays compute(const Node& node, const Plan::Step& step) const {
+    if (node.kind == Node::Kind::kIf) return run_if(node, step);
+    if (node.kind == Node::Kind::kWhile) return run_while(node, step);
+    Arrays results;
+    if (node.kind == Node::Kind::kOp) {
+      auto input = step.inputs.begin();
+      run_op(*node.op, resolve_arguments(node, [&](Edge) { return slots_[*input++]; }), results);
+      return results;
+    }
+    results = with_argument({}, node, step, 0);
+    if (node.kind == Node::Kind::kMerge) return merged(results);
+    return results.empty() ? Arrays{scalar(1, DType::kBool)} : results;
+  }
+
   /// Appends the values of one of the node's arguments.
   Arrays with_argument(Arrays values, const Node& node, const Plan::Step& step,
                        size_t index) const {
@@ -67,7 +100,7 @@ class Run {
     for (size_t i = 0; i < index; ++i) first += node.arguments[i].edges.size();
     const size_t count = node.arguments[index].edges.size();
     for (uint32_t slot : std::span(step.inputs).subspan(first, count)) {
-      values.push_back(slots_[slot]);
+      values.push_back(at(slot));
     }
     return values;
   }
@@ -86,7 +119,9 @@ class Run {
     Arrays values = with_argument({}, node, step, 0);
     for (int64_t done = 0;; ++done) {
       for (size_t i = 0; i < values.size(); ++i) check_loop_variable(i, node.outputs[i], values[i]);
-      if (!is_true(run_block(node, step, 0, values)[0])) return values;
+      const NDArray condition = run_block(node, step, 0, values)[0];
+      if (!condition) return Arrays(values.size());
+      if (!is_true(condition)) return values;
       if (done >= limit) {
         fail(ErrorCode::kLimit, "the loop has not ended after maxIterations, ", limit);
       }

@@ -5,45 +5,10 @@
 
 #include "array/assign.h"
 #include "core/error.h"
-#include "ops/registry/invoke.h"
+#include "graph/inference.h"
 
 namespace nd {
 namespace {
-
-/// Results up to this size are computed while the graph is built, since they may be shapes or axes.
-constexpr int64_t kSmallConstant = 2 * kMaxAxes;
-
-bool is_small(const NDArray& x) { return x.size() != kUnknown && x.size() <= kSmallConstant; }
-
-bool varies_between_runs(const RegisteredOp& op) {
-  return std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
-    return parameter.type == ParameterType::kStream || parameter.name == "training";
-  });
-}
-
-Arrays infer_outputs(const Graph& graph, const Node& node) {
-  for (const NodeArgument& argument : node.arguments) {
-    const auto is_known = [&](Edge edge) { return static_cast<bool>(graph.value_at(edge)); };
-    if (!std::ranges::all_of(argument.edges, is_known))
-      return Arrays(node.op->schema().results.size());
-  }
-  bool from_constants = !varies_between_runs(*node.op);
-  const std::vector<Value> values = resolve_arguments(node, [&](Edge edge) {
-    const NDArray& x = graph.value_at(edge);
-    const bool varies = graph.nodes()[edge.node].kind == Node::Kind::kVariable;
-    from_constants = from_constants && x.has_data() && !varies && is_small(x);
-    return varies ? NDArray::without_data(x.dtype(), x.shape()) : x;
-  });
-  Arrays outputs = infer_op(*node.op, values);
-  if (!from_constants || !std::ranges::all_of(outputs, is_small)) return outputs;
-  try {
-    Arrays computed;
-    run_op(*node.op, values, computed);
-    return computed;
-  } catch (const Error&) {
-    return outputs;  // the run that needs this node reports its error
-  }
-}
 
 void give_own_generator(Node& node) {
   for (size_t i = 0; i < node.arguments.size(); ++i) {
@@ -80,7 +45,7 @@ Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
   check_inputs(arguments);
   Node node{name, Node::Kind::kOp, {}, &op, std::move(arguments)};
   try {
-    node.outputs = infer_outputs(*this, node);
+    node.outputs = infer_outputs(*this, node, is_lenient_);
   } catch (...) {
     rethrow_in(in_node(name));
   }
@@ -94,6 +59,34 @@ Edge Graph::add_unsupported(const std::string& name, std::string foreign_op,
   node.arguments = {{{}, std::move(inputs)}};
   node.foreign_op = std::move(foreign_op);
   check_inputs(node.arguments);
+  return add(std::move(node));
+}
+
+Edge Graph::add_forward(const std::string& name, std::vector<Edge> inputs,
+                        std::vector<Edge> after) {
+  Node node{name, Node::Kind::kForward};
+  node.arguments = {{{}, std::move(inputs)}, {{}, std::move(after)}};
+  check_inputs(node.arguments);
+  for (Edge edge : node.arguments[0].edges) node.outputs.push_back(known_of(*this, edge));
+  if (node.outputs.empty()) node.outputs = {NDArray::without_data(DType::kBool, {})};
+  return add(std::move(node));
+}
+
+Edge Graph::add_merge(const std::string& name, const std::vector<Edge>& inputs,
+                      std::vector<Edge> after) {
+  if (inputs.empty()) fail(ErrorCode::kArgument, in_node(name), " has nothing to merge");
+  Node node{name, Node::Kind::kMerge};
+  node.arguments = {{{}, inputs}, {{}, std::move(after)}};
+  check_inputs(node.arguments);
+  NDArray type = value_at(inputs[0]);
+  for (Edge edge : inputs) {
+    const NDArray& other = value_at(edge);
+    if (type && other && type.dtype() != other.dtype()) {
+      fail(ErrorCode::kDType, in_node(name), " merges ", type.dtype(), " and ", other.dtype());
+    }
+    type = either_type(type, other);
+  }
+  node.outputs = {type, NDArray::without_data(DType::kInt32, {})};
   return add(std::move(node));
 }
 
@@ -176,8 +169,8 @@ std::vector<Edge> Graph::final_outputs() const {
       for (Edge edge : argument.edges) outputs_read[edge.node].push_back(edge.output);
     }
   }
-  std::vector<Edge> edges;
-  for (uint32_t n = 0; n < nodes_.size(); ++n) {
+  std::vector<Edge> edges = declared_.outputs;
+  for (uint32_t n = declared_.node_count; n < nodes_.size(); ++n) {
     const bool computes = nodes_[n].kind > Node::Kind::kVariable;
     if (!computes || nodes_[n].region != 0) continue;
     if (nodes_[n].kind == Node::Kind::kUnsupported && !outputs_read[n].empty()) continue;
@@ -186,6 +179,35 @@ std::vector<Edge> Graph::final_outputs() const {
     }
   }
   return edges;
+}
+
+void Graph::declare(Declared declared) {
+  for (Edge edge : declared.outputs) check_visible(edge, 0);
+  declared_ = std::move(declared);
+}
+
+Edge Graph::source_of(Edge edge) const {
+  while (nodes_[edge.node].kind == Node::Kind::kForward) {
+    const std::vector<Edge>& inputs = nodes_[edge.node].arguments[0].edges;
+    if (inputs.empty()) break;
+    edge = inputs[edge.output];
+  }
+  return edge;
+}
+
+void Graph::mark_weight(uint32_t constant) { nodes_.at(constant).is_weight = true; }
+
+bool Graph::can_be_variable(uint32_t n) const {
+  const Node& node = nodes_.at(n);
+  return (node.kind == Node::Kind::kConstant || node.kind == Node::Kind::kVariable) &&
+         is_float(node.outputs[0].dtype());
+}
+
+void Graph::make_variable(uint32_t constant) {
+  if (!can_be_variable(constant)) {
+    fail(ErrorCode::kArgument, in_node(nodes_[constant].name), " is not a float constant");
+  }
+  nodes_[constant].kind = Node::Kind::kVariable;
 }
 
 void Graph::assign(Edge variable, const NDArray& value) try {

@@ -38,6 +38,12 @@ struct Node {
     kParameter,
     kIf,
     kWhile,
+    /// Gives the edges of its first argument again, once those of its second have run. With none
+    /// to give, it has one output, which only says that they have.
+    kForward,
+    /// Gives whichever of its inputs was computed, and that one's position. The edges of its
+    /// second argument run first.
+    kMerge,
   };
 
   std::string name;
@@ -54,6 +60,8 @@ struct Node {
   /// The two regions that a kIf or kWhile node runs. Its arguments are its own inputs, with a
   /// loop's limit as their literal, and then what each of these regions captures.
   std::array<uint32_t, 2> blocks{};
+  /// Whether a constant is one of an imported model's weights.
+  bool is_weight = false;
 };
 
 /// The nodes of a branch, or of a loop's condition or body. They may read the values of the regions
@@ -63,6 +71,8 @@ struct Region {
   uint32_t first_node = 0;
   uint32_t end_node = 0;
   bool is_open = true;
+  /// The node that runs it.
+  std::optional<uint32_t> owner;
   std::vector<Edge> parameters;
   std::vector<Edge> captures;
   std::vector<Edge> results;
@@ -88,6 +98,13 @@ class Graph {
   /// A node that cannot run. Those after it can, if its outputs are fed.
   Edge add_unsupported(const std::string& name, std::string foreign_op, std::vector<Edge> inputs);
 
+  Edge add_forward(const std::string& name, std::vector<Edge> inputs, std::vector<Edge> after = {});
+  Edge add_merge(const std::string& name, const std::vector<Edge>& inputs, std::vector<Edge> after);
+
+  /// While set, a node whose inference fails is added all the same, and fails the runs that reach
+  /// it. A model may hold such nodes in a branch that is never taken.
+  void set_lenient(bool lenient) { is_lenient_ = lenient; }
+
   /// Nodes that compute go into the new region until it ends.
   uint32_t begin_region();
   /// An input of the current region, of that type. The type may be null.
@@ -107,6 +124,7 @@ class Graph {
   /// Takes back the latest nodes, which no run has seen, leaving `count`.
   void truncate(size_t count);
 
+  bool has_name(const std::string& name) const { return node_named_.contains(name); }
   /// `stem`, or `stem_1` and so on if that is taken.
   std::string unused_name(std::string_view stem);
 
@@ -115,8 +133,23 @@ class Graph {
   std::string name_of(Edge edge) const;
 
   std::vector<Edge> nodes_of_kind(Node::Kind kind) const;
-  /// The outputs that no node reads, of nodes that compute something.
+  /// Those declared, then the outputs that no node reads, of later nodes that compute something.
   std::vector<Edge> final_outputs() const;
+
+  /// What a model's file names as its outputs, among the first `node_count` nodes.
+  struct Declared {
+    std::vector<Edge> outputs;
+    uint32_t node_count = 0;
+  };
+  const Declared& declared() const { return declared_; }
+  void declare(Declared declared);
+
+  /// The value that an edge gives again, through any kForward nodes.
+  Edge source_of(Edge edge) const;
+  void mark_weight(uint32_t constant);
+  bool can_be_variable(uint32_t node) const;
+  /// Turns a float constant into a variable.
+  void make_variable(uint32_t constant);
 
   /// Replaces a variable's value with a copy of one of the same shape.
   void assign(Edge variable, const NDArray& value);
@@ -127,13 +160,19 @@ class Graph {
   Node control_node(const std::string& name, Node::Kind kind, NodeArgument inputs,
                     std::array<uint32_t, 2> blocks) const;
   Edge add(Node node);
+  Edge add_control(Node node);
 
   std::deque<Node> nodes_;
   std::vector<Region> regions_{1};
   uint32_t current_region_ = 0;
+  bool is_lenient_ = false;
+  Declared declared_;
   std::unordered_map<std::string, uint32_t> node_named_;
   std::unordered_map<std::string, uint32_t> last_suffix_;
 };
+
+/// The most that is known of a value that may be either.
+NDArray either_type(const NDArray& a, const NDArray& b);
 
 /// A node's arguments, with each edge replaced by what `value_at` gives for it.
 std::vector<Value> resolve_arguments(const Node& node, FunctionRef<NDArray(Edge)> value_at);

@@ -5,35 +5,19 @@
 #include "core/error.h"
 
 namespace nd {
-namespace {
-
-/// Names every obstacle at once, so that one try tells a user all that is missing.
-void check_runnable(const Graph& graph, const std::vector<Plan::Step>& steps) {
-  std::string unsupported;
-  std::string unfed;
-  std::vector<std::string_view> types_named;
-  for (const Plan::Step& step : steps) {
-    const Node& node = graph.nodes()[step.node];
-    if (node.kind == Node::Kind::kPlaceholder) {
-      unfed +=
-          text(unfed.empty() ? "" : ", ", "'", node.name, "' (", describe(node.outputs[0]), ")");
-    } else if (node.kind == Node::Kind::kUnsupported &&
-               std::ranges::find(types_named, node.foreign_op) == types_named.end()) {
-      unsupported +=
-          text(types_named.empty() ? "" : ", ", node.foreign_op, " (", in_node(node.name), ")");
-      types_named.push_back(node.foreign_op);
-    }
-  }
-  if (!unsupported.empty()) {
-    fail(ErrorCode::kUnsupported, "the requested values need unsupported ops: ", unsupported);
-  }
-  if (!unfed.empty()) fail(ErrorCode::kArgument, "no value was fed for placeholder ", unfed);
-}
-
-}  // namespace
 
 Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
     : feeds(std::move(fed)), fetches(std::move(fetched)) {
+  lay_out(graph, Needs(graph, feeds, fetches), 0, Dims::iota(fetches.size()));
+}
+
+Plan::Plan(const Graph& graph, const Needs& needs, uint32_t region, const Dims& results)
+    : feeds(graph.regions()[region].parameters), fetches(graph.regions()[region].results) {
+  for (Edge edge : graph.regions()[region].captures) feeds.push_back(edge);
+  lay_out(graph, needs, region, results);
+}
+
+void Plan::lay_out(const Graph& graph, const Needs& needs, uint32_t region, const Dims& wanted) {
   std::unordered_map<uint64_t, uint32_t> slots;
   for (Edge edge : feeds) {
     if (!slots.emplace(edge.key(), slot_count++).second) {
@@ -42,40 +26,40 @@ Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
   }
 
   // Walking backwards, the first reader met is the last to run.
-  std::vector<bool> needed(graph.nodes().size());
   const auto read = [&](Edge edge, std::vector<uint32_t>* last_uses) {
     const auto [entry, is_new] = slots.emplace(edge.key(), slot_count);
-    if (is_new) {
-      needed[edge.node] = true;
-      if (last_uses) last_uses->push_back(slot_count);
-      ++slot_count;
-    }
+    if (is_new && last_uses) last_uses->push_back(slot_count);
+    slot_count += is_new;
     return entry->second;
   };
-  for (Edge edge : fetches) fetched_slots.push_back(read(edge, nullptr));
-  for (uint32_t n = graph.nodes().size(); n-- > 0;) {
-    if (!needed[n]) continue;
+  fetched_slots.resize(fetches.size(), kNoSlot);
+  for (int64_t i : wanted) fetched_slots[i] = read(fetches[i], nullptr);
+
+  const Region& span = graph.regions()[region];
+  for (uint32_t n = region == 0 ? graph.nodes().size() : span.end_node; n-- > span.first_node;) {
     const Node& node = graph.nodes()[n];
+    if (node.region != region || node.kind == Node::Kind::kParameter || !needs.runs(n)) continue;
     Step step{n};
     for (const NodeArgument& argument : node.arguments) {
-      for (Edge edge : argument.edges) step.inputs.push_back(read(edge, &step.last_uses));
+      for (Edge edge : argument.edges) {
+        step.inputs.push_back(needs.has(edge) ? read(edge, &step.last_uses) : kNoSlot);
+      }
     }
+    Dims needed_outputs;
     for (uint32_t output = 0; output < node.outputs.size(); ++output) {
       const auto slot = slots.find(Edge{n, output}.key());
-      step.outputs.push_back(slot != slots.end() && slot->second >= feeds.size() ? slot->second
-                                                                                 : kNoSlot);
+      const bool is_read = slot != slots.end() && slot->second >= feeds.size();
+      step.outputs.push_back(is_read ? slot->second : kNoSlot);
+      if (needs.computes({n, output})) needed_outputs.push_back(output);
     }
     for (uint32_t block : node.blocks) {
       if (block == 0) break;
-      const Region& region = graph.regions()[block];
-      std::vector<Edge> inputs = region.parameters;
-      inputs.insert(inputs.end(), region.captures.begin(), region.captures.end());
-      step.blocks.emplace_back(graph, std::move(inputs), region.results);
+      const bool is_condition = node.kind == Node::Kind::kWhile && block == node.blocks[0];
+      step.blocks.emplace_back(graph, needs, block, is_condition ? Dims{0} : needed_outputs);
     }
     steps.push_back(std::move(step));
   }
   std::ranges::reverse(steps);
-  check_runnable(graph, steps);
 }
 
 }  // namespace nd

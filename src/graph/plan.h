@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "graph/needs.h"
 
 namespace nd {
 
@@ -11,10 +12,12 @@ struct Plan {
 
   /// Fails if a needed placeholder is not fed, or a needed node is unsupported.
   Plan(const Graph& graph, std::vector<Edge> feeds, std::vector<Edge> fetches);
+  /// The plan of a branch or loop. It fetches only the results that are needed.
+  Plan(const Graph& graph, const Needs& needs, uint32_t region, const Dims& results);
 
   struct Step {
     uint32_t node;
-    std::vector<uint32_t> inputs;   // a slot for each edge of the node's arguments
+    std::vector<uint32_t> inputs;   // for each edge of the node's arguments; kNoSlot if not needed
     std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
     std::vector<uint32_t> last_uses;
     std::vector<Plan> blocks;  // of a branch or loop; each is fed its parameters, then its captures
@@ -25,6 +28,9 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<uint32_t> fetched_slots;
   uint32_t slot_count = 0;
+
+ private:
+  void lay_out(const Graph& graph, const Needs& needs, uint32_t region, const Dims& wanted);
 };
 
 }  // namespace nd

@@ -4,6 +4,7 @@
 
 #include "array/assign.h"
 #include "array/elements.h"
+#include "array/list.h"
 #include "core/error.h"
 #include "graph/executor.h"
 #include "primitives/backward.h"
@@ -32,13 +33,24 @@ Arrays checked_feeds(const Graph& graph, std::span<const Feed> feeds) {
   return values;
 }
 
+Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i] && !ArrayList::is_in(results[i])) continue;
+    fail(ErrorCode::kArgument, "'", graph.name_of(plan.fetches[i]),
+         results[i] ? "' is a list of arrays, which cannot be fetched"
+                    : "' has no value in this run: it stands on a branch that was not taken");
+  }
+  return results;
+}
+
 }  // namespace
 
 Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
                         bool training) {
   const RunMode mode(training);
   const Plan& plan = plan_for(feeds, fetches);
-  return unshared(execute(graph_, plan, checked_feeds(graph_, feeds)));
+  return unshared(
+      checked_results(graph_, plan, execute(graph_, plan, checked_feeds(graph_, feeds))));
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -53,7 +65,8 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
     Arrays values;
     {
       RunMode mode(training);
-      values = execute(graph_, plan, checked_feeds(graph_, feeds), &tape);
+      values =
+          checked_results(graph_, plan, execute(graph_, plan, checked_feeds(graph_, feeds), &tape));
       statistics_ = mode.take_statistics();
     }
     results = (zeros_for_unreached ? backward : reached_gradients)(

@@ -25,6 +25,27 @@ void Field::each(std::string_view message, FunctionRef<void(Field&)> visit) try 
   fail(ErrorCode::kFormat, "the protobuf data is damaged or cut short (", error.what(), ")");
 }
 
+std::vector<std::string_view> Field::all(std::string_view message, uint32_t number) {
+  std::vector<std::string_view> values;
+  each(message, [&](Field& field) {
+    if (field.number() == number) values.push_back(field.bytes());
+  });
+  return values;
+}
+
+std::string_view Field::last(std::string_view message, uint32_t number) {
+  std::string_view value;
+  each(message, [&](Field& field) {
+    if (field.number() == number) value = field.bytes();
+  });
+  return value;
+}
+
+std::pair<std::string_view, std::string_view> Field::map_entry() {
+  const std::string_view entry = bytes();
+  return {last(entry, 1), last(entry, 2)};
+}
+
 std::string_view Field::bytes() {
   take(pbf_wire_type::length_delimited);
   const char* start = end_ - reader_.length();

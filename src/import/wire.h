@@ -17,11 +17,17 @@ class Field {
   /// Visits each field in turn, skipping those that `visit` does not read.
   static void each(std::string_view message, FunctionRef<void(Field&)> visit);
 
+  /// The bytes of each field of that number; or of the last, which are empty if there is none.
+  static std::vector<std::string_view> all(std::string_view message, uint32_t number);
+  static std::string_view last(std::string_view message, uint32_t number);
+
   uint32_t number() const { return reader_.tag(); }
 
   std::string_view bytes();
   int64_t integer();
   float real();
+  /// The key and value of an entry in a map of strings or messages.
+  std::pair<std::string_view, std::string_view> map_entry();
 
   /// These append a repeated field's values, packed or not.
   void append_to(std::vector<int64_t>& values);

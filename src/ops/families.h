@@ -51,7 +51,7 @@ std::span<const Op> stateless_random_ops();
 
 std::span<const Op> gradient_ops();
 
-inline constexpr std::span<const Op> (*kFamilies[])() = {
+inline constexpr Family kFamilies[] = {
     creation_ops,      range_ops,
     diagonal_ops,
 

@@ -192,7 +192,11 @@ const SAMPLERS = [
   ['random.gamma', [[3]], (op, scale) => op([2], 2, scale, drawn())],
   ['random.statelessGamma', [[3]], (op, scale) => op([2], 2, scale, stateless)],
   ['random.binomial', [[3]], (op, p) => op([2], 5, p, drawn())],
-  ['random.categorical', [M], (op, logits) => op([2], logits, { rng: drawn().rng }).astype('float64')],
+  [
+    'random.categorical',
+    [M],
+    (op, logits) => op([2], logits, { rng: drawn().rng }).astype('float64'),
+  ],
   ['random.statelessCategorical', [M], (op, x) => op([2], x, { seed: [1, 2] }).astype('float64')],
   ['random.shuffle random.permutation', [[4, 2]], (op, x) => op(x, { rng: drawn().rng })],
   ['random.statelessShuffle', [[4, 2]], withArguments({ seed: [1, 2] })],

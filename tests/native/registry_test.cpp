@@ -106,6 +106,7 @@ void expect_inferred(const RegisteredOp& op, std::vector<Value> values, const Ar
   const auto expect_agreement = [&](const Arrays& types) {
     ASSERT_EQ(types.size(), results.size());
     for (size_t i = 0; i < types.size(); ++i) {
+      if (!results[i]) continue;
       EXPECT_TRUE(types[i].dtype() == results[i].dtype() &&
                   (!types[i].has_rank() || shapes_agree(types[i].shape(), results[i].shape())))
           << "inferred " << describe(types[i]) << ", got " << describe(results[i]);
@@ -115,6 +116,7 @@ void expect_inferred(const RegisteredOp& op, std::vector<Value> values, const Ar
   const std::vector<Result>& declared = op.schema().results;
   if (declared[0].is_list) return;
   for (size_t i = 0; i < declared.size(); ++i) {
+    if (declared[i].is_list || !results[i]) break;
     EXPECT_EQ(name_of(apply_dtype_rule(declared[i].dtype_rule, Arguments(op.schema(), values))),
               name_of(results[i].dtype()));
   }
@@ -137,7 +139,7 @@ void expect_gradients(const RegisteredOp& op, std::vector<Value> values) try {
   }
   Arrays results;
   run_op(op, values, results);
-  if (results.empty()) return;
+  if (results.empty() || !results[0]) return;
   const Arrays gradients = backward(tape, results[0], scalar(1, results[0].dtype()), inputs);
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_EQ(describe(gradients[i]), describe(inputs[i]));
 } catch (const Error& error) {
@@ -167,7 +169,7 @@ bool try_call(const RegisteredOp& op, const std::vector<Value>& values) {
   SCOPED_TRACE(describe_call(op, values));
   Arrays results;
   try {
-    call_op(op, values, results);
+    (op.is_foreign() ? run_op : call_op)(op, values, results);
   } catch (const Error& error) {
     EXPECT_NE(error.code(), ErrorCode::kInternal) << error.what();
     return false;
@@ -195,8 +197,11 @@ std::vector<std::string> op_names() {
   return names;
 }
 
-INSTANTIATE_TEST_SUITE_P(Registry, EveryOp, testing::ValuesIn(op_names()),
-                         [](const auto& info) { return info.param; });
+INSTANTIATE_TEST_SUITE_P(Registry, EveryOp, testing::ValuesIn(op_names()), [](const auto& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, '.', '_');
+  return name;
+});
 
 TEST(Registry, GivesEachNameToOneOp) {
   for (const RegisteredOp& op : all_ops()) {

@@ -10,6 +10,7 @@ export { type ErrorCode, NdError } from './core/error.js';
 export type { ArrayType } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';
 export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
+export type { ImportOptions } from './files/model.js';
 export type { FileSource } from './files/read.js';
 export { importTensorFlow } from './files/tensorflow.js';
 export * as initializers from './generated/initializers.js';

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "graph/graph.h"
 
@@ -9,9 +8,6 @@ namespace nd::tensorflow {
 
 /// Adds the nodes of a binary GraphDef. One whose op or dtype is not supported is kept as such, and
 /// fails only the runs that need it.
-void import_graph_def(std::string_view file, Graph& graph);
-
-/// The TensorFlow op types that become an op.
-std::vector<std::string_view> types_mapped_to(std::string_view op);
+void import_graph_def(std::string_view file, Graph& graph, int64_t max_iterations);
 
 }  // namespace nd::tensorflow

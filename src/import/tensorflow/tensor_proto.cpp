@@ -82,6 +82,21 @@ std::optional<Shape> parse_shape(std::string_view message) {
   return unknown_rank ? std::nullopt : std::optional(shape);
 }
 
+bool holds_strings(std::string_view message) {
+  constexpr int64_t kDType = 1;
+  constexpr int64_t kString = 7;
+  bool found = false;
+  Field::each(message, [&](Field& field) {
+    if (field.number() == kDType) found = field.integer() == kString;
+  });
+  return found;
+}
+
+std::vector<std::string_view> parse_strings(std::string_view message) {
+  constexpr uint32_t kStrings = 8;
+  return Field::all(message, kStrings);
+}
+
 NDArray parse_tensor(std::string_view message) {
   const TensorFields fields = read_fields(message);
   const DType dtype = parse_dtype(fields.dtype);

@@ -15,5 +15,7 @@ std::optional<Shape> parse_shape(std::string_view message);
 
 /// From a TensorProto.
 NDArray parse_tensor(std::string_view message);
+bool holds_strings(std::string_view message);
+std::vector<std::string_view> parse_strings(std::string_view message);
 
 }  // namespace nd::tensorflow

@@ -42,7 +42,7 @@ void Arguments::refuse(size_t i, std::string_view expected) const {
 
 NDArray Arguments::numeric(size_t i, const char* expected) const {
   const Value& given = value(i);
-  if (const auto* x = std::get_if<NDArray>(&given)) return *x;
+  if (const auto* x = std::get_if<NDArray>(&given)) return *x ? *x : throw ShapeNotKnown{};
   if (const auto* real = std::get_if<double>(&given)) return number(*real);
   if (const auto* integer = std::get_if<int64_t>(&given)) return integer_number(*integer);
   if (const auto* natural = std::get_if<uint64_t>(&given)) return unsigned_number(*natural);
@@ -83,6 +83,12 @@ Dims Arguments::whole_elements(size_t i, const NDArray& x) const {
   return result;
 }
 
+int64_t Arguments::lowest(size_t i) const {
+  const ParameterType type = schema_.parameters[i].type;
+  const bool may_be_unknown = type == ParameterType::kSize || type == ParameterType::kShape;
+  return may_be_unknown && inferring() ? kUnknown : kUnknown + 1;
+}
+
 NDArray Arguments::array(size_t i) const {
   if (const auto* x = std::get_if<NDArray>(&values_[i])) return *x;
   if (!has(i) && schema_.parameters[i].optional) return {};
@@ -98,12 +104,18 @@ Arrays Arguments::arrays(size_t i) const {
 
 int64_t Arguments::integer(size_t i) const {
   if (const auto* real = std::get_if<double>(&value(i))) return whole(i, *real);
+  if (const auto* n = std::get_if<int64_t>(&value(i))) return std::max(*n, lowest(i));
   const NDArray x = single(i, "one whole number");
   return x.has_data() ? whole_elements(i, x)[0] : kUnknown;
 }
 
 Dims Arguments::integers(size_t i) const {
   if (const auto* real = std::get_if<double>(&value(i))) return {whole(i, *real)};
+  if (const auto* list = std::get_if<Dims>(&value(i))) {
+    Dims result = *list;
+    for (int64_t& n : result) n = std::max(n, lowest(i));
+    return result;
+  }
   if (const auto* list = std::get_if<std::vector<double>>(&value(i))) {
     Dims result;
     for (double number : *list) result.push_back(whole(i, number));

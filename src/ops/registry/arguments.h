@@ -67,6 +67,8 @@ class Arguments {
   /// The value as an array, if it is a number, a list of numbers or an array.
   NDArray numeric(size_t i, const char* expected) const;
   NDArray single(size_t i, const char* expected) const;
+  /// An op that calls another during inference may pass on a size that is unknown.
+  int64_t lowest(size_t i) const;
   int64_t whole(size_t i, double number) const;
   Dims whole_elements(size_t i, const NDArray& x) const;
   [[noreturn]] void refuse(size_t i, std::string_view expected) const;

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "ops/registry/dtype_rule.h"
 #include "primitives/convert.h"
+#include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -27,6 +28,10 @@ bool is_fresh(const NDArray& result, std::span<const Value> values, ArraySpan ea
          std::ranges::none_of(earlier, shares);
 }
 
+void check_callable(const RegisteredOp& op) {
+  if (op.is_foreign()) fail(ErrorCode::kUnsupported, "it stands only in imported graphs");
+}
+
 void check_outs(ArraySpan results, ArraySpan outs) {
   if (results.size() != outs.size()) {
     fail(ErrorCode::kArgument, "expected ", results.size(), " output arrays, got ", outs.size());
@@ -45,37 +50,76 @@ void check_outs(ArraySpan results, ArraySpan outs) {
   }
 }
 
+/// A foreign op may leave out its last results, if its node does not have them.
+void invoke(const RegisteredOp& op, const Arguments& arguments, Arrays& results) {
+  op.definition().function(arguments, results);
+  if (op.is_foreign()) results.resize(std::max(results.size(), result_count(op, arguments)));
+}
+
+bool can_infer_from(const RegisteredOp& op, std::span<const Value> values) {
+  if (op.has(kAnyRank)) return true;
+  const bool needs_sizes = op.is_foreign() && !op.has(kAnySizes);
+  return !any_array(values, [&](const NDArray& x) {
+    return !x.has_rank() || (needs_sizes && x.shape().contains(kUnknown));
+  });
+}
+
+size_t list_length(const Result& result, const Arguments& arguments) {
+  if (result.counted_by.empty()) {
+    fail(ErrorCode::kShape, "cannot tell how many results there are while the shapes or sizes ",
+         "among the arguments are unknown");
+  }
+  const size_t i = arguments.schema().index_of(result.counted_by);
+  if (arguments.schema().parameters[i].takes_arrays()) return arguments.arrays(i).size();
+  const int64_t length = arguments.integer(i);
+  if (length < 0) fail(ErrorCode::kArgument, "expected ", result.counted_by, " not to be negative");
+  return checked_pieces(length);
+}
+
 Arrays infer(const RegisteredOp& op, std::span<const Value> values) {
-  const Arguments arguments(op.schema(), values);
-  Arrays results;
-  if (op.has(kAnyRank) || !any_array(values, [](const NDArray& x) { return !x.has_rank(); })) {
+  if (can_infer_from(op, values)) {
     try {
       const InferenceScope inference;
-      op.definition().function(arguments, results);
+      Arrays results;
+      invoke(op, Arguments(op.schema(), values), results);
       return results;
     } catch (const ShapeNotKnown&) {
-      results.clear();
+      return infer_dtypes(op, values);
     }
   }
-  for (const Result& result : op.schema().results) {
-    if (result.is_list) {
-      fail(ErrorCode::kShape, "cannot tell how many results there are while the shapes or sizes ",
-           "among the arguments are unknown");
-    }
-    results.push_back(NDArray::without_rank(apply_dtype_rule(result.dtype_rule, arguments)));
-  }
-  return results;
+  return infer_dtypes(op, values);
 }
 
 }  // namespace
 
+size_t result_count(const RegisteredOp& op, const Arguments& arguments) {
+  size_t count = 0;
+  for (const Result& result : op.schema().results) {
+    count += result.is_list ? list_length(result, arguments) : 1;
+  }
+  return count;
+}
+
+Arrays infer_dtypes(const RegisteredOp& op, std::span<const Value> values) {
+  const Arguments arguments(op.schema(), values);
+  Arrays results;
+  for (const Result& result : op.schema().results) {
+    const size_t count = result.is_list ? list_length(result, arguments) : 1;
+    if (count == 0) continue;
+    const NDArray type = NDArray::without_rank(apply_dtype_rule(result.dtype_rule, arguments));
+    results.insert(results.end(), count, type);
+  }
+  return results;
+}
+
 void run_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
-  op.definition().function(Arguments(op.schema(), values), results);
+  invoke(op, Arguments(op.schema(), values), results);
 } catch (...) {
   rethrow_in(op.name());
 }
 
 void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
+  check_callable(op);
   op.definition().function(Arguments(op.schema(), values), results);
   for (size_t i = 0; i < results.size(); ++i) {
     NDArray& result = results[i];
@@ -90,6 +134,7 @@ void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& resu
 }
 
 void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySpan outs) try {
+  check_callable(op);
   if (Tape::any_recording()) fail(ErrorCode::kArgument, "out cannot be used under grad");
   // Checked first, so that a call that is refused draws no random numbers.
   check_outs(infer(op, values), outs);

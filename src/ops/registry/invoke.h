@@ -19,4 +19,10 @@ void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySp
 /// The results without their data, from arguments that need none.
 Arrays infer_op(const RegisteredOp& op, std::span<const Value> values);
 
+/// The results as far as the dtype rules tell them.
+Arrays infer_dtypes(const RegisteredOp& op, std::span<const Value> values);
+
+/// Needs nothing of the arrays, which may be null. Fails for a list whose length depends on them.
+size_t result_count(const RegisteredOp& op, const Arguments& arguments);
+
 }  // namespace nd

@@ -16,10 +16,16 @@ enum OpFlag : uint8_t {
   kAnyRank = 1 << 3,     // inference may pass it arrays whose rank is unknown
   kNoGradient = 1 << 4,  // asking for a gradient through it is an error
   kHidden = 1 << 5,      // the package's own: it has no typed function and is not listed
+  kAnySizes = 1 << 6,    // inference may pass this foreign op arrays with unknown sizes
+  kVaries = 1 << 7,      // inference must not compute it, even from constants
 };
 
 /// The one definition of an op. The typed function and its TypeScript types, `exec`, graph nodes,
 /// inference and the op reference all come from it.
+///
+/// A foreign op, whose signature begins with "tf." or "onnx.", is an op type of that framework. It
+/// stands only in imported graphs: see docs/architecture.md. Its `doc` states its limits, if any,
+/// and `aliases` may name the op that it is a form of, for opInfo.
 struct Op {
   const char* signature;  // see Schema
   const char* doc;
@@ -32,6 +38,8 @@ struct Op {
   /// web/lib/ops/schema.ts.
   const char* nd4j_layout = "";
 };
+
+using Family = std::span<const Op> (*)();
 
 namespace binding {
 

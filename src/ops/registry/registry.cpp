@@ -1,9 +1,12 @@
 #include "ops/registry/registry.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/onnx/families.h"
+#include "ops/tensorflow/families.h"
 
 namespace nd {
 namespace {
@@ -20,18 +23,28 @@ std::string snake_case(std::string_view camel_case) {
 
 std::vector<RegisteredOp> register_families() {
   std::vector<RegisteredOp> ops;
-  for (const auto family : kFamilies) {
-    for (const Op& op : family()) ops.emplace_back(op);
+  for (const auto families :
+       {std::span<const Family>(kFamilies), std::span<const Family>(tensorflow::kFamilies),
+        std::span<const Family>(onnx::kFamilies)}) {
+    for (const Family family : families) {
+      for (const Op& op : family()) ops.emplace_back(op);
+    }
   }
   return ops;
 }
 
 }  // namespace
 
-RegisteredOp::RegisteredOp(const Op& op) : op_(op) {
+RegisteredOp::RegisteredOp(const Op& op)
+    : op_(op), is_foreign_(path().starts_with("tf.") || path().starts_with("onnx.")) {
   const std::string_view aliases = op.aliases;
-  name_ = aliases.starts_with('=') ? aliases.substr(1, aliases.find(' ') - 1)
-                                   : snake_case(path().substr(path().find('.') + 1));
+  if (is_foreign_) {
+    name_ = path();
+  } else if (aliases.starts_with('=')) {
+    name_ = aliases.substr(1, aliases.find(' ') - 1);
+  } else {
+    name_ = snake_case(path().substr(path().find('.') + 1));
+  }
 }
 
 std::string_view RegisteredOp::path() const {
@@ -40,6 +53,7 @@ std::string_view RegisteredOp::path() const {
 }
 
 std::vector<std::string_view> RegisteredOp::aliases() const {
+  if (is_foreign_) return {};
   std::vector<std::string_view> names = split_outside_brackets(op_.aliases, ' ');
   if (*op_.aliases == '=') names.erase(names.begin());
   return names;
@@ -55,15 +69,23 @@ std::span<const RegisteredOp> all_ops() {
   return ops;
 }
 
+const RegisteredOp* op_named(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, uint32_t> places;
+    for (const RegisteredOp& op : all_ops()) places.emplace(op.name(), &op - all_ops().data());
+    return places;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : &all_ops()[found->second];
+}
+
 const RegisteredOp& find_op(std::string_view name) {
-  for (const RegisteredOp& op : all_ops()) {
-    if (op.name() == name) return op;
-  }
+  if (const RegisteredOp* op = op_named(name)) return *op;
   std::vector<std::string_view> names;
   for (const RegisteredOp& op : all_ops()) {
     const std::vector<std::string_view> aliases = op.aliases();
     if (std::ranges::find(aliases, name) != aliases.end()) return op;
-    names.push_back(op.name());
+    if (!op.is_foreign()) names.push_back(op.name());
   }
   fail(ErrorCode::kUnsupported, "there is no op named '", name, "'", suggestion(name, names));
 }

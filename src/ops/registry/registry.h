@@ -14,6 +14,7 @@ class RegisteredOp {
 
   const Op& definition() const { return op_; }
   bool has(OpFlag flag) const { return (op_.flags & flag) != 0; }
+  bool is_foreign() const { return is_foreign_; }
   const std::string& name() const { return name_; }
   /// Where the typed function stands under `nd`, such as "linalg.lu".
   std::string_view path() const;
@@ -23,11 +24,15 @@ class RegisteredOp {
 
  private:
   const Op& op_;
+  bool is_foreign_;
   std::string name_;
   mutable std::unique_ptr<Schema> schema_;
 };
 
 std::span<const RegisteredOp> all_ops();
+
+/// Null if no op has that name.
+const RegisteredOp* op_named(std::string_view name);
 
 /// By name or alias. Fails with the nearest name if there is no such op.
 const RegisteredOp& find_op(std::string_view name);

@@ -26,24 +26,11 @@ double parse_number(std::string_view text) {
   return std::strtod(std::string(text).c_str(), nullptr);
 }
 
-Value parse_default(std::string_view text) {
-  if (text.empty()) return {};
-  if (text == "true" || text == "false") return text == "true";
-  if (const auto dtype = dtype_named(text)) return *dtype;
-  if (text.starts_with('\'')) return std::string(unwrap(text));
-  if (!text.starts_with('[')) return parse_number(text);
-  std::vector<double> numbers;
-  for (std::string_view item : split_outside_brackets(unwrap(text), ',')) {
-    numbers.push_back(parse_number(item));
-  }
-  return numbers;
-}
-
 Parameter parse_parameter(std::string_view text, bool named_only) {
   Parameter parameter{.name = take_until(text, ":"), .named_only = named_only};
   std::string_view type = take_until(text, "=");
   parameter.default_text = text;
-  parameter.default_value = parse_default(text);
+  parameter.default_value = parse_literal(text);
   parameter.optional = !text.empty() || type.ends_with('?') || type == "stream";
   if (type.ends_with('?')) type.remove_suffix(1);
   parameter.type_text = type;
@@ -66,6 +53,19 @@ Parameter parse_parameter(std::string_view text, bool named_only) {
 
 }  // namespace
 
+Value parse_literal(std::string_view text) {
+  if (text.empty()) return {};
+  if (text == "true" || text == "false") return text == "true";
+  if (const auto dtype = dtype_named(text)) return *dtype;
+  if (text.starts_with('\'')) return std::string(unwrap(text));
+  if (!text.starts_with('[')) return parse_number(text);
+  std::vector<double> numbers;
+  for (std::string_view item : split_outside_brackets(unwrap(text), ',')) {
+    numbers.push_back(parse_number(item));
+  }
+  return numbers;
+}
+
 Schema::Schema(std::string_view signature) {
   take_until(signature, "(");
   bool named_only = false;
@@ -78,8 +78,9 @@ Schema::Schema(std::string_view signature) {
   }
   for (std::string_view item : split_outside_brackets(signature, ',')) {
     const std::string_view name = take_until(item, ":");
-    const bool is_list = item.ends_with("...");
-    results.push_back({name, take_until(item, "..."), is_list});
+    const bool is_list = item.find("...") != std::string_view::npos;
+    const std::string_view rule = take_until(item, "...");
+    results.push_back({name, rule, is_list, item});
   }
 }
 

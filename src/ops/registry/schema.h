@@ -44,6 +44,7 @@ struct Result {
   std::string_view name;
   std::string_view dtype_rule;
   bool is_list;
+  std::string_view counted_by;
 };
 
 /// A parsed signature, such as
@@ -53,7 +54,7 @@ struct Result {
 /// Parameters after * are options only; those before it may also be positional. `type?` is
 /// optional without a default, and 'x'|'y' is a choice; 'x'|'y'|float is a float, or any other
 /// type, that may be one of those words. Each result has a dtype rule (see dtype_rule.h); `name:
-/// rule...` is a list.
+/// rule...` is a list, and `name: rule...n` one whose length is the parameter n, or its length.
 struct Schema {
   explicit Schema(std::string_view signature);
 
@@ -63,5 +64,8 @@ struct Schema {
   std::vector<Parameter> parameters;
   std::vector<Result> results;
 };
+
+/// A default as a signature writes it: a number, list, dtype, 'word', true or false.
+Value parse_literal(std::string_view text);
 
 }  // namespace nd

@@ -53,6 +53,8 @@ export const NODE_KINDS = [
   'parameter',
   'if',
   'while',
+  'forward',
+  'merge',
 ] as const;
 
 export type EdgePair = readonly [node: number, output: number];
@@ -77,6 +79,7 @@ export interface NodeDescription {
   readonly outputs: Pick<NativeValue, 'dtype' | 'shape'>[];
   readonly arguments: NativeArgument[];
   readonly region: number;
+  readonly isWeight: boolean;
   readonly blocks: [number, number];
   readonly maxIterations?: number;
 }
@@ -87,6 +90,19 @@ export interface RegionDescription {
   readonly first: number;
   readonly end: number | null;
   readonly results: EdgePair[];
+}
+
+/** The outputs that a model's file names, among the nodes that it gave. */
+export interface Declared {
+  readonly outputs: EdgePair[];
+  readonly nodeCount: number;
+}
+
+/** An op type of another framework, and the op that it is a form of, if any. */
+export interface ForeignType {
+  readonly type: string;
+  readonly op: string;
+  readonly limits: string;
 }
 
 export interface NativeGraph {
@@ -118,7 +134,15 @@ export interface NativeGraph {
   describeNode(node: number): NodeDescription;
   describeRegions(): RegionDescription[];
   assign(node: number, value: Handle): void;
-  importTensorFlow(bytes: Handle): void;
+  addJoint(name: string, merges: boolean): number;
+  setLenient(lenient: boolean): void;
+  declare(nodeCount: number): void;
+  describeDeclared(): Declared;
+  weights(): NativeValue[];
+  floatConstantBehind(node: number, output: number): NativeValue | null;
+  markWeight(node: number): void;
+  makeVariable(node: number): void;
+  importTensorFlow(file: Handle, maxIterations: number): void;
   delete(): void;
 }
 
@@ -160,7 +184,6 @@ export interface OpDescription {
   readonly isView: boolean;
   readonly differentiable: boolean;
   readonly nd4jLayout: string;
-  readonly tensorflow: readonly string[];
 }
 
 export interface NativeModule {
@@ -176,6 +199,7 @@ export interface NativeModule {
   infer(op: number): ArrayType[];
   describeOp(name: string): OpDescription;
   opNames(): string[];
+  tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;
   checkUpdate(weights: Handle, gradient: Handle): number;
   applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;

@@ -10,8 +10,8 @@ import { SDVariable } from './sd-variable.js';
 
 const DEFAULT_MAX_ITERATIONS = 1e6;
 
-export function writeEdges(edges: readonly EdgePair[]): void {
-  writeFrame([edges.length, ...edges.flat()]);
+export function writeEdges(...lists: (readonly EdgePair[])[]): void {
+  writeFrame(lists.flatMap((edges) => [edges.length, ...edges.flat()]));
 }
 
 function writeVariables(sd: SameDiff, variables: readonly SDVariable[]): void {

@@ -76,13 +76,18 @@ function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown
     case 'constant':
     case 'variable': {
       const add = kind === 'constant' ? 'addConstant' : 'addVariable';
-      return scope(() => checked(graph[add](name, NDArray.handleOf(read(node.tensor)))));
+      const added = scope(() => checked(graph[add](name, NDArray.handleOf(read(node.tensor)))));
+      return node.weight && graph.markWeight(added);
     }
     case 'op':
       return addOp(graph, node);
     case 'unsupported':
       writeEdges(node.inputs);
       return graph.addUnsupported(name, node.op);
+    case 'forward':
+    case 'merge':
+      writeEdges(node.inputs, node.after);
+      return graph.addJoint(name, kind === 'merge');
     case 'if':
       writeEdges(node.inputs);
       return graph.addIf(name, ...node.regions);
@@ -145,7 +150,12 @@ export async function loadGraph(file: Uint8Array): Promise<SameDiff> {
       const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
       return NDArray.adopt(upload(bytes, dtype, shape));
     };
-    addNodes(SameDiff.nativeOf(sd), saved, read);
+    const graph = SameDiff.nativeOf(sd);
+    graph.setLenient(true);
+    addNodes(graph, saved, read);
+    graph.setLenient(false);
+    writeEdges(saved.declared?.outputs ?? []);
+    checked(graph.declare(saved.declared?.nodeCount ?? 0));
     SameDiff.trainingOf(sd).restore(saved.training, read);
     return sd;
   } catch (error) {

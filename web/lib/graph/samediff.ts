@@ -28,6 +28,7 @@ import { findValue, runGradients, runOutput } from './run.js';
 import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
 import { summarize } from './summary.js';
+import { makeTrainable, type WeightFilter } from './trainable.js';
 
 /** Values by name. Numbers and lists take the dtype of the value that they feed. */
 export type Feeds = Readonly<Record<string, Operand>>;
@@ -191,7 +192,7 @@ export class SameDiff {
     return checked(this.#graph.inputs()).map(infoOf);
   }
 
-  /** The computed values that no node reads. */
+  /** The outputs of an imported model, and other computed values that no node reads. */
   get outputs(): ValueInfo[] {
     return checked(this.#graph.outputs()).map(infoOf);
   }
@@ -232,6 +233,14 @@ export class SameDiff {
         (refs, training) => runGradients(this, feeds, of, refs, { training, zeros: true }).slice(1),
       ),
     );
+  }
+
+  /**
+   * Turns an imported model's weights into variables, and gives their names. A function chooses
+   * among the weights; names may be those of any float constants.
+   */
+  makeTrainable(which?: ValueRef | readonly ValueRef[] | WeightFilter): string[] {
+    return naming('makeTrainable', () => makeTrainable(this, which));
   }
 
   /** Trains the variables, letting other tasks run meanwhile. A later call carries on. */

@@ -23,14 +23,17 @@ function savedArgument(argument: NativeArgument): SavedArgument {
 function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
   const { name, op, outputs, arguments: args, blocks, maxIterations } = node;
   const kind = NODE_KINDS[node.kind]!;
-  const inputs = args[0] && 'edges' in args[0] ? args[0].edges : [];
+  const [inputs = [], after = []] = args.map((list) => ('edges' in list ? list.edges : []));
   switch (kind) {
     case 'placeholder':
     case 'parameter':
       return { name, kind, ...outputs[0]! };
     case 'constant':
     case 'variable':
-      return { name, kind, tensor: storeValue() };
+      return { name, kind, tensor: storeValue(), ...(node.isWeight && { weight: true }) };
+    case 'forward':
+    case 'merge':
+      return { name, kind, inputs, after };
     case 'unsupported':
       return { name, kind, op, inputs };
     case 'if':
@@ -64,7 +67,8 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
   const nodes = describeNodes(graph).map((node, i) =>
     savedNode(node, () => scope(() => store(node.name, NDArray.adopt(graph.shareValue(i))))),
   );
-  return { nodes, regions, training: SameDiff.trainingOf(sd).saved(store), tensors };
+  const declared = checked(graph.describeDeclared());
+  return { nodes, regions, declared, training: SameDiff.trainingOf(sd).saved(store), tensors };
 }
 
 /** The graph is read at once, so it may change before the promise settles. */

@@ -1,6 +1,12 @@
 // What a saved graph's metadata holds. docs/saved-format.md is its specification.
 import type { DType } from '../core/dtype.js';
-import type { ArrayType, EdgePair, NativeArgument, RegionDescription } from '../core/native.js';
+import type {
+  ArrayType,
+  Declared,
+  EdgePair,
+  NativeArgument,
+  RegionDescription,
+} from '../core/native.js';
 import type { SavedTraining } from '../train/state.js';
 
 export const VERSION = 1;
@@ -20,8 +26,9 @@ export type SavedArgument =
 
 export type SavedNode = { readonly name: string } & (
   | { kind: 'placeholder' | 'parameter'; dtype: DType | null; shape: ArrayType['shape'] }
-  | { kind: 'constant' | 'variable'; tensor: string }
+  | { kind: 'constant' | 'variable'; tensor: string; weight?: true }
   | { kind: 'op'; op: string; arguments: Record<string, SavedArgument> }
+  | { kind: 'forward' | 'merge'; inputs: EdgePair[]; after: EdgePair[] }
   | { kind: 'unsupported'; op: string; inputs: EdgePair[] }
   | { kind: 'if' | 'while'; inputs: EdgePair[]; regions: [number, number]; maxIterations?: number }
 );
@@ -29,6 +36,7 @@ export type SavedNode = { readonly name: string } & (
 export interface SavedGraph {
   readonly nodes: SavedNode[];
   readonly regions: RegionDescription[];
+  readonly declared?: Declared;
   readonly training: SavedTraining;
   readonly tensors: { name: string; dtype: DType; shape: readonly number[]; crc32: number }[];
 }

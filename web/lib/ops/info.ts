@@ -1,6 +1,6 @@
 // The registry, as callers see it.
 import { naming } from '../core/error.js';
-import { checked, native, type Parameter } from '../core/native.js';
+import { checked, type ForeignType, native, type Parameter } from '../core/native.js';
 import { checkString } from '../core/options.js';
 import { isRequired, opNamed, optionNames, takesArrays } from './schema.js';
 
@@ -39,6 +39,9 @@ function parameterInfo(parameter: Parameter): ParameterInfo[] {
   }));
 }
 
+const typesOf = (name: string, types: ForeignType[]): string[] =>
+  [...new Set(types.filter(({ op }) => op === name).map(({ type }) => type))].sort();
+
 /** The registry name of every op, sorted. */
 export const ops = (): string[] => naming('ops', () => checked(native().opNames()).sort());
 
@@ -54,7 +57,7 @@ export function opInfo(name: string): OpInfo {
     inputs: op.parameters.filter(isInput).flatMap(parameterInfo),
     attributes: op.parameters.filter((parameter) => !isInput(parameter)).flatMap(parameterInfo),
     outputs: op.results.map((result) => ({ name: result.name, dtype: result.dtypeRule })),
-    tensorflow: [...op.tensorflow],
+    tensorflow: typesOf(op.name, checked(native().tensorflowTypes())),
     onnx: [],
     differentiable: op.differentiable,
   };

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "boundary.h"
+#include "graph/samediff.h"
+
+// Each fills an empty graph from files that JavaScript has put into arrays of bytes.
+namespace nd::bindings {
+
+void import_tensorflow(SameDiff& sd, Handle file, double max_iterations);
+
+}  // namespace nd::bindings

@@ -1,0 +1,56 @@
+#include "import/tensorflow/importer.h"
+
+#include "core/error.h"
+
+namespace nd::tensorflow {
+namespace {
+
+constexpr size_t kMaxAddedNodes = 500'000;
+
+}  // namespace
+
+Function::Function(FunctionDef definition)
+    : body(std::move(definition.nodes)),
+      argument_count(definition.argument_count),
+      results(std::move(definition.results)),
+      effects(std::move(definition.effects)) {
+  for (NodeInput& result : results) body.resolve(result, "result");
+  for (NodeInput& effect : effects) body.resolve(effect, "result");
+}
+
+Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
+    : graph(graph),
+      root(std::move(file.nodes)),
+      producer_version(file.producer_version),
+      max_iterations(max_iterations),
+      library_(std::move(file.functions)),
+      functions_(library_.size()) {
+  for (uint32_t i = 0; i < library_.size(); ++i) function_places_.emplace(library_[i].first, i);
+}
+
+Function* Importer::function_named(std::string_view name) try {
+  const auto found = function_places_.find(name);
+  if (found == function_places_.end()) return nullptr;
+  std::unique_ptr<Function>& function = functions_[found->second];
+  if (!function) function = std::make_unique<Function>(FunctionDef(library_[found->second].second));
+  return function.get();
+} catch (...) {
+  rethrow_in(text("function '", name, "'"));
+}
+
+std::string Importer::unique_name(const std::string& name, bool is_made_up) {
+  std::string unique = name;
+  while (graph.has_name(unique) || reserved_.contains(unique) ||
+         (is_made_up && root.find(unique))) {
+    unique = text(name, "_", ++last_suffix_);
+    is_made_up = true;
+  }
+  return unique;
+}
+
+void Importer::count_node() {
+  if (++node_count_ <= 2 * root.nodes().size() + kMaxAddedNodes) return;
+  fail(ErrorCode::kLimit, "the graph's functions expand to more than ", kMaxAddedNodes, " nodes");
+}
+
+}  // namespace nd::tensorflow

@@ -1,0 +1,63 @@
+#include "import/tensorflow/op_types.h"
+
+#include "core/text.h"
+#include "import/tensorflow/mappings/families.h"
+
+namespace nd::tensorflow {
+namespace {
+
+/// In the order of Role.
+constexpr std::string_view kTypesByRole[] = {
+    "Placeholder PlaceholderV2",
+    "Const HostConst",
+    "NoOp PrintV2 ControlTrigger",
+    "Identity RefIdentity Snapshot DeepCopy ReadVariableOp Print Enter RefEnter LoopCond "
+    "NextIteration RefNextIteration",
+    "IdentityN",
+    "Assert",
+    "Merge RefMerge",
+    "PartitionedCall StatefulPartitionedCall",
+    "If StatelessIf",
+    "Case StatelessCase",
+    "While StatelessWhile",
+    "VarHandleOp VariableV2 Variable",
+};
+
+const std::unordered_map<std::string_view, uint32_t>& roles() {
+  static const auto by_type = [] {
+    std::unordered_map<std::string_view, uint32_t> found;
+    for (uint32_t role = 0; role < std::size(kTypesByRole); ++role) {
+      for (std::string_view type : split_outside_brackets(kTypesByRole[role], ' ')) {
+        found.emplace(type, role);
+      }
+    }
+    return found;
+  }();
+  return by_type;
+}
+
+}  // namespace
+
+const OpTypes& op_types() {
+  static const OpTypes types("tf.", kMappingFamilies);
+  return types;
+}
+
+Role role_of(std::string_view type) {
+  const auto found = roles().find(type);
+  return found == roles().end() ? Role::kOp : static_cast<Role>(found->second);
+}
+
+std::vector<OpTypes::Entry> supported_types() {
+  std::vector<OpTypes::Entry> entries = op_types().entries();
+  entries.push_back({"Exit"});
+  entries.push_back({"RefExit"});
+  for (const auto& [type, role] : roles()) {
+    const bool is_variable = static_cast<Role>(role) == Role::kVariable;
+    entries.push_back(
+        {type, type == "Identity" ? "identity" : "", is_variable ? "Only in a SavedModel." : ""});
+  }
+  return entries;
+}
+
+}  // namespace nd::tensorflow

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "import/translate.h"
+
+namespace nd::tensorflow {
+
+/// The op types that become ops.
+const OpTypes& op_types();
+
+/// What the importer itself makes of an op type.
+enum class Role : uint8_t {
+  kPlaceholder,
+  kConstant,
+  kNothing,
+  kFirstInput,
+  kAllInputs,
+  kAssert,
+  kMerge,
+  kCall,
+  kIf,
+  kCase,
+  kWhile,
+  kVariable,
+  kOp,
+};
+
+Role role_of(std::string_view type);
+
+/// Those of both kinds.
+std::vector<OpTypes::Entry> supported_types();
+
+}  // namespace nd::tensorflow

@@ -1,0 +1,265 @@
+#include "import/tensorflow/scope.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "import/tensorflow/op_types.h"
+#include "import/tensorflow/tensor_proto.h"
+
+namespace nd::tensorflow {
+namespace {
+
+/// Scopes recurse, and the stack is small.
+constexpr int kMaxDepth = 64;
+
+/// A scalar is a weight only if its name says that it was a variable before freezing.
+bool may_be_weight(const Body& body, const NodeDef& node, const NDArray& value) {
+  return value.ndim() > 0 || node.name.ends_with("/resource") ||
+         body.find(text(node.name, "/read"));
+}
+
+}  // namespace
+
+Scope::Scope(Importer& importer)
+    : importer_(importer), graph_(importer.graph), body_(importer.root) {}
+
+Scope::Scope(const Scope& outer, const Body& body, std::string prefix, bool opens_region)
+    : importer_(outer.importer_),
+      graph_(outer.graph_),
+      body_(body),
+      prefix_(std::move(prefix)),
+      depth_(outer.depth_ + 1),
+      is_in_region_(outer.is_in_region_ || opens_region) {
+  if (depth_ > kMaxDepth) {
+    fail(ErrorCode::kLimit, "calls, branches and loops nest at most ", kMaxDepth, " deep");
+  }
+}
+
+void Scope::bind(uint32_t node, Symbols values) {
+  const Symbol done = values[0];
+  outputs_[node] = {std::move(values), done, Body::State::kDone};
+}
+
+const Outputs& Scope::require(uint32_t node) {
+  if (outputs_[node].state == Body::State::kDone) return outputs_[node];
+  body_.walk(
+      node, [&](uint32_t n) -> Body::State& { return outputs_[n].state; },
+      [&](uint32_t n) { translate(n); });
+  return outputs_[node];
+}
+
+Symbol Scope::value_of(const NodeInput& input) {
+  const Outputs& outputs = require(input.source);
+  if (input.is_control) return outputs.done;
+  const NodeDef& source = body_.nodes()[input.source];
+  uint64_t index = input.output;
+  if (outputs.is_op && !input.result.empty()) {
+    index += op_types().result_index(source.op, input.result);
+  } else if (is_a(source, "Merge") && input.result == "value_index") {
+    index = 1;
+  }
+  if (index < outputs.values.size()) return outputs.values[index];
+  Symbol any = outputs.done;
+  if (!any.edge || graph_.nodes()[any.edge->node].kind != Node::Kind::kUnsupported) {
+    fail(ErrorCode::kFormat, in_node(source.name), " has no output ", index);
+  }
+  any.edge->output = index;
+  return any;
+}
+
+Edge Scope::edge_of(const Symbol& symbol) {
+  if (symbol.edge) return *symbol.edge;
+  const std::string name =
+      importer_.unique_name(text(prefix_, symbol.string_constant->name), false);
+  return graph_.add_unsupported(name, "Const with dtype string", {});
+}
+
+std::vector<Edge> Scope::edges_of(const Symbols& symbols) {
+  std::vector<Edge> edges;
+  edges.reserve(symbols.size());
+  for (const Symbol& symbol : symbols) edges.push_back(edge_of(symbol));
+  return edges;
+}
+
+std::string Scope::helper_name(const Step& step, std::string_view role) {
+  return importer_.unique_name(text(step.name, "/", role), true);
+}
+
+void Scope::translate(uint32_t n) {
+  importer_.count_node();
+  if (const Frame* frame = body_.frame_left_by(n)) return leave_frame(*frame);
+  const NodeDef& node = body_.nodes()[n];
+  Step step{node, importer_.unique_name(text(prefix_, node.name), !prefix_.empty())};
+  for (const NodeInput& input : node.inputs) {
+    if (outputs_[input.source].state != Body::State::kDone) {
+      fail(ErrorCode::kFormat, in_node(node.name), " is part of a loop that is not well formed");
+    }
+    const Symbol symbol = value_of(input);
+    step.marks.inherit(symbol);
+    if (!input.is_control) step.inputs.push_back(symbol);
+    if (input.is_control && symbol.matters()) step.after.push_back(*symbol.edge);
+  }
+  outputs_[n] = outputs_of(step);
+}
+
+Outputs Scope::outputs_of(Step& step) {
+  const NodeDef& node = step.node;
+  switch (role_of(node.op)) {
+    case Role::kPlaceholder:
+      return placeholder(step);
+    case Role::kConstant:
+      return constant(step);
+    case Role::kNothing:
+      return forward(step, 0);
+    case Role::kFirstInput:
+      return forward(step, 1);
+    case Role::kAllInputs:
+      return forward(step, step.inputs.size());
+    case Role::kAssert:
+      return assertion(step);
+    case Role::kMerge:
+      return added(graph_.add_merge(step.name, edges_of(step.inputs), step.after), step.marks);
+    case Role::kCall:
+      return call(step, function_of(step, "f"));
+    case Role::kIf:
+      return two_branches(step);
+    case Role::kCase:
+      return many_branches(step);
+    case Role::kWhile:
+      return functional_loop(step);
+    case Role::kVariable:
+      return unsupported(step, "no value: freeze the graph, or import its SavedModel");
+    default:
+      Function* function = importer_.function_named(node.op);
+      return function ? call(step, *function) : op(step);
+  }
+}
+
+Outputs Scope::added(Edge first, const Symbol& marks) const {
+  const Node& node = graph_.nodes()[first.node];
+  Outputs outputs{.done = marks, .is_op = node.kind == Node::Kind::kOp};
+  outputs.done.edge = first;
+  outputs.done.has_effect |= node.kind == Node::Kind::kUnsupported;
+  for (uint32_t i = 0; i < node.outputs.size(); ++i) {
+    outputs.values.emplace_back(outputs.done).edge = Edge{first.node, i};
+  }
+  return outputs;
+}
+
+Outputs Scope::unsupported(const Step& step, std::string_view why) {
+  const std::string op = text(step.node.op, " with ", why);
+  return added(graph_.add_unsupported(step.name, op, edges_of(step.inputs)), step.marks);
+}
+
+Outputs Scope::forward(Step& step, size_t count) {
+  if (step.inputs.size() < count) fail(ErrorCode::kFormat, in_node(step.name), " has no input");
+  step.inputs.resize(count);
+  const auto is_string = [](const Symbol& symbol) { return !symbol.edge; };
+  const bool can_be_fetched =
+      !is_in_region_ && !is_a(step.node, "Enter") && !std::ranges::all_of(step.inputs, is_string);
+  if (step.after.empty() && !can_be_fetched) {
+    return {step.inputs, count == 0 ? Symbol() : step.inputs[0]};
+  }
+  std::vector<Edge> edges;
+  for (const Symbol& input : step.inputs) {
+    if (input.edge) edges.push_back(*input.edge);
+  }
+  // A string's place is held by another input, so that the outputs keep their numbers.
+  for (size_t i = 0; !edges.empty() && i < count; ++i) {
+    if (is_string(step.inputs[i])) edges.insert(edges.begin() + i, Edge(edges[0]));
+  }
+  Outputs outputs = added(graph_.add_forward(step.name, edges, step.after), step.marks);
+  outputs.values.resize(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (is_string(step.inputs[i])) outputs.values[i] = step.inputs[i];
+  }
+  return outputs;
+}
+
+Outputs Scope::placeholder(const Step& step) try {
+  if (depth_ > 0) fail(ErrorCode::kUnsupported, "a function or loop around it");
+  const std::optional<DType> dtype = step.node.dtype("dtype");
+  if (!dtype) fail(ErrorCode::kFormat, "a Placeholder needs the attribute 'dtype'");
+  const std::optional<std::string_view> message = step.node.message("shape", NodeDef::kShape);
+  const std::optional<Shape> shape = message ? parse_shape(*message) : std::nullopt;
+  // Before version 22, a shape without sizes meant that nothing was known.
+  const bool is_old = importer_.producer_version > 0 && importer_.producer_version < 22;
+  const NDArray type = !shape || (shape->empty() && is_old) ? NDArray::without_rank(*dtype)
+                                                            : NDArray::without_data(*dtype, *shape);
+  return added(graph_.add_placeholder(step.name, type), {});
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kUnsupported) rethrow_in(in_node(step.name));
+  return unsupported(step, error.what());
+}
+
+Outputs Scope::constant(Step& step) {
+  NDArray value;
+  try {
+    const std::optional<std::string_view> tensor = step.node.message("value", NodeDef::kTensor);
+    if (!tensor) fail(ErrorCode::kFormat, "a Const needs the attribute 'value'");
+    if (holds_strings(*tensor)) return {{Symbol{.string_constant = &step.node}}};
+    value = parse_tensor(*tensor);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupported) rethrow_in(in_node(step.name));
+    return unsupported(step, error.what());
+  }
+  const bool is_gated = !step.after.empty();
+  const Edge edge = graph_.add_constant(is_gated ? helper_name(step, "value") : step.name, value);
+  if (may_be_weight(body_, step.node, value)) importer_.weights.push_back(edge.node);
+  if (!is_gated) return added(edge, {});
+  step.inputs = {{edge}};
+  return forward(step, 1);
+}
+
+Edge Scope::gated_first_input(Step& step) {
+  if (step.inputs.empty()) fail(ErrorCode::kFormat, in_node(step.name), " has no input");
+  const Edge first = edge_of(step.inputs[0]);
+  if (step.after.empty()) return first;
+  return graph_.add_forward(helper_name(step, "gate"), {first}, step.after);
+}
+
+Outputs Scope::assertion(Step& step) {
+  const Edge condition = gated_first_input(step);
+  std::string message;
+  NodeArgument shown{Arrays()};
+  for (const Symbol& input : std::span(step.inputs).subspan(1)) {
+    if (!input.edge) {
+      const auto tensor = input.string_constant->message("value", NodeDef::kTensor);
+      for (std::string_view part : parse_strings(*tensor)) message += text(part, " ");
+    } else if (graph_.value_at(*input.edge)) {
+      shown.edges.push_back(*input.edge);
+    }
+  }
+  step.marks.has_effect = true;
+  const Edge edge = graph_.add_op(step.name, find_op("tf.Assert"),
+                                  {{{}, {condition}}, shown, {std::string(trim(message))}});
+  return added(edge, step.marks);
+}
+
+Outputs Scope::op(Step& step) {
+  const bool is_switch = is_a(step.node, "Switch") && step.inputs.size() == 2;
+  if (is_switch && !step.inputs[0].edge) return {{step.inputs[0], step.inputs[0]}, step.inputs[1]};
+  TensorFlowNode source(step.node);
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    source.inputs.emplace_back(i == 0 ? gated_first_input(step) : edge_of(step.inputs[i]));
+  }
+  try {
+    // Switch also passes on lists and variables.
+    if (!is_switch) source.check_dtypes();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnsupported) rethrow_in(in_node(step.name));
+    const std::string_view why = op_types().has(source.type) ? error.what() : "";
+    return added(add_unsupported(graph_, step.name, source, why), step.marks);
+  }
+  step.marks.has_effect |= step.node.op == "CheckNumerics";
+  step.marks.may_be_dead |= is_switch;
+  const bool gates_result = step.inputs.empty() && !step.after.empty();
+  const std::string name = gates_result ? helper_name(step, "value") : step.name;
+  Outputs outputs = added(op_types().add(graph_, name, source), step.marks);
+  if (is_switch) outputs.done = step.inputs[1];
+  if (!gates_result) return outputs;
+  step.inputs = outputs.values;
+  return forward(step, step.inputs.size());
+}
+
+}  // namespace nd::tensorflow

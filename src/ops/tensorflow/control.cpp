@@ -1,0 +1,80 @@
+// The ops that steer a TensorFlow graph.
+#include <algorithm>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/registry/call.h"
+#include "ops/tensorflow/families.h"
+
+namespace nd::tensorflow {
+namespace {
+
+constexpr int64_t kShownElements = 6;
+
+NDArray unknown_truth() { return NDArray::without_data(DType::kBool, {}); }
+
+bool truth_of(const NDArray& condition) {
+  if (condition.dtype() != DType::kBool || condition.size() != 1) {
+    fail(ErrorCode::kDType, "expected one bool for the condition, got ", describe(condition));
+  }
+  return *condition.data<uint8_t>() != 0;
+}
+
+/// The output that is not taken is null, and so is all that follows from it.
+Arrays route(const NDArray& data, const NDArray& predicate) {
+  if (inferring()) return {data, data};
+  return truth_of(predicate) ? Arrays{{}, data} : Arrays{data, {}};
+}
+
+NDArray assert_true(const NDArray& condition, const Arrays& data, std::string_view message) {
+  if (inferring()) return unknown_truth();
+  if (truth_of(condition)) return scalar(1, DType::kBool);
+  std::string shown;
+  for (const NDArray& x : data) {
+    const std::vector<double> values = to_doubles(x);
+    shown += " [";
+    for (int64_t i = 0; i < std::min(x.size(), kShownElements); ++i) {
+      shown += text(i == 0 ? "" : ", ", values[i]);
+    }
+    shown += x.size() > kShownElements ? ", …]" : "]";
+  }
+  fail(ErrorCode::kArgument, "the model's assertion failed: ", message, shown);
+}
+
+NDArray to_bool(const NDArray& x) {
+  if (inferring()) return unknown_truth();
+  return scalar(x.ndim() == 0 ? to_doubles(x)[0] != 0 : x.size() > 0, DType::kBool);
+}
+
+/// A Case node takes its last branch for a negative index too.
+NDArray is_below(const NDArray& index, int64_t limit) {
+  if (inferring()) return unknown_truth();
+  if (index.size() != 1) fail(ErrorCode::kShape, "expected one index, got ", describe(index));
+  const int64_t value = known_integers(index)[0];
+  return scalar(value >= 0 && value < limit, DType::kBool);
+}
+
+NDArray with_default(const NDArray& input, std::optional<Dims> shape) {
+  if (!inferring()) return input;
+  if (!shape) throw ShapeNotKnown{};
+  std::ranges::replace(*shape, -1, kUnknown);
+  return NDArray::without_data(input.dtype(), *shape);
+}
+
+constexpr Op kOps[] = {
+    {"tf.Switch(data: array, pred: array) -> output_false: data, output_true: data", "",
+     bind<route>, kAnyRank},
+    {"tf.Assert(condition: array, data: arrays, *, message: string = '') -> done: bool", "",
+     bind<assert_true>, kAnyRank},
+    {"tf.ToBool(input: array) -> output: bool", "", bind<to_bool>, kAnyRank},
+    {"tf._IsBelow(index: array, limit: int) -> output: bool", "", bind<is_below>, kAnyRank},
+    {"tf.PlaceholderWithDefault(input: array, *, shape: ints?) -> output: input", "",
+     bind<with_default>, kAnyRank | kVaries},
+};
+
+}  // namespace
+
+std::span<const Op> control_ops() { return kOps; }
+
+}  // namespace nd::tensorflow

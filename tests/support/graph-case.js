@@ -1,0 +1,92 @@
+// Runs one recorded model: its outputs, its gradients, and both again after save and load.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { describe, it } from 'node:test';
+import { gunzipSync } from 'node:zlib';
+import { assertClose, assertType } from './assertions.js';
+import * as nd from './nd.js';
+import { parseLines } from './shared-cases.js';
+
+const IMPORTERS = { tensorflow: 'importTensorFlow', onnx: 'importOnnx' };
+
+const bytesOf = (base64) => Buffer.from(base64, 'base64');
+const arrayOf = ({ data, dtype, shape }) => nd.fromBytes(bytesOf(data), { dtype, shape });
+
+export const arraysOf = (tensors) =>
+  Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [name, arrayOf(tensor)]));
+
+export const importCase = ({ format, model }) => nd[IMPORTERS[format]](bytesOf(model));
+
+function assertTensor(actual, tensor, check) {
+  assertType(actual, tensor.dtype, tensor.shape);
+  if (check.kind === 'shape') return;
+  if (!tensor.dtype.includes('float')) assert.deepEqual(actual.data(), arrayOf(tensor).data());
+  else assertClose(actual, arrayOf(tensor), check.kind === 'close' ? check : {});
+}
+
+export function assertTensors(results, tensors, check) {
+  for (const [name, tensor] of Object.entries(tensors)) {
+    try {
+      assertTensor(results[name], tensor, check);
+    } catch (error) {
+      assert.fail(`${name}: ${error.message}`);
+    }
+  }
+}
+
+function assertInferred(variable, { dtype, shape }) {
+  const fits = (size, axis) => size === null || size === shape[axis];
+  const known = variable.shape;
+  assert.ok(
+    variable.dtype === dtype && (!known || (known.length === shape.length && known.every(fits))),
+    `${variable.name} is ${dtype} [${shape}], but was inferred as ${variable.dtype} [${known}]`,
+  );
+}
+
+function assertResults(sd, { inputs, outputs, gradients, check }) {
+  const feeds = arraysOf(inputs);
+  assertTensors(sd.output(feeds, Object.keys(outputs)), outputs, check);
+  for (const [name, tensor] of Object.entries(outputs)) assertInferred(sd.get(name), tensor);
+  if (!gradients) return;
+  const { of, wrt } = gradients;
+  assertTensors(sd.gradients(feeds, of, Object.keys(wrt)), wrt, gradients.check ?? check);
+}
+
+/** A recording with `error` is one that its framework refuses, and so must we. */
+export async function runGraphCase(recording) {
+  const graphs = [];
+  const run = async () => {
+    graphs.push(await importCase(recording));
+    graphs.push(await nd.SameDiff.load(await graphs[0].save()));
+    for (const sd of graphs) {
+      nd.scope(() => {
+        if (recording.error) sd.output(arraysOf(recording.inputs));
+        else assertResults(sd, recording);
+      });
+    }
+  };
+  const isRefusal = (error) => error instanceof nd.NdError && error.code !== 'internal';
+  try {
+    await (recording.error ? assert.rejects(run, isRefusal) : run());
+  } finally {
+    for (const sd of graphs) sd.dispose();
+  }
+}
+
+/** `failures` gives the reason for each case that does not pass. One that does must leave it. */
+export function describeCases(recordings, failures = {}) {
+  for (const recording of recordings) {
+    const reason = failures[recording.name];
+    if (!reason) it(recording.name, () => runGraphCase(recording));
+    else it(`${recording.name} fails: ${reason}`, () => assert.rejects(runGraphCase(recording)));
+  }
+}
+
+/** A suite for each file of the project's own recordings of a framework. */
+export function describeFixtures(framework) {
+  const folder = new URL(`../fixtures/${framework}/`, import.meta.url);
+  for (const file of readdirSync(folder).filter((name) => name.endsWith('.jsonl.gz'))) {
+    const text = gunzipSync(readFileSync(new URL(file, folder))).toString();
+    describe(`${framework}/${file}`, () => describeCases(parseLines(text)));
+  }
+}

@@ -1,0 +1,27 @@
+// Turning an imported model's constants into variables.
+import { refuse } from '../core/error.js';
+import { checked } from '../core/native.js';
+import { isList } from '../core/options.js';
+import { findValue } from './run.js';
+import { SameDiff, type ValueInfo } from './samediff.js';
+
+export type WeightFilter = (name: string, weight: ValueInfo) => boolean;
+
+/** Changes all that were chosen, or none. */
+export function makeTrainable(sd: SameDiff, which: unknown): string[] {
+  const graph = SameDiff.nativeOf(sd);
+  const isFilter = typeof which === 'function';
+  const chosen =
+    which === undefined || isFilter
+      ? checked(graph.weights()).filter(
+          ({ name, dtype, shape }) =>
+            !isFilter || (which as WeightFilter)(name, { name, dtype, shape }),
+        )
+      : (isList(which) ? Array.from(which) : [which]).map((ref) => {
+          const { node, output, name } = findValue(sd, ref);
+          const source = checked(graph.floatConstantBehind(node, output));
+          return source ?? refuse('the name of a float constant', name);
+        });
+  for (const { node } of chosen) checked(graph.makeVariable(node));
+  return [...new Set(chosen.map(({ name }) => name))];
+}
