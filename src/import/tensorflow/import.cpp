@@ -1,6 +1,7 @@
 #include "import/tensorflow/import.h"
 
 #include "core/error.h"
+#include "import/file_kind.h"
 #include "import/tensorflow/op_types.h"
 #include "import/tensorflow/scope.h"
 #include "import/weights.h"
@@ -9,9 +10,6 @@ namespace nd::tensorflow {
 namespace {
 
 GraphDef parse(std::string_view file) try { return GraphDef(file); } catch (...) {
-  if (file.starts_with("node {")) {
-    fail(ErrorCode::kFormat, "this is a GraphDef in text form (.pbtxt): save it as binary");
-  }
   rethrow_in("could not read the file as a binary TensorFlow GraphDef");
 }
 
@@ -25,6 +23,7 @@ bool gives_outputs(const Body& body, uint32_t node) {
 }  // namespace
 
 void import_graph_def(std::string_view file, Graph& graph, int64_t max_iterations) {
+  refuse_other_kinds(file, FileKind::kGraphDef);
   Importer importer(parse(file), graph, max_iterations);
   Scope scope(importer);
   graph.set_lenient(true);
