@@ -6,8 +6,14 @@
 namespace nd::tensorflow {
 
 std::span<const Op> control_ops();
+std::span<const Op> shape_ops();
+std::span<const Op> slice_ops();
+std::span<const Op> range_ops();
 
 inline constexpr Family kFamilies[] = {
+    shape_ops,
+    slice_ops,
+    range_ops,
     control_ops,
 };
 

@@ -1,0 +1,113 @@
+// The ops that read, check or change a shape.
+#include <algorithm>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/registry/call.h"
+#include "ops/tensorflow/families.h"
+#include "ops/tensorflow/indices.h"
+#include "primitives/reinterpret.h"
+#include "primitives/shape/views.h"
+
+namespace nd::tensorflow {
+namespace {
+
+NDArray shape_of(const NDArray& x, DType dtype) {
+  return x.has_rank() ? size_vector(x.shape(), dtype) : NDArray::without_data(dtype, {kUnknown});
+}
+
+Arrays shapes_of(const Arrays& inputs, DType dtype) {
+  Arrays shapes;
+  for (const NDArray& x : inputs) shapes.push_back(shape_of(x, dtype));
+  return shapes;
+}
+
+NDArray size_of_all(const NDArray& x, DType dtype) {
+  const NDArray size = size_vector({x.has_rank() ? x.size() : kUnknown}, dtype);
+  return size.has_data() ? size.view({}, {}) : NDArray::without_data(dtype, {});
+}
+
+/// Beside a 0, TensorFlow works out the -1 from the sizes that are not 0.
+NDArray reshape_tensor(const NDArray& x, Shape shape) {
+  if (!x.has_rank()) return reshape(NDArray::without_data(x.dtype(), {kUnknown}), shape);
+  int64_t* open = std::ranges::find(shape, -1);
+  if (open != shape.end() && shape.contains(0)) {
+    const auto product = [](Shape sizes) {
+      std::ranges::replace_if(sizes, [](int64_t size) { return size == 0 || size == -1; }, 1);
+      return element_count(sizes);
+    };
+    const int64_t total = product(x.shape());
+    const int64_t given = product(shape);
+    *open = total == kUnknown || given == kUnknown ? kUnknown : total / given;
+  }
+  return reshape(x, shape);
+}
+
+NDArray squeeze_dims(const NDArray& x, const std::optional<Dims>& axes) {
+  if (!axes || axes->empty()) return call("squeeze", {x});
+  Dims distinct;
+  for (int64_t axis : *axes) {
+    const auto place = static_cast<int64_t>(normalize_axis(axis, x.ndim()));
+    if (!distinct.contains(place)) distinct.push_back(place);
+  }
+  return squeeze(x, distinct);
+}
+
+NDArray ensure_shape(const NDArray& x, const std::optional<Dims>& declared) {
+  if (!declared) return x;
+  Shape shape = with_unknowns(*declared);
+  if (x.has_rank() && !shapes_agree(x.shape(), shape)) {
+    fail(ErrorCode::kShape, "the model expects shape ", shape, ", got ", x.shape());
+  }
+  if (!inferring()) return x;
+  return NDArray::without_data(x.dtype(), x.has_rank() ? merge_shapes(shape, x.shape()) : shape);
+}
+
+NDArray broadcast_args(const NDArray& first, const NDArray& second) {
+  require_rank(first, 1, "s0");
+  require_rank(second, 1, "s1");
+  if (!first.has_data() || !second.has_data()) {
+    const bool known = first.size() != kUnknown && second.size() != kUnknown;
+    return NDArray::without_data(first.dtype(),
+                                 {known ? std::max(first.size(), second.size()) : kUnknown});
+  }
+  return size_vector(broadcast_shapes(known_integers(first), known_integers(second)),
+                     first.dtype());
+}
+
+NDArray reverse_flagged(const NDArray& x, const std::vector<double>& flags) {
+  if (flags.size() != x.ndim()) {
+    fail(ErrorCode::kShape, "expected a flag for each axis of ", x.shape(), ", got ", flags.size());
+  }
+  Dims axes;
+  for (int64_t axis : Dims::iota(x.ndim())) {
+    if (flags[axis] != 0) axes.push_back(axis);
+  }
+  return flip(x, axes);
+}
+
+constexpr Op kOps[] = {
+    {"tf.Shape(input: array, *, out_type: dtype = int32) -> output: out_type", "", bind<shape_of>,
+     kAnyRank, "shape"},
+    {"tf.ShapeN(input: arrays, *, out_type: dtype = int32) -> output: out_type...input", "",
+     bind<shapes_of>, kAnyRank},
+    {"tf.Size(input: array, *, out_type: dtype = int32) -> output: out_type", "", bind<size_of_all>,
+     kAnyRank, "size"},
+    {"tf.Reshape(tensor: array, shape: shape) -> output: tensor", "", bind<reshape_tensor>,
+     kAnyRank, "reshape"},
+    {"tf.Squeeze(input: array, *, squeeze_dims: ints?) -> output: input", "", bind<squeeze_dims>,
+     kAnySizes, "squeeze"},
+    {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "", bind<ensure_shape>,
+     kAnyRank},
+    {"tf.BroadcastArgs(s0: array, s1: array) -> r0: s0", "", bind<broadcast_args>, kAnySizes},
+    {"tf.Bitcast(input: array, *, type: dtype) -> output: type", "", bind<reinterpret>, kAnySizes},
+    {"tf.Reverse(tensor: array, dims: floats) -> output: tensor", "", bind<reverse_flagged>,
+     kAnySizes, "flip"},
+};
+
+}  // namespace
+
+std::span<const Op> shape_ops() { return kOps; }
+
+}  // namespace nd::tensorflow
