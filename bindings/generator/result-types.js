@@ -24,7 +24,7 @@ const alternativesOf = (rule) => rule.split('|').map((alternative) => alternativ
  * @param {Op} op
  */
 export function decidingParameters({ parameters, results }) {
-  const words = new Set(results.flatMap(({ dtypeRule }) => dtypeRule.split(/\W+/)));
+  const words = new Set(results.flatMap(({ dtypeRule }) => dtypeRule.replace(/\w+=\S+\?/g, '').split(/\W+/)));
   return parameters.filter(({ name }) => words.has(name));
 }
 
@@ -34,6 +34,8 @@ export function decidingParameters({ parameters, results }) {
  * @returns {string}
  */
 function typeOfFirst(op, [first = '', ...others]) {
+  const [, conditional] = first.split('?');
+  if (conditional) return `(${typeOfFirst(op, [conditional.trim()])} | ${typeOfFirst(op, others)})`;
   const [, applied = 'promote', list = first] = /^(\w+)\((.*)\)$/.exec(first) ?? [];
   const names = list.split(',').map((name) => name.trim());
   const parameters = op.parameters.filter(({ name }) => names.includes(name));

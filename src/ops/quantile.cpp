@@ -99,13 +99,13 @@ constexpr Op kOps[] = {
      "The middle element over the axes, or the mean of the middle two. NaN wins.", bind<median>},
     {"quantile(x: array, q: array, axis: ints?, *, "
      "method: 'linear'|'lower'|'higher'|'nearest'|'midpoint' = 'linear', keepdims: bool = false) "
-     "-> y: quotient(x)",
+     "-> y: method=lower/higher/nearest? x | quotient(x)",
      "The quantiles over the axes, for q from 0 to 1; a vector q gives the result a first axis. "
      "The methods lower, higher and nearest keep the dtype of x. NaN wins.",
      bind<quantile<1>>, kAnyRank},
     {"percentile(x: array, q: array, axis: ints?, *, "
      "method: 'linear'|'lower'|'higher'|'nearest'|'midpoint' = 'linear', keepdims: bool = false) "
-     "-> y: quotient(x)",
+     "-> y: method=lower/higher/nearest? x | quotient(x)",
      "As quantile, for q from 0 to 100.", bind<quantile<100>>, kAnyRank},
 };
 

@@ -127,7 +127,12 @@ void expect_inferred(const RegisteredOp& op, std::vector<Value> values, const Ar
       *x = NDArray::without_data(x->dtype(),
                                  sizes_known ? x->shape() : Dims::filled(x->ndim(), kUnknown));
     }
-    expect_agreement(infer_op(op, values));
+    try {
+      expect_agreement(infer_op(op, values));
+    } catch (const Error& error) {
+      // Floats may be stored as integers only if they are seen to be whole.
+      if (!std::string_view(error.what()).ends_with("convert them with astype")) throw;
+    }
   }
 }
 

@@ -34,7 +34,22 @@ DType apply_function(std::string_view function, DType promoted) {
   fail(ErrorCode::kInternal, "unknown dtype rule ", function);
 }
 
+/// "name=a/b"
+bool holds(std::string_view condition, const Arguments& arguments) {
+  const size_t equals = condition.find('=');
+  const size_t i = parameter_named(condition.substr(0, equals), arguments);
+  const Parameter& parameter = arguments.schema().parameters[i];
+  if (parameter.type == ParameterType::kBool) return arguments.boolean(i);
+  if (parameter.takes_arrays()) return arguments.array(i).ndim() == 1;
+  return std::ranges::count(split_outside_brackets(condition.substr(equals + 1), '/'),
+                            arguments.string(i)) > 0;
+}
+
 std::optional<DType> try_alternative(std::string_view rule, const Arguments& arguments, bool last) {
+  if (const size_t mark = rule.find('?'); mark != std::string_view::npos) {
+    if (!holds(rule.substr(0, mark), arguments)) return std::nullopt;
+    return try_alternative(trim(rule.substr(mark + 1)), arguments, true);
+  }
   if (const auto dtype = dtype_named(rule)) return dtype;
   std::string_view function = "promote";
   if (const size_t open = rule.find('('); open != std::string_view::npos) {

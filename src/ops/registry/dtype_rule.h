@@ -15,6 +15,7 @@ namespace nd {
 ///   quotient(a, b)     that if it is a float, otherwise float64, as for divide and mean
 ///   accumulate(a)      accumulator_for() that, as for sum
 ///   numeric(a, b)      that, but int8 in place of bool, as for floorDivide
+///   name=a/b? rule     that rule, if the parameter is one of those words; or `true`; or a `vector`
 ///
 /// bindings/generator/result-types.js says the same in TypeScript's types.
 DType apply_dtype_rule(std::string_view rule, const Arguments& arguments);
