@@ -24,7 +24,9 @@ const alternativesOf = (rule) => rule.split('|').map((alternative) => alternativ
  * @param {Op} op
  */
 export function decidingParameters({ parameters, results }) {
-  const words = new Set(results.flatMap(({ dtypeRule }) => dtypeRule.replace(/\w+=\S+\?/g, '').split(/\W+/)));
+  const words = new Set(
+    results.flatMap(({ dtypeRule }) => dtypeRule.replace(/\w+=\S+\?/g, '').split(/\W+/)),
+  );
   return parameters.filter(({ name }) => words.has(name));
 }
 

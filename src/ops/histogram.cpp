@@ -156,7 +156,7 @@ constexpr Op kOps[] = {
      "How often each of 0, 1, ... occurs in a vector, or the sum of its weights.", bind<bincount>},
     {"histogram(x: array, bins: array = 10, range: array?, *, weights: array?, "
      "density: bool = false) -> counts: density=true? float64 | accumulate(weights) | int32, "
-"edges: bins=vector? bins | quotient(x)",
+     "edges: bins=vector? bins | quotient(x)",
      "Counts or weighs the elements in bins [low, high), the last of them closed. Give their "
      "number over a range, or their edges, which keep their dtype. A density is float64.",
      bind<histogram>, kAnyRank},

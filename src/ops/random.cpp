@@ -19,7 +19,8 @@ namespace {
 int64_t count_in(const NDArray& n) {
   if (!n.has_data()) return kUnknown;
   const double count = to_doubles(n)[0];
-  if (count != std::trunc(count) || std::fabs(count) > std::min<double>(largest_exact_integer(n.dtype()), 0x1p62)) {
+  if (count != std::trunc(count) ||
+      std::fabs(count) > std::min<double>(largest_exact_integer(n.dtype()), 0x1p62)) {
     fail(ErrorCode::kArgument, "expected a whole number or an array with an axis, got ", count);
   }
   return static_cast<int64_t>(count);

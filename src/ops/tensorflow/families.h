@@ -5,16 +5,26 @@
 // TensorFlow's op types that are more than one of our ops under another name.
 namespace nd::tensorflow {
 
+std::span<const Op> arithmetic_ops();
+std::span<const Op> comparison_ops();
+std::span<const Op> cast_ops();
+std::span<const Op> reduction_ops();
+std::span<const Op> linalg_ops();
+std::span<const Op> convolution_ops();
+std::span<const Op> pooling_ops();
+std::span<const Op> normalization_ops();
+std::span<const Op> classification_ops();
+std::span<const Op> recurrent_ops();
+std::span<const Op> slope_ops();
 std::span<const Op> control_ops();
 std::span<const Op> shape_ops();
 std::span<const Op> slice_ops();
 std::span<const Op> range_ops();
 
 inline constexpr Family kFamilies[] = {
-    shape_ops,
-    slice_ops,
-    range_ops,
-    control_ops,
+    arithmetic_ops,  comparison_ops, cast_ops,          reduction_ops,      linalg_ops,
+    convolution_ops, pooling_ops,    normalization_ops, classification_ops, recurrent_ops,
+    slope_ops,       shape_ops,      slice_ops,         range_ops,          control_ops,
 };
 
 }  // namespace nd::tensorflow

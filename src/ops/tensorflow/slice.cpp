@@ -154,7 +154,7 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
 
 // Macros, since they are joined to the signatures' text.
 #define ND_BOUNDS "begin: shape, end: shape, strides: shape"
-#define ND_MASKS                                                                                 \
+#define ND_MASKS                                                                                \
   "*, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, " \
   "shrink_axis_mask: int = 0"
 

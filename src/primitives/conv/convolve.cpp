@@ -9,8 +9,6 @@
 namespace nd {
 namespace {
 
-NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups);
-
 // The three primitives are the partial derivatives of one trilinear form in x, the weights and y,
 // so each one's gradients are the other two.
 
@@ -55,23 +53,6 @@ void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights, c
     kernels::convolve(convolution, image.data<T>(), w.data<T>(), b.data<T>(), out);
   };
   y.dtype() == DType::kFloat64 ? run(y.data<double>()) : run(y.data<float>());
-}
-
-/// The gradient for the weights, given that for y.
-NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups) {
-  const auto compute = [&](const NDArray& out) {
-    clear(out);
-    if (x.size() == 0 || y.size() == 0) return;
-    const NDArray image = packed(x);
-    const NDArray dy = packed(y);
-    const kernels::Convolution convolution = plan(x, y, sliding, groups);
-    const auto run = [&]<class T>(T* sums) {
-      kernels::add_weight_gradient(convolution, image.data<T>(), dy.data<T>(), sums);
-    };
-    out.dtype() == DType::kFloat64 ? run(out.data<double>()) : run(out.data<float>());
-  };
-  return apply(kCorrelate, {x, y}, x.dtype(), sliding.size + Shape{x.dim(-1) / groups, y.dim(-1)},
-               compute, sliding.save(groups));
 }
 
 /// Positions of x that are a whole number of strides apart are reached by the same taps. Each such
@@ -145,6 +126,22 @@ NDArray convolve_transposed(const NDArray& y, const NDArray& weights, const Slid
   };
   return apply(kTransposed, {y, weights}, y.dtype(),
                image_shape(y.dim(0), sliding.input, multiply_sizes(weights.dim(-2), groups)),
+               compute, sliding.save(groups));
+}
+
+NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups) {
+  const auto compute = [&](const NDArray& out) {
+    clear(out);
+    if (x.size() == 0 || y.size() == 0) return;
+    const NDArray image = packed(x);
+    const NDArray dy = packed(y);
+    const kernels::Convolution convolution = plan(x, y, sliding, groups);
+    const auto run = [&]<class T>(T* sums) {
+      kernels::add_weight_gradient(convolution, image.data<T>(), dy.data<T>(), sums);
+    };
+    out.dtype() == DType::kFloat64 ? run(out.data<double>()) : run(out.data<float>());
+  };
+  return apply(kCorrelate, {x, y}, x.dtype(), sliding.size + Shape{x.dim(-1) / groups, y.dim(-1)},
                compute, sliding.save(groups));
 }
 

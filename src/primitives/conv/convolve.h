@@ -13,4 +13,7 @@ NDArray convolve(const NDArray& x, const NDArray& weights, const NDArray& bias,
 NDArray convolve_transposed(const NDArray& y, const NDArray& weights, const Sliding& sliding,
                             int64_t groups);
 
+/// Its transpose in the weights: their gradient, given that for y.
+NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups);
+
 }  // namespace nd

@@ -29,9 +29,7 @@ Shape with_spatial(const NDArray& x, const Dims& spatial) {
 NDArray max_gradient(const Backward& b) {
   if (b.grad().size() == 0) return {};
   const NDArray& x = b.input();
-  const NDArray positions = NDArray::empty(DType::kInt32, {b.grad().size()});
-  run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, x, positions,
-      Sliding::restore(b.saved()));
+  const NDArray positions = ravel(max_positions(x, Sliding::restore(b.saved())));
   const Shape flat{x.size()};
   return reshape(scatter_add(flat, select_slices(flat, positions, 0), ravel(b.grad())), x.shape());
 }
@@ -53,6 +51,7 @@ NDArray average_gradient(const Backward& b) {
 }
 
 constexpr Primitive kMaxPool{"max_pool", max_gradient};
+constexpr Primitive kMaxPositions{"max_positions", zero_gradient};
 constexpr Primitive kAveragePool{"average_pool", average_gradient};
 
 }  // namespace
@@ -62,6 +61,13 @@ NDArray max_pool(const NDArray& x, const Sliding& sliding) {
     run(kernels::pool_maxima<float>, kernels::pool_maxima<double>, x, out, sliding);
   };
   return apply(kMaxPool, {x}, x.dtype(), with_spatial(x, sliding.output), compute, sliding.save(0));
+}
+
+NDArray max_positions(const NDArray& x, const Sliding& sliding) {
+  const auto compute = [&](const NDArray& out) {
+    run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, x, out, sliding);
+  };
+  return apply(kMaxPositions, {x}, DType::kInt32, with_spatial(x, sliding.output), compute);
 }
 
 NDArray average_pool(const NDArray& x, const Sliding& sliding, bool counts_padding) {

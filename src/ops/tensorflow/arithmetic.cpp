@@ -1,0 +1,112 @@
+// The arithmetic whose edges TensorFlow defines otherwise than NumPy.
+#include "primitives/elementwise/arithmetic.h"
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/tensorflow/families.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/exponential.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/reduce/reduce.h"
+
+namespace nd::tensorflow {
+namespace {
+
+const NDArray& divisor(const NDArray& x, const NDArray& y) {
+  if (is_float(y.dtype()) || inferring() || x.size() == 0 || to_doubles(all(y))[0] != 0) return y;
+  fail(ErrorCode::kArgument, "integer division by zero");
+}
+
+NDArray truncated_quotient(const NDArray& x, const NDArray& y) {
+  return truncate_divide(x, divisor(x, y));
+}
+
+NDArray quotient(const NDArray& x, const NDArray& y) {
+  return is_float(x.dtype()) ? x / y : truncated_quotient(x, y);
+}
+
+/// The floor of the rounded quotient: 1 by 0.1 gives 10, where floor_divide gives 9.
+NDArray floored_quotient(const NDArray& x, const NDArray& y) {
+  return is_float(x.dtype()) ? floor(x / y) : floor_divide(x, divisor(x, y));
+}
+
+NDArray truncated_rest(const NDArray& x, const NDArray& y) { return fmod(x, divisor(x, y)); }
+NDArray floored_rest(const NDArray& x, const NDArray& y) { return remainder(x, divisor(x, y)); }
+
+NDArray squared_difference(const NDArray& x, const NDArray& y) { return square(x - y); }
+
+NDArray add_all(const Arrays& terms) {
+  if (terms.empty()) fail(ErrorCode::kArgument, "expected at least one input");
+  NDArray total = terms[0];
+  for (const NDArray& term : std::span(terms).subspan(1)) {
+    require_shape_of("each input", term, total.shape());
+    total = total + term;
+  }
+  return total;
+}
+
+NDArray is_zero(const NDArray& x) { return logical_not(x); }
+
+// These mask an argument as well as the result, which keeps NaN out of the gradients.
+
+NDArray divide_except(const NDArray& skipped, const NDArray& x, const NDArray& y) {
+  return except_where(skipped, x / where(skipped, number(1), y));
+}
+
+NDArray div_no_nan(const NDArray& x, const NDArray& y) { return divide_except(is_zero(y), x, y); }
+NDArray xdivy(const NDArray& x, const NDArray& y) { return divide_except(is_zero(x), x, y); }
+NDArray xlogy(const NDArray& x, const NDArray& y) { return x * log(where(x, y, number(1))); }
+NDArray xlog1py(const NDArray& x, const NDArray& y) { return x * log1p(only_where(x, y)); }
+
+NDArray mul_no_nan(const NDArray& x, const NDArray& y) {
+  return only_where(logical_or(y, isfinite(x)), x) * y;
+}
+
+NDArray shift_count(const NDArray& y) {
+  return clip(y, number(0), number(static_cast<double>(8 * size_of(y.dtype()) - 1)));
+}
+
+NDArray shift_left(const NDArray& x, const NDArray& y) { return left_shift(x, shift_count(y)); }
+NDArray shift_right(const NDArray& x, const NDArray& y) { return right_shift(x, shift_count(y)); }
+
+NDArray population_count(const NDArray& x) {
+  NDArray count = filled(x.shape(), 0.0, x.dtype());
+  NDArray rest = x;
+  const NDArray one = scalar(1, x.dtype());
+  for (size_t bit = 0; bit < 8 * size_of(x.dtype()); ++bit) {
+    count = count + bitwise_and(rest, one);
+    rest = right_shift(rest, one);
+  }
+  return astype(count, DType::kUInt8);
+}
+
+#define ND_BINARY(type) "tf." type "(x: array, y: array) -> z: x"
+
+constexpr Op kOps[] = {
+    {ND_BINARY("Div"), "", bind<quotient>, kAnySizes, "divide"},
+    {ND_BINARY("TruncateDiv"), "", bind<truncated_quotient>, kAnySizes, "truncate_divide"},
+    {ND_BINARY("FloorDiv"), "", bind<floored_quotient>, kAnySizes, "floor_divide"},
+    {ND_BINARY("Mod"), "", bind<truncated_rest>, kAnySizes, "fmod"},
+    {ND_BINARY("FloorMod"), "", bind<floored_rest>, kAnySizes, "remainder"},
+    {ND_BINARY("SquaredDifference"), "", bind<squared_difference>, kAnySizes},
+    {ND_BINARY("DivNoNan"), "", bind<div_no_nan>, kAnySizes},
+    {ND_BINARY("MulNoNan"), "", bind<mul_no_nan>, kAnySizes},
+    {ND_BINARY("Xdivy"), "", bind<xdivy>, kAnySizes},
+    {ND_BINARY("Xlogy"), "", bind<xlogy>, kAnySizes},
+    {ND_BINARY("Xlog1py"), "", bind<xlog1py>, kAnySizes},
+    {ND_BINARY("LeftShift"), "", bind<shift_left>, kAnySizes, "left_shift"},
+    {ND_BINARY("RightShift"), "", bind<shift_right>, kAnySizes, "right_shift"},
+    {"tf.PopulationCount(x: array) -> y: uint8", "", bind<population_count>, kAnySizes},
+    {"tf.AddN(inputs: arrays) -> sum: inputs", "", bind<add_all>, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> arithmetic_ops() { return kOps; }
+
+}  // namespace nd::tensorflow

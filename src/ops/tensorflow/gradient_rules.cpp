@@ -1,0 +1,39 @@
+#include "ops/tensorflow/gradient_rules.h"
+
+#include "array/apply.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "primitives/backward.h"
+#include "primitives/convert.h"
+
+namespace nd::tensorflow {
+namespace {
+
+constexpr Primitive kStraightThrough{"straight_through",
+                                     [](const Backward& b) { return b.grad(); }};
+
+}  // namespace
+
+NDArray with_rule(const Primitive& primitive, ArraySpan inputs, const NDArray& value) {
+  if (inferring() || !Tape::any_recording()) return value;
+  NDArray result = value.alias();
+  Tape::record(primitive, inputs, {&result, 1}, {});
+  return result;
+}
+
+NDArray straight_through(const NDArray& x, const NDArray& value) {
+  return with_rule(kStraightThrough, {x}, value);
+}
+
+NDArray pull_back(const NDArray& x, const NDArray& gradient,
+                  FunctionRef<NDArray(const NDArray&)> function) {
+  if (!is_float(x.dtype())) fail(ErrorCode::kDType, "expected floats, got ", describe(x));
+  if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
+  Tape tape;
+  const NDArray watched = tape.watch(x);
+  const NDArray y = function(watched);
+  require_shape_of("a gradient", gradient, y.shape());
+  return backward(tape, y, astype(gradient, y.dtype()), {watched})[0];
+}
+
+}  // namespace nd::tensorflow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "array/tape.h"
+#include "core/function_ref.h"
+
+// For op types whose gradient TensorFlow defines in its own way, and for those that are gradients.
+namespace nd::tensorflow {
+
+/// A view of the value, whose gradient is the primitive's rule over these inputs.
+NDArray with_rule(const Primitive& primitive, ArraySpan inputs, const NDArray& value);
+
+/// A view of the value, which passes its gradient to x unchanged.
+NDArray straight_through(const NDArray& x, const NDArray& value);
+
+/// The gradient for x, given that for function(x).
+NDArray pull_back(const NDArray& x, const NDArray& gradient,
+                  FunctionRef<NDArray(const NDArray&)> function);
+
+}  // namespace nd::tensorflow

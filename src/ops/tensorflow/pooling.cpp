@@ -1,0 +1,163 @@
+// Pools and morphological dilation, with their gradients.
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/tensorflow/families.h"
+#include "ops/tensorflow/gradient_rules.h"
+#include "ops/tensorflow/window.h"
+#include "primitives/conv/pool.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/pad.h"
+#include "primitives/shape/slice.h"
+#include "primitives/shape/views.h"
+
+namespace nd::tensorflow {
+namespace {
+
+/// The maximum of each run of channels.
+NDArray pool_channels(const NDArray& x, const Dims& size, const Window& window) {
+  const int64_t run = size.back();
+  if (size != Dims{1, 1, 1, run} || window.strides != size || x.ndim() != 4 ||
+      (x.dim(-1) != kUnknown && x.dim(-1) % run != 0)) {
+    fail(ErrorCode::kUnsupported, "expected a pool along the channels to divide them evenly, with ",
+         "strides of its size, got ksize ", size, " and strides ", window.strides, " for ",
+         x.shape());
+  }
+  const int64_t runs = x.dim(-1) == kUnknown ? kUnknown : x.dim(-1) / run;
+  return max(reshape(x, x.shape().first(3) + Shape{runs, run}), Dims{-1});
+}
+
+NDArray pool_maxima(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
+                    const Dims& explicit_paddings, DataFormat format) {
+  const Window window{strides, padding, explicit_paddings, format};
+  if (format == DataFormat::kNHWC && size.size() == 4 && size.back() > 1) {
+    return pool_channels(x, size, window);
+  }
+  const NDArray images = window.enter(x);
+  const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
+  return window.leave(max_pool(images, sliding), x.dtype());
+}
+
+NDArray pool_averages(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
+                      const Dims& explicit_paddings, DataFormat format) {
+  const Window window{strides, padding, explicit_paddings, format};
+  const NDArray images = window.enter(x);
+  const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
+  return window.leave(average_pool(images, sliding, false), x.dtype());
+}
+
+Arrays pool_and_locate(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
+                       DType index_dtype, bool counts_batch) {
+  const Window window{strides, padding};
+  const NDArray images = window.enter(x);
+  const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
+  NDArray positions = max_positions(images, sliding);
+  if (!counts_batch && !inferring()) {
+    positions = remainder(positions, integer_number(element_count(x.shape().from(1))));
+  }
+  return {window.leave(max_pool(images, sliding), x.dtype()), astype(positions, index_dtype)};
+}
+
+NDArray maxima_gradient(const NDArray& x, const NDArray& /*y*/, const NDArray& gradient,
+                        const Dims& size, const Dims& strides, Padding padding,
+                        const Dims& explicit_paddings, DataFormat format) {
+  return pull_back(astype(x, gradient.dtype()), gradient, [&](const NDArray& watched) {
+    return pool_maxima(watched, size, strides, padding, explicit_paddings, format);
+  });
+}
+
+NDArray averages_gradient(const Shape& shape, const NDArray& gradient, const Dims& size,
+                          const Dims& strides, Padding padding, const Dims& explicit_paddings,
+                          DataFormat format) {
+  return pull_back(filled(shape, 0.0, gradient.dtype()), gradient, [&](const NDArray& watched) {
+    return pool_averages(watched, size, strides, padding, explicit_paddings, format);
+  });
+}
+
+/// The greatest of each window plus the filter. The first of ties takes the whole gradient.
+NDArray dilate(const NDArray& x, const NDArray& filter, const Dims& strides, const Dims& rates,
+               Padding padding) {
+  require_axes_of("an input", x, 4, "[batch, height, width, channels]");
+  require_axes_of("a filter", filter, 3, "[height, width, channels]");
+  require_shape_of("a filter", filter, {filter.dim(0), filter.dim(1), x.dim(-1)});
+  const Window attributes{.strides = strides, .padding = padding, .dilations = rates};
+  const Sliding sliding = attributes.slide(x.shape(), filter.shape().first(2));
+  const NDArray lowest = scalar(-largest_value(x.dtype()), x.dtype());
+  NDArray best = filled(image_shape(x.dim(0), sliding.output, x.dim(-1)), lowest, x.dtype());
+  if (inferring() || best.size() == 0) return best;
+  for (int64_t tap = 0; tap < filter.dim(0) * filter.dim(1); ++tap) {
+    const Dims place{tap / filter.dim(1), tap % filter.dim(1), 0};
+    Dims starts = Dims::filled(4, 0);
+    Dims widths = Dims::filled(8, 0);
+    Shape sizes = x.shape();
+    for (size_t axis = 0; axis < 2; ++axis) {
+      const int64_t first = place[axis] * sliding.dilation[axis] - sliding.before[axis];
+      const auto [begin, end] = kernels::steps_within(first, sliding.stride[axis],
+                                                      sliding.output[axis], sliding.input[axis]);
+      starts[axis + 1] = first + begin * sliding.stride[axis];
+      sizes[axis + 1] = end - begin;
+      widths[2 * axis + 2] = begin;
+      widths[2 * axis + 3] = sliding.output[axis] - end;
+    }
+    if (sizes.contains(0)) continue;
+    const NDArray sums =
+        window(x, starts, strides, sizes) + window(filter, place, {1, 1, 1}, {1, 1, x.dim(-1)});
+    best = clip(best, pad(sums, widths, PadMode::kConstant, lowest), {});
+  }
+  return best;
+}
+
+NDArray dilation_input_gradient(const NDArray& x, const NDArray& filter, const NDArray& gradient,
+                                const Dims& strides, const Dims& rates, Padding padding) {
+  return pull_back(x, gradient, [&](const NDArray& watched) {
+    return dilate(watched, filter, strides, rates, padding);
+  });
+}
+
+NDArray dilation_filter_gradient(const NDArray& x, const NDArray& filter, const NDArray& gradient,
+                                 const Dims& strides, const Dims& rates, Padding padding) {
+  return pull_back(filter, gradient, [&](const NDArray& watched) {
+    return dilate(x, watched, strides, rates, padding);
+  });
+}
+
+// The size and strides are attributes, or in the V2 types inputs.
+#define ND_POOL "ksize: ints, strides: ints, *, " ND_PADDING ", " ND_DATA_FORMAT ") -> output: "
+#define ND_DILATION "*, strides: ints, rates: ints, padding: 'VALID'|'SAME') -> "
+#define ND_DILATION_GRADIENT "(input: array, filter: array, out_backprop: array, " ND_DILATION
+
+constexpr const char* kIntegers = "int64 values are rounded to float64.";
+
+constexpr Op kOps[] = {
+    {"tf.MaxPool(input: array, " ND_POOL "input", kIntegers, bind<pool_maxima>, kAnySizes,
+     "max_pool2d"},
+    {"tf.MaxPool3D(input: array, " ND_POOL "input", "", bind<pool_maxima>, kAnySizes, "max_pool3d"},
+    {"tf.AvgPool(value: array, " ND_POOL "value", "", bind<pool_averages>, kAnySizes, "avg_pool2d"},
+    {"tf.AvgPool3D(input: array, " ND_POOL "input", "", bind<pool_averages>, kAnySizes,
+     "avg_pool3d"},
+    {"tf.MaxPoolWithArgmax(input: array, *, ksize: ints, strides: ints, padding: 'VALID'|'SAME', "
+     "Targmax: dtype = int64, include_batch_in_index: bool = false) "
+     "-> output: input, argmax: Targmax",
+     kIntegers, bind<pool_and_locate>, kAnySizes, "max_pool2d"},
+    {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL "grad", "",
+     bind<maxima_gradient>, kAnySizes},
+    {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL "grad", "",
+     bind<averages_gradient>, kAnySizes},
+    {"tf.Dilation2D(input: array, filter: array, " ND_DILATION "output: input", "", bind<dilate>,
+     kAnySizes},
+    {"tf.Dilation2DBackpropInput" ND_DILATION_GRADIENT "in_backprop: input", "",
+     bind<dilation_input_gradient>, kAnySizes},
+    {"tf.Dilation2DBackpropFilter" ND_DILATION_GRADIENT "filter_backprop: filter", "",
+     bind<dilation_filter_gradient>, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> pooling_ops() { return kOps; }
+
+}  // namespace nd::tensorflow
