@@ -7,5 +7,7 @@
 namespace nd::bindings {
 
 void import_tensorflow(SameDiff& sd, Handle file, double max_iterations);
+/// `external` lists `{ location, file }` for each file of external data.
+void import_onnx(SameDiff& sd, Handle file, emscripten::val external, double max_iterations);
 
 }  // namespace nd::bindings

@@ -234,6 +234,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)
       .function("assign", guarded<assign>)
+      .function("importOnnx", guarded<import_onnx>)
       .function("importTensorFlow", guarded<import_tensorflow>);
 }
 

@@ -11,6 +11,7 @@ export type { ArrayType } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';
 export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
 export type { ImportOptions } from './files/model.js';
+export { importOnnx, type OnnxImportOptions } from './files/onnx.js';
 export type { FileSource } from './files/read.js';
 export { importTensorFlow } from './files/tensorflow.js';
 export * as initializers from './generated/initializers.js';

@@ -1,7 +1,128 @@
+// The ops that the importer builds Loop and Scan from.
+#include <algorithm>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "array/list.h"
+#include "core/error.h"
 #include "ops/onnx/families.h"
+#include "ops/registry/call.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
 
 namespace nd::onnx {
+namespace {
 
-std::span<const Op> control_ops() { return {}; }
+int64_t one_integer(const NDArray& x) {
+  if (x.size() != 1) fail(ErrorCode::kShape, "expected one integer, got ", describe(x));
+  return known_integers(x)[0];
+}
+
+NDArray count_of(int64_t count) { return scalar(static_cast<double>(count), DType::kInt64); }
+
+NDArray goes_on(const NDArray& iteration, const NDArray& condition, const NDArray& count) {
+  if (inferring()) return NDArray::without_data(DType::kBool, {});
+  if (condition.dtype() != DType::kBool || condition.size() != 1) {
+    fail(ErrorCode::kDType, "expected one bool for the condition, got ", describe(condition));
+  }
+  const bool has_more = !count || one_integer(iteration) < one_integer(count);
+  return scalar(has_more && *condition.data<uint8_t>() != 0, DType::kBool);
+}
+
+NDArray next(const NDArray& iteration) {
+  return inferring() ? NDArray::without_data(DType::kInt64, {})
+                     : count_of(one_integer(iteration) + 1);
+}
+
+NDArray common_length(const Arrays& inputs, const Dims& axes) {
+  if (axes.size() != inputs.size()) fail(ErrorCode::kArgument, "expected an axis for each input");
+  int64_t length = kUnknown;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].has_rank()) continue;
+    const int64_t own = inputs[i].shape()[normalize_axis(axes[i], inputs[i].ndim())];
+    if (!sizes_agree(length, own)) {
+      fail(ErrorCode::kShape, "expected sequences of one length, got ", length, " and ", own);
+    }
+    if (own != kUnknown) length = own;
+  }
+  return length == kUnknown ? NDArray::without_data(DType::kInt64, {}) : count_of(length);
+}
+
+/// With `reversed_within`, the index counts back from that length.
+NDArray item(const NDArray& x, const NDArray& index, const NDArray& reversed_within, int64_t axis) {
+  const size_t along = normalize_axis(axis, x.ndim());
+  if (inferring()) {
+    Shape shape = x.shape();
+    shape.erase(along);
+    return NDArray::without_data(x.dtype(), shape);
+  }
+  int64_t place = one_integer(index);
+  if (reversed_within && place >= 0)
+    place = std::max<int64_t>(one_integer(reversed_within), 0) - 1 - place;
+  if (place < 0 || place >= x.shape()[along]) {
+    fail(ErrorCode::kShape, "a sequence of length ", x.shape()[along], " has no item ", place);
+  }
+  return squeeze(narrow(x, along, place, 1), {static_cast<int64_t>(along)});
+}
+
+NDArray some_list() { return NDArray::without_data(DType::kFloat32, {}); }
+
+NDArray new_list() {
+  return inferring() ? some_list() : ArrayList(DType::kFloat32, std::nullopt, 0).on_edge();
+}
+
+NDArray append(const NDArray& list, const NDArray& element) {
+  if (inferring()) return some_list();
+  ArrayList longer = ArrayList::in(list);
+  longer.dtype = element.dtype();
+  longer.push_back(element);
+  return longer.on_edge();
+}
+
+/// Zeros fill the places from the list's end up to `length`.
+NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
+                   std::optional<Dims> shape, const std::optional<Dims>& shape_if_empty,
+                   int64_t axis, bool reverse) {
+  if (inferring()) {
+    if (!shape) throw ShapeNotKnown{};
+    std::ranges::replace(*shape, -1, kUnknown);
+    shape->insert(normalize_axis(axis, shape->size() + 1),
+                  length && length.has_data() ? one_integer(length) : kUnknown);
+    return NDArray::without_data(dtype, *shape);
+  }
+  const ArrayList& items = ArrayList::in(list);
+  const int64_t count = length ? one_integer(length) : items.size();
+  if (items.size() == 0) {
+    Shape empty = shape_if_empty.value_or(Shape());
+    std::ranges::replace(empty, -1, 0);
+    empty.insert(normalize_axis(axis, empty.size() + 1), count);
+    return call("zeros", {empty}, {{"dtype", dtype}});
+  }
+  Arrays parts;
+  for (int64_t i = 0; i < items.size(); ++i)
+    parts.push_back(items.get(reverse ? items.size() - 1 - i : i));
+  if (count > items.size()) parts.resize(checked_pieces(count), call("zeros_like", {parts[0]}));
+  return stack(parts, axis);
+}
+
+constexpr Op kOps[] = {
+    {"onnx._GoesOn(iteration: array, condition: array, count: array?) -> output: bool", "",
+     bind<goes_on>, kAnyRank},
+    {"onnx._Next(iteration: array) -> output: int64", "", bind<next>, kAnyRank},
+    {"onnx._Length(inputs: arrays, axes: ints) -> output: int64", "", bind<common_length>,
+     kAnyRank},
+    {"onnx._Item(x: array, index: array, reversed_within: array?, axis: int) -> output: x", "",
+     bind<item>, kAnySizes},
+    {"onnx._NewList() -> list: float32", "", bind<new_list>, kVaries},
+    {"onnx._Append(list: array, element: array) -> list: float32", "", bind<append>,
+     kAnyRank | kVaries},
+    {"onnx._Stack(list: array, length: array?, dtype: dtype, shape: ints?, shape_if_empty: ints?, "
+     "axis: int, reverse: bool) -> output: dtype",
+     "", bind<stack_list>, kAnyRank | kVaries},
+};
+
+}  // namespace
+
+std::span<const Op> control_ops() { return kOps; }
 
 }  // namespace nd::onnx

@@ -142,6 +142,11 @@ export interface NativeGraph {
   floatConstantBehind(node: number, output: number): NativeValue | null;
   markWeight(node: number): void;
   makeVariable(node: number): void;
+  importOnnx(
+    file: Handle,
+    external: { location: string; file: Handle }[],
+    maxIterations: number,
+  ): void;
   importTensorFlow(file: Handle, maxIterations: number): void;
   delete(): void;
 }
@@ -199,6 +204,7 @@ export interface NativeModule {
   infer(op: number): ArrayType[];
   describeOp(name: string): OpDescription;
   opNames(): string[];
+  onnxTypes(): ForeignType[];
   tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;
   checkUpdate(weights: Handle, gradient: Handle): number;

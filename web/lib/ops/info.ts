@@ -58,7 +58,7 @@ export function opInfo(name: string): OpInfo {
     attributes: op.parameters.filter((parameter) => !isInput(parameter)).flatMap(parameterInfo),
     outputs: op.results.map((result) => ({ name: result.name, dtype: result.dtypeRule })),
     tensorflow: typesOf(op.name, checked(native().tensorflowTypes())),
-    onnx: [],
+    onnx: typesOf(op.name, checked(native().onnxTypes())),
     differentiable: op.differentiable,
   };
 }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "import/onnx/tensor_proto.h"
+
+namespace nd::onnx {
+
+/// Adds the nodes of a model. One whose op or dtype is not supported is kept as such, and fails
+/// only the runs that need it.
+void import_model(std::string_view file, ExternalFiles files, Graph& graph, int64_t max_iterations);
+
+}  // namespace nd::onnx

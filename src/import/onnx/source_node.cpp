@@ -1,0 +1,126 @@
+#include "import/onnx/source_node.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "array/elements.h"
+#include "core/error.h"
+
+namespace nd::onnx {
+namespace {
+
+/// Binding compares each attribute with the others.
+constexpr size_t kMaxAttributes = 256;
+
+Value integer_for(int64_t value, ParameterType parameter) {
+  if (parameter == ParameterType::kBool) return value != 0;
+  if (parameter == ParameterType::kDType) return parse_dtype(value);
+  return value;
+}
+
+std::string joined(const std::vector<std::string_view>& words) {
+  std::string result;
+  for (std::string_view word : words) result += text(word, ",");
+  if (!result.empty()) result.pop_back();
+  return result;
+}
+
+Value literal_of(const BoundAttribute& attribute, ParameterType parameter) {
+  const Attribute& value = *attribute.value;
+  switch (value.type) {
+    case Attribute::kFloat:
+      return value.reals()[0];
+    case Attribute::kInt:
+      return integer_for(value.integers()[0], parameter);
+    case Attribute::kFloats:
+      return value.reals();
+    case Attribute::kInts:
+      return value.integers();
+    case Attribute::kString:
+    case Attribute::kStrings:
+      return joined(value.strings());
+    default:
+      fail(ErrorCode::kUnsupported, "attribute '", attribute.name, "'");
+  }
+}
+
+}  // namespace
+
+void OnnxNode::add_attribute(const BoundAttribute& attribute) {
+  if (attributes_.size() == kMaxAttributes) {
+    fail(ErrorCode::kLimit, in_node(name), " has more than ", kMaxAttributes, " attributes");
+  }
+  attributes_.push_back(attribute);
+  // The seed reaches an op as its stream. Names with two underscores are tools' own notes.
+  if (attribute.name == "seed" || attribute.name.starts_with("__")) return;
+  attribute_names.push_back(attribute.name);
+}
+
+const BoundAttribute* OnnxNode::find(std::string_view key) const {
+  for (const BoundAttribute& attribute : attributes_) {
+    if (attribute.name == key) return &attribute;
+  }
+  return nullptr;
+}
+
+Dims OnnxNode::integers(std::string_view key) const {
+  const BoundAttribute* attribute = find(key);
+  return attribute ? attribute->value->integers() : Dims();
+}
+
+bool OnnxNode::is_reference(std::string_view key) const {
+  return std::ranges::any_of(proto.attributes, [&](const Attribute& attribute) {
+    return attribute.name == key && !attribute.reference.empty();
+  });
+}
+
+Edge OnnxNode::input(size_t index) const {
+  if (index < inputs.size() && inputs[index]) return *inputs[index];
+  fail(ErrorCode::kFormat, in_node(name), ": ", type, " needs a value for input ", index);
+}
+
+/// Optional outputs that are left out at the end do not count, but every piece of a Split does.
+int64_t OnnxNode::output_count() const {
+  size_t count = proto.outputs.size();
+  while (type != "Split" && count > 1 && proto.outputs[count - 1].empty()) --count;
+  return count;
+}
+
+/// ONNX fixes no algorithm. A node without a seed draws from the global generator.
+Value OnnxNode::stream() const {
+  const BoundAttribute* seed = find("seed");
+  if (!seed) return {};
+  const std::vector<double> real = seed->value->reals();
+  const Dims whole = seed->value->integers() + Dims{0};
+  // The second seed keeps a seed of 0 from meaning system entropy.
+  return RandomStream::tensorflow(real.empty() ? whole[0] : std::bit_cast<int64_t>(real[0]), 1);
+}
+
+NodeArgument OnnxNode::attribute(std::string_view key, ParameterType parameter) const {
+  if (parameter == ParameterType::kStream) return {stream()};
+  if (key == "outputs") return {output_count()};
+  if (key == "opset") return {opset};
+  const BoundAttribute* found = find(key);
+  if (!found) return {};
+  const std::optional<Tensor> tensor = found->value->tensor();
+  if (!tensor) return {literal_of(*found, parameter)};
+  const std::string constant_name = importer_.made_up_name(text(name, "/", key));
+  return {{}, {importer_.graph.add_constant(constant_name, tensor->read(importer_.files))}};
+}
+
+NDArray OnnxNode::constant() const {
+  if (attribute_names.size() != 1) fail(ErrorCode::kFormat, "a Constant needs exactly one value");
+  const Attribute& value = *find(attribute_names[0])->value;
+  if (const std::optional<Tensor> tensor = value.tensor()) return tensor->read(importer_.files);
+  if (value.type == Attribute::kInts) return int64_vector(value.integers());
+  if (value.type == Attribute::kInt)
+    return copy_elements(int64_vector(value.integers()).view({}, {}));
+  if (value.type == Attribute::kFloat) return scalar(value.reals()[0], DType::kFloat32);
+  if (value.type != Attribute::kFloats) fail(ErrorCode::kUnsupported, "dtype string");
+  const std::vector<double> reals = value.reals();
+  NDArray x = NDArray::empty(DType::kFloat32, {std::ssize(reals)});
+  std::ranges::copy(reals, x.data<float>());
+  return x;
+}
+
+}  // namespace nd::onnx

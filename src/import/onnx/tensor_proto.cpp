@@ -1,0 +1,221 @@
+#include "import/onnx/tensor_proto.h"
+
+#include <charconv>
+#include <cstring>
+
+#include "array/elements.h"
+#include "core/error.h"
+#include "import/wire.h"
+#include "kernels/cast.h"
+
+namespace nd::onnx {
+namespace {
+
+// By DataType code. Those that are dtypes here too carry our names.
+constexpr std::string_view kTypeNames[] = {
+    "undefined",      "float32",  "uint8",        "int8",           "uint16",
+    "int16",          "int32",    "int64",        "string",         "bool",
+    "float16",        "float64",  "uint32",       "uint64",         "complex64",
+    "complex128",     "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
+    "float8e5m2fnuz", "uint4",    "int4",         "float4e2m1",     "float8e8m0",
+    "uint2",          "int2"};
+
+enum SparseField : uint8_t { kSparseValues = 1, kSparseIndices = 2, kSparseDims = 3 };
+
+/// A TensorProto, but for its typed lists.
+struct Header {
+  explicit Header(std::string_view message) {
+    enum : uint8_t { kDType = 2, kSegment = 3, kRaw = 9, kExternal = 13, kPlace = 14 };
+    Field::each(message, [&](Field& field) {
+      if (field.number() == kDType) dtype = field.integer();
+      if (field.number() == kSegment) is_segment = true;
+      if (field.number() == kRaw) raw = field.bytes();
+      if (field.number() == kPlace) is_external = field.integer() == 1;
+      if (field.number() != kExternal) return;
+      const auto [key, value] = field.map_entry();
+      if (key == "location") location = value;
+      if (key == "offset") offset = value;
+      if (key == "length") length = value;
+    });
+  }
+
+  int64_t dtype = 0;
+  bool is_segment = false;
+  bool is_external = false;
+  std::string_view raw;
+  std::string_view location;
+  std::string_view offset;
+  std::string_view length;
+};
+
+template <class T>
+std::vector<T> listed(std::string_view message, uint32_t number) {
+  std::vector<T> values;
+  Field::each(message, [&](Field& field) {
+    if (field.number() == number) field.append_to(values);
+  });
+  return values;
+}
+
+Shape shape_in(std::string_view message, uint32_t number) {
+  const std::vector<int64_t> sizes = listed<int64_t>(message, number);
+  for (int64_t size : sizes) {
+    if (size < 0) fail(ErrorCode::kFormat, "a tensor has the negative size ", size);
+  }
+  return {sizes.data(), sizes.data() + sizes.size()};
+}
+
+uint64_t byte_count(std::string_view digits, uint64_t otherwise) {
+  if (digits.empty()) return otherwise;
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(&digits.front(), &digits.back() + 1, count);
+  if (error != std::errc() || end != &digits.back() + 1) {
+    fail(ErrorCode::kFormat, "expected a count of bytes for external data, got '", digits, "'");
+  }
+  return count;
+}
+
+std::string_view without_dot(std::string_view path) {
+  return path.substr(path.starts_with("./") ? 2 : 0);
+}
+
+std::string_view external_bytes(const Header& header, uint64_t needed, ExternalFiles files) {
+  for (const auto& [location, bytes] : files) {
+    if (without_dot(location) != without_dot(header.location)) continue;
+    const uint64_t offset = byte_count(header.offset, 0);
+    const uint64_t length = byte_count(header.length, needed);
+    if (offset <= bytes.size() && length <= bytes.size() - offset) {
+      return bytes.substr(offset, length);
+    }
+    fail(ErrorCode::kFormat, "expected ", length, " bytes at offset ", offset, " of '", location,
+         "', which has ", bytes.size());
+  }
+  fail(ErrorCode::kArgument, "its data is in the file '", header.location,
+       "': pass that in the option externalData");
+}
+
+NDArray from_bytes(std::string_view bytes, uint64_t needed, DType dtype, const Shape& shape) {
+  if (bytes.size() != needed) {
+    fail(ErrorCode::kFormat, "a tensor of ", dtype, " ", shape, " needs ", needed,
+         " bytes, but has ", bytes.size());
+  }
+  NDArray x = NDArray::empty(dtype, shape);
+  if (dtype == DType::kBool) {
+    kernels::cast(DType::kUInt8, bytes.data(), dtype, x.data(), x.size());
+  } else if (needed > 0) {
+    std::memcpy(x.data(), bytes.data(), bytes.size());
+  }
+  return x;
+}
+
+template <class T>
+NDArray from_list(const std::vector<T>& values, DType dtype, const Shape& shape) {
+  if (std::ssize(values) != checked_element_count(shape)) {
+    fail(ErrorCode::kFormat, "a tensor of shape ", shape, " lists ", values.size(), " values");
+  }
+  NDArray x = NDArray::empty(dtype, shape);
+  // The 16-bit floats are listed by their bits.
+  const DType stored = is_half(dtype) ? DType::kUInt16 : dtype;
+  const DType given = std::is_integral_v<T> ? DType::kInt64 : dtype;
+  if (!values.empty()) kernels::cast(given, values.data(), stored, x.data(), values.size());
+  return x;
+}
+
+NDArray read_dense(std::string_view message, ExternalFiles files) {
+  enum : uint8_t { kDims = 1, kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
+  const Header header(message);
+  const DType dtype = parse_dtype(header.dtype);
+  if (header.is_segment) fail(ErrorCode::kUnsupported, "a tensor in segments");
+  const Shape shape = shape_in(message, kDims);
+  const uint64_t needed = static_cast<uint64_t>(checked_element_count(shape)) * size_of(dtype);
+  if (header.is_external || !header.raw.empty()) {
+    return from_bytes(header.is_external ? external_bytes(header, needed, files) : header.raw,
+                      needed, dtype, shape);
+  }
+  if (dtype == DType::kFloat32) return from_list(listed<float>(message, kFloats), dtype, shape);
+  if (dtype == DType::kFloat64) return from_list(listed<double>(message, kDoubles), dtype, shape);
+  uint32_t number = dtype == DType::kInt64 ? kInt64s : kInt32s;
+  if (dtype == DType::kUInt32 || dtype == DType::kUInt64) number = kUInt64s;
+  return from_list(listed<int64_t>(message, number), dtype, shape);
+}
+
+/// An element's indices are either its coordinates or its place in C order.
+NDArray read_sparse(std::string_view message, ExternalFiles files) {
+  const NDArray values = read_dense(Field::last(message, kSparseValues), files);
+  const Shape shape = shape_in(message, kSparseDims);
+  NDArray x = NDArray::empty(values.dtype(), shape);
+  write_elements(scalar(0, x.dtype()), x);
+  if (values.size() == 0) return x;
+
+  const NDArray indices =
+      packed(read_dense(Field::last(message, kSparseIndices), files), DType::kInt64);
+  const Shape bounds = indices.ndim() == 1 ? Shape{x.size()} : shape;
+  if (indices.size() != values.size() * std::ssize(bounds)) {
+    fail(ErrorCode::kFormat, "a sparse tensor of shape ", shape, " has ", values.size(),
+         " values and indices of shape ", indices.shape());
+  }
+  const size_t width = size_of(x.dtype());
+  const int64_t* next = indices.data<int64_t>();
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t place = 0;
+    for (int64_t bound : bounds) {
+      const int64_t index = *next++;
+      if (index < 0 || index >= bound) {
+        fail(ErrorCode::kFormat, "a sparse tensor of shape ", shape, " has the index ", index);
+      }
+      place = place * bound + index;
+    }
+    std::memcpy(x.data() + place * width, values.data() + i * width, width);
+  }
+  return x;
+}
+
+/// A size that is symbolic, missing or negative is unknown.
+Shape parse_shape(std::string_view message) {
+  enum : uint8_t { kDim = 1, kValue = 1 };
+  Shape shape;
+  for (std::string_view dim : Field::all(message, kDim)) {
+    const std::vector<int64_t> size = listed<int64_t>(dim, kValue);
+    shape.push_back(size.empty() || size.back() < 0 ? kUnknown : size.back());
+  }
+  return shape;
+}
+
+}  // namespace
+
+DType parse_dtype(int64_t code) {
+  if (code < 0 || code >= std::ssize(kTypeNames)) fail(ErrorCode::kUnsupported, "dtype ", code);
+  const std::optional<DType> dtype = dtype_named(kTypeNames[code]);
+  if (!dtype) fail(ErrorCode::kUnsupported, "dtype ", kTypeNames[code]);
+  return *dtype;
+}
+
+NDArray parse_type(std::string_view message) {
+  enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kSparse = 8, kOptional = 9 };
+  enum : uint8_t { kElementType = 1, kShape = 2 };
+  int64_t code = 0;
+  std::optional<Shape> shape;
+  Field::each(message, [&](Field& kind) {
+    if (kind.number() == kSequence) fail(ErrorCode::kUnsupported, "type sequence");
+    if (kind.number() == kMap) fail(ErrorCode::kUnsupported, "type map");
+    if (kind.number() == kOptional) fail(ErrorCode::kUnsupported, "type optional");
+    if (kind.number() != kTensor && kind.number() != kSparse) return;
+    Field::each(kind.bytes(), [&](Field& field) {
+      if (field.number() == kElementType) code = field.integer();
+      if (field.number() == kShape) shape = parse_shape(field.bytes());
+    });
+  });
+  const DType dtype = parse_dtype(code);
+  return shape ? NDArray::without_data(dtype, *shape) : NDArray::without_rank(dtype);
+}
+
+std::string_view Tensor::name() const {
+  constexpr uint32_t kName = 8;
+  return Field::last(is_sparse ? Field::last(message, kSparseValues) : message, kName);
+}
+
+NDArray Tensor::read(ExternalFiles files) const {
+  return is_sparse ? read_sparse(message, files) : read_dense(message, files);
+}
+
+}  // namespace nd::onnx
