@@ -83,9 +83,48 @@ describe('gradients', () => {
     }
   });
 
-  it('of vectors are not finite where values repeat', () => {
-    const gradient = gradientOf((a) => eigh(a)[1].slice(0), nd.eye(2));
-    assert.ok(!numbersOf(gradient).every(Number.isFinite));
+  const isAllNaN = (x) => numbersOf(x).every(Number.isNaN);
+  // eigh does not read the upper triangle, whose gradient is 0.
+  const isNaNBelow = (x) => isAllNaN(x.slice('...', '1:', 0));
+  const [turn] = qr(random(3, 3));
+  const withValues = (values) => turn.multiply(values).matmul(turn.T);
+  const repeating = [nd.eye(3), withValues([2, 2, 5]), withValues([2, 2, 5]).astype('float32')];
+  const viaEigh = (a, f = nd.identity) => {
+    const [w, v] = eigh(a);
+    return v.multiply(f(w)).matmul(v.T);
+  };
+  const viaSvd = (a) => {
+    const [u, s, vh] = svd(a, false);
+    return u.multiply(s.expandDims(-2)).matmul(vh);
+  };
+
+  it('through vectors are NaN where values repeat, exactly or to within rounding', () => {
+    for (const f of [viaEigh, viaSvd, (a) => viaEigh(a, nd.log)]) {
+      for (const a of repeating) assert.ok(isNaNBelow(nd.grad((x) => f(x).slice(1, 0))(a)));
+    }
+  });
+
+  it('of the second order are NaN where values repeat', () => {
+    for (const values of [svdvals, eigvalsh, (a) => svd(a)[1], (a) => eigh(a)[0]]) {
+      const hessian = nd.hessian((a) => nd.square(values(a)).sum());
+      for (const a of repeating) assert.ok(isNaNBelow(hessian(a)));
+    }
+  });
+
+  it('through the longer singular vectors are NaN at a zero value', () => {
+    const tall = nd.array([
+      [1, 0],
+      [0, 0],
+      [0, 0],
+    ]);
+    for (const a of [tall, tall.T]) assert.ok(isAllNaN(gradientOf(viaSvd, a)));
+    assertClose(gradientOf(viaSvd, tall.slice(':2')), [1, 1, 1, 1], { atol: 1e-15 });
+  });
+
+  it('stay right for close values, and for the rest of a batch', () => {
+    const gradient = gradientOf(viaSvd, nd.stack([nd.eye(3), withValues([2, 2 + 1e-9, 5])]));
+    assert.ok(isAllNaN(gradient.slice(0)));
+    assertClose(gradient.slice(1), nd.ones([3, 3]), { atol: 1e-5 });
   });
 
   it('of a norm are zero at zero, and hold at any scale', () => {
