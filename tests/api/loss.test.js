@@ -195,6 +195,32 @@ describe('metrics', () => {
     assertArray(metrics.accuracy(x, labels).value({ x: predicted }), 0.5);
   });
 
+  it('take one-hot labels', () => {
+    const hot = nd.oneHot(labels, 3);
+    const scores = nd.oneHot(predicted, 3, { on: 0.8, off: 0.1 });
+    const counts = metrics.confusionMatrix(predicted, labels).toArray();
+    for (const predictions of [predicted, nd.oneHot(predicted, 3), scores]) {
+      assertArray(metrics.accuracy(predictions, hot), 0.5);
+      assertArray(metrics.confusionMatrix(predictions, hot), counts);
+    }
+    const y = new nd.SameDiff().placeholder('y', { dtype: 'float32', shape: [null, 3] });
+    assertArray(metrics.confusionMatrix(y.multiply(0.5), y).value({ y: hot }).sum(), 4n);
+
+    const whole = nd.oneHot(predicted, 3, { dtype: 'int32' });
+    assertFails(() => metrics.accuracy(whole, hot), 'argument', /give oneHot/);
+    assertArray(metrics.accuracy(whole, hot, { oneHot: true }), 0.5);
+    assertArray(metrics.accuracy(whole, hot, { oneHot: false }), 8 / 12);
+    assertFails(() => metrics.accuracy([0], [[1, 1]]), 'argument', /one 1 in each row/);
+  });
+
+  it('refuse NaN', () => {
+    for (const metric of [metrics.accuracy, metrics.confusionMatrix]) {
+      assertFails(() => metric([[NaN, 1]], [0]), 'argument', /scores .* got NaN/);
+      assertFails(() => metric([NaN], [0]), 'argument', /got NaN/);
+      assertFails(() => metric([0], [NaN]), 'argument', /got NaN/);
+    }
+  });
+
   it('refuse what would give a meaningless number', () => {
     assertFails(() => metrics.accuracy([0.9, 0.2], [1, 0]), 'argument', /class indices .* 0\.9/);
     assertFails(() => metrics.accuracy([[1], [0]], [1, 0]), 'shape', /2 or more scores/);
