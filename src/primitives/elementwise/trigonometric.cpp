@@ -46,8 +46,19 @@ constexpr Elementwise kSinh{"sinh", kernels::kSinh, float_for,
 constexpr Elementwise kCosh{"cosh", kernels::kCosh, float_for,
                             [](const Backward& b) { return b.grad() * sinh(b.input()); }};
 
+constexpr Primitive kTanhSlope{
+    "tanh", [](const Backward& b) { return b.grad() * b.output() * tanh(b.input()) * -2; }};
+
+/// Not 1 - y², which is 0 as soon as y rounds to 1. It has a rule of its own, since that of cosh
+/// would give 0 × ∞ where cosh overflows.
+NDArray tanh_slope(const NDArray& x) {
+  NDArray slope = square(1 / cosh(x.alias()));
+  Tape::record(kTanhSlope, {x}, {slope}, {});
+  return slope;
+}
+
 constexpr Elementwise kTanh{"tanh", kernels::kTanh, float_for,
-                            [](const Backward& b) { return b.grad() * (1 - square(b.output())); }};
+                            [](const Backward& b) { return b.grad() * tanh_slope(b.input()); }};
 
 constexpr Elementwise kAsinh{"asinh", kernels::kAsinh, float_for, [](const Backward& b) {
                                return b.grad() / hypot(b.input(), number(1));

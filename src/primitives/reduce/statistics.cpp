@@ -1,6 +1,7 @@
 #include "primitives/reduce/statistics.h"
 
 #include "array/apply.h"
+#include "array/elements.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -34,7 +35,12 @@ NDArray variance(const NDArray& x, const Axes& axes, double ddof, bool keepdims)
 }
 
 NDArray standard_deviation(const NDArray& x, const Axes& axes, double ddof, bool keepdims) {
-  return astype(sqrt(wide_variance(x, axes, ddof, keepdims)), statistic_dtype(x.dtype()));
+  const NDArray spread = wide_variance(x, axes, ddof, keepdims);
+  // The root's slope at 0 is infinite. Equal elements get the gradient 0, as a norm's zeros do.
+  const NDArray root = Tape::any_follows(spread)
+                           ? only_where(spread, sqrt(where(spread, spread, number(1))))
+                           : sqrt(spread);
+  return astype(root, statistic_dtype(x.dtype()));
 }
 
 NDArray logsumexp(const NDArray& x, const Axes& axes, bool keepdims) {
