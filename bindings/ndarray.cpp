@@ -4,6 +4,7 @@
 
 #include "array/assign.h"
 #include "array/elements.h"
+#include "array/tape.h"
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
@@ -58,6 +59,8 @@ bool is_lendable(Handle handle) {
   return x.is_contiguous() && !x.is_read_only();
 }
 
+bool is_followed(Handle handle) { return Tape::any_follows(borrow(handle)); }
+
 void check_writable(Handle handle) {
   if (borrow(handle).is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
 }
@@ -87,6 +90,7 @@ EMSCRIPTEN_BINDINGS(ndarray) {
       .class_function("allocate", guarded<allocate>, owned)
       .class_function("packedFrom", guarded<packed_from>, owned)
       .class_function("isLendable", is_lendable)
+      .class_function("isFollowed", is_followed)
       .class_function("checkWritable", guarded<check_writable>)
       .class_function("describe", describe_handle)
       .class_function("assign", guarded<assign_to>)

@@ -32,7 +32,7 @@ function accepted({ type, choices }, inGraph) {
   const words = choices.map((choice) => `'${choice}'`).join(' | ');
   if (type === 'choice') return words;
   if (words !== '') return `${words} | ${ACCEPTED[type]}${inGraph ? ' | SDVariable' : ''}`;
-  if (!inGraph || ['dtype', 'string', 'slices'].includes(type)) return ACCEPTED[type];
+  if (!inGraph || ['dtype', 'string'].includes(type)) return ACCEPTED[type];
   return type === 'arrays' ? 'readonly (Operand | SDVariable)[]' : `${ACCEPTED[type]} | SDVariable`;
 }
 
@@ -47,9 +47,9 @@ function declareTypeParameter(parameter) {
 /**
  * @param {Op} op
  * @param {number} count how many parameters are given by position
- * @param {{ inGraph: boolean, asMethod: boolean, spread?: boolean }} form
+ * @param {{ inGraph: boolean, asMethod: boolean, spread?: 'alone' | 'withOptions' }} form
  */
-function overload(op, count, { inGraph, asMethod, spread = false }) {
+function overload(op, count, { inGraph, asMethod, spread }) {
   const deciding = inGraph ? [] : decidingParameters(op);
   /** @param {Parameter} parameter */
   const typeOf = (parameter) =>
@@ -68,10 +68,17 @@ function overload(op, count, { inGraph, asMethod, spread = false }) {
   ].join(' & ');
 
   const list = op.parameters.slice(0, count).map((parameter, i) => {
-    if (parameter.type === 'slices')
-      return `...${parameter.name}: Slice[] | [...Slice[], ${options}]`;
-    if (spread && i === count - 1) return `...${parameter.name}: ${typeOf(parameter)}`;
-    const type = typeOf(parameter) + (parameter.optional ? ' | null | undefined' : '');
+    if (parameter.type === 'slices') {
+      const items = `(${typeOf(parameter)})[]`;
+      return `...${parameter.name}: ${items} | [...${items}, ${options}]`;
+    }
+    if (spread && i === count - 1) {
+      const items = typeOf(parameter);
+      return `...${parameter.name}: ${spread === 'alone' ? items : `[...${items}, ${options}]`}`;
+    }
+    const refusesNull = parameter.name.startsWith('axis') && parameter.defaultText !== '';
+    const absent = refusesNull ? ' | undefined' : ' | null | undefined';
+    const type = typeOf(parameter) + (parameter.optional ? absent : '');
     return asMethod && i === 0 ? `this: ${typeOf(parameter)}` : `${parameter.name}: ${type}`;
   });
   if (!spread && !op.parameters.some(({ type }) => type === 'slices')) {
@@ -90,6 +97,10 @@ export function overloads(op, form) {
   const most = op.parameters.filter(({ namedOnly }) => !namedOnly).length;
   const least = op.parameters.slice(0, most).findLastIndex(isRequired) + 1;
   const listed = Array.from({ length: most - least + 1 }, (_, i) => overload(op, least + i, form));
-  if (op.parameters[most - 1]?.name !== 'operands') return listed;
-  return [...listed, overload(op, most, { ...form, spread: true })];
+  if (!['operands', 'vectors'].includes(op.parameters[most - 1]?.name ?? '')) return listed;
+  return [
+    ...listed,
+    overload(op, most, { ...form, spread: 'alone' }),
+    overload(op, most, { ...form, spread: 'withOptions' }),
+  ];
 }

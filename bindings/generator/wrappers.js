@@ -46,7 +46,9 @@ function methodsSource(ops) {
   /** @param {boolean} inGraph */
   const all = (inGraph) => ops.map((op) => members(op, placeOf(op).name, inGraph)).join('');
   // An array's method makes a node only through another argument.
-  const mixed = ops.filter(({ parameters }) => parameters[1]?.type === 'array');
+  const mixed = ops.filter(({ parameters }) =>
+    ['array', 'slices'].includes(parameters[1]?.type ?? ''),
+  );
   return `${PREAMBLE}import { NDArray } from '../array/ndarray.js';
 import { SDVariable } from '../graph/sd-variable.js';
 import { installMethods } from '../ops/call.js';

@@ -174,3 +174,61 @@ describe('checkGradient', () => {
     assert.equal(nd.checkGradient((x) => nd.sqrt(x).sum(), [-1, 1]).ok, false);
   });
 });
+
+describe('a gradient is not silently lost', () => {
+  it('to an option that does not exist', () => {
+    for (const transform of [nd.grad, nd.jacobian, nd.hessian]) {
+      assertFails(() => transform(cube, { argnums: 1 }), 'argument', /unknown option 'argnums'/);
+      assertFails(() => transform(cube, 1), 'argument', /no further argument, got 1/);
+    }
+    assertFails(() => nd.vjp(cube, 1, { hasAux: true }), 'argument', /unknown option/);
+    assertFails(() => nd.customGradient(cube, cube, { name: 'f' }), 'argument', /unknown option/);
+    assertFails(() => nd.valueAndGrad(cube, { hasAux: 'no' }), 'argument', /true or false/);
+  });
+
+  it("to JavaScript's operators", () => {
+    for (const read of [(x) => x * 2, (x) => x + 1, (x) => Math.exp(x), (x) => x.add(1) > 0]) {
+      assertFails(() => nd.grad((x) => x.multiply(read(x)))(3), 'gradient', /item\(\)/);
+    }
+    for (const read of [(x) => x.item(), (x) => +x.stopGradient(), (x) => Number(`${x}`)]) {
+      assertArray(nd.grad((x) => x.multiply(read(x)))(3), 3);
+    }
+  });
+
+  it('to a numeric setting', () => {
+    const f = (epsilon) => nd.nn.rmsNorm([1, 2], { epsilon }).sum();
+    assertFails(() => nd.grad(f)(0.1), 'gradient', /epsilon has no gradient/);
+    assertArray(nd.grad((x) => f(x.stopGradient()))(0.1), 0);
+  });
+});
+
+describe('the gradient', () => {
+  it('of std is 0 in a constant row', () => {
+    const rows = [
+      [2, 2],
+      [1, 3],
+    ];
+    const expected = [
+      [0, 0],
+      [-0.5, 0.5],
+    ];
+    assertClose(nd.grad((x) => x.std(1).slice(1))(rows), expected, EXACT);
+    assertClose(nd.grad((x) => x.std(1).sum())(rows), expected, EXACT);
+    assertArray(nd.valueAndGrad((x) => x.std())([1, NaN]).value, NaN);
+  });
+
+  it('of tanh keeps its digits in the tails, at the second order too', () => {
+    const first = nd.grad((x) => nd.tanh(x).sum());
+    const second = nd.grad((x) => first(x).sum());
+    const points = [0, 2 ** -30, -0.5, 5, -10, 20, 40, 1000, -Infinity];
+    const slopes = points.map((x) => Math.cosh(x) ** -2);
+    const curvatures = points.map((x, i) => -2 * Math.tanh(x) * slopes[i]);
+    for (const [dtype, rtol] of [
+      ['float64', 2e-15],
+      ['float32', 1e-6],
+    ]) {
+      assertClose(first(nd.array(points, { dtype })), slopes, { rtol });
+      assertClose(second(nd.array(points, { dtype })), curvatures, { rtol });
+    }
+  });
+});

@@ -33,7 +33,13 @@ nd.matmul(x, single, { name: 'y' }).add(1) satisfies nd.SDVariable;
 single.add(x) satisfies nd.SDVariable;
 nd.random.bernoulli([2], 0.5, { graph: sd }) satisfies nd.SDVariable;
 sd.output({ x: single }, ['y']).y satisfies nd.NDArray;
+single.slice(x, ':') satisfies nd.SDVariable;
+nd.meshgrid(single, single, { indexing: 'ij' }) satisfies nd.NDArray[];
+hasDType<'float32'>()(nd.meshgrid(single, single)[0]!);
+hasDType<'int64'>()(nd.bitwiseAnd(5, 3));
 
+// @ts-expect-error: sort does not flatten
+nd.sort(single, null);
 // @ts-expect-error: a misspelt option
 nd.oneHot([1], 3, { axes: 0 });
 // @ts-expect-error: no such dtype

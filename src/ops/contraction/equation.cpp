@@ -26,7 +26,7 @@ Dims read_term(std::string_view term) {
     } else if (term.substr(i).starts_with("...") && !labels.contains(kEllipsis)) {
       labels.push_back(kEllipsis);
       i += 2;
-    } else if (term[i] != ' ') {
+    } else if (!trim(term.substr(i, 1)).empty()) {
       fail(ErrorCode::kArgument, "expected letters and at most one '...' in each term, got '",
            trim(term), "'");
     }

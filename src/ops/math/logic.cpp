@@ -1,9 +1,21 @@
 #include "primitives/elementwise/logic.h"
 
+#include "array/promotion.h"
 #include "ops/families.h"
 
 namespace nd {
 namespace {
+
+/// Plain numbers with no array to adapt to are int64, as Python's integers are in NumPy.
+template <auto kFunction>
+NDArray of_integers(const NDArray& a, const NDArray& b) {
+  const bool are_plain = is_float_number(a) && is_float_number(b);
+  return kFunction(are_plain ? adapt(a, DType::kInt64) : a, b);
+}
+
+NDArray invert(const NDArray& x) {
+  return bitwise_not(is_float_number(x) ? adapt(x, DType::kInt64) : x);
+}
 
 constexpr Op kOps[] = {
     {"logicalAnd(a: array, b: array) -> y: bool", "Whether neither a nor b is zero.",
@@ -14,21 +26,22 @@ constexpr Op kOps[] = {
      bind<logical_xor>, kDirectOut, "boolean_xor"},
     {"logicalNot(x: array) -> y: bool", "Whether x is zero.", bind<logical_not>,
      kMethod | kDirectOut, "boolean_not"},
-    {"bitwiseAnd(a: array, b: array) -> y: promote(a, b)", "a & b, of integers or bool.",
-     bind<bitwise_and>, kDirectOut},
-    {"bitwiseOr(a: array, b: array) -> y: promote(a, b)",
-     "The bits set in a or b, of integers or bool.", bind<bitwise_or>, kDirectOut},
-    {"bitwiseXor(a: array, b: array) -> y: promote(a, b)", "a ^ b, of integers or bool.",
-     bind<bitwise_xor>, kDirectOut},
-    {"bitwiseNot(x: array) -> y: x", "~x, of integers or bool.", bind<bitwise_not>, kDirectOut,
+    {"bitwiseAnd(a: array, b: array) -> y: promote(a, b) | int64", "a & b, of integers or bool.",
+     bind<of_integers<bitwise_and>>, kDirectOut},
+    {"bitwiseOr(a: array, b: array) -> y: promote(a, b) | int64",
+     "The bits set in a or b, of integers or bool.", bind<of_integers<bitwise_or>>, kDirectOut},
+    {"bitwiseXor(a: array, b: array) -> y: promote(a, b) | int64", "a ^ b, of integers or bool.",
+     bind<of_integers<bitwise_xor>>, kDirectOut},
+    {"bitwiseNot(x: array) -> y: x | int64", "~x, of integers or bool.", bind<invert>, kDirectOut,
      "toggle_bits"},
-    {"invert(x: array) -> y: x", "Another name for `bitwiseNot`.", bind<bitwise_not>, kDirectOut},
-    {"leftShift(x: array, count: array) -> y: numeric(x, count)",
-     "x << count. A count that is negative or beyond the width gives 0.", bind<left_shift>,
-     kDirectOut, "shift_bits"},
-    {"rightShift(x: array, count: array) -> y: numeric(x, count)",
+    {"invert(x: array) -> y: x | int64", "Another name for `bitwiseNot`.", bind<invert>,
+     kDirectOut},
+    {"leftShift(x: array, count: array) -> y: numeric(x, count) | int64",
+     "x << count. A count that is negative or beyond the width gives 0.",
+     bind<of_integers<left_shift>>, kDirectOut, "shift_bits"},
+    {"rightShift(x: array, count: array) -> y: numeric(x, count) | int64",
      "x >> count, keeping the sign. A count that is negative or beyond the width gives 0 or −1.",
-     bind<right_shift>, kDirectOut, "rshift_bits"},
+     bind<of_integers<right_shift>>, kDirectOut, "rshift_bits"},
 };
 
 }  // namespace

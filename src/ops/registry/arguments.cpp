@@ -5,6 +5,7 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "array/mode.h"
 #include "core/error.h"
 
 namespace nd {
@@ -25,6 +26,16 @@ NDArray float64_vector(const std::vector<double>& values) {
   NDArray result = NDArray::empty(DType::kFloat64, {static_cast<int64_t>(values.size())});
   std::ranges::copy(values, result.data<double>());
   return result;
+}
+
+/// The numbers of a setting, which no gradient reaches. A graph's tape also follows values that
+/// are not asked about, so only an eager call can tell that one would be lost.
+std::vector<double> constant_numbers(const NDArray& x, const Parameter& parameter) {
+  if (Tape::any_follows(x) && !RunMode::training().has_value()) {
+    fail(ErrorCode::kGradient, parameter.name, " has no gradient, but is being differentiated: ",
+         "use stopGradient to make it a constant");
+  }
+  return to_doubles(x);
 }
 
 }  // namespace
@@ -131,14 +142,14 @@ Dims Arguments::integers(size_t i) const {
 
 double Arguments::real(size_t i) const {
   if (const auto* real = std::get_if<double>(&value(i))) return *real;
-  return to_doubles(single(i, "one number"))[0];
+  return constant_numbers(single(i, "one number"), schema_.parameters[i])[0];
 }
 
 std::vector<double> Arguments::reals(size_t i) const {
   const NDArray x = numeric(i, "a list of numbers");
   if (x.ndim() > 1) refuse(i, "a flat list of numbers");
   if (!x.has_data()) throw ShapeNotKnown{};
-  return to_doubles(x);
+  return constant_numbers(x, schema_.parameters[i]);
 }
 
 bool Arguments::boolean(size_t i) const {

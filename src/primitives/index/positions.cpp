@@ -53,8 +53,11 @@ Selection select_coordinates(const Shape& source, const Arrays& coordinates, con
 NDArray as_integers(const NDArray& x, const char* role) {
   if (is_integer(x.dtype())) return x;
   if (x.is_weak() && fits(x, DType::kInt64)) return adapt(x, DType::kInt64);
+  const char* advice = x.dtype() == DType::kBool
+                           ? "; booleanMask selects by a mask, and astype gives 0 and 1"
+                           : "; use astype('int32'), or make them with { dtype: 'int32' }";
   fail(ErrorCode::kDType, "expected integers for ", role, ", got ",
-       x.is_weak() ? text(*x.data<double>()) : describe(x));
+       x.is_weak() ? text(*x.data<double>()) : describe(x) + advice);
 }
 
 NDArray as_counts(const NDArray& x, const char* role) {

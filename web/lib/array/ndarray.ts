@@ -3,7 +3,7 @@ import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
-import { checkFunction, isList } from '../core/options.js';
+import { checkFunction, checkOptions, isList } from '../core/options.js';
 import {
   bytesOf,
   type DataOf,
@@ -86,6 +86,11 @@ export class NDArray<D extends DType = DType> {
     return this.#handle === 0;
   }
 
+  /** @internal Lends the elements in C order, only to be read. */
+  static withBytes<T>(array: NDArray, use: (bytes: Uint8Array) => T): T {
+    return array.#read(array.dtype, (elements) => use(bytesOf(elements)));
+  }
+
   #read<T>(dtype: DType, use: (elements: TypedArray) => T): T {
     const packed = checked(native().NDArray.packedFrom(NDArray.handleOf(this), codeOf(dtype)));
     try {
@@ -128,7 +133,7 @@ export class NDArray<D extends DType = DType> {
 
   /** The elements as little-endian bytes in C order: the reverse of `fromBytes`. */
   bytes(): Uint8Array<ArrayBuffer> {
-    return naming('bytes', () => this.#read(this.dtype, (elements) => bytesOf(elements).slice()));
+    return naming('bytes', () => NDArray.withBytes(this, (bytes) => bytes.slice()));
   }
 
   /** Nested lists of numbers, of bigints for 64-bit integers, or of booleans. */
@@ -146,8 +151,10 @@ export class NDArray<D extends DType = DType> {
   }
 
   /** Overwrites the elements, and so those of every view of them, with `source`, broadcast. */
-  assign(source: Operand): this {
+  assign(source: Operand): this;
+  assign(source: Operand, extra?: unknown): this {
     const write = () => {
+      checkOptions(extra, []);
       const encoder = new Encoder();
       try {
         if (holdsArrays(source)) encoder.operand(stacked(source, false), 'source');
@@ -182,15 +189,26 @@ export class NDArray<D extends DType = DType> {
     for (let i = 0; i < count; i++) yield callByName('slice', [this, i]) as NDArray<D>;
   }
 
-  toJSON(): Nested<ElementOf<D>> {
-    return this.toArray();
+  /** Nested lists. 64-bit integers are numbers, or all decimal text if a number would round one. */
+  toJSON(): Nested<number | boolean | string> {
+    if (!this.dtype.endsWith('int64')) return this.toArray() as Nested<number | boolean>;
+    const areSafe = (this.data() as BigInt64Array).every((n) => Number.isSafeInteger(Number(n)));
+    const convert = (item: unknown): Nested<number | string> =>
+      isList(item) ? item.map(convert) : (areSafe ? Number : String)(item);
+    return convert(this.toArray());
   }
 
   /** Arithmetic and comparisons see the only element, never the printed text. */
   [Symbol.toPrimitive](hint: string): unknown {
-    return hint === 'string' || (hint === 'default' && this.size !== 1)
-      ? this.toString()
-      : this.item();
+    if (hint === 'string') return this.toString();
+    if (native().NDArray.isFollowed(NDArray.handleOf(this))) {
+      const advice = 'use ops such as multiply and greater, or item() to read a constant';
+      fail(
+        'gradient',
+        `JavaScript's operators and Math would lose this array's gradient: ${advice}`,
+      );
+    }
+    return hint === 'default' && this.size !== 1 ? this.toString() : this.item();
   }
 
   get [Symbol.toStringTag](): string {

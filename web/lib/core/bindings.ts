@@ -215,6 +215,7 @@ export interface NativeModule {
     allocate(): NativeArray;
     packedFrom(handle: Handle, dtype: number): NativeArray;
     isLendable(handle: Handle): boolean;
+    isFollowed(handle: Handle): boolean;
     checkWritable(handle: Handle): void;
     describe(handle: Handle): void;
     assign(target: Handle): void;

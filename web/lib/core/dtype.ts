@@ -32,8 +32,22 @@ export function rangeOf(dtype: DType): [bigint, bigint] {
   return dtype.startsWith('u') ? [0n, span - 1n] : [-span / 2n, span / 2n - 1n];
 }
 
+/** What other libraries call them, where the nearest spelling would mislead. */
+const MEANT = new Map<unknown, DType>([
+  ['float', 'float32'],
+  ['single', 'float32'],
+  ['double', 'float64'],
+  ['number', 'float64'],
+  ['half', 'float16'],
+  ['int', 'int32'],
+  ['uint', 'uint32'],
+  ['long', 'int64'],
+  ['bigint', 'int64'],
+]);
+
 export function checkDType(value: unknown): DType {
   if (DTYPES.includes(value as DType)) return value as DType;
-  const hint = typeof value === 'string' ? suggestion(value, DTYPES) : '';
+  const hint =
+    typeof value === 'string' ? suggestion(MEANT.get(value.toLowerCase()) ?? value, DTYPES) : '';
   fail('dtype', `expected the name of a dtype, got ${describe(value)}${hint}`);
 }

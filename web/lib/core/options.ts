@@ -15,6 +15,7 @@ export const isList = (value: unknown): value is readonly unknown[] => Array.isA
 
 /** "; did you mean 'x'?", or else all the choices. */
 export function suggestion(name: string, known: readonly string[]): string {
+  if (known.length === 0) return '; there are no options';
   const stem = known.findLast(
     (word) => name.startsWith(word) && /[A-Z_]/.test(name[word.length] ?? ''),
   );
@@ -29,9 +30,16 @@ export function refuseOption(name: string, known: readonly string[]): never {
 
 export function checkOptions(options: unknown, known: readonly string[]): Options {
   if (options === undefined) return {};
-  if (!isPlainObject(options)) refuse('an object of options', options);
+  if (!isPlainObject(options)) {
+    refuse(known.length > 0 ? 'an object of options' : 'no further argument', options);
+  }
   for (const name of Object.keys(options)) if (!known.includes(name)) refuseOption(name, known);
   return options;
+}
+
+/** For a function without options that may be a callback of `map`, which passes an index too. */
+export function checkNoOptions(extra: unknown): void {
+  if (typeof extra !== 'number') checkOptions(extra, []);
 }
 
 export function checkString(value: unknown, role: string): string {

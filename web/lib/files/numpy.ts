@@ -5,7 +5,13 @@ import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { bitsOf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
-import { checkOptions, checkString, isList, isPlainObject } from '../core/options.js';
+import {
+  checkNoOptions,
+  checkOptions,
+  checkString,
+  isList,
+  isPlainObject,
+} from '../core/options.js';
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
 import { type FileSource, readFile } from './read.js';
 
@@ -60,7 +66,13 @@ function npyBytes(values: Operand): Uint8Array<ArrayBuffer> {
 }
 
 /** Reads a .npy file of any byte order and layout. The array is the caller's. */
-export const loadNpy = (file: FileSource): Promise<NDArray> => readFile('loadNpy', file, parseNpy);
+export function loadNpy(file: FileSource): Promise<NDArray>;
+export function loadNpy(file: FileSource, extra?: unknown): Promise<NDArray> {
+  return readFile('loadNpy', file, (bytes) => {
+    checkNoOptions(extra);
+    return parseNpy(bytes);
+  });
+}
 
 /** What archivers add on their own. */
 const isClutter = (path: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(path);
@@ -96,8 +108,14 @@ export function loadNpz(
 }
 
 /** The bytes of a .npy file. The array is read at once, so it may be disposed before the await. */
-export const saveNpy = (x: Operand): Promise<Uint8Array<ArrayBuffer>> =>
-  new Promise((resolve) => resolve(naming('saveNpy', () => npyBytes(x))));
+export function saveNpy(x: Operand): Promise<Uint8Array<ArrayBuffer>>;
+export function saveNpy(x: Operand, extra?: unknown): Promise<Uint8Array<ArrayBuffer>> {
+  const write = () => {
+    checkNoOptions(extra);
+    return npyBytes(x);
+  };
+  return new Promise((resolve) => resolve(naming('saveNpy', write)));
+}
 
 /** The bytes of a .npz file. As in NumPy, a list's arrays are named `arr_0`, `arr_1` and so on. */
 export async function saveNpz(

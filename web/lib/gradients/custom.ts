@@ -3,7 +3,7 @@ import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { naming, refuse } from '../core/error.js';
-import { checkFunction, isList } from '../core/options.js';
+import { checkFunction, checkOptions, isList } from '../core/options.js';
 import { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
 import { callByName } from '../ops/call.js';
@@ -24,8 +24,12 @@ export interface CustomFunction {
 export function customGradient(
   forward: (...inputs: NDArray[]) => NDArray,
   backward: (dy: NDArray, inputs: NDArray[], y: NDArray) => Gradients,
+  extra?: undefined,
 ): CustomFunction {
-  naming('customGradient', () => [forward, backward].forEach(checkFunction));
+  naming('customGradient', () => {
+    [forward, backward].forEach(checkFunction);
+    checkOptions(extra, []);
+  });
   const rule: Rule = ([dy, y, ...inputs]) => {
     const returned: unknown = backward(dy!, inputs, y!);
     const isListed = isList(returned) && (inputs.length > 1 || typeof returned[0] === 'object');

@@ -20,7 +20,13 @@ import { Recording } from './recording.js';
 type AnyFunction = (x: unknown, ...rest: unknown[]) => unknown;
 
 /** Runs f under a tape, for `use`. All that is made meanwhile is freed, except the result. */
-function transformed(name: string, f: unknown, use: (run: Recording) => unknown): AnyFunction {
+function transformed(
+  name: string,
+  f: unknown,
+  use: (run: Recording) => unknown,
+  extra?: unknown,
+): AnyFunction {
+  naming(name, () => checkOptions(extra, []));
   const body = naming(name, () => checkFunction<AnyFunction>(f));
   return (x, ...rest) =>
     naming(name, () =>
@@ -69,7 +75,9 @@ export function valueAndGrad<P, Rest extends unknown[], Aux>(
   options: { hasAux: true },
 ): (x: Loose<P>, ...rest: Rest) => { value: NDArray; grad: P; aux: Aux };
 export function valueAndGrad(f: unknown, options?: unknown): unknown {
-  const { hasAux } = naming('valueAndGrad', () => checkOptions(options, ['hasAux']));
+  const { hasAux = false } = naming('valueAndGrad', () => checkOptions(options, ['hasAux']));
+  if (typeof hasAux !== 'boolean')
+    naming('valueAndGrad', () => refuse('true or false for hasAux', hasAux));
   return transformed('valueAndGrad', f, (run) => differentiate(run, hasAux));
 }
 
@@ -77,8 +85,8 @@ export function valueAndGrad(f: unknown, options?: unknown): unknown {
 export function grad<P = NDArray, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => NDArray,
 ): (x: Loose<P>, ...rest: Rest) => P;
-export function grad(f: unknown): unknown {
-  return transformed('grad', f, (run) => differentiate(run, false).grad);
+export function grad(f: unknown, extra?: unknown): unknown {
+  return transformed('grad', f, (run) => differentiate(run, false).grad, extra);
 }
 
 function jacobianOf(run: Recording): unknown {
@@ -103,17 +111,17 @@ function jacobianOf(run: Recording): unknown {
 export function jacobian<P = NDArray, Rest extends unknown[] = [], Y = NDArray>(
   f: (x: P, ...rest: Rest) => Y,
 ): (x: Loose<P>, ...rest: Rest) => WithLeaves<Y, P>;
-export function jacobian(f: unknown): unknown {
-  return transformed('jacobian', f, jacobianOf);
+export function jacobian(f: unknown, extra?: unknown): unknown {
+  return transformed('jacobian', f, jacobianOf, extra);
 }
 
 /** Gives the function that returns second derivatives; for `{ w, b }`, as `h.w.b` and so on. */
 export function hessian<P = NDArray, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => NDArray,
 ): (x: Loose<P>, ...rest: Rest) => WithLeaves<P, P>;
-export function hessian(f: unknown): unknown {
+export function hessian(f: unknown, extra?: unknown): unknown {
   const first = transformed('hessian', f, (run) => differentiate(run, false).grad);
-  return transformed('hessian', first, jacobianOf);
+  return transformed('hessian', first, jacobianOf, extra);
 }
 
 /** From a gradient for each of f's results to the gradient for its argument. */
@@ -143,7 +151,8 @@ export function vjp<P = NDArray, Y = NDArray>(
   f: (x: P) => Y,
   x: Loose<P>,
 ): [value: Y, pullback: Pullback<Y, P>];
-export function vjp(f: unknown, x: unknown): unknown {
+export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
+  naming('vjp', () => checkOptions(extra, []));
   return naming('vjp', () =>
     scope(() => {
       const outputs = new Map<string, NDArray>();

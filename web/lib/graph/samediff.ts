@@ -13,7 +13,7 @@ import {
   type NativeGraph,
   type NativeValue,
 } from '../core/native.js';
-import { checkOptions, checkString, isList } from '../core/options.js';
+import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
 import { type FileSource, readFile } from '../files/read.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import { typeWords } from '../ops/infer.js';
@@ -87,8 +87,12 @@ export class SameDiff {
   }
 
   /** Opens what `save` wrote. */
-  static load(file: FileSource): Promise<SameDiff> {
-    return readFile('SameDiff.load', file, loadGraph);
+  static load(file: FileSource): Promise<SameDiff>;
+  static load(file: FileSource, extra?: unknown): Promise<SameDiff> {
+    return readFile('SameDiff.load', file, (bytes) => {
+      checkNoOptions(extra);
+      return loadGraph(bytes);
+    });
   }
 
   /** @internal */
@@ -244,7 +248,7 @@ export class SameDiff {
   }
 
   /** Trains the variables, letting other tasks run meanwhile. A later call carries on. */
-  fit(data: Dataset, options: FitOptions): Promise<FitHistory> {
+  fit(data: Dataset, options?: FitOptions): Promise<FitHistory> {
     return fit(this, data, options);
   }
 
@@ -254,8 +258,9 @@ export class SameDiff {
   }
 
   /** A safetensors file of the graph, its weights, its random streams and its training state. */
-  save(): Promise<Uint8Array<ArrayBuffer>> {
-    return saveGraph(this);
+  save(): Promise<Uint8Array<ArrayBuffer>>;
+  save(extra?: unknown): Promise<Uint8Array<ArrayBuffer>> {
+    return saveGraph(this, extra);
   }
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */

@@ -2,6 +2,7 @@ import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail, naming } from '../core/error.js';
 import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
+import { checkOptions } from '../core/options.js';
 import { METADATA_KEY, type Tensor, writeSafetensors } from '../files/safetensors.js';
 import { opNamed } from '../ops/schema.js';
 import { SameDiff } from './samediff.js';
@@ -72,7 +73,8 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
 }
 
 /** The graph is read at once, so it may change before the promise settles. */
-export async function saveGraph(sd: SameDiff): Promise<Uint8Array<ArrayBuffer>> {
+export async function saveGraph(sd: SameDiff, extra: unknown): Promise<Uint8Array<ArrayBuffer>> {
+  naming('save', () => checkOptions(extra, []));
   const { tensors, ...structure } = naming('save', () => snapshot(sd));
   const { checksumOf } = await import('../files/checksum.js');
   const listed = [...tensors].map(([name, { dtype, shape, bytes }]) => {

@@ -5,8 +5,9 @@ import { scope } from '../array/ownership.js';
 import type { DType } from '../core/dtype.js';
 import { fail, naming } from '../core/error.js';
 import { type ArrayType, checked, type NativeValue } from '../core/native.js';
+import { checkOptions } from '../core/options.js';
 import { callByName } from '../ops/call.js';
-import { type Feeds, SameDiff } from './samediff.js';
+import { type Feeds, type RunOptions, SameDiff } from './samediff.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
@@ -56,13 +57,15 @@ export class SDVariable {
   }
 
   /** A copy of the value, computed from the feeds if it needs any. */
-  value(feeds: Feeds = {}): NDArray {
-    return this.#graph.output(feeds, [this.name])[this.name]!;
+  value(feeds: Feeds = {}, options?: RunOptions): NDArray {
+    return this.#graph.output(feeds, [this.name], options)[this.name]!;
   }
 
   /** Replaces a variable's value with a copy of one of the same shape. */
-  assign(value: Operand): this {
+  assign(value: Operand): this;
+  assign(value: Operand, extra?: unknown): this {
     const write = () => {
+      checkOptions(extra, []);
       const handle = NDArray.handleOf(asArray(value, this.dtype));
       checked(SameDiff.nativeOf(this.#graph).assign(this.#value.node, handle));
     };
@@ -73,6 +76,16 @@ export class SDVariable {
   toString(): string {
     const shape = this.shape ? `[${this.shape.map(String).join(', ')}]` : 'null';
     return `SDVariable('${this.name}', shape=${shape}, dtype=${this.dtype})`;
+  }
+
+  /** JavaScript's operators would otherwise work on the printed text, and `x > 0` be false. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    const advice = 'use ops such as add and greater, sd.ifCond to branch, or value() to compute it';
+    fail(
+      'argument',
+      `'${this.name}' is a value of a graph, which operators cannot read: ${advice}`,
+    );
   }
 
   get [Symbol.toStringTag](): string {

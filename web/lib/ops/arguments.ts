@@ -1,6 +1,6 @@
 // Matches what a caller passed to an op's parameters.
 import { fail, refuse } from '../core/error.js';
-import { isPlainObject, type Options, refuseOption } from '../core/options.js';
+import { isList, isPlainObject, type Options, refuseOption } from '../core/options.js';
 import { Generator } from '../generator.js';
 import { holdsArrays } from './lists.js';
 import type { Op } from './schema.js';
@@ -47,7 +47,10 @@ export function matchArguments(op: Op, args: unknown[]): Call {
   const options = isPlainObject(args[args.length - 1]) ? (args.pop() as Options) : undefined;
   const last = op.positional - 1;
   // Operands may follow one another, or come as one list.
-  const isListed = op.takesOperands && args.length === op.positional && holdsArrays(args[last]);
+  // Only einsum takes a lone list of plain lists for one operand, a matrix.
+  const isOneList = op.parameters[last]?.name === 'vectors' ? isList : holdsArrays;
+  while (op.takesOperands && args.length > last && args.at(-1) === undefined) args.pop();
+  const isListed = op.takesOperands && args.length === op.positional && isOneList(args[last]);
   if (op.takesSlices || (op.takesOperands && !isListed && args.length > last)) {
     args.push(args.splice(last));
   }

@@ -11,6 +11,7 @@ import { type Call, matchArguments } from './arguments.js';
 import { Encoder } from './encoder.js';
 import { holdsArrays, stacked } from './lists.js';
 import { type Op, opNamed } from './schema.js';
+import { holdsVariable, sliceByVariable } from './slices.js';
 
 export type OpResult = NDArray | NDArray[] | SDVariable | SDVariable[];
 
@@ -80,6 +81,7 @@ export function dispatch(op: Op, call: Call): OpResult {
       return dispatch(op, call);
     });
   }
+  if (op.takesSlices && holdsVariable(call.values[1])) return sliceByVariable(call);
   const graph = graphOf(op, call);
   if (!graph) return compute(op, call);
   const outputs = addNode(graph, op, call);

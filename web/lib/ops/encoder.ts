@@ -2,7 +2,7 @@
 import { convert, toNumber } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import { checkDType, codeOf, type DType } from '../core/dtype.js';
-import { fail, inContext, refuse } from '../core/error.js';
+import { describe, fail, inContext, refuse } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { type Handle, native, type Parameter } from '../core/native.js';
 import { checkString, isList, toWord64 } from '../core/options.js';
@@ -19,6 +19,10 @@ function sliceText(item: unknown): string {
   if (typeof index === 'string' && index.trim() !== '') return index;
   if (typeof index === 'bigint') return String(index);
   if (typeof index === 'number' && Number.isInteger(index)) return String(BigInt(index));
+  if (index instanceof NDArray || isList(item) || isTypedArray(item)) {
+    const advice = 'booleanMask selects by a mask, and take by an array of indices';
+    fail('argument', `expected one index or range for each axis, got ${describe(item)}: ${advice}`);
+  }
   refuse("a whole number, 'start:stop:step', '...' or null for each axis", index);
 }
 
@@ -105,6 +109,13 @@ export class Encoder {
 
   parameter(parameter: Parameter, value: unknown): void {
     const { name, type } = parameter;
+    // In NumPy a null axis means all of them, never the default one.
+    if (value === null && name.startsWith('axis') && parameter.defaultText !== '') {
+      fail(
+        'argument',
+        `${name} cannot be null: give a number, and ravel the array to work on it all`,
+      );
+    }
     if (value === undefined || (value === null && parameter.optional)) {
       if (isRequired(parameter)) fail('argument', `${name} is missing`);
       this.words.push(Tag.absent);

@@ -56,7 +56,7 @@ export function opNamed(name: string): Op {
     fewestPlain: parameters.findLastIndex(isRequired) + 1,
     mostPlain: firstOther < 0 ? parameters.length : firstOther,
     takesSlices: parameters.some(({ type }) => type === 'slices'),
-    takesOperands: parameters.some(({ name }) => name === 'operands'),
+    takesOperands: parameters.some(({ name }) => ['operands', 'vectors'].includes(name)),
     returnsList: results.length > 1 || results.some(({ isList }) => isList),
     parameterOf: new Map(
       parameters.flatMap((parameter, i) => optionNames(parameter).map((key) => [key, i] as const)),

@@ -122,9 +122,11 @@ export class Updater {
    * Takes one step, overwriting the parameters, which it returns: an NDArray, or NDArrays in lists
    * and objects. The gradients have the same structure, as `valueAndGrad` gives them.
    */
-  update<P>(parameters: P, gradients: Loose<P>): P {
+  update<P>(parameters: P, gradients: Loose<P>): P;
+  update<P>(parameters: P, gradients: Loose<P>, extra?: unknown): P {
     naming(this.kind, () =>
       scope(() => {
+        checkOptions(extra, []);
         mapLeaves(parameters, (leaf, path) => {
           if (!(leaf instanceof NDArray))
             refuse(`an NDArray to overwrite at parameters${path}`, leaf);
