@@ -75,6 +75,47 @@ describe('fit', () => {
     assert.deepEqual([w0, w1, b > 0, spare], [0, 0, true, 5]);
   });
 
+  it('leaves the mean and variance of a frozen batch norm alone', async () => {
+    for (const variables of [undefined, ['scale', 'mean', 'variance']]) {
+      const sd = new nd.SameDiff();
+      const [scale, mean] = ['scale', 'mean'].map((name) => sd.variable(name, [1, 1]));
+      const variance = sd.variable('variance', Float32Array.of(1, 1)).astype('float64');
+      const y = nd.nn.batchNorm(sd.placeholder('x'), { scale, mean, variance, training: false });
+      await sd.fit({ x: data.x }, sgd({ loss: nd.square(y), variables }));
+      assert.deepEqual(
+        weightsOf(sd).map((value) => value === 1),
+        [false, false, true, true, true, true],
+      );
+    }
+  });
+
+  it('skips what an interrupted epoch has done only if the same batches come again', async () => {
+    const [a, b, c] = [0, 20, 40].map(batchAt);
+    const stepsAfter = async (first, second, options) => {
+      const [sd, controller] = [regressionGraph(), new AbortController()];
+      const onProgress = ({ step }) => step === 2 && controller.abort();
+      const stopped = sd.fit(first, sgd({ batchSize: 10, onProgress, signal: controller.signal }));
+      await assert.rejects(stopped, { code: 'aborted' });
+      let steps;
+      await sd.fit(second, { ...options, onProgress: ({ step }) => (steps = step - 2) });
+      return steps;
+    };
+    for (const [second, steps] of [
+      [[a, b, c], 1],
+      [() => [a, b, c], 1],
+      [[b, a, c], 3],
+      [[a, { ...b, y: b.y.toReversed() }, c], 3],
+      [() => [c, b, a], 3],
+      [[a], 1],
+      [[b, c].values(), 2],
+    ]) {
+      assert.equal(await stepsAfter([a, b, c], second), steps);
+    }
+    assert.equal(await stepsAfter(data, data), 3);
+    assert.equal(await stepsAfter(data, data, { seed: 9 }), 5);
+    assert.equal(await stepsAfter(data, { ...data, y: data.y.map((y) => -y) }), 5);
+  });
+
   it('reports progress, with an estimate of the time left', async () => {
     const reports = [];
     await regressionGraph().fit(data, sgd({ epochs: 2, onProgress: (p) => reports.push(p) }));

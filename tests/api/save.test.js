@@ -76,6 +76,19 @@ describe('a saved graph', () => {
     }
   });
 
+  it('resumes with the options of the last fit', async () => {
+    const [data, sd] = [regressionData(), regressionGraph()];
+    let saving;
+    const onProgress = ({ step }) => void (step === 3 && (saving = sd.save()));
+    const options = { loss: 'loss', batchSize: 8, shuffle: false, variables: ['w'] };
+    await sd.fit(data, { ...options, updater: nd.updaters.adam(), onProgress });
+    const again = await nd.SameDiff.load(await saving);
+    await again.fit(data);
+    assert.deepEqual(weightsOf(again), weightsOf(sd));
+    await again.fit(data, { loss: 'loss' });
+    assert.notEqual(again.get('b').value().item(), 0);
+  });
+
   it('is a safetensors file, with its weights under their own names', async () => {
     const sd = new nd.SameDiff();
     sd.variable('flags', [true]);

@@ -27,6 +27,7 @@ export interface Batches {
   readonly isOneShot: boolean;
   /** The batches in the rest of the epoch, if that is known. */
   countFrom(place: Place): number | undefined;
+  /** The whole of the place's epoch. */
   from(place: Place): Iterable<Batch> | AsyncIterable<Batch>;
   dispose(): void;
 }
@@ -58,11 +59,11 @@ function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boole
     rows,
     isOneShot: false,
     countFrom: ({ rowsDone }) => Math.ceil((rows - rowsDone) / batchSize),
-    *from({ epoch, seed, rowsDone }) {
+    *from({ epoch, seed }) {
       const rng = new Generator(BigInt.asUintN(64, BigInt(seed) + BigInt(epoch) * EPOCH_STRIDE));
       const order = shuffle ? keep(permutation(rows, { rng })) : undefined;
       try {
-        for (let start = rowsDone; start < rows; start += batchSize) {
+        for (let start = 0; start < rows; start += batchSize) {
           const range = `${start}:${start + batchSize}`;
           const pick = (x: NDArray) => (order ? take(x, slice(order, range), 0) : slice(x, range));
           yield () => mapFeeds(arrays, (x) => (x.ndim === 0 ? x : pick(x)));
@@ -87,14 +88,10 @@ function fromIterable(sd: SameDiff, data: BatchList | (() => unknown)): Batches 
     rows: 0,
     isOneShot,
     countFrom: ({ batchesDone }) => (isList(data) ? data.length - batchesDone : undefined),
-    async *from({ batchesDone }) {
+    async *from() {
       const list = typeof data === 'function' ? await data() : data;
       if (!isBatchList(list)) refuse('the function to give an iterable of batches', list);
-      // An iterator keeps its own place.
-      let toSkip = isOneShot ? 0 : batchesDone;
-      for await (const feeds of list) {
-        if (toSkip-- <= 0) yield () => feedArrays(sd, feeds);
-      }
+      for await (const feeds of list) yield () => feedArrays(sd, feeds);
     },
     dispose: () => undefined,
   };

@@ -6,22 +6,27 @@ import { checkFunction, checkNumber, checkOptions, isList, toWord64 } from '../c
 import { SameDiff, type ValueRef } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import type { Dataset } from './batches.js';
+import type { LastFit } from './state.js';
+import { statisticsOf } from './statistics.js';
 import { Updater } from './updater.js';
 
 export interface FitOptions {
-  /** The value whose mean is minimised. */
-  loss: ValueRef;
+  /** The value whose mean is minimised. Without it, the last fit's loss and variables carry on. */
+  loss?: ValueRef;
   /** Without it, the graph's last updater carries on. */
   updater?: Updater;
   /** How many further epochs to run; one that was interrupted counts as the first. Default: 1. */
   epochs?: number;
-  /** For arrays. Default: 32. */
+  /** For arrays. Default: the last one, or 32. */
   batchSize?: number;
-  /** For arrays. Default: true. */
+  /** For arrays. Default: the last choice, or true. */
   shuffle?: boolean;
   /** With the epoch's number, it gives the order of the rows. Default: the last one, or 0. */
   seed?: number | bigint;
-  /** The variables to train. Default: all that the loss has a gradient for. */
+  /**
+   * The variables to train. Default: all that the loss has a gradient for, except a batch
+   * norm's mean and variance, which are never trained.
+   */
   variables?: readonly ValueRef[];
   /** Evaluated after each epoch, in inference mode. */
   validation?: Dataset;
@@ -66,6 +71,7 @@ export interface FitSettings extends Pick<FitOptions, 'onProgress' | 'signal'> {
   readonly shuffle: boolean;
   readonly seed: string | undefined;
   readonly variables: SDVariable[];
+  readonly remembered: LastFit;
   readonly validation: unknown;
   readonly metrics: SDVariable[];
 }
@@ -87,26 +93,34 @@ function variablesToTrain(sd: SameDiff, refs: unknown): SDVariable[] {
   const trainable = new Set(floats);
   const wrong = variables.find(({ name }) => !trainable.has(name));
   if (wrong) fail('argument', `'${wrong.name}' is not a float variable`);
-  return variables;
+  const statistics = statisticsOf(sd);
+  return variables.filter(({ name }) => !statistics.has(name));
 }
 
 export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {
   const given = checkOptions(options, NAMES);
-  const { updater = SameDiff.trainingOf(sd).updater, shuffle = true, seed, signal } = given;
-  const { loss, validation, metrics = [], onProgress } = given;
+  const { updater: lastUpdater, lastFit: last } = SameDiff.trainingOf(sd);
+  const { updater = lastUpdater, shuffle = last?.shuffle ?? true, seed, signal } = given;
+  const { loss = last?.loss, validation, metrics = [], onProgress } = given;
+  const chosen = given.variables ?? (given.loss === undefined ? last?.variables : undefined);
   if (loss === undefined) fail('argument', 'the option loss is missing');
   if (!(updater instanceof Updater)) refuse('an updater, such as nd.updaters.adam()', updater);
   if (typeof shuffle !== 'boolean') refuse('true or false for shuffle', shuffle);
   if (signal !== undefined && !(signal instanceof AbortSignal)) refuse('an AbortSignal', signal);
   if (given.metrics && !validation) fail('argument', 'metrics need validation data');
+  const value = sd.get(loss as string);
+  const variables = variablesToTrain(sd, chosen);
+  const batchSize = checkNumber(given.batchSize ?? last?.batchSize ?? 32, 'batchSize', 'counting');
+  const names = chosen === undefined ? undefined : variables.map(({ name }) => name);
   return {
-    loss: sd.get(loss as string),
+    loss: value,
     updater,
     epochs: checkNumber(given.epochs ?? 1, 'epochs', 'whole'),
-    batchSize: checkNumber(given.batchSize ?? 32, 'batchSize', 'counting'),
+    batchSize,
     shuffle,
     seed: seed === undefined ? undefined : String(toWord64(seed, 'seed')),
-    variables: variablesToTrain(sd, given.variables),
+    variables,
+    remembered: { loss: value.name, variables: names, batchSize, shuffle },
     validation,
     metrics: valuesNamed(sd, metrics, 'metrics'),
     onProgress: onProgress === undefined ? undefined : checkFunction(onProgress),

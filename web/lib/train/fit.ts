@@ -6,7 +6,8 @@ import { astype, sum } from '../generated/root.js';
 import { runGradients } from '../graph/run.js';
 import { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
-import { type ArrayFeeds, type Batches, batchesOf, rowsOf } from './batches.js';
+import { type ArrayFeeds, type Batch, type Batches, batchesOf, rowsOf } from './batches.js';
+import { digestWith } from './digest.js';
 import {
   checkFitOptions,
   type FitHistory,
@@ -16,7 +17,7 @@ import {
 import { Pacer } from './pacer.js';
 import type { Place, TrainingState } from './state.js';
 
-const EPOCH_START = { batchesDone: 0, rowsDone: 0, lossSum: 0 };
+const EPOCH_START = { batchesDone: 0, rowsDone: 0, lossSum: 0, digest: 0 };
 
 const meanOf = (x: NDArray): number =>
   x.size === 1 ? Number(x.item()) : sum(astype(x, 'float64')).item() / x.size;
@@ -40,6 +41,7 @@ class Fit {
   #step(feeds: ArrayFeeds): void {
     const { loss, variables, updater } = this.#settings;
     const { place, updaterState } = this.#state;
+    const digest = digestWith(place.digest ?? 0, feeds);
     const mode = { training: true, zeros: false };
     const [value, ...gradients] = runGradients(this.#sd, feeds, loss, variables, mode);
     const mean = meanOf(value!);
@@ -57,6 +59,7 @@ class Fit {
     if (updates.length === 0) fail('gradient', `'${loss.name}' has a gradient for no variable`);
     updater.step(updaterState, updates, 1 / value!.size);
     checked(graph.commitStatistics());
+    place.digest = digest;
     place.batchesDone++;
     place.rowsDone += rowsOf(feeds);
     place.lossSum += mean * rowsOf(feeds);
@@ -68,7 +71,7 @@ class Fit {
     const values = [this.#settings.loss, ...this.#settings.metrics];
     const sums = values.map(() => 0);
     let rows = 0;
-    for await (const batch of data.from({ ...this.#state.place, ...EPOCH_START })) {
+    for await (const batch of data.from(this.#state.place)) {
       await this.#pacer.pause();
       scope(() => {
         const feeds = naming('validation', batch);
@@ -101,9 +104,36 @@ class Fit {
     });
   }
 
+  /** Skips the batches that were done only if they come again. Otherwise the epoch starts over. */
+  async *#restOfEpoch(data: Batches): AsyncIterable<Batch> {
+    const { place } = this.#state;
+    // An iterator keeps its own place.
+    if (place.batchesDone > 0 && !data.isOneShot) {
+      let [toSkip, rows, digest, isSame] = [place.batchesDone, 0, 0, false];
+      for await (const batch of data.from(place)) {
+        if (isSame) {
+          yield batch;
+          continue;
+        }
+        await this.#pacer.pause();
+        scope(() => {
+          const feeds = batch();
+          rows += rowsOf(feeds);
+          digest = digestWith(digest, feeds);
+        });
+        if (--toSkip > 0) continue;
+        isSame = rows === place.rowsDone && digest === (place.digest ??= digest);
+        if (!isSame) break;
+      }
+      if (isSame) return;
+      Object.assign(place, EPOCH_START);
+    }
+    yield* data.from(place);
+  }
+
   async #runEpoch(epoch: number, data: Batches): Promise<void> {
     const { place } = this.#state;
-    for await (const batch of data.from({ ...place })) {
+    for await (const batch of this.#restOfEpoch(data)) {
       await this.#pacer.pause();
       naming(`epoch ${epoch}, batch ${place.batchesDone + 1}`, () =>
         scope(() => this.#step(batch())),
@@ -124,6 +154,7 @@ class Fit {
     }
     const { place } = this.#state;
     this.#state.use(updater);
+    this.#state.lastFit = this.#settings.remembered;
     if (place.rows !== data.rows) Object.assign(place, EPOCH_START, { rows: data.rows });
     place.seed = seed ?? place.seed;
 

@@ -16,11 +16,22 @@ export interface Place {
   rowsDone: number;
   /** The sum of each batch's loss times its rows. */
   lossSum: number;
+  /** Of the batches done. Early files of version 1 have none. */
+  digest?: number;
   /** With `epoch`, it gives the order of the rows. As text, which holds all 64 bits. */
   seed: string;
 }
 
+/** The last fit's options, which the next one's default to. */
+export interface LastFit {
+  readonly loss: string;
+  readonly variables: readonly string[] | undefined;
+  readonly batchSize: number;
+  readonly shuffle: boolean;
+}
+
 export interface SavedTraining {
+  readonly fit?: LastFit | undefined;
   readonly place: Place;
   readonly steps: number;
   /** `options` is null if the learning rate is a function, which cannot be saved. */
@@ -45,6 +56,7 @@ export class TrainingState {
   place: Place = { epoch: 0, rows: 0, batchesDone: 0, rowsDone: 0, lossSum: 0, seed: '0' };
   readonly updaterState = new UpdaterState();
   updater: Updater | undefined;
+  lastFit: LastFit | undefined;
   isFitting = false;
   #kind: UpdaterKind | undefined;
 
@@ -60,6 +72,7 @@ export class TrainingState {
     const { steps, moments } = this.updaterState;
     const options = this.updater ? savedOptions(this.updater) : null;
     return {
+      fit: this.lastFit,
       place: { ...this.place },
       steps,
       updater: this.#kind ? { kind: this.#kind, options } : null,
@@ -73,13 +86,14 @@ export class TrainingState {
   }
 
   restore(
-    { place, steps, updater, moments }: SavedTraining,
+    { fit, place, steps, updater, moments }: SavedTraining,
     read: (name: string) => NDArray,
   ): void {
     for (const name of ['epoch', 'rows', 'batchesDone', 'rowsDone'] as const) {
       checkNumber(place[name], name, 'whole');
     }
     this.place = { ...place, seed: String(BigInt(place.seed)) };
+    this.lastFit = fit;
     this.#kind = updater?.kind;
     this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
     this.updaterState.steps = checkNumber(steps, 'steps', 'whole');
