@@ -10,9 +10,9 @@ namespace {
 constexpr std::string_view kTypesByRole[] = {
     "Placeholder PlaceholderV2",
     "Const HostConst",
-    "NoOp PrintV2 ControlTrigger",
+    "NoOp PrintV2 ControlTrigger TensorArrayCloseV3",
     "Identity RefIdentity Snapshot DeepCopy ReadVariableOp Print Enter RefEnter LoopCond "
-    "NextIteration RefNextIteration",
+    "NextIteration RefNextIteration GuaranteeConst DebugGradientIdentity",
     "IdentityN",
     "Assert",
     "Merge RefMerge",

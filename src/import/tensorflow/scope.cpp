@@ -12,6 +12,10 @@ namespace {
 /// Scopes recurse, and the stack is small.
 constexpr int kMaxDepth = 64;
 
+/// The ops that a control input must run, though nothing reads their results.
+constexpr std::string_view kEffects[] = {"CheckNumerics", "CheckNumericsV2", "TensorArrayWriteV3",
+                                         "TensorArrayScatterV3", "TensorArraySplitV3"};
+
 /// A scalar is a weight only if its name says that it was a variable before freezing.
 bool may_be_weight(const Body& body, const NodeDef& node, const NDArray& value) {
   return value.ndim() > 0 || node.name.ends_with("/resource") ||
@@ -251,7 +255,7 @@ Outputs Scope::op(Step& step) {
     const std::string_view why = op_types().has(source.type) ? error.what() : "";
     return added(add_unsupported(graph_, step.name, source, why), step.marks);
   }
-  step.marks.has_effect |= step.node.op == "CheckNumerics";
+  step.marks.has_effect |= std::ranges::count(kEffects, step.node.op) > 0;
   step.marks.may_be_dead |= is_switch;
   const bool gates_result = step.inputs.empty() && !step.after.empty();
   const std::string name = gates_result ? helper_name(step, "value") : step.name;

@@ -19,12 +19,40 @@ std::span<const Op> slope_ops();
 std::span<const Op> control_ops();
 std::span<const Op> shape_ops();
 std::span<const Op> slice_ops();
+std::span<const Op> block_ops();
+std::span<const Op> random_ops();
+std::span<const Op> gather_ops();
+std::span<const Op> segment_ops();
+std::span<const Op> search_ops();
+std::span<const Op> diagonal_ops();
+std::span<const Op> tensor_list_ops();
+std::span<const Op> tensor_array_ops();
 std::span<const Op> range_ops();
 
 inline constexpr Family kFamilies[] = {
-    arithmetic_ops,  comparison_ops, cast_ops,          reduction_ops,      linalg_ops,
-    convolution_ops, pooling_ops,    normalization_ops, classification_ops, recurrent_ops,
-    slope_ops,       shape_ops,      slice_ops,         range_ops,          control_ops,
+    arithmetic_ops,
+    comparison_ops,
+    cast_ops,
+    reduction_ops,
+    linalg_ops,
+    convolution_ops,
+    pooling_ops,
+    normalization_ops,
+    classification_ops,
+    recurrent_ops,
+    slope_ops,
+    control_ops,
+    shape_ops,
+    slice_ops,
+    block_ops,
+    random_ops,
+    gather_ops,
+    segment_ops,
+    search_ops,
+    diagonal_ops,
+    tensor_list_ops,
+    tensor_array_ops,
+    range_ops,
 };
 
 }  // namespace nd::tensorflow

@@ -6,7 +6,6 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
-#include "primitives/index/positions.h"
 
 namespace nd::tensorflow {
 
@@ -37,6 +36,14 @@ void require_below(const NDArray& indices, int64_t size, const char* role) {
   if (range.lowest >= 0 && range.highest < static_cast<double>(size)) return;
   fail(ErrorCode::kArgument, "expected ", role, " of 0 or more and below ", size, ", got ",
        range.lowest < 0 ? range.lowest : range.highest);
+}
+
+Selection tuples_in(const Shape& shape, const NDArray& indices) {
+  Selection selection = select_tuples(shape, indices, 0);
+  if (inferring() || indices.size() == 0) return selection;
+  const double lowest = kernels::value_range(indices.strided()).lowest;
+  if (lowest < 0) fail(ErrorCode::kArgument, "expected indices of 0 or more, got ", lowest);
+  return selection;
 }
 
 int64_t count_for(const NDArray& indices) {

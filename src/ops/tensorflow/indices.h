@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/ndarray.h"
+#include "primitives/index/positions.h"
 
 // Checks and conversions for the sizes and indices that TensorFlow's array ops take.
 namespace nd::tensorflow {
@@ -13,6 +14,8 @@ void require_count(int64_t count, const char* role);
 
 /// Refuses indices outside [0, size): TensorFlow never counts them from the end.
 void require_below(const NDArray& indices, int64_t size, const char* role);
+/// select_tuples(), which refuses negative indices too.
+Selection tuples_in(const Shape& shape, const NDArray& indices);
 /// One more than the highest index, at least 0; kUnknown while inferring.
 int64_t count_for(const NDArray& indices);
 

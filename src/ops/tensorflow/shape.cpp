@@ -76,6 +76,35 @@ NDArray broadcast_args(const NDArray& first, const NDArray& second) {
                      first.dtype());
 }
 
+/// For each of two shapes, the axes over which the gradient of a broadcast result is summed.
+Arrays broadcast_gradient_args(const NDArray& first, const NDArray& second) {
+  const Shape shapes[] = {known_integers(first), known_integers(second)};
+  const size_t rank = broadcast_shapes(shapes[0], shapes[1]).size();
+  Arrays results;
+  for (const Shape& shape : shapes) {
+    const Shape aligned = Shape::filled(rank - shape.size(), 1) + shape;
+    Dims axes;
+    for (int64_t axis : Dims::iota(rank)) {
+      if (aligned[axis] == 1 && shapes[0] != shapes[1]) axes.push_back(axis);
+    }
+    results.push_back(size_vector(axes, first.dtype()));
+  }
+  return results;
+}
+
+Arrays concat_offsets(int64_t axis, const Arrays& shapes) {
+  Arrays offsets;
+  int64_t start = 0;
+  for (const NDArray& given : shapes) {
+    const Shape shape = known_integers(given);
+    const size_t along = normalize_axis(axis, shape.size());
+    Dims offset = Dims::filled(shape.size(), 0);
+    offset[along] = std::exchange(start, add_sizes(start, shape[along]));
+    offsets.push_back(size_vector(offset, given.dtype()));
+  }
+  return offsets;
+}
+
 NDArray reverse_flagged(const NDArray& x, const std::vector<double>& flags) {
   if (flags.size() != x.ndim()) {
     fail(ErrorCode::kShape, "expected a flag for each axis of ", x.shape(), ", got ", flags.size());
@@ -101,6 +130,8 @@ constexpr Op kOps[] = {
     {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "", bind<ensure_shape>,
      kAnyRank},
     {"tf.BroadcastArgs(s0: array, s1: array) -> r0: s0", "", bind<broadcast_args>, kAnySizes},
+    {"tf.BroadcastGradientArgs(s0: array, s1: array) -> r0: s0, r1: s0", "", bind<broadcast_gradient_args>},
+    {"tf.ConcatOffset(concat_dim: int, shape: arrays) -> offset: shape...shape", "", bind<concat_offsets>},
     {"tf.Bitcast(input: array, *, type: dtype) -> output: type", "", bind<reinterpret>, kAnySizes},
     {"tf.Reverse(tensor: array, dims: floats) -> output: tensor", "", bind<reverse_flagged>,
      kAnySizes, "flip"},

@@ -1,0 +1,177 @@
+// The ops that move blocks between axes, or mirror parts of one.
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/registry/call.h"
+#include "ops/tensorflow/families.h"
+#include "ops/tensorflow/indices.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/index/gather.h"
+#include "primitives/index/sequence.h"
+#include "primitives/shape/pad.h"
+#include "primitives/shape/views.h"
+
+namespace nd::tensorflow {
+namespace {
+
+/// The two widths of each of `count` axes, in one list.
+Dims widths_of(const NDArray& pairs, size_t count, const char* role) {
+  require_shape(pairs, {static_cast<int64_t>(count), 2}, role);
+  const Dims widths = pairs.has_data() ? known_integers(pairs) : Dims::filled(2 * count, kUnknown);
+  for (int64_t width : widths) require_count(width, role);
+  return widths;
+}
+
+int64_t blocks_in(int64_t size, int64_t block) {
+  if (block < 1) fail(ErrorCode::kArgument, "expected a block size of 1 or more, got ", block);
+  if (size == kUnknown) return kUnknown;
+  if (size % block != 0) fail(ErrorCode::kShape, "expected a multiple of ", block, ", got ", size);
+  return size / block;
+}
+
+/// Splits x's axes into `parts`, puts those in another order, and joins them again.
+NDArray regroup(const NDArray& x, const Shape& parts, const Dims& order, const Shape& joined) {
+  if (inferring()) return NDArray::without_data(x.dtype(), joined);
+  return reshape(permute(reshape(x, parts), order), joined);
+}
+
+NDArray space_to_batch(const NDArray& x, const Dims& block, const NDArray& paddings) {
+  const size_t spatial = block.size();
+  require_least_rank(x, 1 + spatial, "input");
+  const Dims widths = Dims{0, 0} + widths_of(paddings, spatial, "paddings") +
+                      Dims::filled(2 * (x.ndim() - 1 - spatial), 0);
+  const NDArray padded = pad(x, widths, PadMode::kConstant, scalar(0, x.dtype()));
+  Shape joined = padded.shape();
+  Shape parts = joined.first(1);
+  Dims within;
+  Dims across{0};
+  for (size_t i = 0; i < spatial; ++i) {
+    joined[1 + i] = blocks_in(joined[1 + i], block[i]);
+    joined[0] = multiply_sizes(joined[0], block[i]);
+    across.push_back(std::ssize(parts));
+    within.push_back(std::ssize(parts) + 1);
+    parts = parts + Shape{joined[1 + i], block[i]};
+  }
+  across.push_back(std::ssize(parts));
+  parts.push_back(element_count(joined.from(1 + spatial)));
+  return regroup(padded, parts, within + across, joined);
+}
+
+NDArray batch_to_space(const NDArray& x, const Dims& block, const NDArray& crops) {
+  const size_t spatial = block.size();
+  require_least_rank(x, 1 + spatial, "input");
+  const Dims widths = widths_of(crops, spatial, "crops");
+  Shape joined = x.shape();
+  Shape cropped = joined;
+  Dims starts = Dims::filled(x.ndim(), 0);
+  Dims order{std::ssize(block)};
+  for (int64_t i : Dims::iota(spatial)) {
+    cropped[0] = joined[0] = blocks_in(joined[0], block[i]);
+    joined[1 + i] = multiply_sizes(joined[1 + i], block[i]);
+    starts[1 + i] = widths[2 * i];
+    const int64_t lost = add_sizes(widths[2 * i], widths[2 * i + 1]);
+    cropped[1 + i] = lost == kUnknown ? kUnknown : add_sizes(joined[1 + i], -lost);
+    require_count(cropped[1 + i], "a size after cropping");
+    order = order + Dims{std::ssize(block) + 1 + i, i};
+  }
+  if (inferring()) return NDArray::without_data(x.dtype(), cropped);
+  order.push_back(std::ssize(order));
+  const Shape parts = block + joined.first(1) + x.shape().first(1 + spatial).from(1) +
+                      Shape{element_count(joined.from(1 + spatial))};
+  return window(regroup(x, parts, order, joined), starts, Dims::filled(x.ndim(), 1), cropped);
+}
+
+NDArray image_to_batch(const NDArray& x, const NDArray& paddings, int64_t block) {
+  require_rank(x, 4, "input");
+  return space_to_batch(x, {block, block}, paddings);
+}
+
+NDArray batch_to_image(const NDArray& x, const NDArray& crops, int64_t block) {
+  require_rank(x, 4, "input");
+  return batch_to_space(x, {block, block}, crops);
+}
+
+enum class Layout : uint8_t { kChannelsLast, kChannelsFirst };
+
+NDArray move_depth(const NDArray& x, int64_t block, Layout layout, bool to_depth) {
+  require_rank(x, 4, "input");
+  if (layout == Layout::kChannelsFirst) {
+    return move_axis(move_depth(move_axis(x, 1, 3), block, Layout::kChannelsLast, to_depth), 3, 1);
+  }
+  const auto divided = [&](int64_t size) { return blocks_in(size, block); };
+  const auto multiplied = [&](int64_t size) { return multiply_sizes(size, block); };
+  const Shape& s = x.shape();
+  const Shape joined = to_depth
+                           ? Shape{s[0], divided(s[1]), divided(s[2]), multiplied(multiplied(s[3]))}
+                           : Shape{s[0], multiplied(s[1]), multiplied(s[2]), divided(divided(s[3]))};
+  const Shape parts = to_depth ? Shape{s[0], joined[1], block, joined[2], multiplied(s[3])}
+                               : Shape{s[0], s[1], s[2], block, multiplied(joined[3])};
+  return regroup(x, parts, {0, 1, 3, 2, 4}, joined);
+}
+
+NDArray space_to_depth(const NDArray& x, int64_t block, Layout layout) {
+  return move_depth(x, block, layout, true);
+}
+
+NDArray depth_to_space(const NDArray& x, int64_t block, Layout layout) {
+  return move_depth(x, block, layout, false);
+}
+
+enum class Mirror : uint8_t { kReflect, kSymmetric };
+
+NDArray mirror_pad(const NDArray& x, const NDArray& paddings, Mirror mirror) {
+  const Dims widths = widths_of(paddings, x.ndim(), "paddings");
+  const bool skips_edge = mirror == Mirror::kReflect;
+  for (size_t side = 0; side < widths.size(); ++side) {
+    const int64_t size = x.shape()[side / 2];
+    if (size != kUnknown && widths[side] > std::max<int64_t>(size - skips_edge, 0)) {
+      fail(ErrorCode::kArgument, "cannot mirror ", widths[side], " slices of axis ", side / 2,
+           " of ", x.shape());
+    }
+  }
+  return pad(x, widths, skips_edge ? PadMode::kReflect : PadMode::kSymmetric);
+}
+
+NDArray reverse_sequence(const NDArray& x, const NDArray& lengths, int64_t time, int64_t batch) {
+  const NDArray sequences = move_axes(x, {batch, time}, {0, 1});
+  const int64_t count = sequences.dim(0);
+  const int64_t steps = sequences.dim(1);
+  require_shape(lengths, {count}, "seq_lengths");
+  require_below(lengths, add_sizes(steps, 1), "seq_lengths");
+  if (inferring() || x.size() == 0) return identity(x);
+  const NDArray ends = expand_dims(astype(lengths, DType::kInt64), {1});
+  const NDArray step = iota(steps, DType::kInt64);
+  const NDArray source = where(less(step, ends), ends - step - 1, step);
+  const Selection moved = select_tuples(sequences.shape(), expand_dims(source, {2}), 1);
+  return move_axes(gather(sequences, moved), {0, 1}, {batch, time});
+}
+
+// A macro, since it is joined to the signatures' text.
+#define ND_DEPTH "(input: array, *, block_size: int, data_format: 'NHWC'|'NCHW' = 'NHWC')"
+
+constexpr Op kOps[] = {
+    {"tf.SpaceToBatchND(input: array, block_shape: ints, paddings: array) -> output: input", "",
+     bind<space_to_batch>, kAnySizes},
+    {"tf.BatchToSpaceND(input: array, block_shape: ints, crops: array) -> output: input", "",
+     bind<batch_to_space>, kAnySizes},
+    {"tf.SpaceToBatch(input: array, paddings: array, *, block_size: int) -> output: input", "",
+     bind<image_to_batch>, kAnySizes},
+    {"tf.BatchToSpace(input: array, crops: array, *, block_size: int) -> output: input", "",
+     bind<batch_to_image>, kAnySizes},
+    {"tf.SpaceToDepth" ND_DEPTH " -> output: input", "", bind<space_to_depth>, kAnySizes},
+    {"tf.DepthToSpace" ND_DEPTH " -> output: input", "", bind<depth_to_space>, kAnySizes},
+    {"tf.MirrorPad(input: array, paddings: array, *, mode: 'REFLECT'|'SYMMETRIC') -> output: input",
+     "", bind<mirror_pad>, kAnySizes, "pad"},
+    {"tf.ReverseSequence(input: array, seq_lengths: array, *, seq_dim: int, batch_dim: int = 0) "
+     "-> output: input",
+     "", bind<reverse_sequence>, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> block_ops() { return kOps; }
+
+}  // namespace nd::tensorflow
