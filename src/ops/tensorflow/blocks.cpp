@@ -104,9 +104,9 @@ NDArray move_depth(const NDArray& x, int64_t block, Layout layout, bool to_depth
   const auto divided = [&](int64_t size) { return blocks_in(size, block); };
   const auto multiplied = [&](int64_t size) { return multiply_sizes(size, block); };
   const Shape& s = x.shape();
-  const Shape joined = to_depth
-                           ? Shape{s[0], divided(s[1]), divided(s[2]), multiplied(multiplied(s[3]))}
-                           : Shape{s[0], multiplied(s[1]), multiplied(s[2]), divided(divided(s[3]))};
+  const Shape joined =
+      to_depth ? Shape{s[0], divided(s[1]), divided(s[2]), multiplied(multiplied(s[3]))}
+               : Shape{s[0], multiplied(s[1]), multiplied(s[2]), divided(divided(s[3]))};
   const Shape parts = to_depth ? Shape{s[0], joined[1], block, joined[2], multiplied(s[3])}
                                : Shape{s[0], s[1], s[2], block, multiplied(joined[3])};
   return regroup(x, parts, {0, 1, 3, 2, 4}, joined);

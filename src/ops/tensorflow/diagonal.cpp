@@ -119,15 +119,17 @@ NDArray matrix_diag(const NDArray& values, const Dims& k, int64_t rows, int64_t 
   const int64_t least_rows = add_sizes(values.dim(-1), run.idle_rows());
   const int64_t least_columns = add_sizes(values.dim(-1), run.idle_columns());
   if (rows == -1 && columns == -1) rows = columns = std::max(least_rows, least_columns);
-  const Shape shape = values.shape().first(values.ndim() - axes) +
-                      Shape{rows == -1 ? least_rows : rows, columns == -1 ? least_columns : columns};
+  const Shape shape =
+      values.shape().first(values.ndim() - axes) +
+      Shape{rows == -1 ? least_rows : rows, columns == -1 ? least_columns : columns};
   const NDArray blank = padding_of(shape, padding, values.dtype());
   return values.size() == 0 ? copy(blank) : matrix_set_diag(blank, values, k, align);
 }
 
 // A macro, since it is joined to the signatures' text.
-#define ND_ALIGN \
-  ", *, align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input"
+#define ND_ALIGN                                                                                \
+  ", *, align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: " \
+  "input"
 
 constexpr Op kOps[] = {
     {"tf.Diag(diagonal: array) -> output: diagonal", "", bind<diag>, kAnySizes, "diag"},

@@ -35,7 +35,8 @@ NDArray gather_slices(const NDArray& x, const NDArray& indices, std::optional<in
   const NDArray picked =
       gather(source, select_tuples(source.shape(), expand_dims(indices, {rank}), batch));
   // The axes between the batch and the gathered one go back before those of the indices.
-  return move_axes(picked, Dims::iota(rank + axis - batch).from(rank), Dims::iota(axis).from(batch));
+  return move_axes(picked, Dims::iota(rank + axis - batch).from(rank),
+                   Dims::iota(axis).from(batch));
 }
 
 enum class BadIndices : uint8_t { kUnset, kDefault, kError, kIgnore };
@@ -130,8 +131,8 @@ NDArray dynamic_stitch(const Arrays& inputs, DType /*dtype*/) {
   const NDArray rows = concat(data, 0);
   const Shape shape = Shape{count_for(places)} + rows.shape().from(1);
   require_below(places, shape[0], "indices");
-  return scatter(broadcast_to(scalar(0, rows.dtype()), shape), select_slices(shape, places, 0), rows,
-                 Combine::kUpdate);
+  return scatter(broadcast_to(scalar(0, rows.dtype()), shape), select_slices(shape, places, 0),
+                 rows, Combine::kUpdate);
 }
 
 // Macros, since they are joined to the signatures' text.

@@ -2,6 +2,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/registry/call.h"
 #include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/shape/join.h"

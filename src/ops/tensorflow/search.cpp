@@ -44,8 +44,9 @@ Arrays unique_with_counts(const NDArray& x, const std::optional<Dims>& axes, DTy
   const int64_t axis = has_axis ? (*axes)[0] : 0;
   const NDArray slices = move_axis(x, axis, 0);
   const NDArray keys =
-      inferring() ? NDArray::without_data(DType::kInt32, {slices.dim(0)})
-                  : row_keys(reshape(slices, {slices.dim(0), element_count(slices.shape().from(1))}));
+      inferring()
+          ? NDArray::without_data(DType::kInt32, {slices.dim(0)})
+          : row_keys(reshape(slices, {slices.dim(0), element_count(slices.shape().from(1))}));
   enum : uint8_t { kFirsts = 1, kInverse, kCounts };
   const Arrays sorted = call_many("unique_all", {keys});
   const NDArray order = argsort(sorted[kFirsts], 0);
@@ -105,8 +106,8 @@ NDArray histogram(const NDArray& x, const NDArray& range, int64_t count, DType d
   if (inferring()) return filled({count}, 0.0, dtype);
   const std::vector<double> ends = to_doubles(range);
   if (count < 1 || !(ends[0] < ends[1])) {
-    fail(ErrorCode::kArgument, "expected 1 or more bins over a rising range, got ", count,
-         " from ", ends[0], " to ", ends[1]);
+    fail(ErrorCode::kArgument, "expected 1 or more bins over a rising range, got ", count, " from ",
+         ends[0], " to ", ends[1]);
   }
   if (to_doubles(any(isnan(x)))[0] != 0) fail(ErrorCode::kArgument, "cannot count NaN in a bin");
   const auto bins = static_cast<double>(count);
@@ -119,8 +120,9 @@ NDArray invert_permutation(const NDArray& x) {
   require_rank(x, 1, "x");
   if (inferring()) return identity(x);
   require_below(x, x.size(), "a permutation's elements");
-  const NDArray inverse = scatter(filled(x.shape(), -1.0, x.dtype()), select_slices(x.shape(), x, 0),
-                                  iota(x.size(), x.dtype()), Combine::kUpdate);
+  const NDArray inverse =
+      scatter(filled(x.shape(), -1.0, x.dtype()), select_slices(x.shape(), x, 0),
+              iota(x.size(), x.dtype()), Combine::kUpdate);
   if (to_doubles(any(less(inverse, number(0))))[0] == 0) return inverse;
   fail(ErrorCode::kArgument, "expected a permutation, but an element is repeated");
 }
@@ -130,7 +132,8 @@ NDArray unravel_index(const NDArray& indices, const Shape& shape) {
   for (int64_t size : shape) require_count(size, "dims");
   require_below(indices, element_count(shape), "indices");
   const Shape column = Shape{std::ssize(shape)} + Shape::filled(indices.ndim(), 1);
-  const NDArray steps = floor_divide(indices, reshape(int64_vector(contiguous_strides(shape)), column));
+  const NDArray steps =
+      floor_divide(indices, reshape(int64_vector(contiguous_strides(shape)), column));
   return astype(remainder(steps, reshape(int64_vector(shape), column)), indices.dtype());
 }
 

@@ -65,9 +65,8 @@ Selection elements_of(const Shape& shape, const NDArray& indices, const NDArray&
 NDArray sparse_to_dense(const NDArray& given_indices, const Shape& shape, const NDArray& values,
                         const NDArray& fill, bool validates) {
   require_rank(fill, 0, "default_value");
-  const NDArray indices = given_indices.ndim() < 2
-                              ? reshape(given_indices, {given_indices.size(), 1})
-                              : given_indices;
+  const NDArray indices =
+      given_indices.ndim() < 2 ? reshape(given_indices, {given_indices.size(), 1}) : given_indices;
   const NDArray each = values.ndim() == 0 ? broadcast_to(values, {indices.dim(0)}) : values;
   const NDArray dense = broadcast_to(fill, shape);
   const Selection places = elements_of(shape, indices, each);
@@ -101,7 +100,7 @@ NDArray multiply_sparse(const NDArray& indices, const NDArray& values, const Sha
 }
 
 // Macros, since they are joined to the signatures' text.
-#define ND_SEGMENTS                                                                               \
+#define ND_SEGMENTS                                                                              \
   "segment_ids: array, num_segments: size?, *, by: 'sum'|'prod'|'min'|'max'|'mean'|'sqrtn') -> " \
   "output: data"
 #define ND_SPARSE "(a_indices: array, a_values: array, a_shape: shape, b: array"

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/indices.h"
 #include "ops/tensorflow/list_elements.h"
@@ -73,7 +74,8 @@ constexpr uint8_t kFlags = kAnyRank | kVaries;
 
 constexpr Op kOps[] = {
     {"tf._TensorArray(size: size, *, dtype: dtype, shape: ints?, grows: bool = false) "
-     "-> handle: float32, flow: float32", "", bind<create>, kFlags},
+     "-> handle: float32, flow: float32",
+     "", bind<create>, kFlags},
     {"tf.TensorArrayWriteV3(handle: array, index: size, value: array, " ND_FLOWS, "", bind<write>,
      kFlags},
     {"tf.TensorArrayScatterV3(handle: array, indices: shape, value: array, " ND_FLOWS, "",
@@ -81,11 +83,14 @@ constexpr Op kOps[] = {
     {"tf.TensorArraySplitV3(handle: array, value: array, lengths: shape, " ND_FLOWS, "",
      bind<split>, kFlags},
     {"tf.TensorArrayReadV3(handle: array, index: size, flow_in: array, *, dtype: dtype) "
-     "-> value: dtype", "", bind<read>, kFlags},
+     "-> value: dtype",
+     "", bind<read>, kFlags},
     {"tf.TensorArrayGatherV3(handle: array, indices: array, flow_in: array, *, dtype: dtype, "
-     "element_shape: ints?) -> value: dtype", "", bind<gather>, kFlags},
+     "element_shape: ints?) -> value: dtype",
+     "", bind<gather>, kFlags},
     {"tf.TensorArrayConcatV3(handle: array, flow_in: array, *, dtype: dtype, "
-     "element_shape_except0: ints?) -> value: dtype, lengths: int64", "", bind<concat>, kFlags},
+     "element_shape_except0: ints?) -> value: dtype, lengths: int64",
+     "", bind<concat>, kFlags},
     {"tf.TensorArraySizeV3(handle: array, flow_in: array) -> size: int32", "", bind<size>, kFlags},
 };
 

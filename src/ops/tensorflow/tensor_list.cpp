@@ -113,34 +113,44 @@ NDArray element_shape(const NDArray& handle, DType dtype) {
 constexpr uint8_t kFlags = kAnyRank | kVaries;
 
 constexpr Op kOps[] = {
-    {"tf.TensorListReserve(element_shape: array, num_elements: size, *, element_dtype: dtype"
-     ND_GIVES_LIST, "", bind<reserve>, kFlags},
+    {"tf.TensorListReserve(element_shape: array, num_elements: size, *, element_dtype: "
+     "dtype" ND_GIVES_LIST,
+     "", bind<reserve>, kFlags},
     {"tf.TensorListFromTensor(tensor: array, element_shape: array" ND_GIVES_LIST, "",
      bind<from_tensor>, kFlags},
     {"tf.TensorListScatter(tensor: array, indices: shape, element_shape: array, "
-     "num_elements: size = -1" ND_GIVES_LIST, "", bind<scatter_new>, kFlags},
-    {"tf.TensorListScatterIntoExistingList(input_handle: array, tensor: array, indices: shape"
-     ND_GIVES_LIST, "", bind<scatter_into>, kFlags},
+     "num_elements: size = -1" ND_GIVES_LIST,
+     "", bind<scatter_new>, kFlags},
+    {"tf.TensorListScatterIntoExistingList(input_handle: array, tensor: array, indices: "
+     "shape" ND_GIVES_LIST,
+     "", bind<scatter_into>, kFlags},
     {"tf.TensorListSplit(tensor: array, element_shape: array, lengths: shape" ND_GIVES_LIST, "",
      bind<split>, kFlags},
     {"tf.TensorListSetItem(input_handle: array, index: size, item: array, *, "
-     "resize_if_index_out_of_bounds: bool = false" ND_GIVES_LIST, "", bind<set_item>, kFlags},
+     "resize_if_index_out_of_bounds: bool = false" ND_GIVES_LIST,
+     "", bind<set_item>, kFlags},
     {"tf.TensorListPushBack(input_handle: array, tensor: array" ND_GIVES_LIST, "", bind<push_back>,
      kFlags},
     {"tf.TensorListResize(input_handle: array, size: size" ND_GIVES_LIST, "", bind<resize>, kFlags},
     {"tf.TensorListPopBack(input_handle: array, " ND_ELEMENTS ND_GIVES_LIST
-     ", tensor: element_dtype", "", bind<pop_back>, kFlags},
+     ", tensor: element_dtype",
+     "", bind<pop_back>, kFlags},
     {"tf.TensorListGetItem(input_handle: array, index: size, " ND_ELEMENTS
-     ") -> item: element_dtype", "", bind<get_item>, kFlags},
+     ") -> item: element_dtype",
+     "", bind<get_item>, kFlags},
     {"tf.TensorListGather(input_handle: array, indices: shape, " ND_ELEMENTS
-     ") -> values: element_dtype", "", bind<gather_items>, kFlags},
+     ") -> values: element_dtype",
+     "", bind<gather_items>, kFlags},
     {"tf.TensorListStack(input_handle: array, " ND_ELEMENTS
-     ", num_elements: int = -1) -> tensor: element_dtype", "", bind<stack_items>, kFlags},
+     ", num_elements: int = -1) -> tensor: element_dtype",
+     "", bind<stack_items>, kFlags},
     {"tf.TensorListConcatV2(input_handle: array, element_shape: array?, leading_dims: ints?, *, "
-     "element_dtype: dtype) -> tensor: element_dtype, lengths: int64", "", bind<concat_items>, kFlags},
+     "element_dtype: dtype) -> tensor: element_dtype, lengths: int64",
+     "", bind<concat_items>, kFlags},
     {"tf.TensorListLength(input_handle: array) -> length: int32", "", bind<length>, kFlags},
     {"tf.TensorListElementShape(input_handle: array, *, shape_type: dtype) "
-     "-> element_shape: shape_type", "", bind<element_shape>, kFlags},
+     "-> element_shape: shape_type",
+     "", bind<element_shape>, kFlags},
 };
 
 }  // namespace

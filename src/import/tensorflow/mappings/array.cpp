@@ -26,9 +26,15 @@ constexpr Mapping kMappings[] = {
 
     {"Gather ResourceGather", "tf.GatherV2"},
     {"ResourceGatherNd", "tf.GatherNd"},
-    {"TensorScatterAdd ScatterNdNonAliasingAdd", "tf.TensorScatterUpdate(tensor, indices, updates, combine='add', bad_indices_policy=@bad_indices_policy)"},
-    {"TensorScatterMin", "tf.TensorScatterUpdate(tensor, indices, updates, combine='min', bad_indices_policy=@bad_indices_policy)"},
-    {"TensorScatterMax", "tf.TensorScatterUpdate(tensor, indices, updates, combine='max', bad_indices_policy=@bad_indices_policy)"},
+    {"TensorScatterAdd ScatterNdNonAliasingAdd",
+     "tf.TensorScatterUpdate(tensor, indices, updates, combine='add', "
+     "bad_indices_policy=@bad_indices_policy)"},
+    {"TensorScatterMin",
+     "tf.TensorScatterUpdate(tensor, indices, updates, combine='min', "
+     "bad_indices_policy=@bad_indices_policy)"},
+    {"TensorScatterMax",
+     "tf.TensorScatterUpdate(tensor, indices, updates, combine='max', "
+     "bad_indices_policy=@bad_indices_policy)"},
     {"InplaceAdd", "tf.InplaceUpdate(x, i, v, combine='add')"},
     {"ParallelDynamicStitch", "tf.DynamicStitch"},
     {"UniqueV2", "tf.Unique"},
@@ -44,16 +50,24 @@ constexpr Mapping kMappings[] = {
     {"UnsortedSegmentProd", "segment_prod(data, segmentIds, numSegments)"},
     {"UnsortedSegmentMin", "segment_min(data, segmentIds, numSegments)"},
     {"UnsortedSegmentMax", "segment_max(data, segmentIds, numSegments)"},
-    {"SparseSegmentSum SparseSegmentSumWithNumSegments", "tf._SparseSegment(data, indices, segment_ids, num_segments, by='sum', _=@sparse_gradient)"},
-    {"SparseSegmentMean SparseSegmentMeanWithNumSegments", "tf._SparseSegment(data, indices, segment_ids, num_segments, by='mean', _=@sparse_gradient)"},
-    {"SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments", "tf._SparseSegment(data, indices, segment_ids, num_segments, by='sqrtn', _=@sparse_gradient)"},
+    {"SparseSegmentSum SparseSegmentSumWithNumSegments",
+     "tf._SparseSegment(data, indices, segment_ids, num_segments, by='sum', _=@sparse_gradient)"},
+    {"SparseSegmentMean SparseSegmentMeanWithNumSegments",
+     "tf._SparseSegment(data, indices, segment_ids, num_segments, by='mean', _=@sparse_gradient)"},
+    {"SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments",
+     "tf._SparseSegment(data, indices, segment_ids, num_segments, by='sqrtn', _=@sparse_gradient)"},
 
-    {"MatrixDiag MatrixDiagV2", "tf.MatrixDiagV3(input, k, num_rows, num_cols, padding_value, align='LEFT_LEFT')"},
-    {"MatrixDiagPart MatrixDiagPartV2", "tf.MatrixDiagPartV3(input, k, padding_value, align='LEFT_LEFT')"},
+    {"MatrixDiag MatrixDiagV2",
+     "tf.MatrixDiagV3(input, k, num_rows, num_cols, padding_value, align='LEFT_LEFT')"},
+    {"MatrixDiagPart MatrixDiagPartV2",
+     "tf.MatrixDiagPartV3(input, k, padding_value, align='LEFT_LEFT')"},
     {"MatrixSetDiag MatrixSetDiagV2", "tf.MatrixSetDiagV3(input, diagonal, k, align='LEFT_LEFT')"},
 
-    {"TensorArrayV3", "tf._TensorArray(size, dtype=@dtype, shape=@element_shape, grows=@dynamic_size, _=@clear_after_read|@identical_element_shapes|@tensor_array_name)"},
-    {"EmptyTensorList", "tf.TensorListReserve(element_shape, _, num_elements=0, element_dtype=@element_dtype)"},
+    {"TensorArrayV3",
+     "tf._TensorArray(size, dtype=@dtype, shape=@element_shape, grows=@dynamic_size, "
+     "_=@clear_after_read|@identical_element_shapes|@tensor_array_name)"},
+    {"EmptyTensorList",
+     "tf.TensorListReserve(element_shape, _, num_elements=0, element_dtype=@element_dtype)"},
     {"TensorListScatterV2", "tf.TensorListScatter"},
     {"TensorListConcat", "tf.TensorListConcatV2"},
 };
