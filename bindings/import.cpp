@@ -3,10 +3,12 @@
 #include <emscripten/bind.h>
 
 #include "core/error.h"
+#include "import/file_kind.h"
 #include "import/onnx/import.h"
 #include "import/onnx/op_types.h"
 #include "import/tensorflow/import.h"
 #include "import/tensorflow/op_types.h"
+#include "import/tensorflow/saved_model/import.h"
 
 namespace nd::bindings {
 namespace {
@@ -29,6 +31,37 @@ val entry_to_js(const OpTypes::Entry& entry) {
 val tensorflow_types() { return list_to_js(tensorflow::supported_types(), entry_to_js); }
 val onnx_types() { return list_to_js(onnx::supported_types(), entry_to_js); }
 
+void refuse_kind(Handle file) { refuse_known_kinds(bytes_of(file)); }
+
+bool needs_checkpoint(Handle file, const std::string& tags, const std::string& signature) {
+  return tensorflow::MetaGraph(bytes_of(file), {tags, signature}).needs_checkpoint();
+}
+
+val shard_paths(Handle index) {
+  const tensorflow::Checkpoint checkpoint(bytes_of(index));
+  return list_to_js(Dims::iota(checkpoint.shard_count()),
+                    [&](int64_t shard) { return to_js(checkpoint.shard_path(shard)); });
+}
+
+class JavaScriptShards : public tensorflow::Shards {
+ public:
+  explicit JavaScriptShards(val shards) : shards_(std::move(shards)) {}
+
+  uint64_t size(uint32_t shard) const override {
+    return static_cast<uint64_t>(shards_[shard]["length"].as<double>());
+  }
+
+  void read(uint32_t shard, uint64_t offset, std::span<std::byte> target) const override {
+    const val source = shards_[shard].call<val>("subarray", static_cast<double>(offset),
+                                                static_cast<double>(offset + target.size()));
+    val(emscripten::typed_memory_view(target.size(), reinterpret_cast<uint8_t*>(target.data())))
+        .call<void>("set", source);
+  }
+
+ private:
+  val shards_;
+};
+
 }  // namespace
 
 void import_tensorflow(SameDiff& sd, Handle file, double max_iterations) {
@@ -43,9 +76,20 @@ void import_onnx(SameDiff& sd, Handle file, val external, double max_iterations)
   onnx::import_model(bytes_of(file), files, sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
+void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
+                        const std::string& signature, Handle index, val shards,
+                        double max_iterations) {
+  tensorflow::import_saved_model({bytes_of(file), {tags, signature}}, index ? bytes_of(index) : "",
+                                 JavaScriptShards(std::move(shards)), sd.graph(),
+                                 static_cast<int64_t>(max_iterations));
+}
+
 EMSCRIPTEN_BINDINGS(import) {
   emscripten::function("tensorflowTypes", guarded<tensorflow_types>);
   emscripten::function("onnxTypes", guarded<onnx_types>);
+  emscripten::function("refuseKnownKinds", guarded<refuse_kind>);
+  emscripten::function("needsCheckpoint", guarded<needs_checkpoint>);
+  emscripten::function("shardPaths", guarded<shard_paths>);
 }
 
 }  // namespace nd::bindings

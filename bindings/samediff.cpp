@@ -233,6 +233,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("setStream", guarded<set_stream>)
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)
+      .function("importSavedModel", guarded<import_saved_model>)
       .function("assign", guarded<assign>)
       .function("importOnnx", guarded<import_onnx>)
       .function("importTensorFlow", guarded<import_tensorflow>);

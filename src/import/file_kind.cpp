@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr size_t kHeadBytes = 4096;
-
 /// In the order of FileKind.
 constexpr const char* kModelAdvice[] = {
     "a TensorFlow GraphDef: open it with importTensorFlow",
@@ -133,7 +131,7 @@ const char* advice_for(std::string_view file) {
       return advice;
     }
   }
-  if (file.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb")) {
+  if (file.ends_with(kTableMagic)) {
     return "the index of a TensorFlow checkpoint, which has no graph: give importSavedModel the "
            "files of a SavedModel's folder";
   }
@@ -149,9 +147,12 @@ const char* advice_for(std::string_view file) {
 }  // namespace
 
 void refuse_other_kinds(std::string_view file, FileKind expected) {
+  if (model_kind(file) != expected) refuse_known_kinds(file);
+}
+
+void refuse_known_kinds(std::string_view file) {
   // The structure decides first, since a name in a model could spell another format's magic.
   const std::optional<FileKind> kind = model_kind(file);
-  if (kind == expected) return;
   const char* advice = kind ? kModelAdvice[static_cast<size_t>(*kind)] : advice_for(file);
   if (advice) fail(ErrorCode::kFormat, "the file is ", advice);
 }

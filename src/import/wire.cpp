@@ -41,6 +41,14 @@ std::string_view Field::last(std::string_view message, uint32_t number) {
   return value;
 }
 
+int64_t Field::last_integer(std::string_view message, uint32_t number, int64_t absent) {
+  int64_t value = absent;
+  each(message, [&](Field& field) {
+    if (field.number() == number) value = field.integer();
+  });
+  return value;
+}
+
 std::pair<std::string_view, std::string_view> Field::map_entry() {
   const std::string_view entry = bytes();
   return {last(entry, 1), last(entry, 2)};
@@ -63,6 +71,11 @@ int64_t Field::integer() {
 float Field::real() {
   take(pbf_wire_type::fixed32);
   return reader_.get_float();
+}
+
+uint32_t Field::word() {
+  take(pbf_wire_type::fixed32);
+  return reader_.get_fixed32();
 }
 
 void Field::append_to(std::vector<int64_t>& values) {

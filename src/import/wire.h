@@ -20,12 +20,14 @@ class Field {
   /// The bytes of each field of that number; or of the last, which are empty if there is none.
   static std::vector<std::string_view> all(std::string_view message, uint32_t number);
   static std::string_view last(std::string_view message, uint32_t number);
+  static int64_t last_integer(std::string_view message, uint32_t number, int64_t absent = 0);
 
   uint32_t number() const { return reader_.tag(); }
 
   std::string_view bytes();
   int64_t integer();
   float real();
+  uint32_t word();
   /// The key and value of an entry in a map of strings or messages.
   std::pair<std::string_view, std::string_view> map_entry();
 

@@ -13,6 +13,8 @@ export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
 export type { ImportOptions } from './files/model.js';
 export { importOnnx, type OnnxImportOptions } from './files/onnx.js';
 export type { FileSource } from './files/read.js';
+export type { FolderSource } from './files/folder.js';
+export { importSavedModel, type SavedModelOptions } from './files/saved-model.js';
 export { importTensorFlow } from './files/tensorflow.js';
 export * as initializers from './generated/initializers.js';
 export * as linalg from './generated/linalg.js';

@@ -147,6 +147,14 @@ export interface NativeGraph {
     external: { location: string; file: Handle }[],
     maxIterations: number,
   ): void;
+  importSavedModel(
+    file: Handle,
+    tags: string,
+    signature: string,
+    index: Handle,
+    shards: readonly Uint8Array[],
+    maxIterations: number,
+  ): void;
   importTensorFlow(file: Handle, maxIterations: number): void;
   delete(): void;
 }
@@ -207,6 +215,9 @@ export interface NativeModule {
   onnxTypes(): ForeignType[];
   tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;
+  refuseKnownKinds(file: Handle): void;
+  needsCheckpoint(file: Handle, tags: string, signature: string): boolean;
+  shardPaths(index: Handle): string[];
   checkUpdate(weights: Handle, gradient: Handle): number;
   applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
   setRuleRunner(run: (rule: number) => boolean): void;

@@ -16,6 +16,16 @@ export function iterationLimit({ maxIterations = 1e6 }: { maxIterations?: unknow
   return maxIterations as number;
 }
 
+/** Asks the module something about a file. */
+export function inspect<T>(file: Uint8Array, ask: (file: Handle) => T): T {
+  const handle = upload(file, 'uint8', [file.length]);
+  try {
+    return checked(ask(handle));
+  } finally {
+    native().release(handle);
+  }
+}
+
 /** Gives `fill` a new graph, and a way to lend it files for as long as it runs. */
 export function importModel(
   fill: (graph: NativeGraph, lend: (file: Uint8Array) => Handle) => void,

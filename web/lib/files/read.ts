@@ -40,7 +40,7 @@ export function readLocation(location: URL | string): Promise<Uint8Array> {
   });
 }
 
-async function readBytes(source: unknown): Promise<Uint8Array> {
+export async function readBytes(source: unknown): Promise<Uint8Array> {
   if (source instanceof URL) return readLocation(source);
   if (source instanceof Response) return orIoError('the response', () => readResponse(source));
   if (source instanceof Blob) {

@@ -46,9 +46,11 @@ export function corrupted(detail: string): never {
 const isCounts = (value: unknown): value is number[] =>
   isList(value) && value.every((item) => Number.isSafeInteger(item) && (item as number) >= 0);
 
+export const hasHeader = (file: Uint8Array): boolean => file[LENGTH_BYTES] === '{'.charCodeAt(0);
+
 function readHeader(file: Uint8Array): { header: Options; data: Uint8Array } {
   if (file.length <= LENGTH_BYTES) fail('format', `the file is truncated to ${file.length} bytes`);
-  if (file[LENGTH_BYTES] !== '{'.charCodeAt(0)) {
+  if (!hasHeader(file)) {
     const start = describe(new TextDecoder().decode(file.subarray(0, 24)));
     fail('format', `this is not a safetensors file, or it is corrupted: it begins ${start}`);
   }

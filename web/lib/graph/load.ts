@@ -5,9 +5,10 @@ import { scope } from '../array/ownership.js';
 import { checkDType, codeOf } from '../core/dtype.js';
 import { fail, NdError, reasonOf } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
-import { checked, type NativeGraph, type Parameter } from '../core/native.js';
+import { checked, native, type NativeGraph, type Parameter } from '../core/native.js';
 import { toWord64 } from '../core/options.js';
-import { corrupted, readSafetensors, type Tensor } from '../files/safetensors.js';
+import { inspect } from '../files/model.js';
+import { corrupted, hasHeader, readSafetensors, type Tensor } from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
@@ -117,6 +118,7 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: Read
 
 async function verified(file: Uint8Array): Promise<[SavedGraph, Map<string, Tensor>]> {
   const { checksumOf } = await import('../files/checksum.js');
+  if (!hasHeader(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
   const { metadata, tensors: readTensors } = readSafetensors(file);
   const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
   if (version === undefined && text === undefined) {

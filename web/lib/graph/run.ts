@@ -17,6 +17,10 @@ export function findValue(sd: SameDiff, ref: unknown): NativeValue {
   return SameDiff.valueNamed(sd, ref);
 }
 
+/** Where a model's input and output share a name, a result is the output. */
+const findResult = (sd: SameDiff, ref: unknown): NativeValue =>
+  (typeof ref === 'string' && SameDiff.outputNamedAsInput(sd, ref)) || findValue(sd, ref);
+
 /** Numbers and lists become arrays of the dtype that they feed, in the caller's scope. */
 export function feedArrays(sd: SameDiff, feeds: unknown): Record<string, NDArray> {
   if (!isPlainObject(feeds)) refuse('an object of feeds by name', feeds);
@@ -56,7 +60,7 @@ export function runOutput(
     writeRun(
       sd,
       feeds,
-      fetches.map((ref) => findValue(sd, ref)),
+      fetches.map((ref) => findResult(sd, ref)),
     );
     checked(SameDiff.nativeOf(sd).output(training));
     return frameList(0).map(NDArray.adopt);
@@ -71,7 +75,7 @@ export function runGradients(
   targets: readonly unknown[],
   { training, zeros }: { training: boolean; zeros: boolean },
 ): (NDArray | undefined)[] {
-  const { node, output } = findValue(sd, of);
+  const { node, output } = findResult(sd, of);
   return runBackward(() => {
     writeRun(
       sd,

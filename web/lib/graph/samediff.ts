@@ -78,6 +78,7 @@ function byRequest<Ref extends ValueRef>(
 export class SameDiff {
   #native: NativeGraph | undefined;
   readonly #found = new Map<string, NativeValue>();
+  #outputsNamedAsInputs: Map<string, NativeValue> | undefined;
   readonly #rules: RuleHolder = new Set();
   readonly #training = new TrainingState();
 
@@ -117,6 +118,17 @@ export class SameDiff {
     // A later node could take a name such as 'node:1' for its own.
     if (!name.includes(':')) sd.#found.set(name, value);
     return value;
+  }
+
+  /** @internal A signature's output is `name:output` if it has an input of that name too. */
+  static outputNamedAsInput(sd: SameDiff, name: string): NativeValue | undefined {
+    sd.#outputsNamedAsInputs ??= new Map(
+      checked(sd.#graph.describeDeclared()).outputs.flatMap((edge) => {
+        const value = checked(sd.#graph.valueAt(...edge));
+        return value.name.endsWith(':output') ? [[value.name.replace(/:output$/, ''), value]] : [];
+      }),
+    );
+    return sd.#outputsNamedAsInputs.get(name);
   }
 
   get #graph(): NativeGraph {

@@ -1,0 +1,52 @@
+import { inContext, refuse } from '../core/error.js';
+import { native } from '../core/native.js';
+import { checkOptions, checkString, isList } from '../core/options.js';
+import type { SameDiff } from '../graph/samediff.js';
+import { type FolderSource, openFolder } from './folder.js';
+import { importModel, type ImportOptions, inspect, iterationLimit } from './model.js';
+
+export interface SavedModelOptions extends ImportOptions {
+  /** Default: `serving_default`, or the model's only signature. */
+  signature?: string;
+  /** Chooses among the graphs of a TensorFlow 1 model. Default: `['serve']`, or the only graph. */
+  tags?: readonly string[];
+}
+
+const MODEL_FILE = 'saved_model.pb';
+const READS_AT_ONCE = 8;
+
+async function open(files: unknown, options: unknown): Promise<SameDiff> {
+  const given = checkOptions(options, ['signature', 'tags', 'maxIterations']);
+  const { signature: name = '', tags: list = [] } = given;
+  const signature = checkString(name, 'signature');
+  if (!isList(list)) refuse('a list of strings for tags', list);
+  const tags = list.map((tag) => checkString(tag, 'a tag')).join();
+  const limit = iterationLimit(given);
+
+  const read = await openFolder(files, MODEL_FILE);
+  const model = await read(MODEL_FILE);
+  // This also refuses a wrong file or signature before the weights are fetched.
+  const hasVariables = inspect(model, (file) => native().needsCheckpoint(file, tags, signature));
+  const index = hasVariables ? await read('variables/variables.index') : undefined;
+  const paths = index ? inspect(index, (file) => native().shardPaths(file)) : [];
+  const shards: Uint8Array[] = [];
+  while (shards.length < paths.length) {
+    const next = paths.slice(shards.length, shards.length + READS_AT_ONCE);
+    shards.push(...(await Promise.all(next.map(read))));
+  }
+  return importModel((graph, lend) =>
+    graph.importSavedModel(lend(model), tags, signature, index ? lend(index) : 0, shards, limit),
+  );
+}
+
+/** Opens one signature of a SavedModel. Its inputs and outputs take the signature's names. */
+export async function importSavedModel(
+  files: FolderSource,
+  options?: SavedModelOptions,
+): Promise<SameDiff> {
+  try {
+    return await open(files, options);
+  } catch (error) {
+    throw inContext('importSavedModel', error);
+  }
+}
