@@ -16,7 +16,8 @@ async function generateWrappers(wasmFolder) {
   const folder = join(root, 'web/lib/generated');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
-  for (const [name, source] of wrapperSources(await readRegistry(wasmFolder))) {
+  const { ops } = await readRegistry(wasmFolder);
+  for (const [name, source] of wrapperSources(ops)) {
     writeFileSync(join(folder, name), source);
   }
 }

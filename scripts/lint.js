@@ -1,8 +1,9 @@
 // Checks formatting, lint rules and types, on a built project. With --fix it only rewrites the
-// formatting, and the op reference. --no-tidy leaves out clang-tidy, which takes minutes.
+// formatting, and the generated pages. --no-tidy leaves out clang-tidy, which takes minutes.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { opTypesText } from '../bindings/generator/op-types.js';
 import { referenceText } from '../bindings/generator/reference.js';
 import { readRegistry } from '../bindings/generator/registry.js';
 import { buildWasm, configureForTidy } from './lib/cmake.js';
@@ -16,11 +17,17 @@ const fix = process.argv.includes('--fix');
 /** @param {string} name */
 const checker = (name) => join(install('tidy'), 'bin', name);
 
-async function checkReference() {
-  const path = join(root, 'docs/op-reference.md');
-  const text = referenceText(await readRegistry(buildWasm()));
-  if (fix) writeFileSync(path, text);
-  if (readFileSync(path, 'utf8') !== text) stop('docs/op-reference.md is stale: npm run format');
+async function checkGeneratedPages() {
+  const { ops, tensorflowTypes } = await readRegistry(buildWasm());
+  const pages = {
+    'docs/op-reference.md': referenceText(ops),
+    'docs/tensorflow-ops.md': opTypesText('TensorFlow', tensorflowTypes, ops),
+  };
+  for (const [page, text] of Object.entries(pages)) {
+    const path = join(root, page);
+    if (fix) writeFileSync(path, text);
+    if (readFileSync(path, 'utf8') !== text) stop(`${page} is stale: npm run format`);
+  }
 }
 
 /**
@@ -44,7 +51,7 @@ function bindingFlags() {
 }
 
 installDependencies();
-await checkReference();
+await checkGeneratedPages();
 
 progress('clang-format, Prettier and Ruff');
 const cppFiles = filesUnder(['src', 'bindings', 'tests/native'], /\.(cpp|h)$/);

@@ -6,10 +6,7 @@ import { pathToFileURL } from 'node:url';
 /** @typedef {import('../../web/lib/core/native.js').OpDescription} Op */
 /** @typedef {import('../../web/lib/core/native.js').Parameter} Parameter */
 
-/**
- * @param {string} folder holds nd4wasm.js and nd4wasm.wasm
- * @returns {Promise<Op[]>}
- */
+/** @param {string} folder holds nd4wasm.js and nd4wasm.wasm */
 export async function readRegistry(folder) {
   /** @type {typeof import('../../web/lib/wasm/nd4wasm.js')} */
   const loader = await import(pathToFileURL(join(folder, 'nd4wasm.js')).href);
@@ -24,7 +21,10 @@ export async function readRegistry(folder) {
     if (new Uint32Array(wasmMemory.buffer)[module.failureAddress() / 4] === 0) return result;
     throw new Error(`the op registry is broken: ${module.failureMessage()}`);
   };
-  return checked(module.opNames()).map((name) => checked(module.describeOp(name)));
+  return {
+    ops: checked(module.opNames()).map((name) => checked(module.describeOp(name))),
+    tensorflowTypes: checked(module.tensorflowTypes()),
+  };
 }
 
 /**

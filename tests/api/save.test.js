@@ -126,7 +126,7 @@ describe('SameDiff.load', async () => {
       [edited('\\"3\\"', '\\"4\\"'), 'format', /corrupted: the graph's description/],
       [edited('version":"1"', 'version":"2"'), 'unsupported', /newer release.*version 2/],
       [edited(/nd4wasm/g, 'another'), 'format', /no nd4wasm graph/],
-      [await nd.saveNpy([1]), 'format', /not a safetensors file/],
+      [new Uint8Array(20), 'format', /not a safetensors file/],
     ]) {
       await assertRejects(nd.SameDiff.load(bytes), code, message);
     }

@@ -22,4 +22,9 @@ export const parseLines = (text) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-export const readCases = (name) => parseLines(gunzipSync(readFileSync(casePath(name))).toString());
+const readLines = (path) => parseLines(gunzipSync(readFileSync(path)).toString());
+
+export const readCases = (name) => readLines(casePath(name));
+
+/** One of the project's own files of the same form. */
+export const readFixture = (name) => readLines(new URL(`../fixtures/${name}`, import.meta.url));

@@ -2,7 +2,7 @@
 import { fail, inContext, refuse } from '../core/error.js';
 import { isPlainObject } from '../core/options.js';
 import { asBytes } from '../core/typed-array.js';
-import { type FileSource, readBytes, readLocation } from './read.js';
+import { type FileSource, inNode, readBytes, readLocation } from './read.js';
 
 /** Files by path, the files or handle of a folder pick, or the folder's address. */
 export type FolderSource =
@@ -30,7 +30,9 @@ function listed(paths: readonly string[]): string {
 
 /** The address may be that of the main file. Its query, such as a token, goes with each request. */
 function folderAt(location: URL | string, mainFile: string): Folder {
-  const [, address = '', query = ''] = /^([^?]*)(.*)$/s.exec(String(location))!;
+  // A path may hold '?' or '#'; a URL has them escaped.
+  const isPath = typeof location === 'string' && !location.includes('://') && inNode();
+  const [, address = '', query = ''] = (isPath ? /(.*)/s : /([^?#]*)([^#]*)/).exec(String(location))!;
   const base = address.endsWith(mainFile)
     ? address.slice(0, -mainFile.length)
     : address.replace(/(?<=[^/])$/, '/');

@@ -4,6 +4,8 @@ import { asBytes } from '../core/typed-array.js';
 
 export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
 
+export const inNode = (): boolean => typeof process === 'object' && !('location' in globalThis);
+
 async function readLocalFile(location: URL | string): Promise<Uint8Array> {
   // Named by a variable, so that bundlers leave Node's module out of a page.
   const specifier = 'node:fs/promises';
@@ -33,9 +35,8 @@ async function orIoError(what: string, read: () => Promise<Uint8Array>): Promise
 export function readLocation(location: URL | string): Promise<Uint8Array> {
   const text = String(location);
   return orIoError(text, async () => {
-    const inNode = typeof process === 'object' && !('location' in globalThis);
-    if (inNode && text.startsWith('file:')) return readLocalFile(new URL(text));
-    if (inNode && !/^[a-z][a-z\d+.-]+:/i.test(text)) return readLocalFile(text);
+    if (inNode() && text.startsWith('file:')) return readLocalFile(new URL(text));
+    if (inNode() && !/^[a-z][a-z\d+.-]+:/i.test(text)) return readLocalFile(text);
     return readResponse(await fetch(text));
   });
 }

@@ -46,11 +46,14 @@ export function corrupted(detail: string): never {
 const isCounts = (value: unknown): value is number[] =>
   isList(value) && value.every((item) => Number.isSafeInteger(item) && (item as number) >= 0);
 
-export const hasHeader = (file: Uint8Array): boolean => file[LENGTH_BYTES] === '{'.charCodeAt(0);
+/** Whether something else stands where the top of the length and the header's brace belong. */
+export const isOtherKind = (file: Uint8Array): boolean =>
+  file.length > LENGTH_BYTES &&
+  (file[LENGTH_BYTES - 1] !== 0 || file[LENGTH_BYTES] !== '{'.charCodeAt(0));
 
 function readHeader(file: Uint8Array): { header: Options; data: Uint8Array } {
   if (file.length <= LENGTH_BYTES) fail('format', `the file is truncated to ${file.length} bytes`);
-  if (!hasHeader(file)) {
+  if (isOtherKind(file)) {
     const start = describe(new TextDecoder().decode(file.subarray(0, 24)));
     fail('format', `this is not a safetensors file, or it is corrupted: it begins ${start}`);
   }

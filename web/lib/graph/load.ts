@@ -8,7 +8,7 @@ import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { checked, native, type NativeGraph, type Parameter } from '../core/native.js';
 import { toWord64 } from '../core/options.js';
 import { inspect } from '../files/model.js';
-import { corrupted, hasHeader, readSafetensors, type Tensor } from '../files/safetensors.js';
+import { corrupted, isOtherKind, readSafetensors, type Tensor } from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
@@ -118,7 +118,7 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: Read
 
 async function verified(file: Uint8Array): Promise<[SavedGraph, Map<string, Tensor>]> {
   const { checksumOf } = await import('../files/checksum.js');
-  if (!hasHeader(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
+  if (isOtherKind(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
   const { metadata, tensors: readTensors } = readSafetensors(file);
   const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
   if (version === undefined && text === undefined) {
