@@ -18,9 +18,10 @@ const fix = process.argv.includes('--fix');
 const checker = (name) => join(install('tidy'), 'bin', name);
 
 async function checkGeneratedPages() {
-  const { ops, tensorflowTypes } = await readRegistry(buildWasm());
+  const { ops, onnxTypes, tensorflowTypes } = await readRegistry(buildWasm());
   const pages = {
     'docs/op-reference.md': referenceText(ops),
+    'docs/onnx-ops.md': opTypesText('ONNX', onnxTypes, ops),
     'docs/tensorflow-ops.md': opTypesText('TensorFlow', tensorflowTypes, ops),
   };
   for (const [page, text] of Object.entries(pages)) {

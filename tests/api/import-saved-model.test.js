@@ -17,7 +17,8 @@ const { files, signatures } = SAVED_MODELS.module;
 const open = (name, signature, options) =>
   nd.importSavedModel(SAVED_MODELS[name].files, { signature, ...options });
 const assertOpens = (source) => assertSignature(source, undefined, signatures.serving_default);
-const refused = (source, code, message) => assertRejects(nd.importSavedModel(source), code, message);
+const refused = (source, code, message) =>
+  assertRejects(nd.importSavedModel(source), code, message);
 const renamed = (rename, given = files) =>
   Object.fromEntries(Object.entries(given).map(([path, bytes]) => [rename(path), bytes]));
 const without = (path) => Object.entries(files).filter(([other]) => other !== path);

@@ -5,7 +5,10 @@ import * as nd from '../support/nd.js';
 import { readFixture } from '../support/shared-cases.js';
 
 const recorded = Object.fromEntries(
-  readFixture('other-kinds.jsonl.gz').map(({ name, bytes }) => [name, Buffer.from(bytes, 'base64')]),
+  readFixture('other-kinds.jsonl.gz').map(({ name, bytes }) => [
+    name,
+    Buffer.from(bytes, 'base64'),
+  ]),
 );
 const pbtxt = recorded['graph.pbtxt'].toString();
 
@@ -48,6 +51,7 @@ const KINDS = {
 const READERS = {
   importTensorFlow: (bytes) => nd.importTensorFlow(bytes),
   importSavedModel: (bytes, name) => nd.importSavedModel({ [name]: bytes }),
+  importOnnx: (bytes) => nd.importOnnx(bytes),
   'SameDiff.load': (bytes) => nd.SameDiff.load(bytes),
 };
 
@@ -57,7 +61,8 @@ for (const [reader, read] of Object.entries(READERS)) {
       it(name, async () => {
         const reading = read(FILES[name], name);
         if (reader === rightReader) (await reading).dispose();
-        else await assertRejects(reading, 'format', new RegExp(`^${reader}: .*file is .*${advice}`));
+        else
+          await assertRejects(reading, 'format', new RegExp(`^${reader}: .*file is .*${advice}`));
       });
     }
   });

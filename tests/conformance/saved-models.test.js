@@ -10,7 +10,8 @@ describe('SavedModels', needs('saved-models'), () => {
     const folder = casePath(`saved-models/${name}`);
     const signatures = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
     for (const [signature, expected] of Object.entries(signatures)) {
-      it(`${name}: ${signature}`, () => assertSignature(pathToFileURL(folder), signature, expected));
+      it(`${name}: ${signature}`, () =>
+        assertSignature(pathToFileURL(folder), signature, expected));
     }
   }
 });

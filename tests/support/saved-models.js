@@ -32,7 +32,9 @@ export async function assertSignature(source, signature, { inputs, outputs, chec
   for (const sd of [imported, await nd.SameDiff.load(await imported.save())]) {
     assert.deepEqual(sd.unsupported, []);
     assert.equal(sd.outputs.length, Object.keys(outputs).length);
-    nd.scope(() => assertTensors(sd.output(arraysOf(inputs), Object.keys(outputs)), outputs, check));
+    nd.scope(() =>
+      assertTensors(sd.output(arraysOf(inputs), Object.keys(outputs)), outputs, check),
+    );
     sd.dispose();
   }
 }

@@ -32,7 +32,9 @@ function listed(paths: readonly string[]): string {
 function folderAt(location: URL | string, mainFile: string): Folder {
   // A path may hold '?' or '#'; a URL has them escaped.
   const isPath = typeof location === 'string' && !location.includes('://') && inNode();
-  const [, address = '', query = ''] = (isPath ? /(.*)/s : /([^?#]*)([^#]*)/).exec(String(location))!;
+  const [, address = '', query = ''] = (isPath ? /(.*)/s : /([^?#]*)([^#]*)/).exec(
+    String(location),
+  )!;
   const base = address.endsWith(mainFile)
     ? address.slice(0, -mainFile.length)
     : address.replace(/(?<=[^/])$/, '/');

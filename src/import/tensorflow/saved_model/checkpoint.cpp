@@ -76,7 +76,8 @@ Checkpoint::Entry Checkpoint::entry(std::string_view key) const {
   Entry entry;
   Field::each(entries_[found->second], [&](Field& field) {
     if (field.number() == kDType) entry.dtype = field.integer();
-    if (field.number() == kShape) entry.shape = parse_shape(field.bytes()).value_or(Shape{kUnknown});
+    if (field.number() == kShape)
+      entry.shape = parse_shape(field.bytes()).value_or(Shape{kUnknown});
     if (field.number() == kShard) entry.shard = field.integer();
     if (field.number() == kOffset) entry.offset = field.integer();
     if (field.number() == kSize) entry.size = field.integer();
@@ -157,9 +158,10 @@ std::string Checkpoint::string(std::string_view key, const Shards& shards) const
   check_extent(found, shards);
   std::string bytes(found.size, 0);
   shards.read(found.shard, found.offset, std::as_writable_bytes(std::span(bytes)));
-  // A varint length, its own checksum, then the text. The entry's checksum has the length as a word.
-  const size_t length_bytes = std::ranges::find_if(bytes, [](int8_t c) { return c >= 0; }) -
-                              bytes.begin() + 1;
+  // A varint length, its own checksum, then the text. The entry's checksum has the length as a
+  // word.
+  const size_t length_bytes =
+      std::ranges::find_if(bytes, [](int8_t c) { return c >= 0; }) - bytes.begin() + 1;
   const size_t start = std::min(length_bytes + sizeof(uint32_t), bytes.size());
   const uint32_t length = bytes.size() - start;
   const uint32_t crc = kernels::crc32c({reinterpret_cast<const char*>(&length), sizeof length});
