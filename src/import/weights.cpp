@@ -5,9 +5,12 @@
 namespace nd {
 namespace {
 
-constexpr std::string_view kSettings[] = {"mean", "variance",  "input_mean", "input_var", "min",
-                                          "max",  "scales",    "roi",        "ratio",     "on",
-                                          "off",  "attn_mask", "cos_cache",  "sin_cache", "window"};
+constexpr std::string_view kSettings[] = {
+    "mean",     "variance",       "input_mean", "input_var", "min",
+    "max",      "scales",         "roi",        "ratio",     "on",
+    "off",      "attn_mask",      "cos_cache",  "sin_cache", "window",
+    "exponent", "constant_value", "off_and_on", "start",     "limit",
+    "delta"};
 constexpr std::string_view kStatisticNames[] = {"moving_mean", "moving_var", "running_mean",
                                                 "running_var"};
 
@@ -27,8 +30,9 @@ uint32_t origin_of(const Graph& graph, Edge edge) {
   for (;;) {
     edge = graph.source_of(edge);
     const Node& node = graph.nodes()[edge.node];
-    const bool only_converts = is_one_of(node, {"astype", "reshape", "expand_dims", "tf.Cast",
-                                                "tf.Reshape", "tf.Switch", "onnx.Cast"});
+    const bool only_converts =
+        is_one_of(node, {"astype", "reshape", "expand_dims", "tf.Cast", "tf.Reshape", "tf.Switch",
+                         "onnx.CastLike", "onnx.Reshape"});
     if (!only_converts || node.arguments[0].edges.empty()) return edge.node;
     edge = node.arguments[0].edges[0];
   }

@@ -13,6 +13,15 @@ const BoundAttribute& subgraph_of(const OnnxNode& node, std::string_view key) {
   fail(ErrorCode::kFormat, in_node(node.name), ": ", node.type, " needs a graph for '", key, "'");
 }
 
+/// Exporters also store a formula's numbers as initializers, under names that they make up.
+bool may_be_weight(std::string_view name, const NDArray& value) {
+  if (value.size() != 1) return true;
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (name.starts_with("val_") || has("const") || has("Const") || has("scalar_tensor"))
+    return false;
+  return value.ndim() > 0 || !(has("/") || has(":") || has("eps"));
+}
+
 int one_deeper(int depth, const OnnxNode& node) {
   if (depth < kMaxDepth) return depth + 1;
   fail(ErrorCode::kLimit, in_node(node.name), ": subgraphs and calls nest at most ", kMaxDepth,
@@ -94,7 +103,8 @@ OptionalEdges Scope::translate(const OptionalEdges& arguments) {
     if (value) continue;
     value = add_source(name_for(tensor.name()), "initializer",
                        [&] { return tensor.read(importer_.files); });
-    if (importer_.graph.value_at(*value)) importer_.weights.push_back(value->node);
+    const NDArray& x = importer_.graph.value_at(*value);
+    if (x && may_be_weight(tensor.name(), x)) importer_.weights.push_back(value->node);
   }
   for (uint32_t i = 0; is_root() && i < body_.inputs.size(); ++i) {
     const ValueInfo& input = body_.inputs[i];

@@ -4,9 +4,11 @@
 
 namespace nd::onnx {
 
+std::span<const Mapping> array_mappings();
 std::span<const Mapping> math_mappings();
 
 inline constexpr MappingFamily kMappingFamilies[] = {
+    array_mappings,
     math_mappings,
 };
 
