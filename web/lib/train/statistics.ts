@@ -17,7 +17,7 @@ export function statisticsOf(sd: SameDiff): Set<string> {
     .filter(({ kind, op }) => NODE_KINDS[kind] === 'op' && BATCH_NORM.test(op))
     .flatMap(({ op, arguments: args }) =>
       opNamed(op).parameters.flatMap(({ name }, i) =>
-        /mean|var/i.test(name) ? edgesOf(args[i]) : [],
+        /^[mv]$|mean|var/i.test(name) ? edgesOf(args[i]) : [],
       ),
     );
   const names = new Set<string>();
