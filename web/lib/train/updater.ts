@@ -76,7 +76,7 @@ export class Updater {
     const { learningRate, clipNorm = Infinity, clipValue = Infinity, epsilon = 0 } = this.options;
     const scheduled = typeof learningRate === 'function' ? learningRate(state.steps) : learningRate;
     const rate = checkNumber(scheduled, `the learning rate at step ${state.steps}`, 'non-negative');
-    const { coefficients } = METHODS[this.kind];
+    const method = METHODS[this.kind];
 
     let squares = 0;
     const steps = updates.map(({ key, weights, gradient }) =>
@@ -85,7 +85,7 @@ export class Updater {
         if (!Number.isFinite(squares)) fail('diverged', 'its gradient is NaN or infinite');
         const moments = state.moments.get(key) ?? { count: 0 };
         state.moments.set(key, moments);
-        const rule = coefficients(rate, this.options as Settings, moments.count + 1);
+        const rule = method.coefficients(rate, this.options as Settings, moments.count + 1);
         for (const name of ['m', 'v'] as const) {
           const moment = rule[name] && (moments[name] ??= keep(zerosLike(weights)));
           if (
