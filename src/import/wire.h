@@ -23,6 +23,8 @@ class Field {
   static int64_t last_integer(std::string_view message, uint32_t number, int64_t absent = 0);
 
   uint32_t number() const { return reader_.tag(); }
+  /// Whether it holds bytes: a string, a message or a packed list.
+  bool is_delimited() const;
 
   std::string_view bytes();
   int64_t integer();
@@ -40,7 +42,6 @@ class Field {
   explicit Field(std::string_view message)
       : reader_(message.data(), message.size()), end_(message.data() + message.size()) {}
 
-  bool is_delimited() const;
   void take(protozero::pbf_wire_type expected);
   template <class T>
   void append_packed(std::vector<T>& values);

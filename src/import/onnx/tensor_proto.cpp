@@ -121,6 +121,19 @@ NDArray from_list(const std::vector<T>& values, DType dtype, const Shape& shape)
   return x;
 }
 
+/// Floats that are packed into one field are their own bytes, and need no list in between.
+template <class T>
+NDArray from_floats(std::string_view message, uint32_t number, DType dtype, const Shape& shape) {
+  std::string_view bytes;
+  int fields = 0;
+  Field::each(message, [&](Field& field) {
+    if (field.number() == number && ++fields == 1 && field.is_delimited()) bytes = field.bytes();
+  });
+  const uint64_t needed = static_cast<uint64_t>(element_count(shape)) * sizeof(T);
+  if (fields == 1 && bytes.size() == needed) return from_bytes(bytes, needed, dtype, shape);
+  return from_list(listed<T>(message, number), dtype, shape);
+}
+
 NDArray read_dense(std::string_view message, ExternalFiles files) {
   enum : uint8_t { kDims = 1, kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
   const Header header(message);
@@ -132,8 +145,8 @@ NDArray read_dense(std::string_view message, ExternalFiles files) {
     return from_bytes(header.is_external ? external_bytes(header, needed, files) : header.raw,
                       needed, dtype, shape);
   }
-  if (dtype == DType::kFloat32) return from_list(listed<float>(message, kFloats), dtype, shape);
-  if (dtype == DType::kFloat64) return from_list(listed<double>(message, kDoubles), dtype, shape);
+  if (dtype == DType::kFloat32) return from_floats<float>(message, kFloats, dtype, shape);
+  if (dtype == DType::kFloat64) return from_floats<double>(message, kDoubles, dtype, shape);
   uint32_t number = dtype == DType::kInt64 ? kInt64s : kInt32s;
   if (dtype == DType::kUInt32 || dtype == DType::kUInt64) number = kUInt64s;
   return from_list(listed<int64_t>(message, number), dtype, shape);

@@ -29,7 +29,11 @@ NDArray range(const NDArray& start, const NDArray& limit, const NDArray& delta,
   if (!start.has_data() || !limit.has_data() || !delta.has_data()) {
     return NDArray::without_data(start.dtype(), {kUnknown});
   }
-  const auto single = [](const NDArray& x) { return x.size() == 1 ? x.view({}, {}) : x; };
+  const auto single = [](const NDArray& x) {
+    if (x.size() != 1) return x;
+    // During inference, reshape would drop the value.
+    return inferring() ? x.view({}, {}) : reshape(x, {});
+  };
   return call("arange", {single(start), single(limit), single(delta), start.dtype()});
 }
 
