@@ -66,7 +66,7 @@ NDArray factor_or_nan(const NDArray& a) try {
   return call("cholesky", {a});
 } catch (const Error& error) {
   if (error.code() != ErrorCode::kSingular) throw;
-  if (a.ndim() == 2) return a * NAN;
+  if (a.ndim() == 2) return call("tril", {a * NAN});
   Arrays factors = unstack(a, 0);
   for (NDArray& factor : factors) factor = factor_or_nan(factor);
   return stack(factors, 0);

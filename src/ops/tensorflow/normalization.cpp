@@ -60,11 +60,15 @@ Arrays fused_batch_norm(const NDArray& x, const NDArray& scale, const NDArray& o
   const Dims& axes = channels.other_axes();
   const NDArray wide = astype(x, scale.dtype());
   const NDArray centre = is_training ? mean(wide, axes) : old_mean;
-  const NDArray centred = wide - channels.spread("a mean", centre);
+  const NDArray shift = channels.spread("a mean", centre);
+  const NDArray centred = is_training ? wide - shift : NDArray();
   const NDArray spread = is_training ? mean(square(centred), axes) : old_variance;
   const NDArray gain =
       rsqrt(channels.spread("a variance", spread) + epsilon) * channels.spread("a scale", scale);
-  const NDArray y = scale_and_offset(centred, gain, channels.spread("an offset", offset));
+  const NDArray bias = channels.spread("an offset", offset);
+  // Stored statistics fold into the offset, which leaves one pass over x.
+  const NDArray y = is_training ? scale_and_offset(centred, gain, bias)
+                                : scale_and_offset(wide, gain, bias - shift * gain);
   Arrays results{astype(y, x.dtype()),          centre, spread, centre, spread,
                  filled({}, 0.0, scale.dtype())};
   if (!is_training) return results;

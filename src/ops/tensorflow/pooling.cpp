@@ -11,6 +11,7 @@
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/index/gather.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/pad.h"
 #include "primitives/shape/slice.h"
@@ -69,6 +70,21 @@ NDArray maxima_gradient(const NDArray& x, const NDArray& /*y*/, const NDArray& g
   return pull_back(astype(x, gradient.dtype()), gradient, [&](const NDArray& watched) {
     return pool_maxima(watched, size, strides, padding, explicit_paddings, format);
   });
+}
+
+/// Adds each gradient at its position. The window has no say in that.
+NDArray scatter_to_maxima(const NDArray& x, const NDArray& gradient, const NDArray& positions,
+                          bool counts_batch) {
+  require_axes_of("an input", x, 4, "[batch, height, width, channels]");
+  require_shape_of("argmax", positions, gradient.shape());
+  require_shape_of("grad", gradient, Shape{x.dim(0)} + Shape::filled(3, kUnknown));
+  if (inferring() || gradient.size() == 0) return filled(x.shape(), 0.0, gradient.dtype());
+  const int64_t rows = counts_batch ? 1 : x.dim(0);
+  const Shape flat{rows, x.size() / rows};
+  const NDArray places = reshape(as_indices_below(flat[1], positions, "argmax"), {rows, -1});
+  return reshape(
+      scatter_add(flat, select_along_axis(flat, places, 1), reshape(gradient, {rows, -1})),
+      x.shape());
 }
 
 NDArray averages_gradient(const Shape& shape, const NDArray& gradient, const Dims& size,
@@ -131,10 +147,10 @@ NDArray dilation_filter_gradient(const NDArray& x, const NDArray& filter, const 
 #define ND_DILATION "*, strides: ints, rates: ints, padding: 'VALID'|'SAME') -> "
 #define ND_DILATION_GRADIENT "(input: array, filter: array, out_backprop: array, " ND_DILATION
 
-constexpr const char* kIntegers = "int64 values are rounded to float64.";
+constexpr const char* kMaxima = "NaN wins, and int64 values are rounded to float64.";
 
 constexpr Op kOps[] = {
-    {"tf.MaxPool(input: array, " ND_POOL "input", kIntegers, bind<pool_maxima>, kAnySizes,
+    {"tf.MaxPool(input: array, " ND_POOL "input", kMaxima, bind<pool_maxima>, kAnySizes,
      "max_pool2d"},
     {"tf.MaxPool3D(input: array, " ND_POOL "input", "", bind<pool_maxima>, kAnySizes, "max_pool3d"},
     {"tf.AvgPool(value: array, " ND_POOL "value", "", bind<pool_averages>, kAnySizes, "avg_pool2d"},
@@ -143,9 +159,12 @@ constexpr Op kOps[] = {
     {"tf.MaxPoolWithArgmax(input: array, *, ksize: ints, strides: ints, padding: 'VALID'|'SAME', "
      "Targmax: dtype = int64, include_batch_in_index: bool = false) "
      "-> output: input, argmax: Targmax",
-     kIntegers, bind<pool_and_locate>, kAnySizes, "max_pool2d"},
+     kMaxima, bind<pool_and_locate>, kAnySizes, "max_pool2d"},
     {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL "grad", "",
      bind<maxima_gradient>, kAnySizes},
+    {"tf._ScatterToMaxima(input: array, grad: array, argmax: array, *, countsBatch: bool = false) "
+     "-> output: grad",
+     "", bind<scatter_to_maxima>, kAnySizes},
     {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL "grad", "",
      bind<averages_gradient>, kAnySizes},
     {"tf.Dilation2D(input: array, filter: array, " ND_DILATION "output: input", "", bind<dilate>,

@@ -1,6 +1,9 @@
 // The gradients of elementwise functions, which stand in a graph that tf.gradients has extended.
 #include "array/elements.h"
+#include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
+#include "ops/tensorflow/gradient_rules.h"
+#include "primitives/custom_gradient.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
@@ -43,6 +46,11 @@ NDArray of_selu(const NDArray& dy, const NDArray& y) {
   return dy * where(is_negative(y), y + kSeluScale * kSeluAlpha, number(kSeluScale));
 }
 
+/// At 0, TensorFlow takes the slope of the positive side.
+constexpr Primitive kSelu{"selu", [](const Backward& b) { return of_selu(b.grad(), b.output()); }};
+
+NDArray selu(const NDArray& x) { return with_rule(kSelu, {x}, call("selu", {stop_gradient(x)})); }
+
 #define ND_FROM_RESULT(type) "tf." type "Grad(y: array, dy: array) -> z: y"
 #define ND_ACTIVATION(type, inputs) \
   "tf." type "Grad(gradients: array, " inputs ") -> backprops: gradients"
@@ -61,6 +69,7 @@ constexpr Op kOps[] = {
     {ND_ACTIVATION("Softsign", "features: array"), "", bind<of_softsign>, kAnySizes},
     {ND_ACTIVATION("Elu", "outputs: array"), "", bind<of_elu>, kAnySizes},
     {ND_ACTIVATION("Selu", "outputs: array"), "", bind<of_selu>, kAnySizes},
+    {"tf.Selu(features: array) -> activations: features", "", bind<selu>, kAnySizes, "selu"},
     {"tf.IgammaGradA(a: array, x: array) -> z: a", "", bind<igamma_grad_a>, kAnySizes},
 };
 

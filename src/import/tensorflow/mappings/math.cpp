@@ -92,7 +92,6 @@ constexpr Mapping kMappings[] = {
     {"Relu6", "relu6(x)"},
     {"LeakyRelu", "leaky_relu(x, alpha=@alpha|0.2)"},
     {"Elu", "elu(x)"},
-    {"Selu", "selu(x)"},
     {"Sigmoid", "sigmoid(x)"},
     {"Softplus", "softplus(x)"},
     {"Softsign", "softsign(x)"},
@@ -102,6 +101,9 @@ constexpr Mapping kMappings[] = {
     {"InvGrad", "tf.ReciprocalGrad"},
     {"MaxPoolV2", "tf.MaxPool"},
     {"MaxPoolGradV2 MaxPool3DGrad", "tf.MaxPoolGrad"},
+    {"MaxPoolGradWithArgmax",
+     "tf._ScatterToMaxima(input, grad, argmax, countsBatch=@include_batch_in_index, _=@ksize, "
+     "_=@strides, _=@padding)"},
     {"AvgPool3DGrad", "tf.AvgPoolGrad"},
     {"FusedBatchNorm FusedBatchNormV2", "tf.FusedBatchNormV3"},
     {"FusedBatchNormGrad FusedBatchNormGradV2", "tf.FusedBatchNormGradV3"},
