@@ -10,9 +10,10 @@ const { root } = protobuf.parse(`
     repeated float floats = 5; repeated double doubles = 6; repeated int32 ints = 7;
     repeated int64 longs = 10; repeated bool bools = 11; repeated int32 halves = 13;
   }
+  message List { repeated int64 i = 3; }
   message Attr {
     oneof value {
-      bytes s = 2; int64 i = 3; float f = 4; bool b = 5; int32 type = 6;
+      List list = 1; bytes s = 2; int64 i = 3; float f = 4; bool b = 5; int32 type = 6;
       Shape shape = 7; Tensor tensor = 8;
     }
   }
