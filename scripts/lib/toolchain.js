@@ -1,8 +1,8 @@
 // The pinned C++ toolchain, installed once into a per-user cache.
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { cache } from './cache.js';
 import { asProgress, findOnPath, progress, run, stop } from './process.js';
 
 const PACKAGES = {
@@ -16,10 +16,6 @@ const PACKAGES = {
   tidy: ['clang-tools=22.1.0', 'clang-22=22.1.0'],
   ruff: ['ruff=0.16.9'],
 };
-
-const cache =
-  process.env.ND4WASM_CACHE ??
-  join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'nd4wasm');
 
 /** @typedef {keyof typeof PACKAGES} Part */
 /** @typedef {{ env: NodeJS.ProcessEnv, cmakeArguments: string[] }} Toolchain */

@@ -5,17 +5,28 @@
 // ONNX's op types that are more than one of our ops under another name.
 namespace nd::onnx {
 
+std::span<const Op> activation_ops();
+std::span<const Op> attention_ops();
 std::span<const Op> control_ops();
+std::span<const Op> convolution_ops();
 std::span<const Op> creation_ops();
 std::span<const Op> index_ops();
+std::span<const Op> layer_ops();
+std::span<const Op> loss_ops();
 std::span<const Op> math_ops();
+std::span<const Op> normalization_ops();
+std::span<const Op> pooling_ops();
+std::span<const Op> quantized_ops();
+std::span<const Op> recurrent_ops();
 std::span<const Op> reduce_ops();
 std::span<const Op> shape_ops();
 std::span<const Op> slice_ops();
 std::span<const Op> sort_ops();
 
 inline constexpr Family kFamilies[] = {
-    control_ops, creation_ops, index_ops, math_ops, reduce_ops, shape_ops, slice_ops, sort_ops,
+    activation_ops, attention_ops, control_ops, convolution_ops,   creation_ops, index_ops,
+    layer_ops,      loss_ops,      math_ops,    normalization_ops, pooling_ops,  quantized_ops,
+    recurrent_ops,  reduce_ops,    shape_ops,   slice_ops,         sort_ops,
 };
 
 }  // namespace nd::onnx

@@ -6,10 +6,12 @@ namespace nd::onnx {
 
 std::span<const Mapping> array_mappings();
 std::span<const Mapping> math_mappings();
+std::span<const Mapping> nn_mappings();
 
 inline constexpr MappingFamily kMappingFamilies[] = {
     array_mappings,
     math_mappings,
+    nn_mappings,
 };
 
 }  // namespace nd::onnx

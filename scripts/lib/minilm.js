@@ -1,0 +1,44 @@
+// The files of a published sentence encoder (Apache-2.0), downloaded once into the per-user cache.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { cache } from './cache.js';
+
+const REPOSITORY = 'Xenova/all-MiniLM-L6-v2';
+
+const FILES = {
+  model: {
+    path: 'onnx/model.onnx',
+    sha256: '759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e',
+  },
+  quantized: {
+    path: 'onnx/model_quantized.onnx',
+    sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
+  },
+  vocabulary: {
+    path: 'vocab.txt',
+    sha256: '07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3',
+  },
+};
+
+/** @param {keyof typeof FILES} name */
+export async function readMiniLm(name) {
+  const { path, sha256 } = FILES[name];
+  const cached = join(cache, 'models', REPOSITORY, path);
+  if (existsSync(cached)) return readFileSync(cached);
+
+  const hub = process.env.HF_ENDPOINT ?? 'https://huggingface.co';
+  const url = `${hub}/${REPOSITORY}/resolve/main/${path}`;
+  console.error(`downloading ${url}`);
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  const bytes = Buffer.from(await response.arrayBuffer());
+  if (createHash('sha256').update(bytes).digest('hex') !== sha256) {
+    throw new Error(`${url} does not have the SHA-256 ${sha256}`);
+  }
+  mkdirSync(dirname(cached), { recursive: true });
+  const partial = `${cached}.${process.pid}`;
+  writeFileSync(partial, bytes);
+  renameSync(partial, cached);
+  return bytes;
+}

@@ -1,0 +1,222 @@
+#include <cmath>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/onnx/families.h"
+#include "ops/onnx/layer_parts.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/exponential.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/elementwise/trigonometric.h"
+#include "primitives/index/gather.h"
+#include "primitives/index/sequence.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/nn/pointwise.h"
+#include "primitives/nn/rows.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/pad.h"
+#include "primitives/shape/views.h"
+
+namespace nd::onnx {
+namespace {
+
+/// [batch, heads, length, size], from that or from [batch, length, heads × size].
+NDArray by_head(const char* role, const NDArray& x, std::optional<int64_t> heads) {
+  if (x.ndim() == 4) return x;
+  require_axes_of(role, x, 3, "[batch, length, hidden] or [batch, heads, length, size]");
+  return swap_axes(split_axis(x, 2, heads.value_or(0), "a number of heads"), 1, 2);
+}
+
+NDArray in_layout_of(const NDArray& given, const NDArray& y) {
+  return astype(given.ndim() == 4 ? y : merged_from(swap_axes(y, 1, 2), 2), given.dtype());
+}
+
+/// Each head of b serves a run of a's heads, whose rows then stack into one product.
+NDArray grouped_product(const NDArray& a, const NDArray& b) {
+  const NDArray runs = split_axis(a, 1, known_size(b.dim(1)), "a number of key heads");
+  const Shape stacked{a.dim(0), b.dim(1), multiply_sizes(runs.dim(2), a.dim(2)), a.dim(3)};
+  return reshape(matmul(reshape(runs, stacked), b), a.shape().first(3) + Shape{b.dim(3)});
+}
+
+double default_scale(const NDArray& query) {
+  return 1 / std::sqrt(static_cast<double>(query.dim(-1)));
+}
+
+NDArray allow_only(const NDArray& allowed, const NDArray& scores) {
+  return where(allowed, scores, number(-INFINITY));
+}
+
+/// A mask that is too short forbids the rest. Before opset 24, one column broadcasts instead.
+NDArray masked(const NDArray& scores, const NDArray& mask, int64_t opset) {
+  NDArray bias = mask.dtype() == DType::kBool ? allow_only(mask, scalar(0, scores.dtype()))
+                                              : astype(mask, scores.dtype());
+  if (mask.ndim() > 0 && (opset >= 24 || mask.dim(-1) != 1)) {
+    if (inferring()) return scores;
+    Dims widths = Dims::filled(2 * mask.ndim(), 0);
+    widths.back() = scores.dim(-1) - mask.dim(-1);
+    if (widths.back() > 0) bias = pad(bias, widths, PadMode::kConstant, number(-INFINITY));
+  }
+  require_broadcast_of("attn_mask", bias, scores.shape());
+  return scores + bias;
+}
+
+NDArray after_past(const NDArray& past, const NDArray& x) {
+  return past ? concat({past, x}, 2) : x;
+}
+
+Arrays attention(const NDArray& given_query, const NDArray& given_key, const NDArray& given_value,
+                 const NDArray& mask, const NDArray& past_key, const NDArray& past_value,
+                 const NDArray& lengths, std::optional<int64_t> query_heads,
+                 std::optional<int64_t> key_heads, std::optional<double> scale, double softcap,
+                 bool causal, DType softmax_dtype, int64_t shown_stage, int64_t opset) {
+  if (!past_key != !past_value) {
+    fail(ErrorCode::kArgument, "expected both past_key and past_value, or neither");
+  }
+  if (shown_stage < 0 || shown_stage > 3) {
+    fail(ErrorCode::kArgument, "expected a qk_matmul_output_mode from 0 to 3, got ", shown_stage);
+  }
+  const NDArray query = by_head("Q", given_query, query_heads);
+  const NDArray key = after_past(past_key, by_head("K", given_key, key_heads));
+  const NDArray value = after_past(past_value, by_head("V", given_value, key_heads));
+  require_shape_of("keys", key, {query.dim(0), kUnknown, kUnknown, query.dim(3)});
+  require_shape_of("values", value, key.shape().first(3) + Shape{kUnknown});
+  require_shape_of("nonpad_kv_seqlen", lengths, {query.dim(0)});
+
+  const Precision precision({query, key, value});
+  NDArray shown;
+  NDArray scores;
+  int64_t stage = 0;
+  const auto advance = [&](const NDArray& next) {
+    scores = next;
+    if (stage++ == shown_stage) shown = next;
+  };
+  advance(grouped_product(precision.widen(query) * scale.value_or(default_scale(query)),
+                          swap_axes(key, 2, 3)));
+  advance(softcap > 0 ? tanh(scores / softcap) * softcap : scores);
+  if (mask) scores = masked(scores, mask, opset);
+  const NDArray columns = iota(key.dim(2), DType::kInt64);
+  if (causal) {
+    const NDArray first = integer_number(past_key ? past_key.dim(2) : 0);
+    const NDArray rows = sequence(first, integer_number(1), query.dim(2), DType::kInt64);
+    scores = allow_only(less_equal(columns, expand_dims(rows, {1})), scores);
+  }
+  advance(lengths ? allow_only(less(columns, along_axis(lengths, 0, 4)), scores) : scores);
+  const NDArray wide = astype(scores, widen_half(promote(scores.dtype(), softmax_dtype)));
+  advance(precision.widen(softmax_rows(wide, SoftmaxKind::kMasked)));
+  return {in_layout_of(given_query, grouped_product(scores, value)), key, value,
+          astype(shown, query.dtype())};
+}
+
+NDArray rotary_embedding(const NDArray& given, const NDArray& cos_cache, const NDArray& sin_cache,
+                         const NDArray& positions, std::optional<int64_t> heads, int64_t rotated,
+                         bool interleaved) {
+  const Precision precision({given});
+  const NDArray x = by_head("X", precision.widen(given), heads);
+  const int64_t size = known_size(x.dim(3));
+  if (rotated == 0) rotated = size;
+  if (rotated < 0 || rotated > size || rotated % 2 != 0) {
+    fail(ErrorCode::kArgument, "expected an even rotary_embedding_dim of at most ", size, ", got ",
+         rotated);
+  }
+  const auto angles = [&](NDArray cache) {
+    if (positions) {
+      require_axes_of("a cache", cache, 2, "[positions, rotary_embedding_dim / 2]");
+      cache = take(cache, as_indices_below(cache.dim(0), positions, "position_ids"), 0);
+    }
+    require_shape_of("angles", cache, {kUnknown, kUnknown, rotated / 2});
+    require_broadcast_of("angles", cache, {x.dim(0), x.dim(2), rotated / 2});
+    return expand_dims(cache, {1});
+  };
+  const NDArray cos = angles(cos_cache);
+  const NDArray sin = angles(sin_cache);
+  const Arrays parts = split_into(x, 3, {rotated, size - rotated});
+  const int64_t axis = interleaved ? 4 : 3;
+  const Arrays pair =
+      unstack(split_axis(parts[0], 3, interleaved ? rotated / 2 : 2, "a size"), axis);
+  const NDArray turned =
+      merged_from(stack({pair[0] * cos - pair[1] * sin, pair[0] * sin + pair[1] * cos}, axis), 3);
+  return in_layout_of(given, rotated == size ? turned : concat({turned, parts[1]}, 3));
+}
+
+/// A bit for the gate, and one for the delta rule.
+enum class UpdateRule : uint8_t { kLinear, kGated, kDelta, kGatedDelta };
+
+/// `chunk_size` is a hint that changes no result.
+Arrays linear_attention(const NDArray& given_query, const NDArray& given_key,
+                        const NDArray& given_value, const NDArray& past, const NDArray& given_decay,
+                        const NDArray& given_rate, int64_t query_heads, int64_t heads, double scale,
+                        UpdateRule rule, int64_t /*chunk_size*/) {
+  if (static_cast<UpdateRule>((given_decay ? 1 : 0) | (given_rate ? 2 : 0)) != rule) {
+    fail(ErrorCode::kArgument,
+         "expected decay with just the gated update rules, and beta with just the delta rules");
+  }
+  const Precision precision({given_query, past});
+  const auto unpack = [&](const char* role, const NDArray& x, int64_t count) {
+    require_shape_of(role, x, {given_query.dim(0), given_query.dim(1), kUnknown});
+    return x ? by_head(role, precision.widen(x), count) : x;
+  };
+  require_axes_of("query", given_query, 3, "[batch, length, hidden]");
+  const NDArray query = unpack("query", given_query, query_heads);
+  const NDArray key = unpack("key", given_key, heads);
+  const NDArray value = unpack("value", given_value, heads);
+  const NDArray decay = unpack("decay", given_decay, heads);
+  require_axes_of("beta", given_rate, 3, "[batch, length, heads or 1]");
+  const NDArray rate =
+      given_rate ? unpack("beta", given_rate, known_size(given_rate.dim(2))) : given_rate;
+  require_shape_of("keys", key, key.shape().first(3) + Shape{query.dim(3)});
+  require_broadcast_of("decay", decay, key.shape());
+  require_broadcast_of("beta", rate, key.shape().first(3) + Shape{1});
+  const Shape state_shape{key.dim(0), heads, key.dim(3), value.dim(3)};
+  require_shape_of("a past_state", past, state_shape);
+
+  NDArray state = past ? precision.widen(past) : filled(state_shape, 0.0, precision.working());
+  NDArray y;
+  if (inferring() || key.size() == 0) {
+    y = grouped_product(query, state);
+  } else {
+    const Dims ones = Dims::filled(checked_pieces(key.dim(2)), 1);
+    const auto steps = [&](const NDArray& x) { return x ? split_into(x, 2, ones) : Arrays(); };
+    const Arrays keys = steps(key);
+    const Arrays values = steps(value);
+    const Arrays gates = steps(decay ? exp(decay) : decay);
+    const Arrays rates = steps(rate);
+    Arrays reads = steps(query);
+    for (size_t t = 0; t < reads.size(); ++t) {
+      if (decay) state = state * swap_axes(gates[t], 2, 3);
+      const NDArray written = rate ? rates[t] * (values[t] - matmul(keys[t], state)) : values[t];
+      state = scale_and_offset(swap_axes(keys[t], 2, 3), written, state);
+      reads[t] = grouped_product(reads[t], state);
+    }
+    y = concat(reads, 2);
+  }
+  return {in_layout_of(given_query, y * (scale == 0 ? default_scale(query) : scale)),
+          astype(state, (past ? past : given_query).dtype())};
+}
+
+constexpr Op kOps[] = {
+    {"onnx.Attention(Q: array, K: array, V: array, attn_mask: array?, past_key: array?, "
+     "past_value: array?, nonpad_kv_seqlen: indices?, *, q_num_heads: int?, kv_num_heads: int?, "
+     "scale: float?, softcap: float = 0, is_causal: bool = false, "
+     "softmax_precision: dtype = float32, qk_matmul_output_mode: int = 0, opset: int) "
+     "-> Y: Q, present_key: K, present_value: V, qk_matmul_output: Q",
+     "A query that may attend nowhere gives zeros.", bind<attention>, kAnySizes,
+     "scaled_dot_product_attention"},
+    {"onnx.RotaryEmbedding(x: array, cos_cache: array, sin_cache: array, position_ids: indices?, "
+     "*, num_heads: int?, rotary_embedding_dim: int = 0, interleaved: bool = false) -> y: x",
+     "", bind<rotary_embedding>, kAnySizes},
+    {"onnx.LinearAttention(query: array, key: array, value: array, past_state: array?, "
+     "decay: array?, beta: array?, *, q_num_heads: int, kv_num_heads: int, scale: float = 0, "
+     "update_rule: 'linear'|'gated'|'delta'|'gated_delta' = 'gated_delta', chunk_size: int = 64) "
+     "-> y: query, present_state: past_state|query",
+     "", bind<linear_attention>, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> attention_ops() { return kOps; }
+
+}  // namespace nd::onnx

@@ -1,0 +1,98 @@
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/nn/window_options.h"
+#include "ops/onnx/families.h"
+#include "ops/onnx/layer_parts.h"
+#include "ops/onnx/window.h"
+#include "primitives/conv/convolve.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/nn/pointwise.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
+
+namespace nd::onnx {
+namespace {
+
+void convolution(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const NDArray weights = arguments.array(1);
+  const Window window(arguments, x, weights);
+  results = {
+      window.call("conv", {x, weights, arguments.array(2)}, {"groups", window.integer("group")})};
+}
+
+/// Crops the full result to the sizes, or extends it at its end.
+void crop_to(const Dims& sizes, const Window& window, Sliding& sliding) {
+  const Dims extra = window.per_axis("output_padding", 0);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    const int64_t last = multiply_sizes(known_size(sliding.output[axis]) - 1, sliding.stride[axis]);
+    const int64_t span = (known_size(sliding.size[axis]) - 1) * sliding.dilation[axis] + 1;
+    if (sizes[axis] < 0) fail(ErrorCode::kArgument, "expected sizes for output_shape, got ", sizes);
+    const int64_t total = std::max<int64_t>(add_sizes(last, span + extra[axis]) - sizes[axis], 0);
+    sliding.before[axis] = (total + (window.auto_pad() != "same")) / 2;
+    sliding.after[axis] = total - sliding.before[axis];
+  }
+  sliding.input = sizes;
+}
+
+void transposed_convolution(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const NDArray weights = arguments.array(1);
+  const NDArray bias = arguments.array(2);
+  const Window window(arguments, x, weights);
+  const int64_t groups = window.integer("group");
+  require_shape_of("weights", weights, Shape{x.dim(1)} + weights.shape().from(1));
+  split_axis(weights, 0, groups, "a group");
+  require_shape_of("a bias", bias, {multiply_sizes(weights.dim(1), groups)});
+
+  Sliding sliding = window.onto();
+  if (const auto index = window.find("output_shape")) {
+    // Some exporters write the batch and the channels too.
+    const Dims shape = arguments.integers(*index);
+    crop_to(shape.size() == x.ndim() ? shape.from(2) : window.per_axis("output_shape", -1), window,
+            sliding);
+  }
+  const DType working = widen_half(image_dtype({x, weights, bias}));
+  const NDArray y =
+      convolve_transposed(move_axis(astype(x, working), 1, -1),
+                          move_axes(astype(weights, working), {0, 1}, {-1, -2}), sliding, groups);
+  results = {astype(move_axis(bias ? y + bias : y, -1, 1), x.dtype())};
+}
+
+enum class Activation : uint8_t { kNone, kSilu, kSwish };
+
+Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                          const NDArray& past, Activation activation) {
+  require_axes_of("x", x, 3, "[batch, channels, length]");
+  require_shape_of("weights", weights, {x.dim(1), 1, kUnknown});
+  const Shape state{x.dim(0), x.dim(1), known_size(weights.dim(2)) - 1};
+  require_shape_of("a past_state", past, state);
+  const NDArray whole = concat({past ? past : filled(state, 0.0, x.dtype()), x}, 2);
+  const Arrays parts = split_into(whole, 2, {x.dim(2), state[2]});
+  if (x.size() == 0) return parts;
+  const Precision precision({x});
+  const NDArray y = call("depthwise_conv1d", {precision.widen(whole), weights, bias},
+                         {{"layout", "channelsFirst"}});
+  return {precision.finish(activation == Activation::kNone ? y : silu(y)), parts[1]};
+}
+
+#define ND_OPERANDS "(x: array, weights: array, bias: array?"
+
+constexpr Op kOps[] = {
+    {"onnx.Conv" ND_OPERANDS ", *, group: int = 1, " ND_ONNX_WINDOW ") -> y: x", kWindowLimit,
+     convolution, kAnySizes, "conv2d"},
+    {"onnx.ConvTranspose" ND_OPERANDS ", *, group: int = 1, output_padding: ints?, "
+     "output_shape: ints?, " ND_ONNX_WINDOW ") -> y: x",
+     kWindowLimit, transposed_convolution, kAnySizes, "conv_transpose2d"},
+    {"onnx.CausalConvWithState" ND_OPERANDS ", past_state: array?, *, "
+     "activation: 'none'|'silu'|'swish' = 'none') -> y: x, present_state: x",
+     "", bind<causal_convolution>, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> convolution_ops() { return kOps; }
+
+}  // namespace nd::onnx

@@ -1,0 +1,115 @@
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/onnx/families.h"
+#include "ops/onnx/layer_parts.h"
+#include "ops/onnx/window.h"
+#include "primitives/conv/pool.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/index/gather.h"
+#include "primitives/index/sequence.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/views.h"
+
+namespace nd::onnx {
+namespace {
+
+/// Where each maximum stands in the flattened x. Column-major order reverses only the spatial axes.
+NDArray indices_of_maxima(const NDArray& x, const Sliding& sliding, bool column_major) {
+  const NDArray image = move_axis(astype(x, widen_half(float_for(x.dtype()))), 1, -1);
+  const NDArray positions = move_axis(max_positions(image, sliding), -1, 1);
+  if (inferring()) return astype(positions, DType::kInt64);
+  Dims order = Dims::iota(x.ndim());
+  Shape stored = x.shape();
+  if (column_major) {
+    std::reverse(order.begin() + 2, order.end());
+    std::reverse(stored.begin() + 2, stored.end());
+  }
+  const NDArray indices = permute(reshape(iota(x.size(), DType::kInt64), stored), order);
+  return take(ravel(move_axis(indices, 1, -1)), positions, 0);
+}
+
+void max_pooling(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const Window window(arguments, x);
+  results = {window.call("max_pool", {x, window.size()}, {"ceilMode", window.flag("ceil_mode")})};
+  if (window.integer("outputs") == 1) return;
+  results.push_back(indices_of_maxima(x, window.over(), window.flag("storage_order")));
+}
+
+void average_pooling(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const Window window(arguments, x);
+  results = {window.call("avg_pool", {x, window.size()}, {"ceilMode", window.flag("ceil_mode")},
+                         {"countIncludePad", window.flag("count_include_pad")})};
+}
+
+void lp_pooling(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const Window window(arguments, x);
+  Sliding sliding = window.over();
+  // With padding under every overhang, all averages have the same divisor.
+  for (size_t axis = 0; axis < sliding.after.size(); ++axis) {
+    sliding.after[axis] += sliding.stride[axis];
+  }
+  const auto total = [&](const NDArray& powers) {
+    return average_pool(powers, sliding, true) * static_cast<double>(element_count(sliding.size));
+  };
+  const Precision precision({x});
+  const NDArray y = lp_norm(move_axis(precision.widen(x), 1, -1), window.integer("p"), total);
+  results = {precision.finish(move_axis(y, -1, 1))};
+}
+
+NDArray global_lp_pool(const NDArray& x, int64_t p) {
+  const Dims spatial = Dims::iota(x.ndim()).from(normalize_axis(1, x.ndim()) + 1);
+  const Precision precision({x});
+  return precision.finish(
+      lp_norm(precision.widen(x), p, [&](const NDArray& z) { return sum(z, spatial, true); }));
+}
+
+void max_unpooling(const Arguments& arguments, Arrays& results) {
+  const NDArray x = arguments.array(0);
+  const NDArray indices = arguments.array(1);
+  require_shape_of("indices", indices, x.shape());
+  const Shape least =
+      x.shape().first(std::min<size_t>(x.ndim(), 2)) + Window(arguments, x).onto().input;
+  const Shape shape = arguments.has(2) ? arguments.integers(2) : least;
+  if (inferring()) {
+    results = {NDArray::without_data(x.dtype(), shape)};
+    return;
+  }
+  if (shape.size() != least.size() || !std::ranges::equal(shape, least, std::greater_equal())) {
+    fail(ErrorCode::kShape, "expected an output_shape of at least ", least, ", got ", shape);
+  }
+  const Shape flat{checked_element_count(least)};
+  const Selection places = select_slices(flat, as_indices_below(flat[0], indices, "indices"), 0);
+  const NDArray y =
+      reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), least);
+  results = {embed(y, Dims::filled(x.ndim(), 0), Dims::filled(x.ndim(), 1), shape)};
+}
+
+#define ND_POOL(type, options) \
+  "onnx." type "(x: array, *, " options ", ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x"
+
+constexpr Op kOps[] = {
+    {ND_POOL("MaxPool", "storage_order: bool = false, outputs: int") ", indices: int64",
+     kWindowLimit, max_pooling, kAnySizes, "max_pool2d"},
+    {ND_POOL("AveragePool", "count_include_pad: bool = false"), kWindowLimit, average_pooling,
+     kAnySizes, "avg_pool2d"},
+    {ND_POOL("LpPool", "p: int = 2"), kWindowLimit, lp_pooling, kAnySizes},
+    {"onnx.GlobalLpPool(x: array, *, p: int = 2) -> y: quotient(x)", "", bind<global_lp_pool>,
+     kAnySizes},
+    {"onnx.MaxUnpool(x: array, indices: indices, output_shape: shape?, *, " ND_ONNX_STEPS
+     ") -> y: x",
+     "As in ONNX's reference, the indices count within the shape that the attributes give, and "
+     "output_shape pads that. onnxruntime counts them within output_shape.",
+     max_unpooling, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> pooling_ops() { return kOps; }
+
+}  // namespace nd::onnx

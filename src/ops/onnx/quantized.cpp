@@ -1,0 +1,221 @@
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/nn/operands.h"
+#include "ops/onnx/families.h"
+#include "ops/onnx/layer_parts.h"
+#include "ops/onnx/window.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/index/gather.h"
+#include "primitives/index/sequence.h"
+#include "primitives/linalg/integer_matmul.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/pad.h"
+#include "primitives/shape/views.h"
+
+namespace nd::onnx {
+namespace {
+
+constexpr DType kFloat = DType::kFloat32;
+
+/// A scale or zero point, or null, ready to broadcast against x: one value, one for each slice
+/// across the axis, or one for each block along it.
+NDArray spread(const char* role, const NDArray& values, const NDArray& x, int64_t axis,
+               int64_t block = 0) {
+  if (!values) return values;
+  if (block < 0) fail(ErrorCode::kArgument, "expected a block_size of 0 or more, got ", block);
+  if (values.size() == 1) return reshape(values, {});
+  if (inferring()) return NDArray::without_data(values.dtype(), {});
+  const size_t along = normalize_axis(axis, x.ndim());
+  const int64_t size = x.dim(axis);
+  if (block == 0) {
+    require_shape_of(role, values, {size});
+    return along_axis(values, axis, x.ndim());
+  }
+  Shape shape = x.shape();
+  shape[along] = size / block + (size % block != 0);
+  require_shape_of(role, values, shape);
+  return take(values, floor_divide(iota(size, DType::kInt64), integer_number(block)), axis);
+}
+
+/// Floats rounded to even, moved by the zero point, and saturated.
+NDArray to_levels(const NDArray& x, const NDArray& zero, DType dtype) {
+  if (!is_integer(dtype) || size_of(dtype) > 2) {
+    fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
+  }
+  const double highest = largest_value(dtype);
+  const NDArray levels = rint(astype(x, widen_half(x.dtype())));
+  return astype(clip(zero ? levels + zero : levels,
+                     number(is_signed_integer(dtype) ? -highest - 1 : 0), number(highest)),
+                dtype);
+}
+
+/// `saturate` concerns only the 8-bit floats.
+NDArray quantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                 int64_t block, std::optional<DType> dtype, std::optional<DType> precision,
+                 bool /*saturate*/) {
+  if (zero && dtype && zero.dtype() != *dtype) {
+    fail(ErrorCode::kDType, "expected a zero point of ", *dtype, ", got ", zero.dtype());
+  }
+  const DType working = precision.value_or(scale.dtype());
+  return to_levels(astype(x, working) / spread("a scale", astype(scale, working), x, axis, block),
+                   spread("a zero point", zero, x, axis, block),
+                   zero ? zero.dtype() : dtype.value_or(DType::kUInt8));
+}
+
+NDArray dequantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                   int64_t block, std::optional<DType> dtype) {
+  NDArray levels = astype(x, kFloat);
+  if (zero) levels = levels - spread("a zero point", astype(zero, kFloat), x, axis, block);
+  return astype(levels * spread("a scale", scale, x, axis, block), dtype.value_or(scale.dtype()));
+}
+
+Arrays quantize_dynamically(const NDArray& given) {
+  const NDArray x = astype(given, kFloat);
+  const NDArray origin = scalar(0, kFloat);
+  const NDArray low = x.size() == 0 ? origin : minimum(min(x), origin);
+  const NDArray high = x.size() == 0 ? origin : maximum(max(x), origin);
+  const NDArray scale = where(equal(low, high), number(1), (high - low) / 255);
+  const NDArray zero = to_levels(-low / scale, {}, DType::kUInt8);
+  return {to_levels(x / scale, zero, DType::kUInt8), scale, zero};
+}
+
+/// Sums in units of a_scale × b_scale, in those of the result.
+NDArray requantize(const NDArray& sums, const NDArray& a_scale, const NDArray& b_scale,
+                   const NDArray& y_scale, const NDArray& y_zero) {
+  const NDArray factor = astype(a_scale, kFloat) * b_scale / y_scale;
+  require_broadcast_of("the scales", factor, sums.shape());
+  require_broadcast_of("y_zero_point", y_zero, sums.shape());
+  return to_levels(astype(sums, kFloat) * factor, y_zero, y_zero.dtype());
+}
+
+/// One value as a scalar, and a vector that runs along the rows as a column.
+NDArray for_operand(const NDArray& values, bool is_left) {
+  if (values && values.size() == 1) return reshape(values, {});
+  return values && is_left && values.ndim() == 1 ? expand_dims(values, {1}) : values;
+}
+
+NDArray matmul_integer(const NDArray& a, const NDArray& b, const NDArray& a_zero,
+                       const NDArray& b_zero) {
+  return integer_matmul(a, for_operand(a_zero, true), b, for_operand(b_zero, false));
+}
+
+NDArray quantized_matmul(const NDArray& a, const NDArray& a_scale, const NDArray& a_zero,
+                         const NDArray& b, const NDArray& b_scale, const NDArray& b_zero,
+                         const NDArray& y_scale, const NDArray& y_zero) {
+  return requantize(matmul_integer(a, b, a_zero, b_zero), for_operand(a_scale, true),
+                    for_operand(b_scale, false), for_operand(y_scale, true),
+                    for_operand(y_zero, true));
+}
+
+/// [batch, channels × taps, pixels], with the zero point in the padding.
+NDArray patches_of(const NDArray& x, const NDArray& zero, const Sliding& sliding) {
+  Dims widths = Dims::filled(4, 0);
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    widths = widths + Dims{sliding.before[axis], sliding.after[axis]};
+  }
+  const NDArray padded = std::ranges::max(widths) == 0
+                             ? x
+                             : pad(x, widths, PadMode::kConstant, zero ? zero : number(0));
+  Dims tap_strides = padded.strides();
+  Dims pixel_strides = padded.strides().from(2);
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    tap_strides[2 + axis] *= sliding.size[axis] > 1 ? sliding.dilation[axis] : 0;
+    pixel_strides[axis] *= sliding.output[axis] > 1 ? sliding.stride[axis] : 0;
+  }
+  const Shape taps = x.shape().first(2) + sliding.size;
+  return reshape(padded.view(taps + sliding.output, tap_strides + pixel_strides),
+                 {x.dim(0), element_count(taps.from(1)), element_count(sliding.output)});
+}
+
+/// Up to this many products of two differences of bytes add up exactly in float32.
+constexpr int64_t kExactTerms = (1 << 24) / (255 * 255);
+
+NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const NDArray& given_x_zero,
+                          const NDArray& weights, const NDArray& given_weight_zero) {
+  const Window window(arguments, x, weights);
+  const int64_t groups = window.integer("group");
+  require_bytes(x, given_x_zero);
+  require_bytes(weights, given_weight_zero);
+  require_broadcast_of("x_zero_point", given_x_zero, {1});
+  const NDArray x_zero = for_operand(given_x_zero, false);
+  const NDArray weight_zero = spread("a w_zero_point", given_weight_zero, weights, 0);
+
+  // The float kernels are the faster for groups and for few channels.
+  const bool is_thin = groups > 1 || weights.dim(1) < 8 || x.size() == 0;
+  if (inferring() || (is_thin && element_count(weights.shape().from(1)) <= kExactTerms)) {
+    const auto centred = [](const NDArray& levels, const NDArray& zero) {
+      return zero ? astype(levels, kFloat) - zero : astype(levels, kFloat);
+    };
+    return astype(window.call("conv", {centred(x, x_zero), centred(weights, weight_zero)},
+                              {"groups", groups}),
+                  DType::kInt32);
+  }
+  const auto as_matrices = [&](const NDArray& filters) {
+    if (!filters || filters.ndim() == 0) return filters;
+    return merged_from(split_axis(filters, 0, groups, "a group"), 2);
+  };
+  const NDArray filters = as_matrices(weights);
+  require_shape_of("x", x,
+                   Shape{x.dim(0), multiply_sizes(weights.dim(1), groups)} + x.shape().from(2));
+  const Sliding sliding = window.over();
+  const NDArray patches = split_axis(patches_of(x, x_zero, sliding), 1, groups, "a group");
+  return reshape(integer_matmul(filters, as_matrices(weight_zero), patches, x_zero),
+                 Shape{x.dim(0), weights.dim(0)} + sliding.output);
+}
+
+void conv_integer(const Arguments& arguments, Arrays& results) {
+  results = {convolve_integers(arguments, arguments.array(0), arguments.array(2),
+                               arguments.array(1), arguments.array(3))};
+}
+
+void quantized_conv(const Arguments& arguments, Arrays& results) {
+  enum Input : uint8_t { kX, kXScale, kXZero, kW, kWScale, kWZero, kYScale, kYZero, kBias };
+  NDArray sums = convolve_integers(arguments, arguments.array(kX), arguments.array(kXZero),
+                                   arguments.array(kW), arguments.array(kWZero));
+  const auto by_channel = [&](Input input) {
+    return spread("a scale or bias", arguments.array(input), sums, 1);
+  };
+  if (arguments.has(kBias)) sums = sums + by_channel(kBias);
+  results = {requantize(sums, by_channel(kXScale), by_channel(kWScale), by_channel(kYScale),
+                        by_channel(kYZero))};
+}
+
+#define ND_QUANTIZED(name) name ": array, " name "_scale: array, " name "_zero_point: array"
+#define ND_RESULT "y_scale: array, y_zero_point: array"
+#define ND_GRANULARITY                                                                     \
+  "(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, block_size: int = 0, " \
+  "output_dtype: dtype?"
+
+constexpr Op kOps[] = {
+    {"onnx.QuantizeLinear" ND_GRANULARITY ", precision: dtype?, saturate: bool = true) "
+     "-> y: zero_point|output_dtype|uint8",
+     "To integers of 8 or 16 bits.", bind<quantize>, kAnySizes},
+    {"onnx.DequantizeLinear" ND_GRANULARITY ") -> y: output_dtype|x_scale",
+     "From integers of 8 bits or more.", bind<dequantize>, kAnySizes},
+    {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
+     bind<quantize_dynamically>, kAnySizes},
+    {"onnx.MatMulInteger(a: array, b: array, a_zero_point: array?, b_zero_point: array?) "
+     "-> y: int32",
+     "", bind<matmul_integer>, kAnySizes},
+    {"onnx.QLinearMatMul(" ND_QUANTIZED("a") ", " ND_QUANTIZED("b") ", " ND_RESULT
+                                                                    ") -> y: y_zero_point",
+     "", bind<quantized_matmul>, kAnySizes},
+    {"onnx.ConvInteger(x: array, w: array, x_zero_point: array?, w_zero_point: array?, *, "
+     "group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
+     kWindowLimit, conv_integer, kAnySizes},
+    {"onnx.QLinearConv(" ND_QUANTIZED("x") ", " ND_QUANTIZED(
+         "w") ", " ND_RESULT ", bias: array?, *, group: int = 1, " ND_ONNX_WINDOW
+              ") -> y: y_zero_point",
+     kWindowLimit, quantized_conv, kAnySizes},
+};
+
+}  // namespace
+
+std::span<const Op> quantized_ops() { return kOps; }
+
+}  // namespace nd::onnx

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "array/ndarray.h"
+
+namespace nd {
+
+/// Refuses levels that are not int8 or uint8, and a zero point, if any, of another dtype than
+/// theirs.
+void require_bytes(const NDArray& levels, const NDArray& zero);
+
+/// matmul(a - a_zero, b - b_zero) for 8-bit integers, exact in int32. A zero point may be null.
+/// That of a is the same along a row, and that of b along a column.
+NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b,
+                       const NDArray& b_zero);
+
+}  // namespace nd

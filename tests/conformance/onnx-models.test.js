@@ -1,0 +1,71 @@
+// Full-size models beside onnxruntime-web.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { describe, it } from 'node:test';
+import * as ort from 'onnxruntime-web';
+import { readMiniLm } from '../../scripts/lib/minilm.js';
+import { embeddingsOf, tokenizerOf } from '../../web/examples/sentence-encoder.js';
+import { assertClose } from '../support/assertions.js';
+import * as nd from '../support/nd.js';
+import { casePath, needs } from '../support/shared-cases.js';
+
+ort.env.wasm.numThreads = 1;
+
+/** The model's first output, from us and from onnxruntime-web. */
+async function runBoth(model, feeds) {
+  const session = await ort.InferenceSession.create(model);
+  const [name] = session.outputNames;
+  const tensors = Object.entries(feeds).map(([key, x]) => [
+    key,
+    new ort.Tensor(x.dtype, x.data(), x.shape),
+  ]);
+  const { data, dims } = (await session.run(Object.fromEntries(tensors)))[name];
+  await session.release();
+  const sd = await nd.importOnnx(model);
+  const ours = sd.output(feeds, [name])[name];
+  sd.dispose();
+  return { ours, theirs: nd.array(data).reshape(dims) };
+}
+
+describe('MobileNetV2', needs('bench/mobilenet_v2.onnx'), () => {
+  it("gives onnxruntime-web's logits", async () => {
+    const image = nd.random.normal([1, 3, 224, 224], 0, 1, { rng: new nd.Generator(1) });
+    const model = readFileSync(casePath('bench/mobilenet_v2.onnx'));
+    const { ours, theirs } = await runBoth(model, { input: image });
+    assertClose(ours, theirs, { rtol: 0, atol: 1e-4 * nd.abs(theirs).max().item() });
+  });
+});
+
+const optIn = process.env.ND4WASM_MODELS ? {} : { skip: 'set ND4WASM_MODELS=1 to download it' };
+
+describe('all-MiniLM-L6-v2', optIn, () => {
+  const SENTENCES = [
+    'Hello, world!',
+    'Knead the dough, let it rise, and bake it for an hour.',
+    'Tokenizers cut unfamiliar words, like “antidisestablishmentarianism”, into pieces.',
+  ];
+  const tokenized = async () => tokenizerOf((await readMiniLm('vocabulary')).toString())(SENTENCES);
+
+  async function embedBoth(file) {
+    const feeds = await tokenized();
+    const { ours, theirs } = await runBoth(await readMiniLm(file), feeds);
+    return [ours, theirs].map((states) => embeddingsOf(states, feeds.attention_mask));
+  }
+
+  it("has BERT's tokens", async () => {
+    const ids = (await tokenized()).input_ids.slice('0, :7').astype('int32');
+    assert.deepEqual([...ids.data()], [101, 7592, 1010, 2088, 999, 102, 0]);
+  });
+
+  it("gives onnxruntime-web's states within 1e-4", async () => {
+    const { ours, theirs } = await runBoth(await readMiniLm('model'), await tokenized());
+    assertClose(ours, theirs, { rtol: 0, atol: 1e-4 });
+  });
+
+  // A rounding error that crosses a level changes an activation by a whole step.
+  it("comes close to onnxruntime-web's embeddings when quantised", async () => {
+    const [ours, theirs] = await embedBoth('quantized');
+    const cosine = ours.multiply(theirs).sum(1).min().item();
+    assert.ok(cosine > 0.99, `the least cosine is ${cosine}`);
+  });
+});
