@@ -31,7 +31,7 @@ describe('MobileNetV2', needs('bench/mobilenet_v2.onnx'), () => {
   it("gives onnxruntime-web's logits", async () => {
     const image = nd.random.normal([1, 3, 224, 224], 0, 1, { rng: new nd.Generator(1) });
     const model = readFileSync(casePath('bench/mobilenet_v2.onnx'));
-    const { ours, theirs } = await runBoth(model, { input: image });
+    const { ours, theirs } = await runBoth(model, { x: image });
     assertClose(ours, theirs, { rtol: 0, atol: 1e-4 * nd.abs(theirs).max().item() });
   });
 });

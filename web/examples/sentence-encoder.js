@@ -34,7 +34,7 @@ export function tokenizerOf(vocabulary) {
     const rows = sentences.map(idsOf);
     const length = Math.max(...rows.map((row) => row.length));
     const padded = rows.map((row) => Array.from({ length }, (_, i) => row[i] ?? 0));
-    const tokens = nd.array(padded, 'int64');
+    const tokens = nd.array(padded, { dtype: 'int64' });
     return {
       input_ids: tokens,
       attention_mask: tokens.notEqual(0).astype('int64'),
