@@ -78,13 +78,24 @@ uint32_t Field::word() {
   return reader_.get_fixed32();
 }
 
-void Field::append_to(std::vector<int64_t>& values) {
-  if (!is_delimited()) return values.push_back(integer());
-  const std::string_view packed = bytes();
-  const char* end = packed.data() + packed.size();
-  for (const char* next = end - packed.size(); next != end;) {
-    values.push_back(static_cast<int64_t>(protozero::decode_varint(&next, end)));
+void Field::each_value(size_t width, FunctionRef<void(uint64_t)> visit) {
+  if (!is_delimited()) {
+    if (width != sizeof(uint64_t)) return visit(width == 0 ? integer() : word());
+    take(pbf_wire_type::fixed64);
+    return visit(reader_.get_fixed64());
   }
+  const std::string_view packed = bytes();
+  if (width > 0 && packed.size() % width != 0) throw protozero::end_of_buffer_exception();
+  const char* end = packed.data() + packed.size();
+  for (const char* next = end - packed.size(); next != end; next += width) {
+    uint64_t bits = width == 0 ? protozero::decode_varint(&next, end) : 0;
+    for (size_t i = 0; i < width; ++i) bits |= uint64_t{static_cast<uint8_t>(next[i])} << 8 * i;
+    visit(bits);
+  }
+}
+
+void Field::append_to(std::vector<int64_t>& values) {
+  each_value(0, [&](uint64_t bits) { values.push_back(static_cast<int64_t>(bits)); });
 }
 
 void Field::append_to(std::vector<float>& values) {

@@ -33,6 +33,10 @@ class Field {
   /// The key and value of an entry in a map of strings or messages.
   std::pair<std::string_view, std::string_view> map_entry();
 
+  /// Visits the bits of a repeated field's values, packed or not: of 4 or 8 bytes, or 0 for
+  /// varints.
+  void each_value(size_t width, FunctionRef<void(uint64_t)> visit);
+
   /// These append a repeated field's values, packed or not.
   void append_to(std::vector<int64_t>& values);
   void append_to(std::vector<float>& values);

@@ -6,6 +6,7 @@ import { basename, join } from 'node:path';
 import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { assertClose, assertFails, assertRejects, assertSameArray } from '../support/assertions.js';
+import { writeSavedModel } from '../support/checkpoint.js';
 import * as nd from '../support/nd.js';
 import { assertSignature, SAVED_MODELS, writeFolder } from '../support/saved-models.js';
 
@@ -184,6 +185,25 @@ describe("a SavedModel's files", () => {
       }
     }
     assert.ok(nd.memory().bytes <= before);
+  });
+
+  it('are refused if a sound index has an entry that cannot be', async () => {
+    const written = (entry) => writeSavedModel([Float32Array.of(1, 2)], entry);
+    assertClose((await nd.importSavedModel(written({}))).output().y, [1, 2], {});
+    const dims = (...sizes) => ({ dim: sizes.map((size) => ({ size })) });
+    const faults = [
+      [{ offset: 2 ** 32 }, /truncated/],
+      [{ offset: -4 }, /truncated/],
+      [{ size: 2 ** 32 + 8 }, /a size of 4294967304 bytes/],
+      [{ shard: 2 ** 32 }, /invalid shape or shard/],
+      [{ shape: dims(-1) }, /invalid shape or shard/],
+      [{ shape: dims(-2, -3) }, /invalid shape or shard/],
+      [{ shape: dims(1, 2) }, /float32 \[1, 2\] for float32 \[2\]/],
+      [{ dtype: 3 }, /int32 \[2\] for float32 \[2\]/],
+      [{ slices: [{ extent: [{ start: 1, length: 2 }] }] }, /is not within \[2\]/],
+      [{ slices: [{ extent: [{ start: 2, length: 0 }] }] }, /lacks some of its slices/],
+    ];
+    for (const [entry, cause] of faults) await refused(written(entry), 'format', cause);
   });
 
   it('survive damage to the model, and leak nothing', async () => {

@@ -7,6 +7,7 @@
 import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
+import { printImports } from './imports.js';
 import { printMemory } from './memory.js';
 import { timeInTurns } from './timing.js';
 
@@ -58,4 +59,5 @@ for (const file of readdirSync(new URL('rows', import.meta.url)).sort()) {
     await setTimeout();
   }
 }
+if (isWanted('imports')) await printImports();
 if (isWanted('memory')) printMemory();

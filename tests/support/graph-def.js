@@ -8,6 +8,7 @@ const { root } = protobuf.parse(`
   message Tensor {
     int32 dtype = 1; Shape shape = 2; bytes content = 4;
     repeated float floats = 5; repeated double doubles = 6; repeated int32 ints = 7;
+    repeated bytes strings = 8;
     repeated int64 longs = 10; repeated bool bools = 11; repeated int32 halves = 13;
   }
   message List { repeated int64 i = 3; }

@@ -14,45 +14,48 @@ constexpr std::string_view kTypeNames[] = {
     "complex64", "int64",   "bool",       "qint8",   "quint8",   "qint32",  "bfloat16", "qint16",
     "quint16",   "uint16",  "complex128", "float16", "resource", "variant", "uint32",   "uint64"};
 
-struct TensorFields {
-  int64_t dtype = 0;
-  std::string_view shape;
-  std::string_view content;
-  std::vector<float> floats;
-  std::vector<double> doubles;
-  std::vector<int64_t> integers;
-};
-
-TensorFields read_fields(std::string_view message) {
-  enum : uint8_t { kDType = 1, kShape = 2, kContent = 4, kFloat = 5, kDouble = 6 };
-  const Dims integer_fields = {7, 10, 11, 13, 16, 17};  // int, int64, bool, half, uint32, uint64
-  TensorFields fields;
-  Field::each(message, [&](Field& field) {
-    if (field.number() == kDType) fields.dtype = field.integer();
-    if (field.number() == kShape) fields.shape = field.bytes();
-    if (field.number() == kContent) fields.content = field.bytes();
-    if (field.number() == kFloat) field.append_to(fields.floats);
-    if (field.number() == kDouble) field.append_to(fields.doubles);
-    if (integer_fields.contains(field.number())) field.append_to(fields.integers);
-  });
-  return fields;
+/// The field of a TensorProto that lists a dtype's values. The 16-bit floats are listed by their
+/// bits.
+uint32_t list_field(DType dtype) {
+  enum : uint8_t { kFloat = 5, kDouble = 6, kInt = 7, kInt64 = 10, kBool = 11, kHalf = 13 };
+  enum : uint8_t { kUInt32 = 16, kUInt64 = 17 };
+  switch (dtype) {
+    case DType::kFloat32:
+      return kFloat;
+    case DType::kFloat64:
+      return kDouble;
+    case DType::kInt64:
+      return kInt64;
+    case DType::kBool:
+      return kBool;
+    case DType::kUInt32:
+      return kUInt32;
+    case DType::kUInt64:
+      return kUInt64;
+    default:
+      return is_half(dtype) ? kHalf : kInt;
+  }
 }
 
 /// TensorFlow leaves out a tail that repeats the last value, and all values if they are zero.
-template <class T>
-void write_listed(const std::vector<T>& values, DType listed, DType stored, const NDArray& x) {
-  const auto count = static_cast<size_t>(x.size());
-  if (values.size() > count) {
-    fail(ErrorCode::kFormat, "a tensor of shape ", x.shape(), " lists ", values.size(), " values");
-  }
-  if (count == 0) return;
-  const size_t width = size_of(stored);
+void write_listed(std::string_view message, const NDArray& x) {
+  const size_t width = size_of(x.dtype());
+  const bool is_fixed = is_float(x.dtype()) && !is_half(x.dtype());
+  const uint32_t number = list_field(x.dtype());
+  std::byte* next = x.data();
+  auto left = static_cast<size_t>(x.size());
   uint64_t last = 0;
-  if (!values.empty()) {
-    kernels::cast(listed, values.data(), stored, x.data(), values.size());
-    kernels::cast(listed, &values.back(), stored, &last, 1);
-  }
-  kernels::fill(x.data() + values.size() * width, &last, width, count - values.size());
+  const auto write = [&](uint64_t bits) {
+    if (left-- == 0) {
+      fail(ErrorCode::kFormat, "a tensor of shape ", x.shape(), " lists too many values");
+    }
+    last = x.dtype() == DType::kBool ? bits != 0 : bits;
+    for (size_t i = 0; i < width; ++i) *next++ = static_cast<std::byte>(last >> 8 * i);
+  };
+  Field::each(message, [&](Field& field) {
+    if (field.number() == number) field.each_value(is_fixed ? width : 0, write);
+  });
+  if (left > 0) kernels::fill(next, &last, width, left);
 }
 
 }  // namespace
@@ -98,28 +101,24 @@ std::vector<std::string_view> parse_strings(std::string_view message) {
 }
 
 NDArray parse_tensor(std::string_view message) {
-  const TensorFields fields = read_fields(message);
-  const DType dtype = parse_dtype(fields.dtype);
-  const std::optional<Shape> shape = parse_shape(fields.shape);
+  enum : uint8_t { kDType = 1, kShape = 2, kContent = 4 };
+  const DType dtype = parse_dtype(Field::last_integer(message, kDType));
+  const std::optional<Shape> shape = parse_shape(Field::last(message, kShape));
   if (!shape || shape->contains(kUnknown)) {
     fail(ErrorCode::kFormat, "a constant tensor's shape is not fully known");
   }
+  const std::string_view content = Field::last(message, kContent);
   const uint64_t bytes = static_cast<uint64_t>(checked_element_count(*shape)) * size_of(dtype);
-  if (!fields.content.empty() && fields.content.size() != bytes) {
+  if (!content.empty() && content.size() != bytes) {
     fail(ErrorCode::kFormat, "a tensor of ", dtype, " ", *shape, " needs ", bytes,
-         " bytes, but has ", fields.content.size());
+         " bytes, but has ", content.size());
   }
   NDArray x = NDArray::empty(dtype, *shape);
-  if (!fields.content.empty()) {
-    const DType stored = dtype == DType::kBool ? DType::kUInt8 : dtype;
-    kernels::cast(stored, fields.content.data(), dtype, x.data(), x.size());
-  } else if (dtype == DType::kFloat32) {
-    write_listed(fields.floats, dtype, dtype, x);
-  } else if (dtype == DType::kFloat64) {
-    write_listed(fields.doubles, dtype, dtype, x);
+  if (content.empty()) {
+    write_listed(message, x);
   } else {
-    // The 16-bit floats are listed by their bits.
-    write_listed(fields.integers, DType::kInt64, is_half(dtype) ? DType::kUInt16 : dtype, x);
+    const DType stored = dtype == DType::kBool ? DType::kUInt8 : dtype;
+    kernels::cast(stored, content.data(), dtype, x.data(), x.size());
   }
   return x;
 }

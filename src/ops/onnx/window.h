@@ -8,7 +8,7 @@
 #define ND_ONNX_STEPS "kernel_shape: ints?, strides: ints?, pads: ints?"
 #define ND_ONNX_WINDOW \
   ND_ONNX_STEPS        \
-      ", dilations: ints?, auto_pad: 'VALID'|'SAME_UPPER'|'SAME_LOWER'|'NOTSET' = 'NOTSET'"
+  ", dilations: ints?, auto_pad: 'VALID'|'SAME_UPPER'|'SAME_LOWER'|'NOTSET' = 'NOTSET'"
 
 namespace nd::onnx {
 

@@ -84,7 +84,8 @@ Checkpoint::Entry Checkpoint::entry(std::string_view key) const {
     if (field.number() == kChecksum) entry.checksum = field.word();
     if (field.number() == kSlice) entry.slices.push_back(field.bytes());
   });
-  if (entry.shape.contains(kUnknown) || entry.shard >= shard_count_) {
+  const auto is_negative = [](int64_t size) { return size < 0; };
+  if (std::ranges::any_of(entry.shape, is_negative) || entry.shard >= shard_count_) {
     fail(ErrorCode::kFormat, kIndexPath, " gives it an invalid shape or shard");
   }
   checked_element_count(entry.shape);
