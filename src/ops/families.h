@@ -51,6 +51,11 @@ std::span<const Op> stateless_random_ops();
 
 std::span<const Op> gradient_ops();
 
+std::span<const Op> geometry_ops();
+std::span<const Op> color_ops();
+std::span<const Op> box_ops();
+std::span<const Op> fft_ops();
+
 inline constexpr Family kFamilies[] = {
     creation_ops,      range_ops,
     diagonal_ops,
@@ -80,6 +85,9 @@ inline constexpr Family kFamilies[] = {
     random_ops,        stateless_random_ops,
 
     gradient_ops,
+
+    geometry_ops,      color_ops,
+    box_ops,           fft_ops,
 };
 
 }  // namespace nd

@@ -256,6 +256,28 @@ const NETWORKS = [
   ['loss.sparseSoftmaxCrossEntropy', [SIGNED], withArguments([2, 0])],
 ];
 
+const IMAGE = [2, 3, 2, 3];
+const BOXES = { values: [[0.13, 0.21, 0.87, 0.73]] };
+
+const IMAGES_AND_SIGNALS = [
+  ...['bilinear', 'lanczos3', 'nearest', 'area'].map((method) => [
+    'image.resize',
+    [[3, 2, 2]],
+    withArguments([2, 5], { method }),
+  ]),
+  ['image.cropAndResize', [IMAGE, BOXES], withArguments([1], [2, 3])],
+  ['image.extractPatches', [IMAGE], withArguments(2, { stride: 1, padding: 'same' })],
+  ['image.rgbToHsv image.hsvToRgb image.rgbToYuv image.yuvToRgb image.rgbToGrayscale', [[6, 3]]],
+  ['image.adjustHue image.adjustSaturation image.adjustContrast', [IMAGE, []]],
+  ...[4, 5].flatMap((n) => [
+    ['fft.fft fft.ifft fft.rfft fft.irfft', [[4, 2, 2]], withArguments(n, 0, { norm: 'ortho' })],
+    ['fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2', [[2, 3, 2]], withArguments([3, n])],
+  ]),
+  ['fft.fftn fft.ifftn fft.rfftn fft.irfftn', [[2, 3, 2]]],
+  ['fft.fftshift fft.ifftshift', [M], withArguments(1)],
+  ['fft.stft', [[2, 7], [3]], withArguments(2)],
+];
+
 export const CASES = [
   ...ELEMENTWISE,
   ...SHAPES,
@@ -264,6 +286,7 @@ export const CASES = [
   ...LINEAR_ALGEBRA,
   ...SAMPLERS,
   ...NETWORKS,
+  ...IMAGES_AND_SIGNALS,
 ];
 
 /** Ops that take arrays and have a float rule, yet have no slope to compare. */

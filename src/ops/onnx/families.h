@@ -23,10 +23,17 @@ std::span<const Op> shape_ops();
 std::span<const Op> slice_ops();
 std::span<const Op> sort_ops();
 
+std::span<const Op> resize_ops();
+std::span<const Op> sampling_ops();
+std::span<const Op> box_ops();
+std::span<const Op> signal_ops();
+
 inline constexpr Family kFamilies[] = {
     activation_ops, attention_ops, control_ops, convolution_ops,   creation_ops, index_ops,
     layer_ops,      loss_ops,      math_ops,    normalization_ops, pooling_ops,  quantized_ops,
     recurrent_ops,  reduce_ops,    shape_ops,   slice_ops,         sort_ops,
+
+    resize_ops,  sampling_ops, box_ops, signal_ops,
 };
 
 }  // namespace nd::onnx

@@ -29,12 +29,15 @@ std::span<const Op> tensor_list_ops();
 std::span<const Op> tensor_array_ops();
 std::span<const Op> range_ops();
 
+std::span<const Op> resize_ops();
+std::span<const Op> box_ops();
+
 inline constexpr Family kFamilies[] = {
     arithmetic_ops,  comparison_ops,   cast_ops,          reduction_ops,      linalg_ops,
     convolution_ops, pooling_ops,      normalization_ops, classification_ops, recurrent_ops,
     slope_ops,       control_ops,      shape_ops,         slice_ops,          block_ops,
     random_ops,      gather_ops,       segment_ops,       search_ops,         diagonal_ops,
-    tensor_list_ops, tensor_array_ops, range_ops,
+    tensor_list_ops, tensor_array_ops, range_ops,         resize_ops,         box_ops,
 };
 
 }  // namespace nd::tensorflow

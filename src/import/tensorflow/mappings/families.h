@@ -12,6 +12,8 @@ std::span<const Mapping> array_mappings();
 
 std::span<const Mapping> random_mappings();
 
+std::span<const Mapping> image_mappings();
+
 inline constexpr MappingFamily kMappingFamilies[] = {
     core_mappings,
 
@@ -20,6 +22,8 @@ inline constexpr MappingFamily kMappingFamilies[] = {
     array_mappings,
 
     random_mappings,
+
+    image_mappings,
 };
 
 }  // namespace nd::tensorflow

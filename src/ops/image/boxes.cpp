@@ -1,0 +1,39 @@
+#include <cmath>
+
+#include "core/error.h"
+#include "ops/families.h"
+#include "primitives/image/suppress.h"
+
+namespace nd {
+namespace {
+
+NDArray non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
+                            double overlap, std::optional<double> least_score) {
+  return suppress(boxes, scores, suppression(limit, overlap, least_score.value_or(-INFINITY)))[0];
+}
+
+Arrays soft_non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
+                                double sigma, std::optional<double> least_score) {
+  Suppression how = suppression(limit, 1, least_score.value_or(-INFINITY));
+  how.sigma = static_cast<float>(sigma);
+  if (!(how.sigma > 0)) fail(ErrorCode::kArgument, "expected a positive sigma, got ", sigma);
+  return suppress(boxes, scores, how);
+}
+
+constexpr Op kOps[] = {
+    {"image.nonMaxSuppression(boxes: array, scores: array, limit: int, *, iouThreshold: float = "
+     "0.5, scoreThreshold: float?) -> indices: int32",
+     "At most `limit` of the boxes [n, 4], best first, without those whose intersection over union "
+     "with a better one is above the threshold.",
+     bind<non_max_suppression>},
+    {"image.softNonMaxSuppression(boxes: array, scores: array, limit: int, *, sigma: float = 0.5, "
+     "scoreThreshold: float?) -> indices: int32, scores: scores",
+     "Like nonMaxSuppression, but each overlap multiplies a score by exp(-IoU² / (2 sigma)).",
+     bind<soft_non_max_suppression>, kNoGradient},
+};
+
+}  // namespace
+
+std::span<const Op> box_ops() { return kOps; }
+
+}  // namespace nd

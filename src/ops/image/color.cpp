@@ -1,0 +1,167 @@
+// Colour spaces and adjustments. Each is homogeneous: values may run to 1, or to 255.
+#include <cstring>
+
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/families.h"
+#include "ops/nn/operands.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/reduce/statistics.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+/// The images in their working dtype.
+NDArray three_channels(const NDArray& images) {
+  if (images.ndim() == 0 || !sizes_agree(images.dim(-1), 3)) {
+    fail(ErrorCode::kShape, "expected 3 channels on the last axis, got shape ", images.shape());
+  }
+  Shape shape = images.shape();
+  shape.back() = 3;
+  return Precision({images}).widen(reshape(images, shape));
+}
+
+/// Each is contiguous, so that the arithmetic on it is vectorised.
+Arrays planes_of(const NDArray& images) {
+  return unstack(copy(move_axis(three_channels(images), -1, 0)), 0);
+}
+
+NDArray within_unit(const NDArray& x) { return clip(x, number(0), number(1)); }
+
+/// 0 unless the divisor is positive, in the gradient too.
+NDArray ratio(const NDArray& dividend, const NDArray& divisor) {
+  const NDArray is_positive = greater(divisor, number(0));
+  return only_where(is_positive, dividend / where(is_positive, divisor, number(1)));
+}
+
+struct Color {
+  /// In sixths of a turn.
+  NDArray hue;
+  /// The largest channel, and its lead over the smallest.
+  NDArray value;
+  NDArray chroma;
+};
+
+Color color_of(const NDArray& images) {
+  const Arrays planes = planes_of(images);
+  const NDArray& red = planes[0];
+  const NDArray& green = planes[1];
+  const NDArray& blue = planes[2];
+  const NDArray value = maximum(maximum(red, green), blue);
+  const NDArray chroma = value - minimum(minimum(red, green), blue);
+  const NDArray turned =
+      where(equal(red, value), green - blue,
+            where(equal(green, value), blue - red + chroma * 2, red - green + chroma * 4));
+  const NDArray hue = ratio(turned, chroma);
+  return {where(less(hue, number(0)), hue + 6, hue), value, chroma};
+}
+
+NDArray joined(ArraySpan planes, const NDArray& images) {
+  return Precision({images}).finish(stack(planes, -1));
+}
+
+NDArray rgb_of(const Color& color, const NDArray& images) {
+  Arrays planes;
+  for (const double centre : {3, 2, 4}) {
+    const NDArray distance = abs(color.hue - centre);
+    const NDArray lack = within_unit(planes.empty() ? 2 - distance : distance - 1);
+    planes.push_back(color.value - color.chroma * lack);
+  }
+  return joined(planes, images);
+}
+
+NDArray rgb_to_hsv(const NDArray& images) {
+  const Color color = color_of(images);
+  return joined({color.hue / 6, ratio(color.chroma, color.value), color.value}, images);
+}
+
+NDArray hsv_to_rgb(const NDArray& images) {
+  const Arrays planes = planes_of(images);
+  return rgb_of({planes[0] * 6, planes[2], planes[1] * planes[2]}, images);
+}
+
+/// An amount for all pixels or for each, in the dtype of the plane that it changes.
+NDArray amount_for(const NDArray& plane, const NDArray& amount, const char* role) {
+  require_broadcast_of(role, amount, plane.shape());
+  return astype(amount, plane.dtype());
+}
+
+NDArray adjust_hue(const NDArray& images, const NDArray& delta) {
+  Color color = color_of(images);
+  const NDArray turns = color.hue / 6 + amount_for(color.hue, delta, "delta");
+  color.hue = (turns - floor(turns)) * 6;
+  return rgb_of(color, images);
+}
+
+NDArray adjust_saturation(const NDArray& images, const NDArray& factor) {
+  Color color = color_of(images);
+  const NDArray saturation = ratio(color.chroma, color.value);
+  color.chroma = color.value * within_unit(saturation * amount_for(saturation, factor, "factor"));
+  return rgb_of(color, images);
+}
+
+NDArray adjust_contrast(const NDArray& images, const NDArray& factor) {
+  if (images.ndim() < 3) require_axes_of("images", images, 3, "[..., height, width, channels]");
+  const Precision precision({images});
+  const NDArray x = precision.widen(images);
+  const NDArray centre = mean(x, Dims{-3, -2}, true);
+  return precision.finish((x - centre) * amount_for(x, factor, "factor") + centre);
+}
+
+/// A row for each channel of the result.
+using Mixture = std::span<const double[3]>;
+
+NDArray mixed(const NDArray& images, Mixture rows) {
+  const NDArray x = three_channels(images);
+  const NDArray matrix = NDArray::empty(DType::kFloat64, {std::ssize(rows), 3});
+  std::memcpy(matrix.data(), rows.data(), rows.size_bytes());
+  return Precision({images}).finish(matmul(x, swap_axes(packed(matrix, x.dtype()), 0, 1)));
+}
+
+// ITU-R BT.601's luma, with U = 0.492 (B - Y) and V = 0.877 (R - Y).
+constexpr double kRed = 0.299;
+constexpr double kGreen = 0.587;
+constexpr double kBlue = 0.114;
+constexpr double kU = 0.492111;
+constexpr double kV = 0.877283;
+constexpr double kToYuv[][3] = {{kRed, kGreen, kBlue},
+                                {-kRed * kU, -kGreen* kU, (1 - kBlue) * kU},
+                                {(1 - kRed) * kV, -kGreen* kV, -kBlue* kV}};
+constexpr double kFromYuv[][3] = {
+    {1, 0, 1 / kV}, {1, -kBlue / kGreen / kU, -kRed / kGreen / kV}, {1, 1 / kU, 0}};
+
+NDArray rgb_to_grayscale(const NDArray& images) { return mixed(images, {kToYuv, 1}); }
+NDArray rgb_to_yuv(const NDArray& images) { return mixed(images, kToYuv); }
+NDArray yuv_to_rgb(const NDArray& images) { return mixed(images, kFromYuv); }
+
+#define ND_COLOR(name, more) "image." name "(images: array" more ") -> y: quotient(images)"
+
+constexpr Op kOps[] = {
+    {ND_COLOR("rgbToHsv", ""), "Hue and saturation, each from 0 to 1, and value, of [..., 3].",
+     bind<rgb_to_hsv>},
+    {ND_COLOR("hsvToRgb", ""), "The inverse of rgbToHsv.", bind<hsv_to_rgb>},
+    {ND_COLOR("rgbToYuv", ""), "The luma and chroma of BT.601, of [..., 3].", bind<rgb_to_yuv>},
+    {ND_COLOR("yuvToRgb", ""), "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
+    {ND_COLOR("rgbToGrayscale", ""), "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>, 0,
+     "rgb_to_grs"},
+    {ND_COLOR("adjustHue", ", delta: array"), "RGB with its hue rotated by delta turns.",
+     bind<adjust_hue>},
+    {ND_COLOR("adjustSaturation", ", factor: array"),
+     "RGB with its saturation multiplied, up to 1.", bind<adjust_saturation>},
+    {ND_COLOR("adjustContrast", ", factor: array"),
+     "Multiplies each distance from the channel's mean over its image [..., H, W, C].",
+     bind<adjust_contrast>},
+};
+
+}  // namespace
+
+std::span<const Op> color_ops() { return kOps; }
+
+}  // namespace nd

@@ -1,0 +1,139 @@
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/families.h"
+#include "ops/image/patches.h"
+#include "ops/nn/operands.h"
+#include "ops/registry/call.h"
+#include "ops/signal/windows.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/fft/fourier.h"
+#include "primitives/index/sequence.h"
+
+namespace nd {
+namespace {
+
+using enum Transform;
+
+[[gnu::noinline]] void run_one(const Arguments& arguments, Arrays& results, Transform transform) {
+  results.push_back(fourier(arguments.array(0), transform, arguments.get<std::optional<int64_t>>(1),
+                            arguments.integer(2), arguments.get<Norm>(3)));
+}
+
+/// A real transform is real along the last of the axes, and complex along the others.
+[[gnu::noinline]] void run_many(const Arguments& arguments, Arrays& results, Transform transform) {
+  const NDArray x = arguments.array(0);
+  const auto sizes = arguments.get<std::optional<Dims>>(1);
+  const size_t ndim = transform == kFromReal ? x.ndim() : std::max<size_t>(x.ndim(), 1) - 1;
+  const Dims axes = normalize_axes(
+      arguments.has(2) ? arguments.integers(2)
+                       : Dims::iota(ndim).from(sizes ? ndim - std::min(sizes->size(), ndim) : 0),
+      ndim);
+  if (axes.empty() || (sizes && sizes->size() != axes.size())) {
+    fail(ErrorCode::kArgument, "expected one or more axes, and a size in s for each, got axes ",
+         axes, " of shape ", x.shape());
+  }
+  const Precision precision({x});
+  const Transform complex = transform == kInverse || transform == kToReal ? kInverse : kForward;
+  NDArray y = precision.widen(x);
+  for (size_t step = 0; step < axes.size(); ++step) {
+    const size_t i = transform == kToReal ? step : axes.size() - 1 - step;
+    y = fourier(y, i + 1 == axes.size() ? transform : complex,
+                sizes ? std::optional((*sizes)[i]) : std::nullopt, axes[i], arguments.get<Norm>(3));
+  }
+  results.push_back(precision.finish(y));
+}
+
+template <auto kRun, Transform kTransform>
+void as_op(const Arguments& arguments, Arrays& results) {
+  kRun(arguments, results, kTransform);
+}
+
+template <bool kInverts>
+NDArray shifted(const NDArray& x, const Dims& axes) {
+  Dims shifts = normalize_axes(axes, x.ndim());
+  if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
+  for (int64_t& shift : shifts) shift = x.dim(shift) / (kInverts ? -2 : 2);
+  return call("roll", {x, shifts, axes});
+}
+
+NDArray frequencies(int64_t count, int64_t first, int64_t n, double spacing) {
+  if (n < 1) fail(ErrorCode::kArgument, "expected a length of 1 or more, got ", n);
+  return (iota(count, DType::kFloat64) + static_cast<double>(first)) /
+         (static_cast<double>(n) * spacing);
+}
+
+NDArray fftfreq(int64_t n, double spacing) {
+  return shifted<true>(frequencies(n, -(n / 2), n, spacing), {0});
+}
+
+NDArray rfftfreq(int64_t n, double spacing) { return frequencies(n / 2 + 1, 0, n, spacing); }
+
+enum class WindowKind : uint8_t { kHann, kHamming, kBlackman };
+
+NDArray make_window(WindowKind kind, int64_t size, bool periodic, DType dtype) {
+  if (!is_float(dtype)) fail(ErrorCode::kDType, "expected a float dtype, got ", dtype);
+  constexpr double kMeans[] = {0.5, 0.54, 0.42};
+  return astype(cosine_window(size, periodic && size > 1, kMeans[static_cast<size_t>(kind)],
+                              kind == WindowKind::kBlackman ? 0.08 : 0),
+                dtype);
+}
+
+NDArray stft(const NDArray& x, const NDArray& window, int64_t step, std::optional<int64_t> n) {
+  require_axes_of("window", window, 1, "[length]");
+  const Precision precision({x});
+  const NDArray frames =
+      frames_of(precision.widen(x), normalize_axis(-1, x.ndim()), window.size(), step);
+  return precision.finish(fourier(frames * precision.widen(window), kFromReal, n, -1));
+}
+
+#define ND_FFT(name, parameters)       \
+  "fft." name "(x: array, " parameters \
+  ", *, norm: 'backward'|'ortho'|'forward' = 'backward') -> y: quotient(x)"
+#define ND_ONE_AXIS(name) ND_FFT(name, "n: int?, axis: int = -1")
+#define ND_TWO_AXES(name) ND_FFT(name, "s: ints?, axes: ints = [-2, -1]")
+#define ND_ALL_AXES(name) ND_FFT(name, "s: ints?, axes: ints?")
+
+constexpr Op kOps[] = {
+    {ND_ONE_AXIS("fft"),
+     "The Fourier transform of real and imaginary pairs [..., 2], cut or padded to length n. The "
+     "axis does not count that of the pairs.",
+     as_op<run_one, kForward>},
+    {ND_ONE_AXIS("ifft"), "The inverse of fft.", as_op<run_one, kInverse>},
+    {ND_ONE_AXIS("rfft"), "The first n / 2 + 1 terms of fft for real x, as pairs.",
+     as_op<run_one, kFromReal>},
+    {ND_ONE_AXIS("irfft"), "The inverse of rfft. Without n, the length is even.",
+     as_op<run_one, kToReal>},
+    {ND_TWO_AXES("fft2"), "fft along two axes.", as_op<run_many, kForward>},
+    {ND_TWO_AXES("ifft2"), "The inverse of fft2.", as_op<run_many, kInverse>},
+    {ND_TWO_AXES("rfft2"), "rfft along the last of two axes, and fft along the other.",
+     as_op<run_many, kFromReal>},
+    {ND_TWO_AXES("irfft2"), "The inverse of rfft2.", as_op<run_many, kToReal>},
+    {ND_ALL_AXES("fftn"), "fft along the axes, or all.", as_op<run_many, kForward>},
+    {ND_ALL_AXES("ifftn"), "The inverse of fftn.", as_op<run_many, kInverse>},
+    {ND_ALL_AXES("rfftn"), "rfft along the last of the axes, and fft along the others.",
+     as_op<run_many, kFromReal>},
+    {ND_ALL_AXES("irfftn"), "The inverse of rfftn.", as_op<run_many, kToReal>},
+    {"fft.fftshift(x: array, axes: ints) -> y: x",
+     "Rolls frequency 0 to the middle of the axes, which count all that x has.",
+     bind<shifted<false>>},
+    {"fft.ifftshift(x: array, axes: ints) -> y: x", "The inverse of fftshift.",
+     bind<shifted<true>>},
+    {"fft.fftfreq(n: int, d: float = 1) -> y: float64",
+     "The frequency of each term of fft, for n samples d apart.", bind<fftfreq>},
+    {"fft.rfftfreq(n: int, d: float = 1) -> y: float64", "fftfreq for the terms of rfft.",
+     bind<rfftfreq>},
+    {"fft.window(kind: 'hann'|'hamming'|'blackman', size: int, *, periodic: bool = true, dtype: "
+     "dtype = float64) -> y: dtype",
+     "A periodic window suits stft; the other kind is symmetric.", bind<make_window>},
+    {"fft.stft(x: array, window: array, step: int, *, n: int?) -> y: quotient(x)",
+     "rfft of each whole frame along the last axis, times the window: [..., frames, terms, 2].",
+     bind<stft>},
+};
+
+}  // namespace
+
+std::span<const Op> fft_ops() { return kOps; }
+
+}  // namespace nd

@@ -1,0 +1,197 @@
+// The ops that resample images. Places are worked out in float32, as TensorFlow's are.
+#include <cmath>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "ops/image/filters.h"
+#include "ops/nn/operands.h"
+#include "ops/registry/call.h"
+#include "ops/tensorflow/families.h"
+#include "ops/tensorflow/indices.h"
+#include "primitives/conv/sliding.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/image/interpolate.h"
+#include "primitives/index/sequence.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/pad.h"
+#include "primitives/shape/views.h"
+
+namespace nd::tensorflow {
+namespace {
+
+enum class Method : uint8_t { kNearest, kBilinear, kBicubic, kArea };
+
+/// TensorFlow looks its cubic's weights up in a table with this many steps to a pixel.
+constexpr float kCubicSteps = 1024;
+
+NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write) {
+  require_rank(images, 4, "images");
+  require_image_size(size);
+  return resample(images, {1, 2}, size, write);
+}
+
+[[gnu::noinline]] void resize(const Arguments& arguments, Arrays& results, Method method) {
+  const NDArray images = arguments.array(0);
+  const Dims size = arguments.integers(1);
+  const bool aligned = arguments.boolean(2);
+  const bool centred = method != Method::kArea && arguments.boolean(3);
+  if (aligned && centred) {
+    fail(ErrorCode::kArgument, "align_corners and half_pixel_centers cannot both be set");
+  }
+  const auto write = [&](size_t axis, double position, Taps& taps) {
+    const int64_t ends = aligned && size[axis - 1] > 1 ? 1 : 0;
+    const float step =
+        static_cast<float>(taps.inputs() - ends) / static_cast<float>(size[axis - 1] - ends);
+    const float half = centred ? 0.5F : 0;
+    const float place = (static_cast<float>(position) + half) * step;
+    if (method == Method::kNearest) return taps.add(aligned ? std::round(place) : place, 1);
+    if (method == Method::kArea) {
+      return write_area(place, static_cast<float>(position + 1) * step, taps);
+    }
+    if (method == Method::kBilinear) {
+      return Filtering{Filter::kTriangle, false}.write(place - half, step, taps);
+    }
+    Filtering{Filter::kCubic, centred, false, centred ? -0.5 : -0.75}.write(
+        std::rint((place - half) * kCubicSteps) / kCubicSteps, step, taps);
+  };
+  results.push_back(resample_images(
+      method == Method::kNearest ? images : astype(images, DType::kFloat32), size, write));
+}
+
+template <Method kMethod>
+void resize_by(const Arguments& arguments, Arrays& results) {
+  resize(arguments, results, kMethod);
+}
+
+NDArray scale_and_translate(const NDArray& images, const Dims& size, const NDArray& scale,
+                            const NDArray& translation, Filter filter, bool antialias) {
+  require_shape(scale, {2}, "scale");
+  require_shape(translation, {2}, "translation");
+  const NDArray settings = astype(concat({scale, translation}, 0), DType::kFloat32);
+  const auto write = [&](size_t axis, double position, Taps& taps) {
+    const float factor = settings.data<float>()[axis - 1];
+    if (!(factor > 0))
+      fail(ErrorCode::kArgument, "expected a positive scale, got ", double{factor});
+    const float step = 1 / factor;
+    const float place =
+        static_cast<float>(position + 0.5) * step - step * settings.data<float>()[axis + 1];
+    if (place < 0 || place > static_cast<float>(taps.inputs())) return;
+    Filtering{filter, true, antialias}.write(place - 0.5, step, taps);
+  };
+  return resample_images(astype(images, DType::kFloat32), size, write);
+}
+
+NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArray& sources,
+                        const Dims& size, std::string_view method, double fill) {
+  return call("crop_and_resize", {astype(images, DType::kFloat32), boxes, sources, size},
+              {{"method", std::string(method)}, {"fill", fill}});
+}
+
+enum class Sampling : uint8_t { kNearest, kBilinear };
+enum class Fill : uint8_t { kConstant, kReflect, kWrap, kNearest };
+
+/// Brings coordinates into an axis of that size, unless a constant lies beyond it.
+NDArray folded(NDArray place, Fill fill, double size) {
+  if (fill == Fill::kConstant) return place;
+  if (fill == Fill::kReflect) {
+    place = remainder(place, number(2 * size));
+    place = where(less(place, number(size)), place, 2 * size - 1 - place);
+  } else if (fill == Fill::kWrap) {
+    const NDArray turns = trunc(place / std::fmax(size - 1, 1)) - less(place, number(0));
+    place = place - except_where(equal(place, number(size - 1)), turns) * size;
+  }
+  return clip(place, number(0), number(size - 1));
+}
+
+/// A transform's first two rows give the x and y that an output pixel reads, over its third.
+NDArray transform_images(const NDArray& images, const NDArray& transforms, const Dims& size,
+                         const NDArray& fill_value, Sampling sampling, Fill fill) {
+  require_rank(images, 4, "images");
+  require_shape(transforms, {kUnknown, 8}, "transforms");
+  require_broadcast_of("transforms", transforms, {images.dim(0), 8});
+  require_image_size(size);
+  const Shape shape = image_shape(images.dim(0), size, images.dim(3));
+  if (inferring()) return NDArray::without_data(images.dtype(), shape);
+
+  Arrays terms = unstack(expand_dims(transforms, {1, 2}), 3);
+  terms.push_back(number(1));
+  const NDArray x = iota(size[1], DType::kFloat32);
+  const NDArray y = expand_dims(iota(size[0], DType::kFloat32), {1});
+  const auto row = [&](size_t i) {
+    return terms[3 * i] * x + terms[3 * i + 1] * y + terms[3 * i + 2];
+  };
+  const NDArray divisor = row(2);
+  const DType dtype = promote(images.dtype(), DType::kFloat32);
+  Arrays coordinates;
+  for (size_t axis = 1; axis <= 2; ++axis) {
+    NDArray place =
+        folded(row(2 - axis) / divisor, fill, static_cast<double>(images.shape()[axis]));
+    if (sampling == Sampling::kNearest) place = trunc(place + copysign(number(0.5), place));
+    // The image gets a border of the fill value, which the edge rule carries outwards.
+    place = only_where(divisor, astype(place, dtype) + 1);
+    coordinates.push_back(broadcast_to(place, shape.first(3)));
+  }
+  const NDArray bordered =
+      pad(astype(images, dtype), {0, 0, 1, 1, 1, 1, 0, 0}, PadMode::kConstant,
+          fill_value ? astype(astype(fill_value, images.dtype()), dtype) : scalar(0, dtype));
+  return astype(interpolate(bordered, stack(coordinates, -1), static_cast<Interpolation>(sampling),
+                            Boundary::kEdge),
+                images.dtype());
+}
+
+enum class Padding : uint8_t { kValid, kSame };
+
+Dims spatial_part(const Dims& values, size_t ndim) {
+  if (ndim < 3 || values.size() != ndim || values[0] != 1 || values.back() != 1) {
+    fail(ErrorCode::kArgument, "expected [1, ...spatial, 1] for ", ndim, " axes, got ", values);
+  }
+  return values.first(ndim - 1).from(1);
+}
+
+NDArray extract_patches(const NDArray& images, const Dims& sizes, const Dims& strides,
+                        const std::optional<Dims>& rates, Padding padding) {
+  const size_t ndim = images.ndim();
+  return call("extract_patches", {images, spatial_part(sizes, ndim)},
+              {{"stride", spatial_part(strides, ndim)},
+               {"dilation", rates ? spatial_part(*rates, ndim) : Dims{1}},
+               {"padding", padding == Padding::kSame ? "same" : "valid"}});
+}
+
+#define ND_RESIZE(type) "tf." type "(images: array, size: shape, *, align_corners: bool = false"
+#define ND_CENTRED ", half_pixel_centers: bool = false) -> resized_images: "
+
+constexpr Op kOps[] = {
+    {ND_RESIZE("ResizeNearestNeighbor") ND_CENTRED "images", "", resize_by<Method::kNearest>,
+     kAnySizes, "resize"},
+    {ND_RESIZE("ResizeBilinear") ND_CENTRED "float32", "", resize_by<Method::kBilinear>, kAnySizes,
+     "resize"},
+    {ND_RESIZE("ResizeBicubic") ND_CENTRED "float32", "", resize_by<Method::kBicubic>, kAnySizes,
+     "resize"},
+    {ND_RESIZE("ResizeArea") ") -> resized_images: float32", "", resize_by<Method::kArea>,
+     kAnySizes, "resize"},
+    {"tf.ScaleAndTranslate(images: array, size: shape, scale: array, translation: array, *, "
+     "kernel_type: 'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|"
+     "'lanczos1'|'box' = 'lanczos3', antialias: bool = true) -> resized_images: float32",
+     "", bind<scale_and_translate>, kAnySizes, "resize"},
+    {"tf.CropAndResize(image: array, boxes: array, box_ind: array, crop_size: shape, *, method: "
+     "'bilinear'|'nearest' = 'bilinear', extrapolation_value: float = 0) -> crops: float32",
+     "", bind<crop_and_resize>, kAnySizes, "crop_and_resize"},
+    {"tf.ImageProjectiveTransformV3(images: array, transforms: array, output_shape: shape, "
+     "fill_value: array?, *, interpolation: 'NEAREST'|'BILINEAR', fill_mode: "
+     "'CONSTANT'|'REFLECT'|'WRAP'|'NEAREST' = 'CONSTANT') -> transformed_images: images",
+     "", bind<transform_images>, kAnySizes},
+    {"tf.ExtractImagePatches(images: array, *, ksizes: ints, strides: ints, rates: ints?, padding: "
+     "'VALID'|'SAME') -> patches: images",
+     "", bind<extract_patches>, kAnySizes, "extract_patches"},
+};
+
+}  // namespace
+
+std::span<const Op> resize_ops() { return kOps; }
+
+}  // namespace nd::tensorflow
