@@ -1,4 +1,4 @@
-// The ops that reduce sorted segments, or read a sparse tensor.
+// The ops that reduce segments, or read a sparse tensor.
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
@@ -55,6 +55,14 @@ NDArray reduce_chosen_rows(const NDArray& data, const NDArray& rows, const NDArr
   return reduce_segments(take(data, rows, 0), ids, count, reduction);
 }
 
+/// TensorFlow starts from the last finite value, which therefore outdoes an infinity.
+NDArray unsorted_extreme(const NDArray& data, const NDArray& ids, int64_t count, bool is_max) {
+  const NDArray found = call(is_max ? "segment_max" : "segment_min", {data, ids, count});
+  if (!is_float(data.dtype())) return found;
+  const NDArray limit = scalar(largest_value(data.dtype()), data.dtype());
+  return is_max ? clip(found, -limit, {}) : clip(found, {}, limit);
+}
+
 /// Where the elements of a sparse tensor stand in a dense one.
 Selection elements_of(const Shape& shape, const NDArray& indices, const NDArray& values) {
   require_rank(values, 1, "the values");
@@ -108,6 +116,10 @@ NDArray multiply_sparse(const NDArray& indices, const NDArray& values, const Sha
 constexpr Op kOps[] = {
     {"tf._Segment(data: array, " ND_SEGMENTS, "", bind<reduce_segments>, kAnySizes},
     {"tf._SparseSegment(data: array, indices: array, " ND_SEGMENTS, "", bind<reduce_chosen_rows>,
+     kAnySizes},
+    {"tf._UnsortedExtreme(data: array, segment_ids: array, num_segments: size, *, is_max: bool) "
+     "-> output: data",
+     "NaN always wins, where in TensorFlow that depends on its place.", bind<unsorted_extreme>,
      kAnySizes},
     {"tf.SparseToDense(sparse_indices: array, output_shape: shape, sparse_values: array, "
      "default_value: array, *, validate_indices: bool = true) -> dense: sparse_values",
