@@ -48,6 +48,12 @@ file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
+# The users of multiply_add.h, which alone differ between the variants.
+set(fusing_sources conv/depthwise conv/multiply_indexed decompositions/vectors linalg/gemm_packed
+                   linalg/gemm_small linalg/gemm_thin linalg/triangular_solve variant)
+list(TRANSFORM fusing_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/kernels/\\0.cpp")
+list(REMOVE_ITEM kernel_sources ${fusing_sources})
+
 add_library(kernels OBJECT ${kernel_sources})
 target_include_directories(kernels SYSTEM PUBLIC ${ND_XSIMD_INCLUDE})
 set_source_files_properties(src/kernels/decompositions/tridiagonal.cpp PROPERTIES
@@ -65,26 +71,37 @@ target_precompile_headers(library PRIVATE ${standard_headers})
 
 if(EMSCRIPTEN)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
-  add_executable(nd4wasm ${binding_sources})
-  target_link_libraries(nd4wasm PRIVATE kernels per_call library embind)
+  add_library(bindings OBJECT ${binding_sources})
 
   target_compile_options(kernels PRIVATE -O3)
   target_compile_options(per_call PRIVATE -O2)
   target_compile_options(library PRIVATE -Oz)
-  target_compile_options(nd4wasm PRIVATE -Os)
+  target_compile_options(bindings PRIVATE -Os)
+  set_source_files_properties(src/kernels/parallel.cpp PROPERTIES COMPILE_OPTIONS -matomics
+                              SKIP_PRECOMPILE_HEADERS ON)
 
-  target_link_options(nd4wasm PRIVATE
+  add_link_options(
     ${ND_LINK_OPTIMIZATION} -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
     -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sSTACK_SIZE=1MB
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
     # Embind without eval, for pages under a strict Content Security Policy.
-    -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT)
+    -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
+    # TextDecoder refuses shared memory.
+    -sTEXTDECODER=0)
+
+  foreach(variant simd relaxed)
+    add_executable(${variant} ${fusing_sources})
+    target_compile_options(${variant} PRIVATE -O3)
+    target_link_libraries(${variant} PRIVATE bindings kernels per_call library embind)
+    set_target_properties(${variant} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${variant})
+  endforeach()
+  target_compile_options(relaxed PRIVATE -mrelaxed-simd)
 else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
-  add_executable(native_tests ${test_sources})
+  add_executable(native_tests ${test_sources} ${fusing_sources})
   target_precompile_headers(native_tests PRIVATE ${standard_headers} <gtest/gtest.h>)
   target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
 endif()

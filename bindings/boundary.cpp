@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 
+// Browsers decode no text in shared memory, so it is copied out first.
 // clang-format off
 EM_JS_DEPS(boundary, "$Emval,$lengthBytesUTF8,$stringToUTF8");
 EM_JS(size_t, utf8_length, (emscripten::EM_VAL text), {
@@ -17,7 +18,7 @@ EM_JS(void, write_utf8, (emscripten::EM_VAL text, char* target, size_t room), {
 })
 EM_JS(emscripten::EM_VAL, decode_utf8, (const char* bytes, size_t count), {
   const decoder = (Module.decoder ||= new TextDecoder('utf-8', {ignoreBOM: true}));
-  return Emval.toHandle(decoder.decode(HEAPU8.subarray(bytes >>> 0, (bytes >>> 0) + count)));
+  return Emval.toHandle(decoder.decode(HEAPU8.slice(bytes >>> 0, (bytes >>> 0) + count)));
 })
 // clang-format on
 
@@ -36,8 +37,7 @@ NDArray::Header* header_at(Handle handle) { return reinterpret_cast<NDArray::Hea
 uintptr_t failure_address() { return reinterpret_cast<uintptr_t>(&failure); }
 
 val failure_message() {
-  const char* message = last_error ? last_error->what() : "no memory";
-  return val::u8string(message);
+  return to_js(last_error ? last_error->what() : "no memory");
 }
 
 double live_bytes() { return static_cast<double>(Buffer::live_bytes()); }

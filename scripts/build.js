@@ -7,7 +7,7 @@ import { wrapperSources } from '../bindings/generator/wrappers.js';
 import { buildWasm } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
-import { asProgress, progress, root, runTool } from './lib/process.js';
+import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
 const dist = join(root, 'dist');
 
@@ -36,13 +36,20 @@ function compileTypeScript() {
   writeFileSync(mark, digest);
 }
 
+/** @param {string} wasmFolder */
+function copyModules(wasmFolder) {
+  const glueOf = (/** @type {string} */ variant) => readFileSync(join(wasmFolder, variant, 'nd4wasm.js'));
+  if (!glueOf('simd').equals(glueOf('relaxed'))) stop('the variants no longer share their glue');
+  writeFileSync(join(dist, 'wasm/nd4wasm.js'), glueOf('simd'));
+  copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'wasm/nd4wasm.wasm'));
+  copyFileSync(join(wasmFolder, 'relaxed/nd4wasm.wasm'), join(dist, 'wasm/nd4wasm-relaxed.wasm'));
+}
+
 installDependencies();
 const wasmFolder = buildWasm();
-await generateWrappers(wasmFolder);
+await generateWrappers(join(wasmFolder, 'simd'));
 compileTypeScript();
 for (const folder of ['wasm', 'vendor']) mkdirSync(join(dist, folder), { recursive: true });
 // Shipped inside the package, so that a page without a bundler needs no import map.
 copyFileSync(join(root, 'node_modules/fflate/esm/browser.js'), join(dist, 'vendor/fflate.js'));
-for (const name of ['nd4wasm.js', 'nd4wasm.wasm']) {
-  copyFileSync(join(wasmFolder, name), join(dist, 'wasm', name));
-}
+copyModules(wasmFolder);

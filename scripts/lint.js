@@ -18,7 +18,7 @@ const fix = process.argv.includes('--fix');
 const checker = (name) => join(install('tidy'), 'bin', name);
 
 async function checkGeneratedPages() {
-  const { ops, onnxTypes, tensorflowTypes } = await readRegistry(buildWasm());
+  const { ops, onnxTypes, tensorflowTypes } = await readRegistry(join(buildWasm(), 'simd'));
   const pages = {
     'docs/op-reference.md': referenceText(ops),
     'docs/onnx-ops.md': opTypesText('ONNX', onnxTypes, ops),

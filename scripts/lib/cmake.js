@@ -34,11 +34,11 @@ function build(folder, env) {
   return folder;
 }
 
-/** Returns the folder that holds nd4wasm.js and nd4wasm.wasm. */
+/** Returns the folder that holds, in a folder for each variant, nd4wasm.js and nd4wasm.wasm. */
 export function buildWasm() {
   const { env, cmakeArguments } = wasmToolchain();
   const folder = configure('wasm', ['emcmake', 'cmake', ...cmakeArguments], env);
-  if (!existsSync(join(folder, 'nd4wasm.wasm'))) {
+  if (!existsSync(join(folder, 'simd/nd4wasm.wasm'))) {
     progress("compiling; a machine's first link also builds libc and libc++, for a few minutes");
   }
   return build(folder, env);

@@ -1,25 +1,21 @@
 // Loading the WebAssembly module, and reporting on it.
-import { describe, fail, inContext, naming, NdError, reasonOf, refuse } from './core/error.js';
-import { adopt, Heap, loaded, type NativeModule } from './core/native.js';
+import { fail, inContext, naming, refuse } from './core/error.js';
+import { loaded } from './core/native.js';
 import { isPlainObject } from './core/options.js';
-import { readLocation } from './files/read.js';
-import createModule from './wasm/nd4wasm.js';
+import { LEAST_MEMORY, load, type Request, type RuntimeInfo, type Variant } from './loading/load.js';
 
+export type { RuntimeInfo };
+
+/** Only the first call that succeeds can set these. */
 export interface InitOptions {
-  /** Where nd4wasm.wasm is, if not beside the package's own files. */
+  /** Where one of the package's two .wasm files is, if not beside its other files. */
   wasmUrl?: string | URL;
-  /** The build to load. This version has one, `'simd'`. */
-  variant?: 'simd' | 'relaxed';
-  /** How many threads to compute on. This version has one. */
+  /** By default `'relaxed'`, with fused multiply-add, if the engine has it, and else `'simd'`. */
+  variant?: Variant;
+  /** How many threads to compute on, from 1, the default, to 64. */
   threads?: number;
   /** The most bytes that the heap may grow to: from 4 MiB to 4 GiB, the default. */
   maxMemory?: number;
-}
-
-export interface RuntimeInfo {
-  readonly variant: 'simd' | 'relaxed';
-  readonly threads: number;
-  readonly maxMemory: number;
 }
 
 export interface MemoryInfo {
@@ -31,13 +27,12 @@ export interface MemoryInfo {
   readonly heapBytes: number;
 }
 
-const PAGE = 2 ** 16;
-const LEAST_MEMORY = 2 ** 22; // INITIAL_MEMORY in CMakeLists.txt
 const MOST_MEMORY = 2 ** 32;
+const MOST_THREADS = 64; // kMostThreads in src/kernels/parallel.h
 const OPTION_NAMES = ['wasmUrl', 'variant', 'threads', 'maxMemory'];
 
-let loading: Promise<void> | undefined;
-let maxMemory = MOST_MEMORY;
+let first: { request: Request; loading: Promise<RuntimeInfo> } | undefined;
+let info: RuntimeInfo | undefined;
 
 /** `checkOptions` needs the module for its suggestions. */
 function checkOptionNames(options: unknown): void {
@@ -50,61 +45,38 @@ function checkOptionNames(options: unknown): void {
   fail('argument', `unknown option '${unknown}'; ${hint}`);
 }
 
-function checkInitOptions(options: InitOptions): void {
+function requestOf(options: InitOptions): Request {
   checkOptionNames(options);
-  const { wasmUrl = '', variant = 'simd', threads = 1, maxMemory: limit = MOST_MEMORY } = options;
-  if (typeof wasmUrl !== 'string' && !(wasmUrl instanceof URL)) {
+  const { wasmUrl, variant, threads = 1, maxMemory = MOST_MEMORY } = options;
+  if (wasmUrl !== undefined && typeof wasmUrl !== 'string' && !(wasmUrl instanceof URL)) {
     refuse('a string or URL for wasmUrl', wasmUrl);
   }
-  if (variant === 'relaxed') fail('unsupported', "this version has only the 'simd' variant");
-  if (variant !== 'simd') refuse("'simd' or 'relaxed' for variant", variant);
-  if (!Number.isInteger(threads) || threads < 1) refuse('1 or more for threads', threads);
-  if (threads > 1) fail('unsupported', `this version computes on one thread, not ${threads}`);
-  if (typeof limit !== 'number' || !(limit >= LEAST_MEMORY && limit <= MOST_MEMORY)) {
-    refuse('a number of bytes from 4 MiB to 4 GiB for maxMemory', limit);
+  if (![undefined, 'simd', 'relaxed'].includes(variant)) {
+    refuse("'simd' or 'relaxed' for variant", variant);
   }
-}
-
-function instantiate(bytes: Uint8Array, heap: Heap): Promise<NativeModule> {
-  return new Promise((resolve, reject) => {
-    createModule({
-      wasmMemory: heap.memory,
-      instantiateWasm(imports, receive) {
-        WebAssembly.instantiate(bytes as BufferSource, imports)
-          .then(({ instance, module }) => receive(instance, module))
-          .catch(reject);
-      },
-    }).then(resolve, reject);
-  });
-}
-
-async function load(location: string | URL): Promise<void> {
-  const bytes = await readLocation(location);
-  if (String.fromCharCode(...bytes.subarray(0, 4)) !== '\0asm') {
-    const start = describe(new TextDecoder().decode(bytes.subarray(0, 20)));
-    fail('format', `${String(location)} is not a WebAssembly file: it begins ${start}`);
+  if (!Number.isInteger(threads) || threads < 1 || threads > MOST_THREADS) {
+    refuse(`from 1 to ${MOST_THREADS} for threads`, threads);
   }
-  try {
-    const heap = new Heap({ initial: LEAST_MEMORY / PAGE, maximum: Math.floor(maxMemory / PAGE) });
-    adopt(await instantiate(bytes, heap), heap);
-  } catch (cause) {
-    const code = cause instanceof RangeError ? 'out_of_memory' : 'unsupported';
-    throw new NdError(code, `could not start ${String(location)}: ${reasonOf(cause)}`, { cause });
+  if (typeof maxMemory !== 'number' || !(maxMemory >= LEAST_MEMORY && maxMemory <= MOST_MEMORY)) {
+    refuse('a number of bytes from 4 MiB to 4 GiB for maxMemory', maxMemory);
   }
+  return { wasmUrl, variant, threads, maxMemory };
 }
 
 /** Loads the module; every op is synchronous after that. Further calls wait for the first. */
 export async function init(options: InitOptions = {}): Promise<void> {
   try {
-    checkInitOptions(options);
-    if (!loading) {
-      maxMemory = options.maxMemory ?? MOST_MEMORY;
-      loading = load(options.wasmUrl ?? new URL('./wasm/nd4wasm.wasm', import.meta.url));
-      loading.catch(() => (loading = undefined)); // so that a later call can try again
-    } else if ((options.maxMemory ?? maxMemory) !== maxMemory) {
-      fail('argument', `maxMemory is already ${maxMemory}: only the first call can set it`);
+    const request = requestOf(options);
+    if (!first) {
+      first = { request, loading: load(request) };
+      first.loading.catch(() => (first = undefined)); // so that a later call can try again
     }
-    await loading;
+    const settled = first.request;
+    info = await first.loading;
+    for (const name of ['variant', 'threads', 'maxMemory'] as const) {
+      if ([undefined, settled[name], info[name]].includes(options[name])) continue;
+      fail('argument', `${name} is already ${info[name]}: only the first call can set it`);
+    }
   } catch (error) {
     throw inContext('init', error);
   }
@@ -113,7 +85,7 @@ export async function init(options: InitOptions = {}): Promise<void> {
 /** What really loaded. */
 export function runtime(): RuntimeInfo {
   naming('runtime', loaded);
-  return { variant: 'simd', threads: 1, maxMemory };
+  return { ...info! };
 }
 
 export function memory(): MemoryInfo {

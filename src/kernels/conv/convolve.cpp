@@ -1,9 +1,9 @@
 #include "kernels/conv/convolve.h"
 
 #include "kernels/conv/patches.h"
-#include "kernels/copy_bytes.h"
 #include "kernels/linalg/gemm.h"
 #include "kernels/simd.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -17,16 +17,21 @@ bool is_pointwise(const Convolution& convolution) {
          });
 }
 
+template <class T>
+bool is_depthwise(const Convolution& convolution) {
+  return convolution.inputs == 1 && convolution.outputs == 1 && convolution.groups >= kLanes<T>;
+}
+
 /// Calls `product(windows, first_pixel, first_output, multiply)` for each patch of each group,
 /// where `multiply(a, b, destination)` is the product that suits the groups.
 template <class T, class Product>
 void for_each_product(const Convolution& convolution, const T* x, Product product) {
   const size_t groups = convolution.groups;
   const size_t outputs = convolution.outputs;
-  const bool depthwise = convolution.inputs == 1 && outputs == 1 && groups >= kLanes<T>;
-  const auto multiply = [&](const IndexedMatrix& a, const T* b, const Destination<T>& out) {
-    if (depthwise) return multiply_by_channel(a, b, groups, out);
-    multiply_indexed(a, b, groups * outputs, outputs, out);
+  const bool depthwise = is_depthwise<T>(convolution);
+  const auto multiply = [&](const IndexedMatrix& a, const Weights<T>& b, const Destination<T>& out) {
+    if (depthwise) return multiply_by_channel(a, b.matrix.data, groups, out);
+    multiply_indexed(a, b, outputs, out);
   };
   const size_t all_channels = groups * convolution.inputs;
   const size_t channels = depthwise ? all_channels : convolution.inputs;
@@ -46,30 +51,65 @@ StridedMatrix<T> by_rows(const T* data, size_t width) {
   return {data, static_cast<ptrdiff_t>(width), 1};
 }
 
+/// Calls `task(part, first_input_pixel, first_output_pixel)` for parts that cover the output: some
+/// of the images, or if they are few, some rows of one.
+void split_window(const Window& window, double cycles_per_pixel,
+                  FunctionRef<void(const Window&, size_t, size_t)> task) {
+  const auto images = static_cast<size_t>(window.axes[0].output);
+  const size_t inputs = window.product(&WindowAxis::input) / images;
+  const size_t outputs = window.product(&WindowAxis::output) / images;
+  const double cycles = cycles_per_pixel * outputs;
+  size_t axis = 1;
+  while (axis + 1 < Window::kAxes && window.axes[axis].output == 1) ++axis;
+  const auto rows = static_cast<size_t>(window.axes[axis].output);
+  split_batch(images, cycles, [&](size_t first, size_t count) {
+    const size_t together = thread_count() == 1 || cycles == 0 ? count : 1;
+    for (size_t image = first; image < first + count; image += together) {
+      split(rows, 1, cycles / rows, [&](size_t row, size_t height) {
+        Window part = window;
+        part.axes[0].input = part.axes[0].output = static_cast<int64_t>(together);
+        part.axes[axis].before -= static_cast<int64_t>(row) * part.axes[axis].stride;
+        part.axes[axis].output = static_cast<int64_t>(height);
+        task(part, image * inputs, image * outputs + row * (outputs / rows));
+      });
+    }
+  });
+}
+
 }  // namespace
 
+bool takes_packed_weights(const Convolution& convolution) {
+  return takes_packed_weights(convolution.window.product(&WindowAxis::output), convolution.outputs);
+}
+
 template <class T>
-void convolve(const Convolution& convolution, const T* x, const T* weights, const T* bias, T* y) {
-  const size_t width = convolution.groups * convolution.outputs;
-  if (!is_pointwise(convolution)) {
-    return for_each_product(
-        convolution, x, [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
-          multiply(windows, weights + j, {y + pixel * width + j, width, bias + j, 0});
-        });
+void convolve(const Convolution& convolution, const T* x, const T* weights, bool are_packed,
+              const Finish<T>& finish, T* y) {
+  const auto& [window, groups, inputs, outputs] = convolution;
+  const size_t width = groups * outputs;
+  const size_t depth = window.product(&WindowAxis::size) * inputs;
+  const auto weights_from = [&](size_t j) -> Weights<T> {
+    return {by_rows(weights + j, width),
+            are_packed ? weights + j / outputs * packed_size<T>(depth, outputs) : nullptr};
+  };
+  if (is_pointwise(convolution)) {
+    return multiply_and_finish(window.product(&WindowAxis::output), width, depth, by_rows(x, depth),
+                               weights_from(0), finish, y);
   }
-  // In bands, so that the product finds the rows of bias still in the cache.
-  constexpr size_t kBand = 512;
-  const size_t pixels = convolution.window.product(&WindowAxis::output);
-  const size_t depth = convolution.inputs;
-  for (size_t first = 0; first < pixels; first += kBand) {
-    const size_t rows = std::min(kBand, pixels - first);
-    for (size_t i = first; i < first + rows; ++i) {
-      copy_bytes(reinterpret_cast<const std::byte*>(bias),
-                 reinterpret_cast<std::byte*>(y + i * width), width * sizeof(T));
-    }
-    gemm(GemmMode::kAdd, rows, width, depth, by_rows(x + first * depth, depth),
-         by_rows(weights, width), y + first * width, width);
-  }
+  // One window, its offsets and a patch must fit in a task's working space.
+  constexpr size_t kLargestWindow = Workspace::kTaskBytes / 32;
+  const bool depthwise = is_depthwise<T>(convolution);
+  const bool suits_tasks = depthwise ? static_cast<double>(depth) * groups <= kLargestWindow
+                                     : depth <= kLargestWindow && outputs >= kLeastIndexedColumns<T>;
+  const double cycles = static_cast<double>(depth) * width / (depthwise ? 2 : 2 * kLanes<T>);
+  split_window(window, suits_tasks ? cycles : 0, [&](const Window& part, size_t from, size_t to) {
+    const Convolution piece{part, groups, inputs, outputs};
+    for_each_product(piece, x + from * groups * inputs,
+                     [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
+                       multiply(windows, weights_from(j),
+                                {y + (to + pixel) * width + j, width, false, finish.from(j)});
+                     });
+  });
 }
 
 template <class T>
@@ -82,12 +122,12 @@ void add_weight_gradient(const Convolution& convolution, const T* x, const T* dy
   }
   for_each_product(
       convolution, x, [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
-        multiply(windows.transposed(), dy + pixel * width + j, {sums + j, width, sums + j, width});
+        multiply(windows.transposed(), {by_rows(dy + pixel * width + j, width)}, {sums + j, width, true});
       });
 }
 
-template void convolve(const Convolution&, const float*, const float*, const float*, float*);
-template void convolve(const Convolution&, const double*, const double*, const double*, double*);
+template void convolve(const Convolution&, const float*, const float*, bool, const Finish<float>&, float*);
+template void convolve(const Convolution&, const double*, const double*, bool, const Finish<double>&, double*);
 template void add_weight_gradient(const Convolution&, const float*, const float*, float*);
 template void add_weight_gradient(const Convolution&, const double*, const double*, double*);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/conv/window.h"
+#include "kernels/linalg/layer.h"
 
 // All arrays are contiguous, and none is empty. x is [pixels, groups·inputs], y is [pixels,
 // groups·outputs] and the weights are [taps, inputs, groups·outputs]. T is float or double.
@@ -13,9 +14,13 @@ struct Convolution {
   size_t outputs;  // likewise
 };
 
-/// y = bias + the cross-correlation of x with the weights.
+/// Whether convolve() has any use for weights that pack_weights() has packed, group after group.
+bool takes_packed_weights(const Convolution& convolution);
+
+/// y = finish(the cross-correlation of x with the weights).
 template <class T>
-void convolve(const Convolution& convolution, const T* x, const T* weights, const T* bias, T* y);
+void convolve(const Convolution& convolution, const T* x, const T* weights, bool are_packed,
+              const Finish<T>& finish, T* y);
 
 /// Adds the gradient for the weights to `sums`, given that for y.
 template <class T>

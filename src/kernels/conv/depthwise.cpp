@@ -5,6 +5,15 @@
 namespace nd::kernels {
 namespace {
 
+template <class T, class Lanes>
+[[gnu::always_inline]] inline Lanes add_product(Lanes sum, Lanes a, Lanes b) {
+  if constexpr (sizeof(Lanes) == sizeof(Batch<T>)) {
+    return as_vector(multiply_add(as_batch<T>(a), as_batch<T>(b), as_batch<T>(sum)));
+  } else {
+    return sum + a * b;
+  }
+}
+
 /// One group of rows, from `channel` on while kVectors vectors of kWidth fit. Returns where it
 /// ends.
 template <size_t kWidth, size_t kVectors, class T>
@@ -24,7 +33,7 @@ template <size_t kWidth, size_t kVectors, class T>
       for (size_t v = 0; v < kVectors; ++v) {
         const auto weight = load_lanes<kWidth>(weights + v * kWidth);
         for (size_t i = 0; i < kTileRows; ++i) {
-          sums[i][v] += load_lanes<kWidth>(rows.at(i, offset) + v * kWidth) * weight;
+          sums[i][v] = add_product<T>(sums[i][v], load_lanes<kWidth>(rows.at(i, offset) + v * kWidth), weight);
         }
       }
     }
@@ -32,8 +41,11 @@ template <size_t kWidth, size_t kVectors, class T>
     for (size_t i = 0; i < kTileRows; ++i) {
       if (i >= rows.count) continue;
       for (size_t v = 0; v < kVectors; ++v) {
-        const Destination<T> place = out.from(i, channel + v * kWidth);
-        store_lanes(place.c, load_lanes<kWidth>(place.start) + sums[i][v]);
+        const size_t j = channel + v * kWidth;
+        T* const place = out.c + i * out.c_stride + j;
+        store_lanes(place, out.adds ? load_lanes<kWidth>(place) + sums[i][v]
+                                    : out.finish.of(sums[i][v], load_lanes<kWidth>(out.finish.scale + j),
+                                                    load_lanes<kWidth>(out.finish.shift + j)));
       }
     }
   }
@@ -43,7 +55,7 @@ template <size_t kWidth, size_t kVectors, class T>
 }  // namespace
 
 template <class T>
-void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, Destination<T> out) {
+void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, const Destination<T>& out) {
   for (size_t first = 0; first < a.rows.count; first += kTileRows) {
     size_t done = multiply_channels<kLanes<T>, 2>(a, first, b, 0, n, out);
     if (done < n) done = multiply_channels<kLanes<T>, 1>(a, first, b, done, n, out);
@@ -51,7 +63,7 @@ void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, Destinati
   }
 }
 
-template void multiply_by_channel(const IndexedMatrix&, const float*, size_t, Destination<float>);
-template void multiply_by_channel(const IndexedMatrix&, const double*, size_t, Destination<double>);
+template void multiply_by_channel(const IndexedMatrix&, const float*, size_t, const Destination<float>&);
+template void multiply_by_channel(const IndexedMatrix&, const double*, size_t, const Destination<double>&);
 
 }  // namespace nd::kernels

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/linalg/layer.h"
+
 namespace nd::kernels {
 
 /// Where each row, or each column, of a matrix lies.
@@ -22,33 +24,36 @@ struct IndexedMatrix {
   IndexedMatrix transposed() const { return {data, columns, rows}; }
 };
 
-/// Where a product goes: each row of `c` becomes that of `start` plus the product's. `start` is `c`
-/// itself, or one row with a stride of 0.
+/// Where a product goes: into `c`, or added to it, and then finished if there is a scale.
 template <class T>
 struct Destination {
   T* c;
   size_t c_stride;
-  const T* start;
-  size_t start_stride;
+  bool adds;
+  Finish<T> finish{};
 
   Destination from(size_t row, size_t column) const {
-    return {c + row * c_stride + column, c_stride, start + row * start_stride + column,
-            start_stride};
+    return {c + row * c_stride + column, c_stride, adds, finish.scale ? finish.from(column) : finish};
   }
-  Destination accumulating() const { return {c, c_stride, c, c_stride}; }
   void put(size_t row, size_t column, T product) const {
-    c[row * c_stride + column] = start[row * start_stride + column] + product;
+    T& place = c[row * c_stride + column];
+    if (adds) product += place;
+    place = finish.scale ? finish.of(product, column) : product;
   }
 };
 
-/// A·B, for B of n columns whose rows are `b_stride` apart. A is not empty.
+/// A·B, for B of n adjacent columns. A is not empty. With fewer than kLeastIndexedColumns, B must
+/// not be packed and the call is not for a task.
 template <class T>
-void multiply_indexed(const IndexedMatrix& a, const T* b, size_t b_stride, size_t n,
-                      Destination<T> out);
+void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
+                      const Destination<T>& out);
+
+template <class T>
+inline constexpr size_t kLeastIndexedColumns = 16 / sizeof(T);
 
 /// A product for each of n channels: each element of A begins n adjacent values, and the j-th of
-/// them meets only column j of the contiguous B.
+/// them meets only column j of the contiguous B. It either adds or finishes.
 template <class T>
-void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, Destination<T> out);
+void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, const Destination<T>& out);
 
 }  // namespace nd::kernels

@@ -2,12 +2,10 @@
 #include "kernels/conv/indexed_matrix.h"
 #include "kernels/conv/row_group.h"
 #include "kernels/linalg/pack.h"
+#include "kernels/linalg/gemm_packed.h"
 
 namespace nd::kernels {
 namespace {
-
-/// A packed strip of B of this depth stays in the L1 cache while A's rows go past it.
-constexpr size_t kBlockDepth = 256;
 
 template <class T>
 [[gnu::noinline]] void put_edge_tile(const T* sums, size_t rows, size_t width,
@@ -34,21 +32,14 @@ template <class T>
       for (size_t i = 0; i < kTileRows; ++i) column[i] = *rows.at(i, *offset);
       tile.add_product(column, b);
     }
-    const Destination<T> corner = out.from(first, 0);
     if (rows.count < kTileRows || width < kColumns) {
       T sums[kTileRows * kColumns];
-      tile.write(GemmMode::kAssign, sums, kColumns);
-      put_edge_tile(sums, rows.count, width, Destination<T>(corner));
+      tile.write(GemmMode::kAssign, nullptr, sums, kColumns);
+      put_edge_tile(sums, rows.count, width, out.from(first, 0));
       continue;
     }
-    T sums[kTileRows * kColumns];
-    tile.write(GemmMode::kAssign, sums, kColumns);
-    for (size_t i = 0; i < kTileRows; ++i) {
-      for (size_t j = 0; j < kColumns; j += kLanes<T>) {
-        const Destination<T> place = corner.from(i, j);
-        store(place.c, load(place.start) + load(sums + i * kColumns + j));
-      }
-    }
+    tile.write(out.adds ? GemmMode::kAdd : GemmMode::kAssign,
+               out.finish.scale ? &out.finish : nullptr, out.c + first * out.c_stride, out.c_stride);
   }
 }
 
@@ -120,29 +111,32 @@ bool multiply_thin(const IndexedMatrix& a, const T* b, size_t b_stride, size_t n
 }  // namespace
 
 template <class T>
-void multiply_indexed(const IndexedMatrix& a, const T* b, size_t b_stride, size_t n,
-                      Destination<T> out) {
-  if (n < kLanes<T> && multiply_thin(a, b, b_stride, n, out)) return;
+void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
+                      const Destination<T>& out) {
+  const ptrdiff_t b_stride = b.matrix.row_stride;
+  if (n < kLeastIndexedColumns<T> && multiply_thin(a, b.matrix.data, b_stride, n, out)) return;
   constexpr size_t kColumns = kTileColumns<T>;
-  alignas(16) T packed[kBlockDepth * kColumns];
+  alignas(16) T space[kBlockDepth * kColumns];
   const size_t k = a.columns.count;
-  const size_t block_depth = (k - 1) / ((k - 1) / kBlockDepth + 1) + 1;
-  const bool is_packed = n == kColumns && b_stride == kColumns;
-  for (size_t p = 0; p < k; p += block_depth, out = out.accumulating()) {
+  const size_t block_depth = even_part(k, kBlockDepth);
+  const T* const packed = !b.packed && n == kColumns && b_stride == kColumns ? b.matrix.data : b.packed;
+  for (size_t p = 0; p < k; p += block_depth) {
     const size_t depth = std::min(block_depth, k - p);
     const IndexedMatrix block{a.data, a.rows, {a.columns.bytes + p, depth, 1}};
+    const Destination<T> part{out.c, out.c_stride, out.adds || p > 0,
+                              p + depth == k ? out.finish : Finish<T>{}};
     for (size_t j = 0; j < n; j += kColumns) {
       const size_t width = std::min(kColumns, n - j);
-      const T* const strip = b + p * b_stride + j;
-      if (!is_packed) pack_strip<kColumns>(strip, b_stride, 1, depth, width, T{1}, packed);
-      multiply_strip(block, is_packed ? strip : packed, width, out.from(0, j));
+      if (!packed) pack_strip<kColumns>(b.matrix.at(p, j), b_stride, 1, depth, width, T{1}, space);
+      multiply_strip(block, packed ? packed + packed_size<T>(p, n) + j * depth : space, width,
+                     part.from(0, j));
     }
   }
 }
 
-template void multiply_indexed(const IndexedMatrix&, const float*, size_t, size_t,
-                               Destination<float>);
-template void multiply_indexed(const IndexedMatrix&, const double*, size_t, size_t,
-                               Destination<double>);
+template void multiply_indexed(const IndexedMatrix&, const Weights<float>&, size_t,
+                               const Destination<float>&);
+template void multiply_indexed(const IndexedMatrix&, const Weights<double>&, size_t,
+                               const Destination<double>&);
 
 }  // namespace nd::kernels

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "core/buffer.h"
 #include "kernels/copy_bytes.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -51,18 +51,21 @@ class Patcher {
 
   void run(PatchVisitor visit) {
     const size_t tap_width = columns_ == PatchColumns::kTap ? 1 : x_.channels;
-    const Scratch<uint32_t> pixels(kMostPixels);
-    const Scratch<uint32_t> taps(window_.product(&WindowAxis::size) * tap_width);
-    const Scratch<std::byte> patch(in_place_ ? 0 : patch_bytes_);
+    const Workspace offsets(
+        (kMostPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) * sizeof(uint32_t));
+    const Workspace copy(in_place_ ? 0 : patch_bytes_);
+    uint32_t* const pixels = offsets.as<uint32_t>();
+    uint32_t* const taps = pixels + kMostPixels;
+    auto* const patch = copy.as<std::byte>();
     pixels[0] = taps[0] = 0;
     size_t box_pixels = 1;
-    size_t tap_count = repeat_offsets(taps.data(), 1, tap_width, x_.element_bytes);
+    size_t tap_count = repeat_offsets(taps, 1, tap_width, x_.element_bytes);
     for (size_t a = kAxes; a-- > 0;) {
       const PatchAxis& axis = box_[a];
       box_pixels =
-          repeat_offsets(pixels.data(), box_pixels, axis.count, axis.window_step * strides_[a]);
+          repeat_offsets(pixels, box_pixels, axis.count, axis.window_step * strides_[a]);
       tap_count =
-          repeat_offsets(taps.data(), tap_count, window_.axes[a].size, axis.tap_step * strides_[a]);
+          repeat_offsets(taps, tap_count, window_.axes[a].size, axis.tap_step * strides_[a]);
     }
     const PatchAxis& last = box_[kAxes - 1];
     const size_t pixel_run = x_.channels == 1 && last.window_step == 1 ? last.count : 1;
@@ -71,10 +74,10 @@ class Patcher {
     const size_t total = window_.product(&WindowAxis::output);
     for (size_t first = 0, count = 0; first < total; first += count) {
       count = move_to(first);
-      if (!in_place_) copy_axis(0, x_.data, patch.data());
-      visit({in_place_ ? corner() : patch.data(),
-             {pixels.data(), count, std::min(pixel_run, count)},
-             {taps.data(), tap_count, tap_run}},
+      if (!in_place_) copy_axis(0, x_.data, patch);
+      visit({in_place_ ? corner() : patch,
+             {pixels, count, std::min(pixel_run, count)},
+             {taps, tap_count, tap_run}},
             first);
     }
   }

@@ -5,21 +5,23 @@
 
 #include "kernels/cast.h"
 #include "kernels/reader.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
+
+/// For one call of a loop, since the engine optimises a function only between its calls.
+constexpr size_t kStep = 16384;
 
 bool suits(const StridedView& input, DType dtype, const StridedView& output) {
   return input.dtype == dtype && input.shape == output.shape && input.strides == output.strides;
 }
 
 void map_in_place(Loop loop, std::span<const StridedView> inputs, const StridedView& output,
-                  size_t count) {
-  // Several calls, not one: the engine optimises a function only between its calls.
-  constexpr size_t kStep = 16384;
+                  size_t first, size_t count) {
   const void* sources[kMaxLoopInputs];
-  for (size_t done = 0; done < count;) {
-    const size_t step = std::min(kStep, count - done);
+  for (size_t done = first, end = first + count; done < end;) {
+    const size_t step = std::min(kStep, end - done);
     for (size_t i = 0; i < inputs.size(); ++i) {
       sources[i] = inputs[i].data + done * size_of(inputs[i].dtype);
     }
@@ -29,14 +31,15 @@ void map_in_place(Loop loop, std::span<const StridedView> inputs, const StridedV
 }
 
 [[gnu::noinline]] void map_in_chunks(const TypedLoop& loop, std::span<const StridedView> inputs,
-                                     const StridedView& output, size_t count) {
+                                     const StridedView& output, size_t first, size_t count) {
   std::optional<Reader> readers[kMaxLoopInputs];
   for (size_t i = 0; i < inputs.size(); ++i) {
     readers[i].emplace(inputs[i], output.shape, loop.inputs[i]);
+    if (first > 0) readers[i]->seek(first);
   }
   alignas(16) std::byte results[Reader::kChunk * sizeof(double)];
   const void* sources[kMaxLoopInputs];
-  std::byte* target = output.data;
+  std::byte* target = output.data + first * size_of(output.dtype);
   while (count > 0) {
     size_t step = std::min(count, Reader::kChunk);
     for (size_t i = 0; i < inputs.size(); ++i) step = readers[i]->preferred_count(step);
@@ -61,8 +64,11 @@ void map(const TypedLoop& loop, std::span<const StridedView> inputs, const Strid
   for (size_t i = 0; i < inputs.size(); ++i) {
     in_place = in_place && suits(inputs[i], loop.inputs[i], output);
   }
-  if (in_place) return map_in_place(loop.loop, inputs, output, count);
-  map_in_chunks(loop, inputs, output, count);
+  const auto run = [&](size_t first, size_t size) {
+    if (in_place) return map_in_place(loop.loop, inputs, output, first, size);
+    map_in_chunks(loop, inputs, output, first, size);
+  };
+  count < kStep ? run(0, count) : split(count, kStep, 1, run);
 }
 
 }  // namespace nd::kernels

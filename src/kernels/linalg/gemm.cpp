@@ -41,12 +41,30 @@ void gemm(GemmMode mode, size_t m, size_t n, size_t k, StridedMatrix<T> a, Strid
     }
     if (std::min(m, n) <= kThinSize) return gemm_thin(mode, m, n, k, a, b, c, c_stride);
   }
-  gemm_packed(mode, m, n, k, a, b, c, c_stride);
+  gemm_packed<T>(mode, m, n, k, a, {b}, c, c_stride);
+}
+
+bool takes_packed_weights(size_t m, size_t n) { return std::min(m, n) > kThinSize; }
+
+template <class T>
+void multiply_and_finish(size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
+                         const Weights<T>& b, const Finish<T>& finish, T* c) {
+  if (takes_packed_weights(m, n)) return gemm_packed(GemmMode::kAssign, m, n, k, a, b, c, n, &finish);
+  gemm(GemmMode::kAssign, m, n, k, a, b.matrix, c, n);
+  const Finish<T> rule = finish;
+  for (size_t i = 0; i < m; ++i, c += n) {
+#pragma clang loop unroll(disable) interleave(disable)
+    for (size_t j = 0; j < n; ++j) c[j] = rule.of(c[j], j);
+  }
 }
 
 template void gemm(GemmMode, size_t, size_t, size_t, StridedMatrix<float>, StridedMatrix<float>,
                    float*, size_t);
 template void gemm(GemmMode, size_t, size_t, size_t, StridedMatrix<double>, StridedMatrix<double>,
                    double*, size_t);
+template void multiply_and_finish(size_t, size_t, size_t, const StridedMatrix<float>&,
+                                  const Weights<float>&, const Finish<float>&, float*);
+template void multiply_and_finish(size_t, size_t, size_t, const StridedMatrix<double>&,
+                                  const Weights<double>&, const Finish<double>&, double*);
 
 }  // namespace nd::kernels

@@ -2,28 +2,26 @@
 
 #include <algorithm>
 
-#include "core/buffer.h"
 #include "kernels/linalg/gemm_tile.h"
 #include "kernels/linalg/pack.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
 
-/// A strip of A of this depth stays in the L1 cache while a block of B streams past it from L2.
-constexpr size_t kBlockDepth = 256;
 constexpr size_t kBlockBytes = 512 * 1024;
 
 /// A tile that overhangs C is computed in a copy.
 template <class T>
 [[gnu::noinline]] void multiply_edge_tile(GemmMode mode, size_t rows, size_t columns, size_t depth,
-                                          const T* a, const T* b, T* c, size_t c_stride) {
+                                          const T* a, const T* b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   T copy[kTileRows * kColumns] = {};
   if (mode != GemmMode::kAssign) {
     for (size_t i = 0; i < rows; ++i)
       copy_up_to<kColumns>(c + i * c_stride, columns, copy + i * kColumns);
   }
-  multiply_tiles(mode, 1, depth, a, b, copy, kColumns);
+  multiply_tiles(mode, 1, depth, a, b, copy, kColumns, finish, column);
   for (size_t i = 0; i < rows; ++i)
     copy_up_to<kColumns>(copy + i * kColumns, columns, c + i * c_stride);
 }
@@ -32,7 +30,7 @@ template <class T>
 /// lets each strip of A be packed just before its only use.
 template <class T>
 void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, const StridedMatrix<T>& a,
-                    const T* packed_b, T* c, size_t c_stride) {
+                    const T* packed_b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T packed_a[kTileRows * kBlockDepth];
   const T sign = mode == GemmMode::kAssign || mode == GemmMode::kAdd ? 1 : -1;
@@ -41,10 +39,10 @@ void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, const S
     const size_t whole_tiles = rows == kTileRows ? width / kColumns : 0;
     T* const c_row = c + i * c_stride;
     pack_strip<kTileRows>(a.at(i, 0), a.column_stride, a.row_stride, depth, rows, sign, packed_a);
-    multiply_tiles(mode, whole_tiles, depth, packed_a, packed_b, c_row, c_stride);
+    multiply_tiles(mode, whole_tiles, depth, packed_a, packed_b, c_row, c_stride, finish, column);
     for (size_t j = whole_tiles * kColumns; j < width; j += kColumns) {
       multiply_edge_tile(mode, rows, std::min(kColumns, width - j), depth, packed_a,
-                         packed_b + j * depth, c_row + j, c_stride);
+                         packed_b + j * depth, c_row + j, c_stride, finish, column + j);
     }
   }
 }
@@ -82,32 +80,58 @@ void pack_block(const StridedMatrix<T>& b, size_t depth, size_t width, T* packed
   }
 }
 
-/// The size of the fewest equal parts of at most `limit`, so that no sliver is left over.
-size_t even_part(size_t total, size_t limit) { return (total - 1) / ((total - 1) / limit + 1) + 1; }
-
 }  // namespace
 
 template <class T>
-void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
-                 const StridedMatrix<T>& b, T* c, size_t c_stride) {
+size_t packed_size(size_t k, size_t n) {
+  return k * round_up(n, kTileColumns<T>);
+}
+
+template <class T>
+void pack_weights(size_t k, size_t n, const StridedMatrix<T>& b, T* packed) {
   const size_t block_depth = even_part(k, kBlockDepth);
-  const size_t block_width =
-      round_up(even_part(n, kBlockBytes / sizeof(T) / block_depth), kTileColumns<T>);
-  const Scratch<T> packed_b(block_depth * block_width);
-  for (size_t p = 0, depth = 0; p < k; p += depth) {
-    depth = std::min(block_depth, k - p);
-    for (size_t j = 0; j < n; j += block_width) {
-      const size_t width = std::min(block_width, n - j);
-      pack_block(b.from(p, j), depth, width, packed_b.data());
-      multiply_block(mode, m, width, depth, a.from(0, p), packed_b.data(), c + j, c_stride);
-    }
-    if (mode == GemmMode::kAssign) mode = GemmMode::kAdd;
+  for (size_t p = 0; p < k; p += block_depth) {
+    pack_block(b.from(p, 0), std::min(block_depth, k - p), n, packed + packed_size<T>(p, n));
   }
 }
 
+template <class T>
+void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
+                 const Weights<T>& b, T* c, size_t c_stride, const Finish<T>* finish) {
+  const size_t block_depth = even_part(k, kBlockDepth);
+  const auto multiply_part = [&](size_t row, size_t rows, size_t column, size_t columns) {
+    const size_t block_width =
+        round_up(even_part(columns, kBlockBytes / sizeof(T) / block_depth), kTileColumns<T>);
+    const Workspace space(b.packed ? 0 : block_depth * block_width * sizeof(T));
+    for (size_t p = 0, depth = 0; p < k; p += depth) {
+      depth = std::min(block_depth, k - p);
+      for (size_t j = column, end = column + columns; j < end; j += block_width) {
+        const size_t width = std::min(block_width, end - j);
+        if (!b.packed) pack_block(b.matrix.from(p, j), depth, width, space.as<T>());
+        multiply_block(p > 0 && mode == GemmMode::kAssign ? GemmMode::kAdd : mode, rows, width,
+                       depth, a.from(row, p),
+                       b.packed ? b.packed + packed_size<T>(p, n) + j * depth : space.as<T>(),
+                       c + row * c_stride + j, c_stride, p + depth == k ? finish : nullptr, j);
+      }
+    }
+  };
+  // Every part reads all of the factor that is not split, so that should be the smaller.
+  const double cycles = static_cast<double>(k + 4) / (2 * kLanes<T>);
+  if (m >= n) {
+    split(m, kTileRows, cycles * n, [&](size_t i, size_t rows) { multiply_part(i, rows, 0, n); });
+  } else {
+    split(n, 2 * kTileColumns<T>, cycles * m,
+          [&](size_t j, size_t columns) { multiply_part(0, m, j, columns); });
+  }
+}
+
+template size_t packed_size<float>(size_t, size_t);
+template size_t packed_size<double>(size_t, size_t);
+template void pack_weights(size_t, size_t, const StridedMatrix<float>&, float*);
+template void pack_weights(size_t, size_t, const StridedMatrix<double>&, double*);
 template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<float>&,
-                          const StridedMatrix<float>&, float*, size_t);
+                          const Weights<float>&, float*, size_t, const Finish<float>*);
 template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<double>&,
-                          const StridedMatrix<double>&, double*, size_t);
+                          const Weights<double>&, double*, size_t, const Finish<double>*);
 
 }  // namespace nd::kernels

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/linalg/layer.h"
 #include "kernels/linalg/multiply_add.h"
 
 namespace nd::kernels {
@@ -30,9 +31,16 @@ class Tile {
     });
   }
 
-  [[gnu::always_inline]] void write(GemmMode mode, T* c, size_t c_stride) {
+  [[gnu::always_inline]] void write(GemmMode mode, const Finish<T>* finish, T* c, size_t c_stride) {
     if (mode == GemmMode::kAdd || mode == GemmMode::kSubtract) {
       for_each([&](Batch<T>& sum, size_t i, size_t j) { sum += load(c + i * c_stride + j); });
+    }
+    if (finish) {
+      const Finish<T> rule = *finish;
+      for_each([&](Batch<T>& sum, size_t, size_t j) {
+        sum = as_batch<T>(rule.of(as_vector(sum), as_vector(load(rule.scale + j)),
+                                  as_vector(load(rule.shift + j))));
+      });
     }
     for_each([&](Batch<T>& sum, size_t i, size_t j) { store(c + i * c_stride + j, sum); });
   }
@@ -51,16 +59,22 @@ class Tile {
 /// The microkernel: a packed strip of A times `count` packed strips of B, along a row of tiles.
 template <class T>
 [[gnu::noinline]] void multiply_tiles(GemmMode mode, size_t count, size_t depth, const T* a,
-                                      const T* b, T* c, size_t c_stride) {
+                                      const T* b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
   const T* const a_end = a + depth * kTileRows;
+  Finish<T> here = finish ? finish->from(column) : Finish<T>{};
   for (; count > 0; --count, c += kTileColumns<T>) {
     Tile<T> tile(mode, c, c_stride);
     // Unrolled, V8 hoists the loads and spills the sums.
 #pragma clang loop unroll(disable)
-    for (const T* column = a; column != a_end; column += kTileRows, b += kTileColumns<T>) {
-      tile.add_product(column, b);
+    for (const T* values = a; values != a_end; values += kTileRows, b += kTileColumns<T>) {
+      tile.add_product(values, b);
     }
-    tile.write(mode, c, c_stride);
+    if (!finish) {
+      tile.write(mode, nullptr, c, c_stride);
+      continue;
+    }
+    tile.write(mode, &here, c, c_stride);
+    here = here.from(kTileColumns<T>);
   }
 }
 

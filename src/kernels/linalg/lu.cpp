@@ -1,14 +1,15 @@
 #include "kernels/linalg/lu.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
-#include "core/buffer.h"
 #include "kernels/linalg/gemm.h"
 #include "kernels/linalg/lu_panel.h"
 #include "kernels/linalg/lu_tiny.h"
 #include "kernels/linalg/triangular_solve.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 /// A shorter batch leaves lanes idle, which only pays for smaller matrices. The bits are the same.
 constexpr size_t kFullBatch = 8;
 constexpr size_t kLoneTinySize = 6;
+/// Its panel and gemm's block fit in a task's working space.
+constexpr size_t kLargestInTask = 1024;
 
 template <class T>
 [[gnu::noinline]] void swap_rows(T* a, T* b, size_t n) {
@@ -88,19 +91,27 @@ template <class T>
 std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* factors,
                                    int32_t* permutation) {
   if (batch == 0 || n == 0) return std::nullopt;
+  const double cycles = static_cast<double>(n * n) * (n / 8.0 + 2);
   if (n == 1) {
     if (input != factors) std::copy_n(input, batch, factors);
     std::fill_n(permutation, batch, 0);
   } else if (n <= (batch >= kFullBatch ? kTinyLuSize<T> : kLoneTinySize)) {
-    if (!lu_factor_tiny(input, batch, n, factors, permutation)) return std::nullopt;
+    std::atomic<bool> any_zero = false;
+    split(batch, kFullBatch, cycles, [&](size_t i, size_t count) {
+      if (lu_factor_tiny(input + i * n * n, count, n, factors + i * n * n, permutation + i * n)) {
+        any_zero = true;
+      }
+    });
+    if (!any_zero) return std::nullopt;
   } else {
-    const Scratch<T> panel_space(LuPanel<T>::space_for(n));
-    for (size_t i = 0; i < batch; ++i) {
-      const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.data()};
+    split_batch(batch, n <= kLargestInTask ? cycles : 0, [&](size_t first, size_t count) {
+    const Workspace panel_space(LuPanel<T>::space_for(n) * sizeof(T));
+    for (size_t i = first; i < first + count; ++i) {
+      const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.as<T>()};
       if (input != factors) std::copy_n(input + i * n * n, n * n, lu.matrix);
       std::iota(lu.permutation, lu.permutation + n, 0);
       lu.factor_columns(0, n);
-    }
+    }});
   }
   return find_zero_pivot(factors, batch, n);
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/simd.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -81,10 +82,11 @@ void multiply_run(size_t count, size_t m, size_t n, size_t k, const MatrixRun<T>
     if (m == 1) stack.row_stride = a.step;
     m *= std::exchange(count, 1);
   }
-  for (size_t i = 0; i < count; ++i) {
+  split_batch(count, static_cast<double>(m * n) * k / 4 + 20, [&](size_t first, size_t size) {
+  for (size_t i = first; i < first + size; ++i) {
     multiply(m, n, k, MatrixRun<T>{stack, a.step}[i], MatrixRun<T>{shared, b.step}[i],
              c + i * m * n);
-  }
+  }});
 }
 
 template void multiply_run(size_t, size_t, size_t, size_t, const MatrixRun<float>&,

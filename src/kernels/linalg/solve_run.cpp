@@ -1,6 +1,7 @@
 #include "kernels/linalg/solve_run.h"
 
 #include "kernels/simd.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -39,10 +40,8 @@ template <size_t kSize, class T>
   }
 }
 
-}  // namespace
-
 template <class T>
-void solve_run(Triangle triangle, Diagonal diagonal, size_t count, size_t n, size_t columns,
+void solve_each(Triangle triangle, Diagonal diagonal, size_t count, size_t n, size_t columns,
                const MatrixRun<T>& a, T* b) {
   if (n == 2) return solve_tiny<2>(triangle, diagonal, count, columns, a, b);
   if (n == 3) return solve_tiny<3>(triangle, diagonal, count, columns, a, b);
@@ -51,6 +50,16 @@ void solve_run(Triangle triangle, Diagonal diagonal, size_t count, size_t n, siz
     triangular_solve(triangle, diagonal, n, columns, a[i], b + i * n * columns, columns,
                      GemmMode::kSubtract);
   }
+}
+
+}  // namespace
+
+template <class T>
+void solve_run(Triangle triangle, Diagonal diagonal, size_t count, size_t n, size_t columns,
+               const MatrixRun<T>& a, T* b) {
+  split_batch(count, static_cast<double>(n * n) * columns / 4, [&](size_t first, size_t size) {
+    solve_each<T>(triangle, diagonal, size, n, columns, {a[first], a.step}, b + first * n * columns);
+  });
 }
 
 template void solve_run(Triangle, Diagonal, size_t, size_t, size_t, const MatrixRun<float>&,

@@ -2,12 +2,16 @@
 
 #include "kernels/linalg/multiply_add.h"
 #include "kernels/linalg/pack.h"
+#include "kernels/parallel.h"
+#include "kernels/linalg/gemm_packed.h"
 
 namespace nd::kernels {
 namespace {
 
 /// More rows than an L1 cache has ways would evict each other when their stride is a power of two.
 constexpr size_t kLeafRows = 8;
+/// From this width on, a column is rounded alike whichever others are solved with it.
+constexpr size_t kWideColumns = 16;
 
 /// Forward substitution on kVectors vectors of B's columns.
 template <size_t kVectors, class T>
@@ -50,12 +54,9 @@ void solve_leaf(Diagonal diagonal, size_t n, size_t columns, StridedMatrix<T> lo
   }
 }
 
-}  // namespace
-
 template <class T>
-void triangular_solve(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
+void solve_by_halves(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
                       StridedMatrix<T> a, T* b, size_t b_stride, GemmMode update) {
-  if (n == 0 || columns == 0) return;
   const auto stride = static_cast<ptrdiff_t>(b_stride);
   const bool lower = triangle == Triangle::kLower;
   if (n <= kLeafRows) {
@@ -69,12 +70,28 @@ void triangular_solve(Triangle triangle, Diagonal diagonal, size_t n, size_t col
   const size_t second = lower ? first_rows : 0;
   T* const first_b = b + first * b_stride;
   T* const second_b = b + second * b_stride;
-  triangular_solve(triangle, diagonal, first_rows, columns, a.from(first, first), first_b, b_stride,
+  solve_by_halves(triangle, diagonal, first_rows, columns, a.from(first, first), first_b, b_stride,
                    update);
-  gemm<T>(update, second_rows, columns, first_rows, a.from(second, first), {first_b, stride, 1},
-          second_b, b_stride);
-  triangular_solve(triangle, diagonal, second_rows, columns, a.from(second, second), second_b,
+  const StridedMatrix<T> solved{first_b, stride, 1};
+  if (columns >= kWideColumns) {
+    gemm_packed<T>(update, second_rows, columns, first_rows, a.from(second, first), {solved}, second_b, b_stride);
+  } else {
+    gemm(update, second_rows, columns, first_rows, a.from(second, first), solved, second_b, b_stride);
+  }
+  solve_by_halves(triangle, diagonal, second_rows, columns, a.from(second, second), second_b,
                    b_stride, update);
+}
+
+}  // namespace
+
+template <class T>
+void triangular_solve(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
+                      StridedMatrix<T> a, T* b, size_t b_stride, GemmMode update) {
+  if (n == 0 || columns == 0) return;
+  split(columns, kWideColumns, static_cast<double>(n) * (n + 32) / (4 * kLanes<T>),
+        [&](size_t first, size_t count) {
+          solve_by_halves(triangle, diagonal, n, count, a, b + first, b_stride, update);
+        });
 }
 
 template void triangular_solve(Triangle, Diagonal, size_t, size_t, StridedMatrix<float>, float*,

@@ -5,6 +5,7 @@
 #include "kernels/math/lanes.h"
 #include "kernels/nn/row_loops.h"
 #include "kernels/nn/rows.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -99,10 +100,11 @@ template <class T>
 template <class T>
 void softmax(Rows rows, SoftmaxKind kind, const T* x, T* y) {
   const size_t step = rows_per_block(rows);
-  for (size_t r = 0; r < rows.count; r += step) {
+  split(rows.count, step, 4.0 * rows.length, [&](size_t first, size_t count) {
+  for (size_t r = first; r < first + count; r += step) {
     softmax_block({std::min(step, rows.count - r), rows.length}, kind, x + r * rows.length,
                   y + r * rows.length);
-  }
+  }});
 }
 
 template <class T>

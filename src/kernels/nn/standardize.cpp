@@ -2,6 +2,7 @@
 
 #include "kernels/nn/row_loops.h"
 #include "kernels/nn/rows.h"
+#include "kernels/parallel.h"
 
 namespace nd::kernels {
 namespace {
@@ -36,9 +37,10 @@ template <class T>
 
 template <class T>
 void standardize(Rows rows, bool centred, double epsilon, const T* x, T* y, T* factors) {
-  for (size_t r = 0, at = 0; r < rows.count; ++r, at += rows.length) {
+  split(rows.count, 1, 2.0 * rows.length, [&](size_t first, size_t count) {
+  for (size_t r = first, at = r * rows.length; r < first + count; ++r, at += rows.length) {
     factors[r] = standardize_row(rows.length, centred, epsilon, x + at, y + at);
-  }
+  }});
 }
 
 template <class T>

@@ -150,10 +150,11 @@ class Binomial {
 
 void binomial(const FastState& state, ReadParameters trials, ReadParameters probabilities,
               const Draws& out) {
+  split_draws(out, [&](DrawRange range) {
   ElementParameters all_trials(trials, out);
   ElementParameters all_probabilities(probabilities, out);
   Binomial sampler;
-  for_each_chunk(state, out.count(), [&](FastChunk& chunk) {
+  for_each_chunk(state, range, [&](FastChunk& chunk) {
     const double* n = all_trials.of_chunk(chunk.first, chunk.count);
     const double* p = all_probabilities.of_chunk(chunk.first, chunk.count);
     double u[kDrawChunk];
@@ -170,6 +171,7 @@ void binomial(const FastState& state, ReadParameters trials, ReadParameters prob
       }
     }
     cast(DType::kFloat64, counts, out.dtype, element_address(out, chunk.first), chunk.count);
+  });
   });
 }
 

@@ -66,7 +66,7 @@ void categorical(const StreamState& state, const Categories& categories, bool by
   RunningSums sums(categories);
   size_t row = 0;
   size_t sample = 0;
-  for_each_chunk(state, out.count(), [&](const StreamChunk& chunk) {
+  for_each_chunk(state, {0, out.count()}, [&](const StreamChunk& chunk) {
     double uniforms[kDrawChunk];
     chunk.fast ? fast_uniforms(*chunk.fast, 0, uniforms)
                : tensorflow_uniforms(chunk, DType::kFloat64, uniforms);
@@ -93,7 +93,7 @@ void distinct_classes(const FastState& state, std::span<const double> probabilit
                       std::span<uint32_t> chosen) {
   // A heap of the earliest so far.
   std::vector<std::pair<double, uint32_t>> arrivals;
-  for_each_chunk(state, probabilities.size(), [&](FastChunk& chunk) {
+  for_each_chunk(state, {0, probabilities.size()}, [&](FastChunk& chunk) {
     double times[kDrawChunk];
     fast_exponentials(chunk, 0, times);
     for (size_t i = 0; i < chunk.count; ++i) {

@@ -18,7 +18,7 @@ struct Draws {
 };
 
 /// Writes parameters [first, first + count) as doubles. They come in pieces, so that an array of
-/// any dtype and strides needs no copy.
+/// any dtype and strides needs no copy. Several threads may call it at once.
 using ReadParameters = FunctionRef<void(size_t first, size_t count, double* values)>;
 
 }  // namespace nd::kernels

@@ -5,6 +5,7 @@
 
 #include "kernels/random/bernoulli.h"
 #include "kernels/random/flags.h"
+#include "kernels/random/stream_chunk.h"
 
 // An element compares 16 bulk bits with the leading 16 bits of p. Only a tie needs more.
 namespace nd::kernels {
@@ -76,9 +77,10 @@ void FastBernoulli::fill_chunk(BlockWords& source, size_t first, size_t count) {
 }
 
 void bernoulli(const FastState& state, ReadParameters probabilities, const Draws& out) {
-  if (out.count() == 0) return;
+  split_draws(out, [&](DrawRange range) {
   FastBernoulli sampler(state, probabilities, out);
-  for (size_t block = 0; block < fast_block_count(out.count()); ++block) sampler.fill_block(block);
+  for (size_t i = 0; i < fast_block_count(range.count); ++i) sampler.fill_block(range.first / kFastBlock + i);
+  });
 }
 
 }  // namespace nd::kernels

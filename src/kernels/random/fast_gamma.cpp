@@ -87,8 +87,9 @@ Gammas::Gammas(FastChunk& chunk, size_t part, const double* alphas) {
 }  // namespace
 
 void gamma(const FastState& state, ReadParameters alphas, const Draws& out) {
+  split_draws(out, [&](DrawRange range) {
   ElementParameters parameters(alphas, out);
-  for_each_chunk(state, out.count(), [&](FastChunk& chunk) {
+  for_each_chunk(state, range, [&](FastChunk& chunk) {
     const size_t count = chunk.count;
     const double* alpha = parameters.of_chunk(chunk.first, count);
     Gammas x(chunk, 0, alpha);
@@ -100,12 +101,14 @@ void gamma(const FastState& state, ReadParameters alphas, const Draws& out) {
     }
     cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
   });
+  });
 }
 
 void beta(const FastState& state, ReadParameters a, ReadParameters b, const Draws& out) {
+  split_draws(out, [&](DrawRange range) {
   ElementParameters first_parameters(a, out);
   ElementParameters second_parameters(b, out);
-  for_each_chunk(state, out.count(), [&](FastChunk& chunk) {
+  for_each_chunk(state, range, [&](FastChunk& chunk) {
     const size_t count = chunk.count;
     const double* first = first_parameters.of_chunk(chunk.first, count);
     const double* second = second_parameters.of_chunk(chunk.first, count);
@@ -124,6 +127,7 @@ void beta(const FastState& state, ReadParameters a, ReadParameters b, const Draw
       store_lanes(x.raised + i, 1 / (1 + ratio));
     }
     cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
+  });
   });
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <span>
+#include <vector>
 
 #include "kernels/cast.h"
 #include "kernels/random/frozen_math.h"
@@ -12,6 +12,7 @@
 #include "kernels/random/poisson_estimate.h"
 #include "kernels/random/poisson_inversion.h"
 #include "kernels/random/poisson_rejection.h"
+#include "kernels/random/stream_chunk.h"
 
 // A count depends only on the call, the element's index and its rate: not on the other rates, the
 // size of the output or the shortcut that found it.
@@ -31,16 +32,17 @@ bool accepts(double count, double rate, double height) {
 constexpr RejectionRules kRejectionRules = {
     .split_rate = true, .largest_count = std::numeric_limits<double>::max(), .accepts = accepts};
 
-}  // namespace
-
-FastPoisson::FastPoisson(const FastState& state, ReadParameters rates, const Draws& out)
-    : call_(state), rates_(rates, out), out_(out) {
-  if (out.parameters > kMostTables || out.samples < PoissonTable::kWorthwhileFrom) return;
-  const std::span all(rates_.of_chunk(0, out.parameters), out.parameters);
+/// None unless there are few rates and many samples.
+std::vector<PoissonTable> tables_for(ReadParameters read, const Draws& out) {
+  if (out.parameters > kMostTables || out.samples < PoissonTable::kWorthwhileFrom) return {};
+  double rates[kMostTables];
+  read(0, out.parameters, rates);
   const auto has_table = [](double rate) { return rate >= 0 && rate < kPoissonInversionBelow; };
-  if (!std::ranges::all_of(all, has_table)) return;
-  tables_ = std::vector<PoissonTable>(all.begin(), all.end());
+  if (!std::all_of(rates, rates + out.parameters, has_table)) return {};
+  return {rates, rates + out.parameters};
 }
+
+}  // namespace
 
 void FastPoisson::fill_block(size_t block) {
   BlockWords source(call_, block);
@@ -122,8 +124,11 @@ double largest_fast_poisson_rate(DType dtype) {
 
 void poisson(const FastState& state, ReadParameters rates, const Draws& out) {
   if (out.count() == 0) return;
-  FastPoisson sampler(state, rates, out);
-  for (size_t block = 0; block < fast_block_count(out.count()); ++block) sampler.fill_block(block);
+  const std::vector<PoissonTable> tables = tables_for(rates, out);
+  split_draws(out, [&](DrawRange range) {
+  FastPoisson sampler(state, rates, out, tables);
+  for (size_t i = 0; i < fast_block_count(range.count); ++i) sampler.fill_block(range.first / kFastBlock + i);
+  });
 }
 
 }  // namespace nd::kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "kernels/random/chunks.h"
 #include "kernels/random/fast_stream.h"
@@ -12,7 +12,10 @@ namespace nd::kernels {
 /// with an object of its own.
 class FastPoisson {
  public:
-  FastPoisson(const FastState& state, ReadParameters rates, const Draws& out);
+  /// With a table for each rate, or none. They only save time.
+  FastPoisson(const FastState& state, ReadParameters rates, const Draws& out,
+              std::span<const PoissonTable> tables = {})
+      : call_(state), rates_(rates, out), out_(out), tables_(tables) {}
 
   void fill_block(size_t block);
 
@@ -27,8 +30,7 @@ class FastPoisson {
   FastCall call_;
   ElementParameters rates_;
   Draws out_;
-  /// One for each rate if there are few rates and many samples; otherwise none.
-  std::vector<PoissonTable> tables_;
+  std::span<const PoissonTable> tables_;
 };
 
 }  // namespace nd::kernels

@@ -72,7 +72,7 @@ void draw_offsets(const StreamChunk& chunk, bool wide, uint64_t* spans) {
 /// Fisher and Yates's shuffle, which calls swap(i, j) for each i below `steps`.
 template <class Swap>
 void shuffle(const StreamState& state, uint32_t size, uint32_t steps, Swap swap) {
-  for_each_chunk(state, steps, [&](const StreamChunk& chunk) {
+  for_each_chunk(state, {0, steps}, [&](const StreamChunk& chunk) {
     uint64_t offsets[kDrawChunk];
     for (size_t i = 0; i < chunk.count; ++i) offsets[i] = size - 1 - (chunk.first + i);
     draw_offsets(chunk, false, offsets);
@@ -87,7 +87,8 @@ void integers(const StreamState& state, std::span<const IntegerRange> ranges, co
   const bool wide = std::holds_alternative<FastState>(state)
                         ? std::ranges::any_of(ranges, [](auto& r) { return r.span > kWordSpan; })
                         : size_of(out.dtype) == 8;
-  for_each_chunk(state, out.count(), [&](const StreamChunk& chunk) {
+  split_draws(out, [&](DrawRange range) {
+  for_each_chunk(state, range, [&](const StreamChunk& chunk) {
     const size_t count = chunk.count;
     uint64_t lows[kDrawChunk];
     uint64_t values[kDrawChunk];
@@ -95,15 +96,16 @@ void integers(const StreamState& state, std::span<const IntegerRange> ranges, co
       std::fill_n(lows, count, ranges[0].low);
       std::fill_n(values, count, ranges[0].span);
     } else {
-      for (size_t i = 0, range = chunk.first % ranges.size(); i < count; ++i) {
-        lows[i] = ranges[range].low;
-        values[i] = ranges[range].span;
-        if (++range == ranges.size()) range = 0;
+      for (size_t i = 0, next = chunk.first % ranges.size(); i < count; ++i) {
+        lows[i] = ranges[next].low;
+        values[i] = ranges[next].span;
+        if (++next == ranges.size()) next = 0;
       }
     }
     draw_offsets(chunk, wide, values);
     for (size_t i = 0; i < count; ++i) values[i] += lows[i];
     cast(DType::kUInt64, values, out.dtype, element_address(out, chunk.first), count);
+  });
   });
 }
 

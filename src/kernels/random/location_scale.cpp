@@ -56,7 +56,7 @@ class Operand {
 
   template <class T>
   const T* of(const StreamChunk& chunk) {
-    if (chunk.first == 0 || !repeats_) {
+    if (!std::exchange(is_read_, true) || !repeats_) {
       cast(DType::kFloat64, parameters_.of_chunk(chunk.first, chunk.count), dtype_, values_,
            padded(chunk.count));
     }
@@ -68,6 +68,7 @@ class Operand {
   DType dtype_;
   /// Whether every chunk has the same ones.
   bool repeats_;
+  bool is_read_ = false;
   double values_[kDrawChunk];
 };
 
@@ -84,10 +85,11 @@ void update(T* values, size_t count, Change change) {
 template <class T>
 void fill(const StreamState& state, Family family, const Placement& placement, const Draws& out) {
   const DType working = widen_half(out.dtype);
+  split_draws(out, [&](DrawRange range) {
   Operand locations(placement.location, out);
   Operand scales(placement.scale, out);
   Operand tops(placement.top, out);
-  for_each_chunk(state, out.count(), [&](const StreamChunk& chunk) {
+  for_each_chunk(state, range, [&](const StreamChunk& chunk) {
     const size_t count = chunk.count;
     void* target = element_address(out, chunk.first);
     T spare[kDrawChunk];
@@ -122,6 +124,7 @@ void fill(const StreamState& state, Family family, const Placement& placement, c
     } else if (values != target) {
       cast(working, values, out.dtype, target, count);
     }
+  });
   });
 }
 

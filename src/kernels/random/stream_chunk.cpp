@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/parallel.h"
+
 namespace nd::kernels {
 
 void FastChunk::fill(size_t part, uint32_t* words, size_t word_count) {
@@ -10,9 +12,15 @@ void FastChunk::fill(size_t part, uint32_t* words, size_t word_count) {
   source->fill(words, word_count);
 }
 
-void for_each_chunk(const FastState& state, size_t total, FunctionRef<void(FastChunk&)> visit) {
+void split_draws(const Draws& out, FunctionRef<void(DrawRange)> task) {
+  if (out.count() == 0) return;
+  split(out.count(), kFastBlock, 2, [&](size_t first, size_t count) { task({first, count}); });
+}
+
+void for_each_chunk(const FastState& state, DrawRange range, FunctionRef<void(FastChunk&)> visit) {
   const FastCall call(state);
-  for (size_t block = 0; block < fast_block_count(total); ++block) {
+  const size_t total = range.first + range.count;
+  for (size_t block = range.first / kFastBlock; block < fast_block_count(total); ++block) {
     FastChunk chunk(call, block);
     const size_t start = block * kFastBlock;
     for_each_chunk(start, std::min(kFastBlock, total - start), [&](size_t first, size_t count) {
@@ -23,14 +31,14 @@ void for_each_chunk(const FastState& state, size_t total, FunctionRef<void(FastC
   }
 }
 
-void for_each_chunk(const StreamState& state, size_t total,
+void for_each_chunk(const StreamState& state, DrawRange range,
                     FunctionRef<void(const StreamChunk&)> visit) {
   if (const auto* fast = std::get_if<FastState>(&state)) {
-    return for_each_chunk(*fast, total, [&](FastChunk& chunk) {
+    return for_each_chunk(*fast, range, [&](FastChunk& chunk) {
       visit({chunk.first, chunk.count, &chunk, nullptr});
     });
   }
-  for_each_chunk(0, total, [&](size_t first, size_t count) {
+  for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
     visit({first, count, nullptr, std::get_if<PhiloxState>(&state)});
   });
 }

@@ -26,7 +26,16 @@ class FastChunk {
   std::optional<BlockWords> parts_[kFastParts];
 };
 
-void for_each_chunk(const FastState& state, size_t total, FunctionRef<void(FastChunk&)> visit);
+/// Elements of an output, from the start of a block.
+struct DrawRange {
+  size_t first;
+  size_t count;
+};
+
+/// Shares the blocks of an output among threads. Each task needs ElementParameters of its own.
+void split_draws(const Draws& out, FunctionRef<void(DrawRange)> task);
+
+void for_each_chunk(const FastState& state, DrawRange range, FunctionRef<void(FastChunk&)> visit);
 
 /// One chunk of an output on either stream.
 struct StreamChunk {
@@ -37,7 +46,7 @@ struct StreamChunk {
   const PhiloxState* tensorflow;
 };
 
-void for_each_chunk(const StreamState& state, size_t total,
+void for_each_chunk(const StreamState& state, DrawRange range,
                     FunctionRef<void(const StreamChunk&)> visit);
 
 }  // namespace nd::kernels

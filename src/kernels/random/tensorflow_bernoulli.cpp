@@ -2,6 +2,7 @@
 #include "kernels/random/chunks.h"
 #include "kernels/random/flags.h"
 #include "kernels/random/philox.h"
+#include "kernels/random/stream_chunk.h"
 
 // Element i is 1 if element i of TensorFlow's float32 uniform is below p. That uniform has only 23
 // bits, so the one value that straddles p is settled by block N + i, which the run leaves unused.
@@ -49,10 +50,11 @@ void fill_chunk(const PhiloxState& state, const double* p, size_t first, size_t 
 }  // namespace
 
 void bernoulli(const PhiloxState& state, ReadParameters probabilities, const Draws& out) {
-  if (out.count() == 0) return;
+  split_draws(out, [&](DrawRange range) {
   ElementParameters parameters(probabilities, out);
-  for_each_chunk(0, out.count(), [&](size_t first, size_t count) {
+  for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
     fill_chunk(state, parameters.of_chunk(first, count), first, count, out);
+  });
   });
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/random/parameter_major.h"
 #include "kernels/random/poisson.h"
 #include "kernels/random/poisson_rejection.h"
+#include "kernels/random/stream_chunk.h"
 
 // The promise here is TensorFlow's values, rounding errors included. So the order of operations is
 // TensorFlow's, and exp and log are the C library's, which round as TensorFlow's do.
@@ -105,7 +106,7 @@ void list_draws(const double* rates, size_t first, size_t count, const Draws& ou
 }
 
 void fill_chunk(const PhiloxState& state, const double* rates, size_t first, size_t count,
-                const Draws& out) {
+                const Draws& out, double& too_large) {
   double counts[kDrawChunk];
   PendingDraws small;
   PendingDraws large;
@@ -114,21 +115,23 @@ void fill_chunk(const PhiloxState& state, const double* rates, size_t first, siz
   const RejectionRules rules = {
       .split_rate = false, .largest_count = largest_value(out.dtype), .accepts = accepts};
   poisson_by_rejection(state, rules, rates, large, counts);
-  if (large.size > 0) {
-    fail(ErrorCode::kArgument, "expected a rate whose counts fit ", out.dtype, ", got ",
-         rates[large.places[0]], "; use a wider dtype");
-  }
+  if (large.size > 0) too_large = rates[large.places[0]];
   cast(DType::kFloat64, counts, out.dtype, element_address(out, first), count);
 }
 
 }  // namespace
 
 void poisson(const PhiloxState& state, ReadParameters rates, const Draws& out) {
-  if (out.count() == 0) return;
+  double too_large = 0;
+  split_draws(out, [&](DrawRange range) {
   ElementParameters parameters(rates, out);
-  for_each_chunk(0, out.count(), [&](size_t first, size_t count) {
-    fill_chunk(state, parameters.of_chunk(first, count), first, count, out);
+  for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
+    if (too_large == 0) fill_chunk(state, parameters.of_chunk(first, count), first, count, out, too_large);
   });
+  });
+  if (too_large == 0) return;
+  fail(ErrorCode::kArgument, "expected a rate whose counts fit ", out.dtype, ", got ", too_large,
+       "; use a wider dtype");
 }
 
 }  // namespace nd::kernels

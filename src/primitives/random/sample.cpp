@@ -22,11 +22,12 @@ kernels::Draws draws_in(const NDArray& out, const Shape& parameter_shape) {
 }
 
 ParameterReader::ParameterReader(const NDArray& x, const Shape& shape)
-    : reader_(x.strided(), shape, DType::kFloat64) {}
+    : x_(x), view_(x.strided()), shape_(shape) {}
 
 void ParameterReader::operator()(size_t first, size_t count, double* values) const {
-  reader_.seek(first);
-  reader_.read(count, values);
+  kernels::Reader reader(view_, shape_, DType::kFloat64);
+  reader.seek(first);
+  reader.read(count, values);
 }
 
 NDArray sample(const Primitive& primitive, const SamplerKernels& sampler, const Shape& shape,

@@ -23,7 +23,9 @@ class ParameterReader {
   void operator()(size_t first, size_t count, double* values) const;
 
  private:
-  mutable kernels::Reader reader_;
+  NDArray x_;
+  kernels::StridedView view_;
+  Shape shape_;
 };
 
 /// The same sampler on each stream.

@@ -200,6 +200,10 @@ export interface OpDescription {
 }
 
 export interface NativeModule {
+  isRelaxed(): boolean;
+  reserveThreads(count: number): boolean;
+  serveIndex(): number;
+  abandonIndex(): number;
   failureAddress(): number;
   failureMessage(): string;
   release(handle: Handle): void;

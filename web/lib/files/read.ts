@@ -1,5 +1,6 @@
 // Gets the bytes of a file in any of the forms that readers accept.
 import { fail, inContext, NdError, reasonOf, refuse } from '../core/error.js';
+import { importFromNode, inNode } from '../core/host.js';
 import { asBytes } from '../core/typed-array.js';
 
 export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
@@ -7,11 +8,7 @@ export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
 export const inNode = (): boolean => typeof process === 'object' && !('location' in globalThis);
 
 async function readLocalFile(location: URL | string): Promise<Uint8Array> {
-  // Named by a variable, so that bundlers leave Node's module out of a page.
-  const specifier = 'node:fs/promises';
-  const fs = (await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier)) as {
-    readFile(path: URL | string): Promise<Uint8Array>;
-  };
+  const fs = await importFromNode<{ readFile(path: URL | string): Promise<Uint8Array> }>('fs/promises');
   return fs.readFile(location);
 }
 

@@ -1,0 +1,36 @@
+// What the module needs of its host, and tells it: entropy, the variant and threads.
+#include <emscripten/bind.h>
+#include <emscripten/em_js.h>
+
+#include "kernels/parallel.h"
+#include "kernels/variant.h"
+
+// clang-format off
+EM_JS(void, fill_randomly, (void* target, size_t count), {
+  HEAPU8.set(crypto.getRandomValues(new Uint8Array(count)), target >>> 0);
+})
+// clang-format on
+
+/// Emscripten's own hands getRandomValues the heap, which it refuses if that is shared.
+extern "C" int getentropy(void* target, size_t count) {
+  fill_randomly(target, count);
+  return 0;
+}
+
+namespace nd::bindings {
+namespace {
+
+// A worker has no glue, and the names of exports are minified, so it calls through the table.
+uintptr_t serve_index() { return reinterpret_cast<uintptr_t>(&kernels::serve); }
+uintptr_t abandon_index() { return reinterpret_cast<uintptr_t>(&kernels::abandon_task); }
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(runtime) {
+  emscripten::function("isRelaxed", kernels::is_relaxed);
+  emscripten::function("reserveThreads", kernels::reserve_threads);
+  emscripten::function("serveIndex", serve_index);
+  emscripten::function("abandonIndex", abandon_index);
+}
+
+}  // namespace nd::bindings

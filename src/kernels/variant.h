@@ -1,0 +1,8 @@
+#pragma once
+
+namespace nd::kernels {
+
+/// Whether this is the build with relaxed SIMD's multiply-add.
+bool is_relaxed();
+
+}  // namespace nd::kernels

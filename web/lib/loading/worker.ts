@@ -1,0 +1,55 @@
+// A compute thread. It imports nothing of the package, so that any bundler can ship it as it is.
+/** The first message. The worker answers null, or why it cannot start. */
+export interface Setup {
+  readonly module: WebAssembly.Module;
+  readonly memory: WebAssembly.Memory;
+}
+
+/** The second and last. `serve` and `abandon` are places in the module's table. */
+export interface Start {
+  readonly thread: number;
+  readonly serve: number;
+  readonly abandon: number;
+}
+
+interface Port {
+  onmessage: ((event: { data: Setup | Start }) => void) | null;
+  postMessage(message: string | null): void;
+}
+
+function instantiate({ module, memory }: Setup): WebAssembly.Table {
+  const imports: WebAssembly.Imports = {};
+  for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
+    const unavailable = (): never => {
+      throw new Error(`a task called ${name}`);
+    };
+    (imports[from] ??= {})[name] = kind === 'memory' ? memory : unavailable;
+  }
+  const { exports } = new WebAssembly.Instance(module, imports);
+  return Object.values(exports).find((item) => item instanceof WebAssembly.Table)!;
+}
+
+function listen(port: Port): void {
+  let table: WebAssembly.Table | undefined;
+  const call = (index: number, ...args: number[]): void =>
+    (table!.get(index) as (...args: number[]) => void)(...args);
+  port.onmessage = ({ data }) => {
+    try {
+      if ('thread' in data) return call(data.serve, data.thread);
+      table = instantiate(data);
+      port.postMessage(null);
+    } catch (error) {
+      if ('thread' in data) call(data.abandon);
+      else port.postMessage(String(error));
+    }
+  };
+}
+
+if ('importScripts' in globalThis) {
+  listen(globalThis as unknown as Port);
+} else {
+  const specifier = 'node:worker_threads';
+  void import(/* webpackIgnore: true */ /* @vite-ignore */ specifier).then(
+    ({ parentPort }: { parentPort: Port }) => listen(parentPort),
+  );
+}
