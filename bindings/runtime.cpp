@@ -2,6 +2,7 @@
 #include <emscripten/bind.h>
 #include <emscripten/em_js.h>
 
+#include "array/deferral.h"
 #include "kernels/parallel.h"
 #include "kernels/variant.h"
 
@@ -24,6 +25,8 @@ namespace {
 uintptr_t serve_index() { return reinterpret_cast<uintptr_t>(&kernels::serve); }
 uintptr_t abandon_index() { return reinterpret_cast<uintptr_t>(&kernels::abandon_task); }
 
+void defer_from(uint32_t size) { Deferral::least_size = size; }
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(runtime) {
@@ -31,6 +34,7 @@ EMSCRIPTEN_BINDINGS(runtime) {
   emscripten::function("reserveThreads", kernels::reserve_threads);
   emscripten::function("serveIndex", serve_index);
   emscripten::function("abandonIndex", abandon_index);
+  emscripten::function("deferFrom", defer_from);
 }
 
 }  // namespace nd::bindings

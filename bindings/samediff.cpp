@@ -96,10 +96,10 @@ std::vector<Edge> read_edges(FrameReader& frame) {
 }
 
 /// The frame holds the feeds, then the fetches.
-void output(SameDiff& sd, bool training) {
+void output(SameDiff& sd, bool training, bool optimize) {
   FrameReader frame;
   const std::vector<Feed> feeds = read_feeds(frame);
-  Arrays results = sd.output(feeds, read_edges(frame), training);
+  Arrays results = sd.output(feeds, read_edges(frame), training, optimize);
   write_results(results);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/elements.h"
+#include "array/deferral.h"
 
 namespace nd {
 namespace {
@@ -32,6 +33,7 @@ InferenceScope::InferenceScope() : outer_(std::exchange(in_inference, true)) {}
 InferenceScope::~InferenceScope() { in_inference = outer_; }
 
 bool inferring() { return in_inference; }
+bool deferring() { return Deferral::is_on() && !in_inference; }
 
 OutputOffer::OutputOffer(const NDArray& out) { offered = &out; }
 OutputOffer::~OutputOffer() { offered = nullptr; }
@@ -42,6 +44,7 @@ NDArray apply(const Primitive& primitive, ArraySpan inputs, DType dtype, const S
   NDArray out = can_use_offer(primitive.output_use, inputs, dtype, shape)
                     ? *std::exchange(offered, nullptr)
                     : NDArray::empty(dtype, shape);
+  const Deferral at_once(false);
   if (out.size() > 0) compute(out);
   Tape::record(primitive, inputs, {&out, 1}, saved);
   return out;
@@ -54,6 +57,7 @@ Arrays apply_many(const Primitive& primitive, ArraySpan inputs,
   Arrays outs;
   for (const ResultType& result : results) outs.push_back(make(result.dtype, result.shape));
   if (in_inference) return outs;
+  const Deferral at_once(false);
   if (std::ranges::any_of(outs, [](const NDArray& out) { return out.size() > 0; })) compute(outs);
   Tape::record(primitive, inputs, outs, saved);
   return outs;

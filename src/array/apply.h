@@ -20,6 +20,9 @@ class InferenceScope {
 
 bool inferring();
 
+/// Whether a primitive may defer its result: see array/deferral.h.
+bool deferring();
+
 /// Thrown during inference by an op that cannot even tell the rank of its results.
 struct ShapeNotKnown {};
 

@@ -11,13 +11,13 @@ constexpr int64_t kMaxLength = 1 << 24;
 }  // namespace
 
 ArrayList::ArrayList(DType dtype, std::optional<Shape> element_shape, int64_t size)
-    : dtype(dtype), element_shape(std::move(element_shape)) {
+    : Attachment(Role::kList), dtype(dtype), element_shape(std::move(element_shape)) {
   resize(size);
 }
 
 const ArrayList& ArrayList::in(const NDArray& x) {
   if (!is_in(x)) fail(ErrorCode::kDType, "expected a list of arrays, got ", describe(x));
-  return static_cast<const ArrayList&>(*x.buffer()->attachment());
+  return static_cast<const ArrayList&>(*x.buffer()->attachment(Role::kList));
 }
 
 NDArray ArrayList::on_edge() const {

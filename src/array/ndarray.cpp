@@ -31,7 +31,6 @@ NDArray NDArray::empty(DType dtype, const Shape& shape) {
   NDArray result(make_header(dtype, shape, false));
   Header& header = result.header();
   header.buffer = Buffer::allocate(static_cast<uint64_t>(header.size) * size_of(dtype));
-  header.data = header.buffer->data();
   return result;
 }
 
@@ -46,6 +45,8 @@ NDArray NDArray::without_rank(DType dtype) {
   return result;
 }
 
+std::byte* NDArray::bytes() const { return has_data() ? buffer()->data() + header_->offset : nullptr; }
+
 bool NDArray::is_whole_buffer() const {
   return is_contiguous() && !is_read_only() && !is_weak() &&
          buffer()->size() == static_cast<uint64_t>(size()) * size_of(dtype());
@@ -56,10 +57,10 @@ NDArray NDArray::view(const Shape& shape, const Dims& strides, int64_t offset) c
   Ref<Header> header = make_header(dtype(), shape, false);
   header->buffer = header_->buffer;
   header->read_only = is_read_only();
-  header->data = data();
+  header->offset = header_->offset;
   if (header->size == 0) return NDArray(std::move(header));
 
-  header->data += offset * static_cast<int64_t>(size_of(dtype()));
+  header->offset += static_cast<size_t>(offset) * size_of(dtype());
   // An axis of size 1 keeps its C-order stride, so that equal layouts have equal strides.
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1 || strides[axis] == header->strides[axis]) continue;

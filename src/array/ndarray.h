@@ -27,7 +27,7 @@ class NDArray {
     bool has_rank = true;
     uint32_t tapes = 0;  // one bit for each tape that follows this value
     int64_t size;
-    std::byte* data = nullptr;
+    size_t offset = 0;  // into the buffer, in bytes
     Ref<Buffer> buffer;
     Shape shape;
     Dims strides;
@@ -66,9 +66,10 @@ class NDArray {
   /// Whether it is an ordinary array that spans its buffer, as a new one is.
   bool is_whole_buffer() const;
 
+  /// Computes the elements first, if that was deferred.
   template <class T = std::byte>
   T* data() const {
-    return reinterpret_cast<T*>(header_->data);
+    return reinterpret_cast<T*>(bytes());
   }
   Buffer* buffer() const { return header_->buffer.get(); }
   kernels::StridedView strided() const { return {data(), dtype(), shape(), strides()}; }
@@ -83,6 +84,8 @@ class NDArray {
   Header* leak() { return header_.leak(); }
 
  private:
+  std::byte* bytes() const;
+
   Ref<Header> header_;
 };
 

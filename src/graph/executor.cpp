@@ -5,6 +5,8 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/invoke.h"
+#include "array/deferral.h"
+#include "primitives/deferred/weights.h"
 
 namespace nd {
 namespace {
@@ -52,6 +54,7 @@ class Run {
 
   void run(const Plan::Step& step) {
     const Node& node = graph_.nodes()[step.node];
+    if (node.kind == Node::Kind::kVariable && Deferral::is_on()) mark_as_weights(node.outputs[0]);
     if (node.kind <= Node::Kind::kVariable) return store(step.outputs[0], node.outputs[0]);
     if (tape_) tape_->set_node(&node.name);
     Arrays results;

@@ -208,6 +208,7 @@ void Graph::make_variable(uint32_t constant) {
     fail(ErrorCode::kArgument, in_node(nodes_[constant].name), " is not a float constant");
   }
   nodes_[constant].kind = Node::Kind::kVariable;
+  ++thawed_count_;
 }
 
 void Graph::assign(Edge variable, const NDArray& value) try {

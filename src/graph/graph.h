@@ -150,6 +150,8 @@ class Graph {
   bool can_be_variable(uint32_t node) const;
   /// Turns a float constant into a variable.
   void make_variable(uint32_t constant);
+  /// How many constants have become variables.
+  size_t thawed_count() const { return thawed_count_; }
 
   /// Replaces a variable's value with a copy of one of the same shape.
   void assign(Edge variable, const NDArray& value);
@@ -166,6 +168,7 @@ class Graph {
   std::vector<Region> regions_{1};
   uint32_t current_region_ = 0;
   bool is_lenient_ = false;
+  size_t thawed_count_ = 0;
   Declared declared_;
   std::unordered_map<std::string, uint32_t> node_named_;
   std::unordered_map<std::string, uint32_t> last_suffix_;

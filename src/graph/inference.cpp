@@ -16,13 +16,6 @@ bool is_small(const NDArray& x) {
   return x && x.has_rank() && x.size() != kUnknown && x.size() <= kSmallConstant;
 }
 
-bool varies_between_runs(const RegisteredOp& op) {
-  return op.has(kVaries) ||
-         std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
-           return parameter.type == ParameterType::kStream || parameter.name == "training";
-         });
-}
-
 Arrays inferred(const RegisteredOp& op, std::span<const Value> values, bool lenient) try {
   return infer_op(op, values);
 } catch (const Error& error) {
@@ -39,6 +32,13 @@ Arrays computed(const RegisteredOp& op, std::span<const Value> values, Arrays ty
 }
 
 }  // namespace
+
+bool varies_between_runs(const RegisteredOp& op) {
+  return op.has(kVaries) ||
+         std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
+           return parameter.type == ParameterType::kStream || parameter.name == "training";
+         });
+}
 
 NDArray known_of(const Graph& graph, Edge edge) {
   const NDArray& x = graph.value_at(edge);

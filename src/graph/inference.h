@@ -4,6 +4,9 @@
 
 namespace nd {
 
+/// Whether the same inputs may give other results another time.
+bool varies_between_runs(const RegisteredOp& op);
+
 /// A value as inference may rely on it: without the data of one that training may change.
 NDArray known_of(const Graph& graph, Edge edge);
 

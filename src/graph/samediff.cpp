@@ -9,6 +9,7 @@
 #include "graph/executor.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
+#include "array/deferral.h"
 
 namespace nd {
 namespace {
@@ -46,11 +47,31 @@ Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
 }  // namespace
 
 Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                        bool training) {
+                        bool training, bool optimize) {
   const RunMode mode(training);
-  const Plan& plan = plan_for(feeds, fetches);
-  return unshared(
-      checked_results(graph_, plan, execute(graph_, plan, checked_feeds(graph_, feeds))));
+  Plans& plans = plans_for(feeds, fetches);
+  Arrays values = checked_feeds(graph_, feeds);
+  // Inside grad(), each primitive must be seen by the tape.
+  values = optimize && !Tape::any_recording() ? run_optimized(plans, std::move(values))
+                                              : execute(graph_, plans.plain, std::move(values));
+  return unshared(checked_results(graph_, plans.plain, std::move(values)));
+}
+
+Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
+  if (!plans.folded) {
+    std::vector<Edge> fed = plans.plain.feeds;
+    for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
+    plans.folded.emplace(graph_, std::move(fed), plans.plain.fetches);
+  }
+  for (Edge edge : std::span(plans.folded->feeds).subspan(feeds.size())) {
+    feeds.push_back(constants_.at(edge));
+  }
+  const Deferral deferral(true);
+  Arrays results = execute(graph_, *plans.folded, std::move(feeds));
+  for (const NDArray& x : results) {
+    if (x) x.data();
+  }
+  return results;
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -58,7 +79,7 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
                                      bool zeros_for_unreached) {
   std::vector<Edge> fetches = targets;
   fetches.insert(fetches.begin(), of);
-  const Plan& plan = plan_for(feeds, fetches);
+  const Plan& plan = plans_for(feeds, fetches).plain;
   Arrays results;
   {
     Tape tape;
@@ -87,17 +108,22 @@ void SameDiff::commit_statistics() {
   }
 }
 
-const Plan& SameDiff::plan_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
+SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
+  if (thawed_count_ != graph_.thawed_count()) {
+    thawed_count_ = graph_.thawed_count();
+    plans_.clear();
+    constants_ = {};
+  }
   std::vector<Edge> fed;
   for (const Feed& feed : feeds) fed.push_back(feed.edge);
   const auto cached = std::ranges::find_if(
-      plans_, [&](const Plan& plan) { return plan.feeds == fed && plan.fetches == fetches; });
+      plans_, [&](const Plans& plans) { return plans.plain.feeds == fed && plans.plain.fetches == fetches; });
   if (cached != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, cached);
   } else {
     for (Edge edge : fed) graph_.check_visible(edge, 0);
     for (Edge edge : fetches) graph_.check_visible(edge, 0);
-    plans_.emplace_front(graph_, std::move(fed), fetches);
+    plans_.push_front({Plan(graph_, std::move(fed), fetches)});
     if (plans_.size() > kCachedPlans) plans_.pop_back();
   }
   return plans_.front();

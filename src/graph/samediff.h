@@ -3,6 +3,7 @@
 #include <list>
 
 #include "array/mode.h"
+#include "graph/folding.h"
 #include "graph/graph.h"
 #include "graph/plan.h"
 
@@ -18,9 +19,10 @@ class SameDiff {
  public:
   Graph& graph() { return graph_; }
 
-  /// Runs just the nodes that the fetches need. Any value may be fed.
+  /// Runs just the nodes that the fetches need. Any value may be fed. To optimise is to fold
+  /// constants and to defer results, which may change their last bits.
   Arrays output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                bool training = false);
+                bool training = false, bool optimize = true);
 
   /// The value `of`, then the gradient of its sum for each target. One that the sum does not
   /// depend on gets zeros, or null.
@@ -31,10 +33,19 @@ class SameDiff {
   void commit_statistics();
 
  private:
-  const Plan& plan_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
+  struct Plans {
+    Plan plain;
+    /// Fed the folded constants too.
+    std::optional<Plan> folded;
+  };
+
+  Plans& plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
+  Arrays run_optimized(Plans& plans, Arrays feeds);
 
   Graph graph_;
-  std::list<Plan> plans_;  // the most recently used first
+  std::list<Plans> plans_;  // the most recently used first
+  FoldedConstants constants_;
+  size_t thawed_count_ = 0;  // when they were folded
   std::vector<Statistic> statistics_;
 };
 

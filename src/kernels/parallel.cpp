@@ -42,7 +42,7 @@ std::atomic<bool> was_abandoned;
 
 #ifdef __wasm__
 // A global of the module, so each instance has its own.
-[[clang::address_space(1)]] size_t this_thread = 0;
+size_t [[clang::address_space(1)]] this_thread = 0;
 #else
 size_t this_thread = 0;
 #endif

@@ -64,7 +64,9 @@ void Reader::seek(size_t position) {
 
 size_t Reader::preferred_count(size_t count) const {
   constexpr size_t kLongRow = 48;
-  return rows_.length() >= kLongRow ? std::min(count, left_in_row()) : count;
+  if (rows_.length() < kLongRow) return std::min(count, kChunk);
+  const bool in_place = rows_are_contiguous() && stored_ == wanted_;
+  return std::min({count, left_in_row(), in_place ? count : kChunk});
 }
 
 void Reader::skip_in_row(size_t count) {

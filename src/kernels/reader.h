@@ -25,7 +25,8 @@ class Reader {
 
   void seek(size_t position);
 
-  /// `count`, or fewer if stopping at the end of this row saves next() a copy.
+  /// As many of `count` as next() can give at once, and fewer if stopping at the end of this row
+  /// saves it a copy. That is more than kChunk only in place.
   size_t preferred_count(size_t count) const;
 
  private:

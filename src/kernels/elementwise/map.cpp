@@ -41,7 +41,7 @@ void map_in_place(Loop loop, std::span<const StridedView> inputs, const StridedV
   const void* sources[kMaxLoopInputs];
   std::byte* target = output.data + first * size_of(output.dtype);
   while (count > 0) {
-    size_t step = std::min(count, Reader::kChunk);
+    size_t step = std::min(count, loop.output == output.dtype ? kStep : Reader::kChunk);
     for (size_t i = 0; i < inputs.size(); ++i) step = readers[i]->preferred_count(step);
     for (size_t i = 0; i < inputs.size(); ++i) sources[i] = readers[i]->next(step);
     if (loop.output == output.dtype) {

@@ -5,6 +5,8 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/conv/convolve.h"
+#include "primitives/deferred/product.h"
+#include "primitives/deferred/weights.h"
 
 namespace nd {
 namespace {
@@ -41,19 +43,55 @@ kernels::Convolution plan(const NDArray& x, const NDArray& y, const Sliding& sli
           static_cast<size_t>(x.dim(-1) / groups), static_cast<size_t>(y.dim(-1) / groups)};
 }
 
-void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights, const NDArray& bias,
-                   const Sliding& sliding, int64_t groups) {
-  const NDArray b = bias ? packed(bias) : NDArray::empty(y.dtype(), {y.dim(-1)});
-  if (!bias) clear(b);
-  if (x.size() == 0) return write_elements(b, y);
+/// The weights as the kernel likes them best, if they can be kept so; otherwise null.
+template <class T>
+NDArray arranged(const NDArray& weights, const kernels::Convolution& convolution, bool packs) {
+  if (!packs) {
+    if (weights.is_contiguous()) return weights;
+    return arranged_weights(weights, 0, weights.size(), [&](const NDArray& out) {
+      write_elements(weights, out.view(weights.shape(), contiguous_strides(weights.shape())));
+    });
+  }
+  const auto [_, groups, inputs, outputs] = convolution;
+  const auto depth = static_cast<size_t>(weights.size() / weights.dim(-1));
+  const size_t size = kernels::packed_size<T>(depth, outputs);
+  return arranged_weights(weights, groups, int64_t{1} * groups * size, [&](const NDArray& out) {
+    const NDArray rows = packed(weights);
+    for (size_t group = 0; group < groups; ++group) {
+      kernels::pack_weights<T>(depth, outputs,
+                               {rows.data<T>() + group * outputs, static_cast<ptrdiff_t>(groups * outputs), 1},
+                               out.data<T>() + group * size);
+    }
+  });
+}
+
+/// With `keeps`, weights are arranged once for all calls.
+void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights,
+                   const Epilogue& epilogue, const Sliding& sliding, int64_t groups, bool keeps = false) {
   const NDArray image = packed(x);
-  const NDArray w = packed(weights);
   const kernels::Convolution convolution = plan(x, y, sliding, groups);
+  const bool packs = kernels::takes_packed_weights(convolution);
   const auto run = [&]<class T>(T* out) {
-    kernels::convolve(convolution, image.data<T>(), w.data<T>(), b.data<T>(), out);
+    const NDArray kept = keeps ? arranged<T>(weights, convolution, packs) : NDArray();
+    const NDArray w = kept ? kept : packed(weights);
+    kernels::convolve(convolution, image.data<T>(), w.data<T>(), kept && packs, epilogue.finish<T>(), out);
   };
   y.dtype() == DType::kFloat64 ? run(y.data<double>()) : run(y.data<float>());
 }
+
+struct DeferredConvolution : Product {
+  DeferredConvolution(DType dtype, const Shape& shape, const Sliding& sliding, int64_t groups)
+      : Product(dtype, shape), sliding(sliding), groups(groups) {}
+
+  NDArray compute(const Epilogue& epilogue) const override {
+    NDArray y = NDArray::empty(dtype, shape);
+    convolve_into(y, inputs[0], inputs[1], epilogue, sliding, groups, true);
+    return y;
+  }
+
+  Sliding sliding;
+  int64_t groups;
+};
 
 /// Positions of x that are a whole number of strides apart are reached by the same taps. Each such
 /// phase is a convolution of y, at stride 1, with those taps reversed: no product is spent on the
@@ -99,7 +137,7 @@ bool write_phase(const NDArray& x, const NDArray& y, const NDArray& weights, con
   const NDArray target = x.view(image_shape(x.dim(0), part.output, x.dim(-1)), x_strides, x_offset);
   const bool direct = target.is_contiguous();
   const NDArray result = direct ? target : NDArray::empty(x.dtype(), target.shape());
-  convolve_into(result, y, taps, {}, part, groups);
+  convolve_into(result, y, taps, {x.dtype(), x.dim(-1), {}}, part, groups);
   if (!direct) write_elements(result, target);
   return true;
 }
@@ -108,12 +146,17 @@ bool write_phase(const NDArray& x, const NDArray& y, const NDArray& weights, con
 
 NDArray convolve(const NDArray& x, const NDArray& weights, const NDArray& bias,
                  const Sliding& sliding, int64_t groups) {
-  const NDArray inputs[] = {x, weights, bias};
-  return apply(
-      kConvolve, {inputs, bias ? 3u : 2u}, x.dtype(),
-      image_shape(x.dim(0), sliding.output, weights.dim(-1)),
-      [&](const NDArray& y) { convolve_into(y, x, weights, bias, sliding, groups); },
-      sliding.save(groups));
+  const Shape shape = image_shape(x.dim(0), sliding.output, weights.dim(-1));
+  const NDArray given[] = {deferring() ? seen_through(x) : x, weights, bias};
+  const ArraySpan inputs(given, bias ? 3 : 2);
+  if (deferring() && x.size() > 0 && !shape.contains(0)) {
+    return defer_product(std::make_unique<DeferredConvolution>(x.dtype(), shape, sliding, groups), inputs);
+  }
+  const auto compute = [&](const NDArray& y) {
+    if (x.size() == 0) return bias ? write_elements(bias, y) : clear(y);
+    convolve_into(y, x, weights, {x.dtype(), y.dim(-1), bias}, sliding, groups);
+  };
+  return apply(kConvolve, inputs, x.dtype(), shape, compute, sliding.save(groups));
 }
 
 NDArray convolve_transposed(const NDArray& y, const NDArray& weights, const Sliding& sliding,

@@ -5,6 +5,7 @@
 #include "kernels/conv/pool.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/views.h"
+#include "primitives/deferred/recipe.h"
 
 namespace nd {
 namespace {
@@ -15,7 +16,7 @@ using Kernel = void (*)(const kernels::Pooling&, const T*, Out*);
 template <class Narrow, class Wide>
 void run(Kernel<float, Narrow> narrow, Kernel<double, Wide> wide, const NDArray& x,
          const NDArray& out, const Sliding& sliding, bool counts_padding = false) {
-  const NDArray image = packed(x);
+  const NDArray image = packed(seen_through(x));
   const kernels::Pooling pooling{sliding.window(x.dim(0)), static_cast<size_t>(x.dim(-1)),
                                  counts_padding};
   if (x.dtype() == DType::kFloat64) return wide(pooling, image.data<double>(), out.data<Wide>());

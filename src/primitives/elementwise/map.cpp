@@ -1,4 +1,5 @@
 #include "primitives/elementwise/map.h"
+#include "primitives/deferred/steps.h"
 
 namespace nd {
 
@@ -10,11 +11,14 @@ NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop,
     kernels::map(loop, {views, inputs.size()}, out.strided());
   };
   const Shape& first = inputs.front().shape();
-  if (std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
+  if (!deferring() && std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
     return apply(primitive, inputs, dtype, first, compute);
   }
   Shape shape = first;
   for (const NDArray& x : inputs.subspan(1)) shape = broadcast_shapes(shape, x.shape());
+  if (deferring()) {
+    if (NDArray result = defer_map(loop, inputs, dtype, shape)) return result;
+  }
   return apply(primitive, inputs, dtype, shape, compute);
 }
 

@@ -8,6 +8,8 @@
 #include "primitives/convert.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/shape/views.h"
+#include "primitives/deferred/product.h"
+#include "primitives/deferred/weights.h"
 
 namespace nd {
 namespace {
@@ -35,9 +37,42 @@ void multiply_batches(const NDArray& a, const NDArray& b, const NDArray& out) {
   });
 }
 
+/// All of a's rows times one matrix of weights.
+struct DeferredProduct : Product {
+  using Product::Product;
+
+  static bool suits(const NDArray& a, const NDArray& b) {
+    return is_float(a.dtype()) && are_weights(b) && b.size() == b.dim(-2) * b.dim(-1) &&
+           kernels::takes_packed_weights(a.size() / a.dim(-1), b.dim(-1)) && b.size() > 0;
+  }
+
+  NDArray compute(const Epilogue& epilogue) const override {
+    NDArray c = NDArray::empty(dtype, shape);
+    const NDArray a = inputs[0].size() == inputs[0].dim(-2) * inputs[0].dim(-1) ? inputs[0] : packed(inputs[0]);
+    const NDArray& b = inputs[1];
+    const auto k = static_cast<size_t>(b.dim(-2));
+    const auto n = static_cast<size_t>(b.dim(-1));
+    const auto run = [&]<class T>(T* out) {
+      const auto matrix = [](const NDArray& x) -> kernels::StridedMatrix<T> {
+        return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]), static_cast<ptrdiff_t>(x.strides().back())};
+      };
+      const NDArray kept = arranged_weights(b, 1, kernels::packed_size<T>(k, n), [&](const NDArray& strips) {
+        kernels::pack_weights(k, n, matrix(b), strips.data<T>());
+      });
+      kernels::multiply_and_finish<T>(c.size() / n, n, k, matrix(a), {matrix(b), kept ? kept.data<T>() : nullptr},
+                                      epilogue.finish<T>(), out);
+    };
+    dtype == DType::kFloat64 ? run(c.data<double>()) : run(c.data<float>());
+    return c;
+  }
+};
+
 NDArray multiply_matrices(const NDArray& a, const NDArray& b) {
   const Shape shape = broadcast_shapes(batch_of(a), batch_of(b)) + Shape{a.dim(-2), b.dim(-1)};
   if (a.dim(-1) == 0) return filled(shape, 0.0, a.dtype());
+  if (deferring() && DeferredProduct::suits(a, b)) {
+    return defer_product(std::make_unique<DeferredProduct>(a.dtype(), shape), {seen_through(a), b});
+  }
   return apply(kMatmul, {a, b}, a.dtype(), shape, [&](const NDArray& out) {
     const bool wide = size_of(a.dtype()) == 8;
     if (is_float(a.dtype())) {

@@ -13,6 +13,7 @@
 #include "primitives/reduce/fold.h"
 #include "primitives/reduce/scan.h"
 #include "primitives/shape/views.h"
+#include "primitives/deferred/steps.h"
 
 namespace nd {
 namespace {
@@ -37,9 +38,13 @@ NDArray fold_axes(const Primitive& primitive, Fold fold, DType dtype, const NDAr
   if (&primitive == &kExtreme) {
     reduction.require_elements(x.shape(), fold == Fold::kMin ? "minimum" : "maximum");
   }
+  if (deferring()) {
+    const NDArray result = defer_fold(fold, seen_through(x), dtype, reduction.shape);
+    if (result) return reduction.finish(result, keepdims);
+  }
   const auto compute = [&](const NDArray& out) {
     if (x.size() == 0) return write_elements(scalar(fold == Fold::kMin, dtype), out);
-    fold_into(fold, x, reduction, out);
+    fold_into(fold, seen_through(x), reduction, out);
   };
   return reduction.finish(apply(primitive, {x}, dtype, reduction.shape, compute, reduction.reduced),
                           keepdims);

@@ -120,7 +120,7 @@ export interface NativeGraph {
   outputs(): NativeValue[];
   unsupported(): { node: string; op: string }[];
   variables(): NativeValue[];
-  output(training: boolean): void;
+  output(training: boolean, optimize: boolean): void;
   valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
   commitStatistics(): void;
   shareValue(node: number): Handle;
@@ -204,6 +204,8 @@ export interface NativeModule {
   reserveThreads(count: number): boolean;
   serveIndex(): number;
   abandonIndex(): number;
+  /** For tests: the size from which graphs fuse their steps. */
+  deferFrom(size: number): void;
   failureAddress(): number;
   failureMessage(): string;
   release(handle: Handle): void;

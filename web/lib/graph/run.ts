@@ -54,7 +54,7 @@ export function runOutput(
   sd: SameDiff,
   feeds: unknown,
   fetches: readonly unknown[],
-  training: boolean,
+  { training, optimize }: { training: boolean; optimize: boolean },
 ): NDArray[] {
   return scope(() => {
     writeRun(
@@ -62,7 +62,7 @@ export function runOutput(
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    checked(SameDiff.nativeOf(sd).output(training));
+    checked(SameDiff.nativeOf(sd).output(training, optimize));
     return frameList(0).map(NDArray.adopt);
   });
 }

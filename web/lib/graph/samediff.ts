@@ -50,6 +50,20 @@ export interface RunOptions {
   training?: boolean;
 }
 
+export interface OutputOptions extends RunOptions {
+  /** Whether to fold constants and fuse ops, which may change the last bits. Default: true. */
+  optimize?: boolean;
+}
+
+function readFlags<Flags extends Record<string, boolean>>(options: unknown, defaults: Flags): Flags {
+  const given = checkOptions(options, Object.keys(defaults));
+  const entries = Object.entries(defaults).map(([name, fallback]) => {
+    const { [name]: value = fallback } = given;
+    return [name, typeof value === 'boolean' ? value : refuse(`true or false for ${name}`, value)];
+  });
+  return Object.fromEntries(entries) as Flags;
+}
+
 /** A value in a branch or loop. A list is several values, so give a vector as an NDArray. */
 type Item = SDVariable | NDArray | number | bigint | boolean;
 type Variables<T> = { -readonly [K in keyof T]: SDVariable };
@@ -61,15 +75,12 @@ const infoOf = ({ name, dtype, shape }: NativeValue): ValueInfo => ({ name, dtyp
 /** Runs for each distinct request, and keys the results as they were asked for. */
 function byRequest<Ref extends ValueRef>(
   wanted: Ref | readonly Ref[],
-  options: unknown,
-  run: (refs: unknown[], training: boolean) => (NDArray | undefined)[],
+  run: (refs: unknown[]) => (NDArray | undefined)[],
 ): Results<Ref> {
-  const { training = false } = checkOptions(options, ['training']);
-  if (typeof training !== 'boolean') refuse('true or false for training', training);
   const refs = isList(wanted) ? Array.from(wanted) : [wanted];
   const byKey = new Map(refs.map((ref) => [ref instanceof SDVariable ? ref.name : ref, ref]));
   return scope(() => {
-    const arrays = run([...byKey.values()], training);
+    const arrays = run([...byKey.values()]);
     return Object.fromEntries([...byKey.keys()].map((key, i) => [key, arrays[i]])) as Results<Ref>;
   });
 }
@@ -226,11 +237,11 @@ export class SameDiff {
   output<Ref extends ValueRef = string>(
     feeds: Feeds = {},
     fetches?: Ref | readonly Ref[],
-    options?: RunOptions,
+    options?: OutputOptions,
   ): Results<Ref> {
     return naming('output', () =>
-      byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), options, (refs, training) =>
-        runOutput(this, feeds, refs, training),
+      byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), (refs) =>
+        runOutput(this, feeds, refs, readFlags(options, { training: false, optimize: true })),
       ),
     );
   }
@@ -245,8 +256,7 @@ export class SameDiff {
     return naming('gradients', () =>
       byRequest(
         targets ?? this.variables.map(({ name }) => name as Ref),
-        options,
-        (refs, training) => runGradients(this, feeds, of, refs, { training, zeros: true }).slice(1),
+        (refs) => runGradients(this, feeds, of, refs, { ...readFlags(options, { training: false }), zeros: true }).slice(1),
       ),
     );
   }

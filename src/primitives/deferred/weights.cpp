@@ -1,0 +1,58 @@
+#include "primitives/deferred/weights.h"
+
+namespace nd {
+namespace {
+
+constexpr size_t kMostViews = 16;
+
+struct Arrangements : Buffer::Attachment {
+  Arrangements() : Attachment(Role::kWeights) {}
+
+  struct Entry {
+    Dims key;
+    NDArray elements;
+  };
+
+  std::vector<Entry> entries;
+  uint32_t version = 0;
+  uint64_t viewed_bytes = 0;
+};
+
+Arrangements* arrangements_of(const NDArray& x) {
+  return static_cast<Arrangements*>(x.buffer()->attachment(Buffer::Attachment::Role::kWeights));
+}
+
+}  // namespace
+
+void mark_as_weights(const NDArray& x) {
+  if (!are_weights(x)) {
+    x.buffer()->attach(std::make_unique<Arrangements>());
+  }
+}
+
+bool are_weights(const NDArray& x) { return arrangements_of(x) != nullptr; }
+
+NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
+                         FunctionRef<void(const NDArray& out)> arrange) {
+  Arrangements* const kept = arrangements_of(view);
+  if (!kept) return {};
+  if (kept->version != view.buffer()->version()) {
+    kept->version = view.buffer()->version();
+    kept->entries.clear();
+    kept->viewed_bytes = 0;
+  }
+  const Dims key = Dims{form, static_cast<int64_t>(view.header().offset)} + view.shape() + view.strides();
+  for (const Arrangements::Entry& entry : kept->entries) {
+    if (entry.key == key) return entry.elements;
+  }
+  const uint64_t viewed_bytes = kept->viewed_bytes + view.size() * size_of(view.dtype());
+  if (kept->entries.size() == kMostViews || viewed_bytes > uint64_t{2} * view.buffer()->size()) return {};
+  NDArray elements = NDArray::empty(view.dtype(), {size});
+  arrange(elements);
+  elements.buffer()->stop_counting();
+  kept->entries.push_back({key, elements});
+  kept->viewed_bytes = viewed_bytes;
+  return elements;
+}
+
+}  // namespace nd
