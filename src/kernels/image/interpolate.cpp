@@ -89,6 +89,25 @@ template <class T>
   return count;
 }
 
+/// The common case: the four taps of a bilinear point, if all are inside the image.
+template <class T>
+bool find_inner_taps(const Interpolator& how, const T* point, uint32_t* indices, T* weights) {
+  const T y = point[0];
+  const T x = point[1];
+  if (!(y >= 0 && x >= 0 && y < static_cast<T>(how.sizes[0] - 1) &&
+        x < static_cast<T>(how.sizes[1] - 1))) {
+    return false;
+  }
+  const uint32_t first = static_cast<uint32_t>(y) * how.sizes[1] + static_cast<uint32_t>(x);
+  const T down = y - std::floor(y);
+  const T across = x - std::floor(x);
+  for (uint32_t corner = 0; corner < 4; ++corner) {
+    indices[corner] = first + corner / 2 * how.sizes[1] + corner % 2;
+    weights[corner] = (corner % 2 ? across : 1 - across) * (corner / 2 ? down : 1 - down);
+  }
+  return true;
+}
+
 }  // namespace
 
 template <class T>
@@ -102,9 +121,12 @@ void interpolate(const Interpolator& how, T* image, const T* points, size_t coun
   }
   uint32_t indices[(Interpolator::kMaxRank + 1) * kMaxTaps];
   T weights[(Interpolator::kMaxRank + 1) * kMaxTaps];
-  WeightedRows<T> rows{indices + how.rank * kMaxTaps, weights + how.rank * kMaxTaps, 0};
+  const size_t last = how.rank * kMaxTaps;
+  WeightedRows<T> rows{indices + last, weights + last, 0};
+  const bool is_bilinear = how.interpolation == Interpolation::kLinear && how.rank == 2 &&
+                           how.orders[0] + how.orders[1] == 0;
   for (size_t i = 0; i < count; ++i, points += how.rank, values += how.channels) {
-    rows.count = find_taps(how, polynomials, points, indices, weights);
+    rows.count = is_bilinear && find_inner_taps(how, points, indices + last, weights + last) ? 4 : find_taps(how, polynomials, points, indices, weights);
     transposed ? add_to_rows(image, how.channels, rows, values)
                : sum_rows(image, how.channels, rows, values);
   }

@@ -111,7 +111,9 @@ NDArray adjust_contrast(const NDArray& images, const NDArray& factor) {
   if (images.ndim() < 3) require_axes_of("images", images, 3, "[..., height, width, channels]");
   const Precision precision({images});
   const NDArray x = precision.widen(images);
-  const NDArray centre = mean(x, Dims{-3, -2}, true);
+  // Whole rows keep the inner loops longer than a pixel.
+  const NDArray row = mean(x, Dims{-3}, true);
+  const NDArray centre = copy(broadcast_to(mean(row, Dims{-2}, true), row.shape()));
   return precision.finish((x - centre) * amount_for(x, factor, "factor") + centre);
 }
 

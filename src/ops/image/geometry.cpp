@@ -17,6 +17,7 @@
 #include "primitives/image/interpolate.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
+#include "primitives/reduce/reduce.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/pad.h"
 #include "primitives/shape/views.h"
@@ -90,6 +91,7 @@ NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArr
       interpolate(precision.widen(images), stack(coordinates, -1),
                   method == CropMethod::kNearest ? Interpolation::kNearest : Interpolation::kLinear,
                   Boundary::kEdge, sources);
+  if (to_doubles(any(outside))[0] == 0) return precision.finish(crops);
   return precision.finish(where(expand_dims(outside, {-1}), number(fill), crops));
 }
 

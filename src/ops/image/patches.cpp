@@ -18,6 +18,15 @@ NDArray steps_along(size_t axis, size_t ndim, int64_t count, int64_t step) {
   return reshape(iota(count, DType::kInt64) * integer_number(step), shape);
 }
 
+NDArray frames_gradient(const Backward& b) {
+  const int64_t axis = b.saved()[0];
+  const NDArray positions = steps_along(0, 2, b.output().dim(axis), b.saved()[1]) +
+                            iota(b.output().dim(axis + 1), DType::kInt64);
+  return scatter_add(b.input().shape(), select_slices(b.input().shape(), positions, axis), b.grad());
+}
+
+constexpr Primitive kFrames{"frames", frames_gradient};
+
 }  // namespace
 
 NDArray tap_coordinates(const Sliding& sliding, size_t axis) {
@@ -52,12 +61,13 @@ NDArray frames_of(const NDArray& x, size_t axis, int64_t length, int64_t step) {
          " samples and a step of 1 or more, got ", length, " and ", step);
   }
   const int64_t count = is_known ? (size - length) / step + 1 : kUnknown;
-  if (inferring()) {
-    return NDArray::without_data(
-        x.dtype(), x.shape().first(axis) + Shape{count, length} + x.shape().from(axis + 1));
-  }
-  const NDArray positions = steps_along(0, 2, count, step) + iota(length, DType::kInt64);
-  return take(x, positions, static_cast<int64_t>(axis));
+  const Shape shape = x.shape().first(axis) + Shape{count, length} + x.shape().from(axis + 1);
+  if (inferring()) return NDArray::without_data(x.dtype(), shape);
+  checked_element_count(shape);
+  step = std::min(step, size);
+  Dims strides = x.strides();
+  strides.insert(axis, strides[axis] * step);
+  return apply_view(kFrames, x, shape, strides, 0, {static_cast<int64_t>(axis), step});
 }
 
 }  // namespace nd
