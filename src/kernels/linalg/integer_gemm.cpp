@@ -14,6 +14,7 @@ constexpr size_t kRows = 4;
 constexpr size_t kColumns = 8;
 /// A packed panel of B spans one cache line of each of its rows.
 constexpr size_t kPanelColumns = 64;
+constexpr size_t kFetchedRows = 128;
 
 /// Four pairs of factors, from successive rows of B or columns of A.
 using Pairs = Vector<int16_t>;
@@ -36,21 +37,28 @@ Sums dot_pairs(Pairs a, Pairs b) {
 #endif
 }
 
-/// Widens some columns of two rows into their place in each strip.
-[[gnu::noinline]] void pack_rows(const uint8_t* upper, const uint8_t* lower, size_t strips,
-                                 bool is_signed, Pairs* packed, size_t strip_size) {
-  // Flipping the sign bit and taking it off again extends the sign.
-  const Pairs sign = Pairs{} + static_cast<int16_t>(is_signed ? 128 : 0);
-  const auto widen = [&](const uint8_t* bytes) {
-    return (__builtin_convertvector(load_as<Vector<uint8_t, kColumns>>(bytes), Pairs) ^ sign) -
-           sign;
-  };
+/// A loop this tight keeps many cache misses in flight, which rows that lie far apart need.
+[[gnu::noinline]] void fetch_rows(size_t rows, size_t width, const uint8_t* b, size_t stride,
+                                  uint8_t* bytes) {
 #pragma clang loop unroll(disable)
-  for (size_t s = 0; s < strips; ++s, packed += strip_size) {
-    const Pairs first = widen(upper + s * kColumns);
-    const Pairs second = widen(lower + s * kColumns);
-    packed[0] = __builtin_shufflevector(first, second, 0, 8, 1, 9, 2, 10, 3, 11);
-    packed[1] = __builtin_shufflevector(first, second, 4, 12, 5, 13, 6, 14, 7, 15);
+  for (; rows > 0; --rows, b += stride, bytes += kPanelColumns) {
+    if (width == kPanelColumns) {
+      for (size_t j = 0; j < kPanelColumns; j += 16) store(bytes + j, load(b + j));
+    } else {
+      std::memcpy(bytes, b, width);
+    }
+  }
+}
+
+template <class Byte>
+[[gnu::noinline]] void pack_strip(size_t pairs, const uint8_t* bytes, Pairs* packed) {
+  using Row = Vector<Byte, kColumns>;
+#pragma clang loop unroll(disable)
+  for (; pairs > 0; --pairs, bytes += 2 * kPanelColumns, packed += 2) {
+    const Pairs upper = __builtin_convertvector(load_as<Row>(bytes), Pairs);
+    const Pairs lower = __builtin_convertvector(load_as<Row>(bytes + kPanelColumns), Pairs);
+    packed[0] = __builtin_shufflevector(upper, lower, 0, 8, 1, 9, 2, 10, 3, 11);
+    packed[1] = __builtin_shufflevector(upper, lower, 4, 12, 5, 13, 6, 14, 7, 15);
   }
 }
 
@@ -89,17 +97,18 @@ void integer_gemm(size_t m, size_t n, size_t k, const int16_t* a, const uint8_t*
     interleave_rows(m - i, pairs, a + i * 2 * pairs, left.data() + i * pairs);
   }
   Scratch<Pairs> panel(uint64_t{pairs} * 2 * (kPanelColumns / kColumns));
+  // What an earlier fetch left here meets A's zeros, or lands in columns that are dropped.
+  uint8_t bytes[kFetchedRows * kPanelColumns] = {};
+  const auto pack = is_signed ? pack_strip<int8_t> : pack_strip<uint8_t>;
   for (size_t first = 0; first < n; first += kPanelColumns) {
     const size_t width = std::min(kPanelColumns, n - first);
-    const size_t strips = (width + kColumns - 1) / kColumns;
-    uint8_t ragged[2][kPanelColumns] = {};
-    const auto row_of_b = [&](size_t p) {
-      const uint8_t* row = b + std::min(p, k - 1) * n + first;
-      return width % kColumns == 0 ? row
-                                   : static_cast<uint8_t*>(std::memcpy(ragged[p % 2], row, width));
-    };
-    for (size_t p = 0; p < k; p += 2) {
-      pack_rows(row_of_b(p), row_of_b(p + 1), strips, is_signed, panel.data() + p, 2 * pairs);
+    for (size_t p = 0; p < k; p += kFetchedRows) {
+      const size_t rows = std::min(kFetchedRows, k - p);
+      fetch_rows(rows, width, b + p * n + first, n, bytes);
+#pragma clang loop unroll(disable)
+      for (size_t j = 0; j < width; j += kColumns) {
+        pack((rows + 1) / 2, bytes + j, panel.data() + j / kColumns * 2 * pairs + p);
+      }
     }
     for (size_t i = 0; i < m; i += kRows) {
       for (size_t j = 0; j < width; j += kColumns) {

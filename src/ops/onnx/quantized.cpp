@@ -42,16 +42,13 @@ NDArray spread(const char* role, const NDArray& values, const NDArray& x, int64_
   return take(values, floor_divide(iota(size, DType::kInt64), integer_number(block)), axis);
 }
 
-/// Floats rounded to even, moved by the zero point, and saturated.
+/// Floats rounded to even, moved by the zero point, and saturated by the conversion.
 NDArray to_levels(const NDArray& x, const NDArray& zero, DType dtype) {
   if (!is_integer(dtype) || size_of(dtype) > 2) {
     fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
   }
-  const double highest = largest_value(dtype);
   const NDArray levels = rint(astype(x, widen_half(x.dtype())));
-  return astype(clip(zero ? levels + zero : levels,
-                     number(is_signed_integer(dtype) ? -highest - 1 : 0), number(highest)),
-                dtype);
+  return astype(zero ? levels + zero : levels, dtype);
 }
 
 /// `saturate` concerns only the 8-bit floats.
