@@ -1,18 +1,19 @@
 // How the time of an import grows with the graph, and its memory with the file.
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { writeSavedModel } from '../support/checkpoint.js';
 import { chainOfAdds, constants } from '../support/large-models.js';
 import * as nd from '../support/nd.js';
 import { input, node, onnxModel, tensor } from '../support/onnx-model.js';
 import { writeFolder } from '../support/saved-models.js';
+import { bytesAfter } from './memory.js';
 
 const MB = 2 ** 20;
 const NODE_COUNTS = [10_000, 100_000];
 const MOST_SLOWDOWN = 2;
-const MOST_HEAP_RATIO = 2.25;
+const MOST_HEAP_RATIO = 2.1;
 
 const range = (length, item) => Array.from({ length }, (_, i) => item(i));
 
@@ -65,22 +66,23 @@ async function bestMilliseconds(read, file) {
   return best;
 }
 
-/** The heap never shrinks, so its size in a process of its own is its peak. */
-function heapAfter(reader, files) {
+/** The smallest `maxMemory` in which the files import, to 1 MB. */
+function leastHeap(reader, files) {
   const folder = mkdtempSync(join(tmpdir(), 'nd4wasm-'));
-  const program = `
-    import * as nd from 'nd4wasm';
-    import { pathToFileURL } from 'node:url';
-    await nd.init();
-    await nd.${reader}(pathToFileURL(process.argv[1]));
-    console.log(nd.memory().heapBytes);`;
+  const url = pathToFileURL(join(folder, Object.keys(files)[0]));
+  const work = `await nd.${reader}(new URL(${JSON.stringify(url)}))`;
+  let [tooFew, enough] = [0, 512];
   try {
     writeFolder(folder, files);
-    const path = join(folder, Object.keys(files)[0]);
-    return Number(execFileSync(process.execPath, ['--input-type=module', '--eval', program, path]));
+    while (enough - tooFew > 1) {
+      const middle = (tooFew + enough) / 2;
+      if (bytesAfter(work, middle * MB) === undefined) tooFew = middle;
+      else enough = middle;
+    }
   } finally {
     rmSync(folder, { recursive: true });
   }
+  return enough * MB;
 }
 
 export async function printImports() {
@@ -93,12 +95,12 @@ export async function printImports() {
     if (many > MOST_SLOWDOWN * few) process.exitCode = 1;
   }
 
-  console.log('\n| Import | Files | Peak heap | Ratio |\n|---|---|---|---|');
+  console.log('\n| Import | Files | Least heap | Ratio |\n|---|---|---|---|');
   for (const [name, reader, write] of FILES) {
     const model = write();
     const files = model instanceof Uint8Array ? { model } : model;
     const size = Object.values(files).reduce((sum, { length }) => sum + length, 0);
-    const heap = heapAfter(reader, files);
+    const heap = leastHeap(reader, files);
     const cells = [size, heap].map((bytes) => `${(bytes / MB).toFixed(0)} MB`);
     console.log(`| ${name} | ${cells.join(' | ')} | ${(heap / size).toFixed(2)} |`);
     if (heap > MOST_HEAP_RATIO * size) process.exitCode = 1;

@@ -27,7 +27,7 @@ const WORK = [
 ];
 
 /** The bytes of the arrays alive after the work, or undefined if it ran out of memory. */
-function bytesAfter(work, maxMemory) {
+export function bytesAfter(work, maxMemory) {
   const program = `
     import * as nd from 'nd4wasm';
     await nd.init({ maxMemory: ${maxMemory} });

@@ -2,7 +2,7 @@
 import { fail, inContext, refuse } from '../core/error.js';
 import { isPlainObject } from '../core/options.js';
 import { asBytes } from '../core/typed-array.js';
-import { type FileSource, inNode, readBytes, readLocation } from './read.js';
+import { type FileSource, inNode, orIoError, readBytes, readLocation } from './read.js';
 
 /** Files by path, the files or handle of a folder pick, or the folder's address. */
 export type FolderSource =
@@ -62,7 +62,9 @@ async function entriesOf(source: unknown, mainFile: string): Promise<Entry[]> {
   }
   if (isPlainObject(source)) return Object.entries(source);
   const { kind, [Symbol.iterator]: iterator } = Object(source) as Record<PropertyKey, unknown>;
-  if (kind === 'directory') return entriesUnder(source as FileSystemDirectoryHandle);
+  if (kind === 'directory') {
+    return orIoError('the folder', () => entriesUnder(source as FileSystemDirectoryHandle));
+  }
   if (iterator) return Array.from(source as Iterable<unknown>, entryOf);
   refuse("files by path, a list of Files, a directory handle or the folder's URL", source);
 }

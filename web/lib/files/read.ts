@@ -19,7 +19,7 @@ async function readResponse(response: Response): Promise<Uint8Array> {
   return new Uint8Array(await response.arrayBuffer());
 }
 
-async function orIoError(what: string, read: () => Promise<Uint8Array>): Promise<Uint8Array> {
+export async function orIoError<T>(what: string, read: () => Promise<T>): Promise<T> {
   try {
     return await read();
   } catch (cause) {

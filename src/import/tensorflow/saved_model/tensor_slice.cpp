@@ -27,7 +27,7 @@ TensorSlice within(const Shape& whole, const Dims& start, const Dims& lengths) {
 /// number has every bit of its complement's code flipped.
 void append_signed(std::string& key, int64_t number) {
   const uint64_t magnitude = number < 0 ? ~number : number;
-  const int size = std::min(std::bit_width(magnitude) / 7 + 1, 8);
+  const int size = std::min<int>(std::bit_width(magnitude) / 7 + 1, 8);
   const uint64_t code = number ^ (((uint64_t{1} << size) - 1) << 7 * size);
   for (int i = size; i-- > 0;) key += static_cast<char>(code >> 8 * i);
 }
