@@ -36,9 +36,7 @@ NDArray::Header* header_at(Handle handle) { return reinterpret_cast<NDArray::Hea
 
 uintptr_t failure_address() { return reinterpret_cast<uintptr_t>(&failure); }
 
-val failure_message() {
-  return to_js(last_error ? last_error->what() : "no memory");
-}
+val failure_message() { return to_js(last_error ? last_error->what() : "no memory"); }
 
 double live_bytes() { return static_cast<double>(Buffer::live_bytes()); }
 

@@ -1,6 +1,7 @@
 #include "graph/samediff.h"
 
 #include <emscripten/bind.h>
+#include <emscripten/emscripten.h>
 
 #include "array/elements.h"
 #include "boundary.h"
@@ -101,6 +102,25 @@ void output(SameDiff& sd, bool training, bool optimize) {
   const std::vector<Feed> feeds = read_feeds(frame);
   Arrays results = sd.output(feeds, read_edges(frame), training, optimize);
   write_results(results);
+}
+
+/// As output(). Gives each node that ran, followed by its milliseconds.
+val profile(SameDiff& sd, bool training) {
+  FrameReader frame;
+  const std::vector<Feed> feeds = read_feeds(frame);
+  const std::vector<Edge> fetches = read_edges(frame);
+  std::vector<double> times;
+  sd.plan(feeds, fetches);
+  double start = emscripten_get_now();
+  const auto record = [&](uint32_t node) {
+    const double now = emscripten_get_now();
+    times.push_back(node);
+    times.push_back(now - std::exchange(start, now));
+  };
+  const NodeObserver observer = record;
+  Arrays results = sd.output(feeds, fetches, training, false, &observer);
+  write_results(results);
+  return list_to_js(times, [](double number) { return val(number); });
 }
 
 /// The frame holds the feeds, then the targets.
@@ -213,6 +233,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("outputs", guarded<outputs>)
       .function("unsupported", guarded<unsupported>)
       .function("output", guarded<output>)
+      .function("profile", guarded<profile>)
       .function("valueAndGradients", guarded<value_and_gradients>)
       .function("commitStatistics", guarded<commit_statistics>)
       .function("shareValue", share_value)

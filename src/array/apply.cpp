@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "array/elements.h"
 #include "array/deferral.h"
+#include "array/elements.h"
 
 namespace nd {
 namespace {

@@ -15,7 +15,9 @@ class ArrayList : public Buffer::Attachment {
   /// Sizes in the shape may be kUnknown; without one, any shapes may be mixed.
   ArrayList(DType dtype, std::optional<Shape> element_shape, int64_t size);
 
-  static bool is_in(const NDArray& x) { return x.has_data() && x.buffer()->attachment(Role::kList); }
+  static bool is_in(const NDArray& x) {
+    return x.has_data() && x.buffer()->attachment(Role::kList);
+  }
   /// Fails if x is an ordinary array.
   static const ArrayList& in(const NDArray& x);
   NDArray on_edge() const;

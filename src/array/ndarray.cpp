@@ -45,7 +45,9 @@ NDArray NDArray::without_rank(DType dtype) {
   return result;
 }
 
-std::byte* NDArray::bytes() const { return has_data() ? buffer()->data() + header_->offset : nullptr; }
+std::byte* NDArray::bytes() const {
+  return has_data() ? buffer()->data() + header_->offset : nullptr;
+}
 
 bool NDArray::is_whole_buffer() const {
   return is_contiguous() && !is_read_only() && !is_weak() &&

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "array/deferral.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/invoke.h"
-#include "array/deferral.h"
 #include "primitives/deferred/weights.h"
 
 namespace nd {
@@ -35,9 +35,12 @@ class Run {
     for (uint32_t slot : std::span(plan.fetched_slots).subspan(1)) watched_[slot] = true;
   }
 
-  Arrays fetch(Arrays feeds) {
+  Arrays fetch(Arrays feeds, const NodeObserver* observer) {
     for (uint32_t i = 0; i < feeds.size(); ++i) store(i, std::exchange(feeds[i], {}));
-    for (const Plan::Step& step : plan_.steps) run(step);
+    for (const Plan::Step& step : plan_.steps) {
+      run(step);
+      if (observer) (*observer)(step.node);
+    }
     Arrays values;
     for (uint32_t slot : plan_.fetched_slots) values.push_back(at(slot));
     return values;
@@ -141,8 +144,9 @@ class Run {
 
 }  // namespace
 
-Arrays execute(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape) {
-  return Run(graph, plan, tape).fetch(std::move(feeds));
+Arrays execute(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape,
+               const NodeObserver* observer) {
+  return Run(graph, plan, tape).fetch(std::move(feeds), observer);
 }
 
 }  // namespace nd

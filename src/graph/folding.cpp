@@ -40,12 +40,15 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) {
     states[slot] = kListed;
     read.push_back(edges[slot]);
   };
-  const auto is_fixed = [&](uint32_t slot) { return slot == Plan::kNoSlot || states[slot] != kVaries; };
+  const auto is_fixed = [&](uint32_t slot) {
+    return slot == Plan::kNoSlot || states[slot] != kVaries;
+  };
   for (const Plan::Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];
     const bool is_constant = node.kind == Node::Kind::kConstant;
     if (is_constant) mark_as_weights(node.outputs[0]);
-    if (!is_constant && !(std::ranges::all_of(step.inputs, is_fixed) && is_worth_folding(graph, node))) {
+    if (!is_constant &&
+        !(std::ranges::all_of(step.inputs, is_fixed) && is_worth_folding(graph, node))) {
       std::ranges::for_each(step.inputs, list);
       continue;
     }

@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "array/assign.h"
+#include "array/deferral.h"
 #include "array/elements.h"
 #include "array/list.h"
 #include "core/error.h"
-#include "graph/executor.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
-#include "array/deferral.h"
 
 namespace nd {
 namespace {
@@ -47,13 +46,14 @@ Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
 }  // namespace
 
 Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                        bool training, bool optimize) {
+                        bool training, bool optimize, const NodeObserver* observer) {
   const RunMode mode(training);
   Plans& plans = plans_for(feeds, fetches);
   Arrays values = checked_feeds(graph_, feeds);
   // Inside grad(), each primitive must be seen by the tape.
-  values = optimize && !Tape::any_recording() ? run_optimized(plans, std::move(values))
-                                              : execute(graph_, plans.plain, std::move(values));
+  values = optimize && !Tape::any_recording()
+               ? run_optimized(plans, std::move(values))
+               : execute(graph_, plans.plain, std::move(values), nullptr, observer);
   return unshared(checked_results(graph_, plans.plain, std::move(values)));
 }
 
@@ -108,7 +108,8 @@ void SameDiff::commit_statistics() {
   }
 }
 
-SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
+SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,
+                                     const std::vector<Edge>& fetches) {
   if (thawed_count_ != graph_.thawed_count()) {
     thawed_count_ = graph_.thawed_count();
     plans_.clear();
@@ -116,8 +117,9 @@ SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds, const std::vec
   }
   std::vector<Edge> fed;
   for (const Feed& feed : feeds) fed.push_back(feed.edge);
-  const auto cached = std::ranges::find_if(
-      plans_, [&](const Plans& plans) { return plans.plain.feeds == fed && plans.plain.fetches == fetches; });
+  const auto cached = std::ranges::find_if(plans_, [&](const Plans& plans) {
+    return plans.plain.feeds == fed && plans.plain.fetches == fetches;
+  });
   if (cached != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, cached);
   } else {

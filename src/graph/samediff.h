@@ -3,6 +3,7 @@
 #include <list>
 
 #include "array/mode.h"
+#include "graph/executor.h"
 #include "graph/folding.h"
 #include "graph/graph.h"
 #include "graph/plan.h"
@@ -20,9 +21,16 @@ class SameDiff {
   Graph& graph() { return graph_; }
 
   /// Runs just the nodes that the fetches need. Any value may be fed. To optimise is to fold
-  /// constants and to defer results, which may change their last bits.
+  /// constants and to defer results, which may change their last bits. Only a plain run
+  /// is observed.
   Arrays output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                bool training = false, bool optimize = true);
+                bool training = false, bool optimize = true,
+                const NodeObserver* observer = nullptr);
+
+  /// Does ahead what the first such run would.
+  void plan(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
+    plans_for(feeds, fetches);
+  }
 
   /// The value `of`, then the gradient of its sum for each target. One that the sum does not
   /// depend on gets zeros, or null.

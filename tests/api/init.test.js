@@ -7,9 +7,21 @@ import { runFresh } from '../support/subprocess.js';
 describe('init', () => {
   it('is safe to call again, and reports what loaded', async () => {
     const x = nd.array([1, 2]);
-    await Promise.all([nd.init(), nd.init({ variant: 'simd', threads: 1 })]);
+    const { ND4WASM_VARIANT: variant = nd.runtime().variant } = process.env;
+    const threads = Number(process.env.ND4WASM_THREADS ?? 1);
+    await Promise.all([nd.init(), nd.init({ variant, threads })]);
     assert.deepEqual(x.toArray(), [1, 2]);
-    assert.deepEqual(nd.runtime(), { variant: 'simd', threads: 1, maxMemory: 2 ** 32 });
+    assert.deepEqual(nd.runtime(), { variant, threads, maxMemory: 2 ** 32 });
+  });
+
+  it('takes the relaxed variant where the engine has it', () => {
+    const output = runFresh(`
+      import { readFileSync } from 'node:fs';
+      const isValid = WebAssembly.validate(readFileSync('dist/wasm/nd4wasm-relaxed.wasm'));
+      if (!isValid) await assert.rejects(nd.init({ variant: 'relaxed' }), { code: 'unsupported' });
+      await nd.init();
+      console.log(nd.runtime().variant === (isValid ? 'relaxed' : 'simd'));`);
+    assert.equal(output, 'true');
   });
 
   it('must come first', () => {

@@ -10,7 +10,14 @@ const executablePath =
   ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean);
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.wasm': 'application/wasm' };
-const STRICT_POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
+
+export const STRICT_POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
+
+/** The headers that give a page shared memory and a fine clock. */
+export const ISOLATED = {
+  'cross-origin-opener-policy': 'same-origin',
+  'cross-origin-embedder-policy': 'require-corp',
+};
 
 /** Options for `describe`: it skips without a browser, unless ND4WASM_REQUIRE_BROWSER is set. */
 export function needsChromium() {
@@ -20,13 +27,14 @@ export function needsChromium() {
   return { skip: missing };
 }
 
-async function serve(folder) {
+async function serve(folder, headers) {
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url, 'http://127.0.0.1');
     const body = await readFile(join(folder, pathname)).catch(() => undefined);
     response.writeHead(body ? 200 : 404, {
       'content-type': TYPES[extname(pathname)] ?? 'application/octet-stream',
       'content-security-policy': STRICT_POLICY,
+      ...headers,
     });
     response.end(body);
   });
@@ -34,14 +42,14 @@ async function serve(folder) {
   return server;
 }
 
-/** Opens the folder's index.html under a strict Content Security Policy, for `use(page)`. */
-export async function withPage(folder, use) {
-  const server = await serve(folder);
+/** Opens a page of the folder for `use(page)`, by default under a strict Content Security Policy. */
+export async function withPage(folder, use, { path = '/index.html', headers, args } = {}) {
+  const server = await serve(folder, headers);
   let browser;
   try {
-    browser = await chromium.launch({ executablePath });
+    browser = await chromium.launch({ executablePath, args });
     const page = await browser.newPage();
-    await page.goto(`http://127.0.0.1:${server.address().port}/index.html`);
+    await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
     return await use(page);
   } finally {
     await browser?.close();

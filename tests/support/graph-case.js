@@ -1,11 +1,10 @@
 // Runs one recorded model: its outputs, its gradients, and both again after save and load.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { gunzipSync } from 'node:zlib';
 import { assertClose, assertType } from './assertions.js';
 import * as nd from './nd.js';
-import { parseLines } from './shared-cases.js';
+import { readFixture } from './shared-cases.js';
 
 const IMPORTERS = { tensorflow: 'importTensorFlow', onnx: 'importOnnx' };
 
@@ -82,11 +81,16 @@ export function describeCases(recordings, failures = {}) {
   }
 }
 
-/** A suite for each file of the project's own recordings of a framework. */
-export function describeFixtures(framework) {
+/** Each file of the project's own recordings of a framework, as [name, recordings]. */
+export function fixturesOf(framework) {
   const folder = new URL(`../fixtures/${framework}/`, import.meta.url);
-  for (const file of readdirSync(folder).filter((name) => name.endsWith('.jsonl.gz'))) {
-    const text = gunzipSync(readFileSync(new URL(file, folder))).toString();
-    describe(`${framework}/${file}`, () => describeCases(parseLines(text)));
+  return readdirSync(folder)
+    .filter((name) => name.endsWith('.jsonl.gz'))
+    .map((file) => [file, readFixture(`${framework}/${file}`)]);
+}
+
+export function describeFixtures(framework) {
+  for (const [file, recordings] of fixturesOf(framework)) {
+    describe(`${framework}/${file}`, () => describeCases(recordings));
   }
 }

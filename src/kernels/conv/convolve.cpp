@@ -2,8 +2,8 @@
 
 #include "kernels/conv/patches.h"
 #include "kernels/linalg/gemm.h"
-#include "kernels/simd.h"
 #include "kernels/parallel.h"
+#include "kernels/simd.h"
 
 namespace nd::kernels {
 namespace {
@@ -29,7 +29,8 @@ void for_each_product(const Convolution& convolution, const T* x, Product produc
   const size_t groups = convolution.groups;
   const size_t outputs = convolution.outputs;
   const bool depthwise = is_depthwise<T>(convolution);
-  const auto multiply = [&](const IndexedMatrix& a, const Weights<T>& b, const Destination<T>& out) {
+  const auto multiply = [&](const IndexedMatrix& a, const Weights<T>& b,
+                            const Destination<T>& out) {
     if (depthwise) return multiply_by_channel(a, b.matrix.data, groups, out);
     multiply_indexed(a, b, outputs, out);
   };
@@ -99,8 +100,9 @@ void convolve(const Convolution& convolution, const T* x, const T* weights, bool
   // One window, its offsets and a patch must fit in a task's working space.
   constexpr size_t kLargestWindow = Workspace::kTaskBytes / 32;
   const bool depthwise = is_depthwise<T>(convolution);
-  const bool suits_tasks = depthwise ? static_cast<double>(depth) * groups <= kLargestWindow
-                                     : depth <= kLargestWindow && outputs >= kLeastIndexedColumns<T>;
+  const bool suits_tasks = depthwise
+                               ? static_cast<double>(depth) * groups <= kLargestWindow
+                               : depth <= kLargestWindow && outputs >= kLeastIndexedColumns<T>;
   const double cycles = static_cast<double>(depth) * width / (depthwise ? 2 : 2 * kLanes<T>);
   split_window(window, suits_tasks ? cycles : 0, [&](const Window& part, size_t from, size_t to) {
     const Convolution piece{part, groups, inputs, outputs};
@@ -120,14 +122,17 @@ void add_weight_gradient(const Convolution& convolution, const T* x, const T* dy
                 convolution.window.product(&WindowAxis::output),
                 by_rows(x, convolution.inputs).transposed(), by_rows(dy, width), sums, width);
   }
-  for_each_product(
-      convolution, x, [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
-        multiply(windows.transposed(), {by_rows(dy + pixel * width + j, width)}, {sums + j, width, true});
-      });
+  for_each_product(convolution, x,
+                   [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
+                     multiply(windows.transposed(), {by_rows(dy + pixel * width + j, width)},
+                              {sums + j, width, true});
+                   });
 }
 
-template void convolve(const Convolution&, const float*, const float*, bool, const Finish<float>&, float*);
-template void convolve(const Convolution&, const double*, const double*, bool, const Finish<double>&, double*);
+template void convolve(const Convolution&, const float*, const float*, bool, const Finish<float>&,
+                       float*);
+template void convolve(const Convolution&, const double*, const double*, bool,
+                       const Finish<double>&, double*);
 template void add_weight_gradient(const Convolution&, const float*, const float*, float*);
 template void add_weight_gradient(const Convolution&, const double*, const double*, double*);
 

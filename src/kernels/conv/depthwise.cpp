@@ -33,7 +33,8 @@ template <size_t kWidth, size_t kVectors, class T>
       for (size_t v = 0; v < kVectors; ++v) {
         const auto weight = load_lanes<kWidth>(weights + v * kWidth);
         for (size_t i = 0; i < kTileRows; ++i) {
-          sums[i][v] = add_product<T>(sums[i][v], load_lanes<kWidth>(rows.at(i, offset) + v * kWidth), weight);
+          sums[i][v] = add_product<T>(sums[i][v],
+                                      load_lanes<kWidth>(rows.at(i, offset) + v * kWidth), weight);
         }
       }
     }
@@ -43,9 +44,10 @@ template <size_t kWidth, size_t kVectors, class T>
       for (size_t v = 0; v < kVectors; ++v) {
         const size_t j = channel + v * kWidth;
         T* const place = out.c + i * out.c_stride + j;
-        store_lanes(place, out.adds ? load_lanes<kWidth>(place) + sums[i][v]
-                                    : out.finish.of(sums[i][v], load_lanes<kWidth>(out.finish.scale + j),
-                                                    load_lanes<kWidth>(out.finish.shift + j)));
+        store_lanes(place, out.adds
+                               ? load_lanes<kWidth>(place) + sums[i][v]
+                               : out.finish.of(sums[i][v], load_lanes<kWidth>(out.finish.scale + j),
+                                               load_lanes<kWidth>(out.finish.shift + j)));
       }
     }
   }
@@ -63,7 +65,9 @@ void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, const Des
   }
 }
 
-template void multiply_by_channel(const IndexedMatrix&, const float*, size_t, const Destination<float>&);
-template void multiply_by_channel(const IndexedMatrix&, const double*, size_t, const Destination<double>&);
+template void multiply_by_channel(const IndexedMatrix&, const float*, size_t,
+                                  const Destination<float>&);
+template void multiply_by_channel(const IndexedMatrix&, const double*, size_t,
+                                  const Destination<double>&);
 
 }  // namespace nd::kernels

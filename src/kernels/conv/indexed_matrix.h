@@ -33,7 +33,8 @@ struct Destination {
   Finish<T> finish{};
 
   Destination from(size_t row, size_t column) const {
-    return {c + row * c_stride + column, c_stride, adds, finish.scale ? finish.from(column) : finish};
+    return {c + row * c_stride + column, c_stride, adds,
+            finish.scale ? finish.from(column) : finish};
   }
   void put(size_t row, size_t column, T product) const {
     T& place = c[row * c_stride + column];

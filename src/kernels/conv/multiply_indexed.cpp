@@ -1,8 +1,8 @@
 #include "core/buffer.h"
 #include "kernels/conv/indexed_matrix.h"
 #include "kernels/conv/row_group.h"
-#include "kernels/linalg/pack.h"
 #include "kernels/linalg/gemm_packed.h"
+#include "kernels/linalg/pack.h"
 
 namespace nd::kernels {
 namespace {
@@ -39,7 +39,8 @@ template <class T>
       continue;
     }
     tile.write(out.adds ? GemmMode::kAdd : GemmMode::kAssign,
-               out.finish.scale ? &out.finish : nullptr, out.c + first * out.c_stride, out.c_stride);
+               out.finish.scale ? &out.finish : nullptr, out.c + first * out.c_stride,
+               out.c_stride);
   }
 }
 
@@ -119,7 +120,8 @@ void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
   alignas(16) T space[kBlockDepth * kColumns];
   const size_t k = a.columns.count;
   const size_t block_depth = even_part(k, kBlockDepth);
-  const T* const packed = !b.packed && n == kColumns && b_stride == kColumns ? b.matrix.data : b.packed;
+  const T* const packed =
+      !b.packed && n == kColumns && b_stride == kColumns ? b.matrix.data : b.packed;
   for (size_t p = 0; p < k; p += block_depth) {
     const size_t depth = std::min(block_depth, k - p);
     const IndexedMatrix block{a.data, a.rows, {a.columns.bytes + p, depth, 1}};

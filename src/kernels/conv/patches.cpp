@@ -52,7 +52,8 @@ class Patcher {
   void run(PatchVisitor visit) {
     const size_t tap_width = columns_ == PatchColumns::kTap ? 1 : x_.channels;
     const Workspace offsets(
-        (kMostPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) * sizeof(uint32_t));
+        (kMostPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) *
+        sizeof(uint32_t));
     const Workspace copy(in_place_ ? 0 : patch_bytes_);
     uint32_t* const pixels = offsets.as<uint32_t>();
     uint32_t* const taps = pixels + kMostPixels;
@@ -62,8 +63,7 @@ class Patcher {
     size_t tap_count = repeat_offsets(taps, 1, tap_width, x_.element_bytes);
     for (size_t a = kAxes; a-- > 0;) {
       const PatchAxis& axis = box_[a];
-      box_pixels =
-          repeat_offsets(pixels, box_pixels, axis.count, axis.window_step * strides_[a]);
+      box_pixels = repeat_offsets(pixels, box_pixels, axis.count, axis.window_step * strides_[a]);
       tap_count =
           repeat_offsets(taps, tap_count, window_.axes[a].size, axis.tap_step * strides_[a]);
     }

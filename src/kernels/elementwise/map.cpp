@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "kernels/cast.h"
-#include "kernels/reader.h"
 #include "kernels/parallel.h"
+#include "kernels/reader.h"
 
 namespace nd::kernels {
 namespace {

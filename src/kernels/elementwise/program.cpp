@@ -52,7 +52,8 @@ void run_block(std::span<const Instruction> program, Register* registers, size_t
     const size_t first = row * instruction.length;
     const size_t count = rows * instruction.length;
     const void* operands[kMaxLoopInputs];
-    for (size_t j = 0; j < kMaxLoopInputs; ++j) operands[j] = registers[instruction.operands[j]].values;
+    for (size_t j = 0; j < kMaxLoopInputs; ++j)
+      operands[j] = registers[instruction.operands[j]].values;
     const size_t other_length = program[instruction.operands[0]].length;
     own.values = own.room;
     if (instruction.kind == Instruction::kMap) {
@@ -60,12 +61,15 @@ void run_block(std::span<const Instruction> program, Register* registers, size_t
     } else if (instruction.kind == Instruction::kFold) {
       const Shape shape{static_cast<int64_t>(rows * other_length)};
       const Dims strides{1};
-      const StridedView runs{static_cast<std::byte*>(const_cast<void*>(operands[0])), instruction.dtype, shape, strides};
-      fold_axis(instruction.fold, runs, {count, other_length / instruction.length, 1}, instruction.dtype, own.room);
+      const StridedView runs{static_cast<std::byte*>(const_cast<void*>(operands[0])),
+                             instruction.dtype, shape, strides};
+      fold_axis(instruction.fold, runs, {count, other_length / instruction.length, 1},
+                instruction.dtype, own.room);
     } else if (instruction.kind == Instruction::kSpread) {
       const size_t repeats = instruction.length / other_length;
       for (size_t j = 0; j < rows * other_length; ++j) {
-        fill(own.room + j * repeats * width, static_cast<const std::byte*>(operands[0]) + j * width, width, repeats);
+        fill(own.room + j * repeats * width, static_cast<const std::byte*>(operands[0]) + j * width,
+             width, repeats);
       }
     } else if (own.is_in_place) {
       own.values = instruction.source->data + first * width;
@@ -88,9 +92,11 @@ void run_program(std::span<const Instruction> program, size_t rows, std::byte* o
   };
   const size_t table_bytes = round_up(program.size() * sizeof(Register), 16);
   size_t bytes = table_bytes;
-  for (const Instruction& instruction : program) bytes += room_for(instruction, register_for(instruction));
+  for (const Instruction& instruction : program)
+    bytes += room_for(instruction, register_for(instruction));
 
-  const double cycles = bytes <= Workspace::kTaskBytes ? 0.5 * static_cast<double>(longest * program.size()) : 0;
+  const double cycles =
+      bytes <= Workspace::kTaskBytes ? 0.5 * static_cast<double>(longest * program.size()) : 0;
   split(rows, block, cycles, [&](size_t first, size_t count) {
     const Workspace space(bytes);
     auto* const registers = space.as<Register>();
@@ -99,7 +105,8 @@ void run_program(std::span<const Instruction> program, size_t rows, std::byte* o
       Register& place = registers[i] = register_for(program[i]);
       place.room = room;
       room += room_for(program[i], place);
-      if (place.period > 0) read(program[i], 0, block * program[i].length + place.period, place.room);
+      if (place.period > 0)
+        read(program[i], 0, block * program[i].length + place.period, place.room);
     }
     const size_t row_bytes = program.back().length * size_of(program.back().dtype);
     for (size_t row = first, end = first + count; row < end;) {

@@ -126,7 +126,9 @@ void interpolate(const Interpolator& how, T* image, const T* points, size_t coun
   const bool is_bilinear = how.interpolation == Interpolation::kLinear && how.rank == 2 &&
                            how.orders[0] + how.orders[1] == 0;
   for (size_t i = 0; i < count; ++i, points += how.rank, values += how.channels) {
-    rows.count = is_bilinear && find_inner_taps(how, points, indices + last, weights + last) ? 4 : find_taps(how, polynomials, points, indices, weights);
+    rows.count = is_bilinear && find_inner_taps(how, points, indices + last, weights + last)
+                     ? 4
+                     : find_taps(how, polynomials, points, indices, weights);
     transposed ? add_to_rows(image, how.channels, rows, values)
                : sum_rows(image, how.channels, rows, values);
   }

@@ -49,7 +49,8 @@ bool takes_packed_weights(size_t m, size_t n) { return std::min(m, n) > kThinSiz
 template <class T>
 void multiply_and_finish(size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
                          const Weights<T>& b, const Finish<T>& finish, T* c) {
-  if (takes_packed_weights(m, n)) return gemm_packed(GemmMode::kAssign, m, n, k, a, b, c, n, &finish);
+  if (takes_packed_weights(m, n))
+    return gemm_packed(GemmMode::kAssign, m, n, k, a, b, c, n, &finish);
   gemm(GemmMode::kAssign, m, n, k, a, b.matrix, c, n);
   const Finish<T> rule = finish;
   for (size_t i = 0; i < m; ++i, c += n) {

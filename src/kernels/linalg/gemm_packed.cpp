@@ -14,7 +14,8 @@ constexpr size_t kBlockBytes = 512 * 1024;
 /// A tile that overhangs C is computed in a copy.
 template <class T>
 [[gnu::noinline]] void multiply_edge_tile(GemmMode mode, size_t rows, size_t columns, size_t depth,
-                                          const T* a, const T* b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
+                                          const T* a, const T* b, T* c, size_t c_stride,
+                                          const Finish<T>* finish, size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   T copy[kTileRows * kColumns] = {};
   if (mode != GemmMode::kAssign) {
@@ -30,7 +31,8 @@ template <class T>
 /// lets each strip of A be packed just before its only use.
 template <class T>
 void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, const StridedMatrix<T>& a,
-                    const T* packed_b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
+                    const T* packed_b, T* c, size_t c_stride, const Finish<T>* finish,
+                    size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T packed_a[kTileRows * kBlockDepth];
   const T sign = mode == GemmMode::kAssign || mode == GemmMode::kAdd ? 1 : -1;

@@ -165,14 +165,14 @@ void gemm_thin(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<
 
   const size_t pass_rows = kPassSums<T> / whole.count / kGroup * kGroup;
   split(whole.rows, pass_rows, static_cast<double>(k) / kLanes<T>, [&](size_t first, size_t count) {
-  T sums[kPassSums<T>];
-  for (size_t i = first; i < first + count; i += pass_rows) {
-    const size_t rows = std::min(pass_rows, whole.rows - i);
-    sum_pairwise<T>({rows, whole.count, whole.matrix.from(i, 0), whole.vectors}, 0, k, sums);
-    for (size_t v = 0; v < whole.count; ++v) {
-      write_sums(mode, sums + v * rows, rows, c + i * row_stride + v * vector_stride, row_stride);
+    T sums[kPassSums<T>];
+    for (size_t i = first; i < first + count; i += pass_rows) {
+      const size_t rows = std::min(pass_rows, whole.rows - i);
+      sum_pairwise<T>({rows, whole.count, whole.matrix.from(i, 0), whole.vectors}, 0, k, sums);
+      for (size_t v = 0; v < whole.count; ++v) {
+        write_sums(mode, sums + v * rows, rows, c + i * row_stride + v * vector_stride, row_stride);
+      }
     }
-  }
   });
 }
 

@@ -59,7 +59,8 @@ class Tile {
 /// The microkernel: a packed strip of A times `count` packed strips of B, along a row of tiles.
 template <class T>
 [[gnu::noinline]] void multiply_tiles(GemmMode mode, size_t count, size_t depth, const T* a,
-                                      const T* b, T* c, size_t c_stride, const Finish<T>* finish, size_t column) {
+                                      const T* b, T* c, size_t c_stride, const Finish<T>* finish,
+                                      size_t column) {
   const T* const a_end = a + depth * kTileRows;
   Finish<T> here = finish ? finish->from(column) : Finish<T>{};
   for (; count > 0; --count, c += kTileColumns<T>) {

@@ -105,13 +105,14 @@ std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* fa
     if (!any_zero) return std::nullopt;
   } else {
     split_batch(batch, n <= kLargestInTask ? cycles : 0, [&](size_t first, size_t count) {
-    const Workspace panel_space(LuPanel<T>::space_for(n) * sizeof(T));
-    for (size_t i = first; i < first + count; ++i) {
-      const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.as<T>()};
-      if (input != factors) std::copy_n(input + i * n * n, n * n, lu.matrix);
-      std::iota(lu.permutation, lu.permutation + n, 0);
-      lu.factor_columns(0, n);
-    }});
+      const Workspace panel_space(LuPanel<T>::space_for(n) * sizeof(T));
+      for (size_t i = first; i < first + count; ++i) {
+        const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.as<T>()};
+        if (input != factors) std::copy_n(input + i * n * n, n * n, lu.matrix);
+        std::iota(lu.permutation, lu.permutation + n, 0);
+        lu.factor_columns(0, n);
+      }
+    });
   }
   return find_zero_pivot(factors, batch, n);
 }

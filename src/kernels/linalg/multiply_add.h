@@ -11,9 +11,11 @@ template <class T>
 Batch<T> multiply_add(Batch<T> a, Batch<T> b, Batch<T> sum) {
 #ifdef __wasm_relaxed_simd__
   if constexpr (sizeof(T) == 4) {
-    return as_batch<T>(__builtin_wasm_relaxed_madd_f32x4(as_vector(a), as_vector(b), as_vector(sum)));
+    return as_batch<T>(
+        __builtin_wasm_relaxed_madd_f32x4(as_vector(a), as_vector(b), as_vector(sum)));
   } else {
-    return as_batch<T>(__builtin_wasm_relaxed_madd_f64x2(as_vector(a), as_vector(b), as_vector(sum)));
+    return as_batch<T>(
+        __builtin_wasm_relaxed_madd_f64x2(as_vector(a), as_vector(b), as_vector(sum)));
   }
 #else
   return sum + a * b;

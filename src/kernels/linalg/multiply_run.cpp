@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/simd.h"
 #include "kernels/parallel.h"
+#include "kernels/simd.h"
 
 namespace nd::kernels {
 namespace {
@@ -83,10 +83,11 @@ void multiply_run(size_t count, size_t m, size_t n, size_t k, const MatrixRun<T>
     m *= std::exchange(count, 1);
   }
   split_batch(count, static_cast<double>(m * n) * k / 4 + 20, [&](size_t first, size_t size) {
-  for (size_t i = first; i < first + size; ++i) {
-    multiply(m, n, k, MatrixRun<T>{stack, a.step}[i], MatrixRun<T>{shared, b.step}[i],
-             c + i * m * n);
-  }});
+    for (size_t i = first; i < first + size; ++i) {
+      multiply(m, n, k, MatrixRun<T>{stack, a.step}[i], MatrixRun<T>{shared, b.step}[i],
+               c + i * m * n);
+    }
+  });
 }
 
 template void multiply_run(size_t, size_t, size_t, size_t, const MatrixRun<float>&,

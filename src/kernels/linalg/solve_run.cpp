@@ -1,7 +1,7 @@
 #include "kernels/linalg/solve_run.h"
 
-#include "kernels/simd.h"
 #include "kernels/parallel.h"
+#include "kernels/simd.h"
 
 namespace nd::kernels {
 namespace {
@@ -42,7 +42,7 @@ template <size_t kSize, class T>
 
 template <class T>
 void solve_each(Triangle triangle, Diagonal diagonal, size_t count, size_t n, size_t columns,
-               const MatrixRun<T>& a, T* b) {
+                const MatrixRun<T>& a, T* b) {
   if (n == 2) return solve_tiny<2>(triangle, diagonal, count, columns, a, b);
   if (n == 3) return solve_tiny<3>(triangle, diagonal, count, columns, a, b);
   if (n == 4) return solve_tiny<4>(triangle, diagonal, count, columns, a, b);
@@ -58,7 +58,8 @@ template <class T>
 void solve_run(Triangle triangle, Diagonal diagonal, size_t count, size_t n, size_t columns,
                const MatrixRun<T>& a, T* b) {
   split_batch(count, static_cast<double>(n * n) * columns / 4, [&](size_t first, size_t size) {
-    solve_each<T>(triangle, diagonal, size, n, columns, {a[first], a.step}, b + first * n * columns);
+    solve_each<T>(triangle, diagonal, size, n, columns, {a[first], a.step},
+                  b + first * n * columns);
   });
 }
 

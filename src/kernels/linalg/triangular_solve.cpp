@@ -1,9 +1,9 @@
 #include "kernels/linalg/triangular_solve.h"
 
+#include "kernels/linalg/gemm_packed.h"
 #include "kernels/linalg/multiply_add.h"
 #include "kernels/linalg/pack.h"
 #include "kernels/parallel.h"
-#include "kernels/linalg/gemm_packed.h"
 
 namespace nd::kernels {
 namespace {
@@ -56,7 +56,7 @@ void solve_leaf(Diagonal diagonal, size_t n, size_t columns, StridedMatrix<T> lo
 
 template <class T>
 void solve_by_halves(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
-                      StridedMatrix<T> a, T* b, size_t b_stride, GemmMode update) {
+                     StridedMatrix<T> a, T* b, size_t b_stride, GemmMode update) {
   const auto stride = static_cast<ptrdiff_t>(b_stride);
   const bool lower = triangle == Triangle::kLower;
   if (n <= kLeafRows) {
@@ -71,15 +71,17 @@ void solve_by_halves(Triangle triangle, Diagonal diagonal, size_t n, size_t colu
   T* const first_b = b + first * b_stride;
   T* const second_b = b + second * b_stride;
   solve_by_halves(triangle, diagonal, first_rows, columns, a.from(first, first), first_b, b_stride,
-                   update);
+                  update);
   const StridedMatrix<T> solved{first_b, stride, 1};
   if (columns >= kWideColumns) {
-    gemm_packed<T>(update, second_rows, columns, first_rows, a.from(second, first), {solved}, second_b, b_stride);
+    gemm_packed<T>(update, second_rows, columns, first_rows, a.from(second, first), {solved},
+                   second_b, b_stride);
   } else {
-    gemm(update, second_rows, columns, first_rows, a.from(second, first), solved, second_b, b_stride);
+    gemm(update, second_rows, columns, first_rows, a.from(second, first), solved, second_b,
+         b_stride);
   }
   solve_by_halves(triangle, diagonal, second_rows, columns, a.from(second, second), second_b,
-                   b_stride, update);
+                  b_stride, update);
 }
 
 }  // namespace

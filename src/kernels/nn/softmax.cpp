@@ -101,10 +101,11 @@ template <class T>
 void softmax(Rows rows, SoftmaxKind kind, const T* x, T* y) {
   const size_t step = rows_per_block(rows);
   split(rows.count, step, 4.0 * rows.length, [&](size_t first, size_t count) {
-  for (size_t r = first; r < first + count; r += step) {
-    softmax_block({std::min(step, rows.count - r), rows.length}, kind, x + r * rows.length,
-                  y + r * rows.length);
-  }});
+    for (size_t r = first; r < first + count; r += step) {
+      softmax_block({std::min(step, rows.count - r), rows.length}, kind, x + r * rows.length,
+                    y + r * rows.length);
+    }
+  });
 }
 
 template <class T>

@@ -38,9 +38,10 @@ template <class T>
 template <class T>
 void standardize(Rows rows, bool centred, double epsilon, const T* x, T* y, T* factors) {
   split(rows.count, 1, 2.0 * rows.length, [&](size_t first, size_t count) {
-  for (size_t r = first, at = r * rows.length; r < first + count; ++r, at += rows.length) {
-    factors[r] = standardize_row(rows.length, centred, epsilon, x + at, y + at);
-  }});
+    for (size_t r = first, at = r * rows.length; r < first + count; ++r, at += rows.length) {
+      factors[r] = standardize_row(rows.length, centred, epsilon, x + at, y + at);
+    }
+  });
 }
 
 template <class T>

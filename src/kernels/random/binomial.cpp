@@ -151,27 +151,27 @@ class Binomial {
 void binomial(const FastState& state, ReadParameters trials, ReadParameters probabilities,
               const Draws& out) {
   split_draws(out, [&](DrawRange range) {
-  ElementParameters all_trials(trials, out);
-  ElementParameters all_probabilities(probabilities, out);
-  Binomial sampler;
-  for_each_chunk(state, range, [&](FastChunk& chunk) {
-    const double* n = all_trials.of_chunk(chunk.first, chunk.count);
-    const double* p = all_probabilities.of_chunk(chunk.first, chunk.count);
-    double u[kDrawChunk];
-    double v[kDrawChunk];
-    double counts[kDrawChunk];
-    fast_uniforms(chunk, 0, u);
-    fast_uniforms(chunk, 1, v);
-    for (size_t i = 0; i < chunk.count; ++i) {
-      sampler.set(n[i], p[i]);
-      ElementWords words = chunk.own_words(i, 0);
-      while ((counts[i] = sampler.attempt(u[i], v[i])) == kRejected) {
-        u[i] = next_uniform(words);
-        v[i] = next_uniform(words);
+    ElementParameters all_trials(trials, out);
+    ElementParameters all_probabilities(probabilities, out);
+    Binomial sampler;
+    for_each_chunk(state, range, [&](FastChunk& chunk) {
+      const double* n = all_trials.of_chunk(chunk.first, chunk.count);
+      const double* p = all_probabilities.of_chunk(chunk.first, chunk.count);
+      double u[kDrawChunk];
+      double v[kDrawChunk];
+      double counts[kDrawChunk];
+      fast_uniforms(chunk, 0, u);
+      fast_uniforms(chunk, 1, v);
+      for (size_t i = 0; i < chunk.count; ++i) {
+        sampler.set(n[i], p[i]);
+        ElementWords words = chunk.own_words(i, 0);
+        while ((counts[i] = sampler.attempt(u[i], v[i])) == kRejected) {
+          u[i] = next_uniform(words);
+          v[i] = next_uniform(words);
+        }
       }
-    }
-    cast(DType::kFloat64, counts, out.dtype, element_address(out, chunk.first), chunk.count);
-  });
+      cast(DType::kFloat64, counts, out.dtype, element_address(out, chunk.first), chunk.count);
+    });
   });
 }
 

@@ -78,8 +78,9 @@ void FastBernoulli::fill_chunk(BlockWords& source, size_t first, size_t count) {
 
 void bernoulli(const FastState& state, ReadParameters probabilities, const Draws& out) {
   split_draws(out, [&](DrawRange range) {
-  FastBernoulli sampler(state, probabilities, out);
-  for (size_t i = 0; i < fast_block_count(range.count); ++i) sampler.fill_block(range.first / kFastBlock + i);
+    FastBernoulli sampler(state, probabilities, out);
+    for (size_t i = 0; i < fast_block_count(range.count); ++i)
+      sampler.fill_block(range.first / kFastBlock + i);
   });
 }
 

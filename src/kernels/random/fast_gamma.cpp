@@ -88,46 +88,46 @@ Gammas::Gammas(FastChunk& chunk, size_t part, const double* alphas) {
 
 void gamma(const FastState& state, ReadParameters alphas, const Draws& out) {
   split_draws(out, [&](DrawRange range) {
-  ElementParameters parameters(alphas, out);
-  for_each_chunk(state, range, [&](FastChunk& chunk) {
-    const size_t count = chunk.count;
-    const double* alpha = parameters.of_chunk(chunk.first, count);
-    Gammas x(chunk, 0, alpha);
-    if (x.any_shrunk) {
-      for (size_t i = 0; i < count; i += 2) {
-        const Doubles exponent = -load_lanes(x.shrink + i) / absolute(load_lanes(alpha + i));
-        store_lanes(x.raised + i, load_lanes(x.raised + i) * frozen::exp(exponent));
+    ElementParameters parameters(alphas, out);
+    for_each_chunk(state, range, [&](FastChunk& chunk) {
+      const size_t count = chunk.count;
+      const double* alpha = parameters.of_chunk(chunk.first, count);
+      Gammas x(chunk, 0, alpha);
+      if (x.any_shrunk) {
+        for (size_t i = 0; i < count; i += 2) {
+          const Doubles exponent = -load_lanes(x.shrink + i) / absolute(load_lanes(alpha + i));
+          store_lanes(x.raised + i, load_lanes(x.raised + i) * frozen::exp(exponent));
+        }
       }
-    }
-    cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
-  });
+      cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
+    });
   });
 }
 
 void beta(const FastState& state, ReadParameters a, ReadParameters b, const Draws& out) {
   split_draws(out, [&](DrawRange range) {
-  ElementParameters first_parameters(a, out);
-  ElementParameters second_parameters(b, out);
-  for_each_chunk(state, range, [&](FastChunk& chunk) {
-    const size_t count = chunk.count;
-    const double* first = first_parameters.of_chunk(chunk.first, count);
-    const double* second = second_parameters.of_chunk(chunk.first, count);
-    Gammas x(chunk, 0, first);
-    const Gammas y(chunk, kPartsPerGamma, second);
-    // x / (x + y), as 1 / (1 + y / x).
-    for (size_t i = 0; i < count; i += 2) {
-      Doubles ratio = load_lanes(y.raised + i) / load_lanes(x.raised + i);
-      if (x.any_shrunk || y.any_shrunk) {
-        // Scaled by the smaller parameter, so that two overflows cannot meet.
-        const Doubles least = smaller(load_lanes(first + i), load_lanes(second + i));
-        const Doubles gap = load_lanes(x.shrink + i) * (least / load_lanes(first + i)) -
-                            load_lanes(y.shrink + i) * (least / load_lanes(second + i));
-        ratio *= frozen::exp(gap / least);
+    ElementParameters first_parameters(a, out);
+    ElementParameters second_parameters(b, out);
+    for_each_chunk(state, range, [&](FastChunk& chunk) {
+      const size_t count = chunk.count;
+      const double* first = first_parameters.of_chunk(chunk.first, count);
+      const double* second = second_parameters.of_chunk(chunk.first, count);
+      Gammas x(chunk, 0, first);
+      const Gammas y(chunk, kPartsPerGamma, second);
+      // x / (x + y), as 1 / (1 + y / x).
+      for (size_t i = 0; i < count; i += 2) {
+        Doubles ratio = load_lanes(y.raised + i) / load_lanes(x.raised + i);
+        if (x.any_shrunk || y.any_shrunk) {
+          // Scaled by the smaller parameter, so that two overflows cannot meet.
+          const Doubles least = smaller(load_lanes(first + i), load_lanes(second + i));
+          const Doubles gap = load_lanes(x.shrink + i) * (least / load_lanes(first + i)) -
+                              load_lanes(y.shrink + i) * (least / load_lanes(second + i));
+          ratio *= frozen::exp(gap / least);
+        }
+        store_lanes(x.raised + i, 1 / (1 + ratio));
       }
-      store_lanes(x.raised + i, 1 / (1 + ratio));
-    }
-    cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
-  });
+      cast(DType::kFloat64, x.raised, out.dtype, element_address(out, chunk.first), count);
+    });
   });
 }
 

@@ -126,8 +126,9 @@ void poisson(const FastState& state, ReadParameters rates, const Draws& out) {
   if (out.count() == 0) return;
   const std::vector<PoissonTable> tables = tables_for(rates, out);
   split_draws(out, [&](DrawRange range) {
-  FastPoisson sampler(state, rates, out, tables);
-  for (size_t i = 0; i < fast_block_count(range.count); ++i) sampler.fill_block(range.first / kFastBlock + i);
+    FastPoisson sampler(state, rates, out, tables);
+    for (size_t i = 0; i < fast_block_count(range.count); ++i)
+      sampler.fill_block(range.first / kFastBlock + i);
   });
 }
 

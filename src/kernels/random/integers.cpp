@@ -88,24 +88,24 @@ void integers(const StreamState& state, std::span<const IntegerRange> ranges, co
                         ? std::ranges::any_of(ranges, [](auto& r) { return r.span > kWordSpan; })
                         : size_of(out.dtype) == 8;
   split_draws(out, [&](DrawRange range) {
-  for_each_chunk(state, range, [&](const StreamChunk& chunk) {
-    const size_t count = chunk.count;
-    uint64_t lows[kDrawChunk];
-    uint64_t values[kDrawChunk];
-    if (ranges.size() == 1) {
-      std::fill_n(lows, count, ranges[0].low);
-      std::fill_n(values, count, ranges[0].span);
-    } else {
-      for (size_t i = 0, next = chunk.first % ranges.size(); i < count; ++i) {
-        lows[i] = ranges[next].low;
-        values[i] = ranges[next].span;
-        if (++next == ranges.size()) next = 0;
+    for_each_chunk(state, range, [&](const StreamChunk& chunk) {
+      const size_t count = chunk.count;
+      uint64_t lows[kDrawChunk];
+      uint64_t values[kDrawChunk];
+      if (ranges.size() == 1) {
+        std::fill_n(lows, count, ranges[0].low);
+        std::fill_n(values, count, ranges[0].span);
+      } else {
+        for (size_t i = 0, next = chunk.first % ranges.size(); i < count; ++i) {
+          lows[i] = ranges[next].low;
+          values[i] = ranges[next].span;
+          if (++next == ranges.size()) next = 0;
+        }
       }
-    }
-    draw_offsets(chunk, wide, values);
-    for (size_t i = 0; i < count; ++i) values[i] += lows[i];
-    cast(DType::kUInt64, values, out.dtype, element_address(out, chunk.first), count);
-  });
+      draw_offsets(chunk, wide, values);
+      for (size_t i = 0; i < count; ++i) values[i] += lows[i];
+      cast(DType::kUInt64, values, out.dtype, element_address(out, chunk.first), count);
+    });
   });
 }
 

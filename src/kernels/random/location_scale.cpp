@@ -86,45 +86,46 @@ template <class T>
 void fill(const StreamState& state, Family family, const Placement& placement, const Draws& out) {
   const DType working = widen_half(out.dtype);
   split_draws(out, [&](DrawRange range) {
-  Operand locations(placement.location, out);
-  Operand scales(placement.scale, out);
-  Operand tops(placement.top, out);
-  for_each_chunk(state, range, [&](const StreamChunk& chunk) {
-    const size_t count = chunk.count;
-    void* target = element_address(out, chunk.first);
-    T spare[kDrawChunk];
-    T* values = working == out.dtype && count == padded(count) ? static_cast<T*>(target) : spare;
-    const T* location = locations.of<T>(chunk);
-    const T* scale = scales.of<T>(chunk);
-    draw_standard(chunk, family, out.dtype, values);
-    if (chunk.fast || working == out.dtype) {
-      update(values, count, [=](Vector<T> x, size_t i) {
-        return x * load_lanes(scale + i) + load_lanes(location + i);
-      });
-    } else {
-      // TensorFlow's Python code rounds to a 16-bit dtype at each step.
-      const auto round = [&] {
+    Operand locations(placement.location, out);
+    Operand scales(placement.scale, out);
+    Operand tops(placement.top, out);
+    for_each_chunk(state, range, [&](const StreamChunk& chunk) {
+      const size_t count = chunk.count;
+      void* target = element_address(out, chunk.first);
+      T spare[kDrawChunk];
+      T* values = working == out.dtype && count == padded(count) ? static_cast<T*>(target) : spare;
+      const T* location = locations.of<T>(chunk);
+      const T* scale = scales.of<T>(chunk);
+      draw_standard(chunk, family, out.dtype, values);
+      if (chunk.fast || working == out.dtype) {
+        update(values, count, [=](Vector<T> x, size_t i) {
+          return x * load_lanes(scale + i) + load_lanes(location + i);
+        });
+      } else {
+        // TensorFlow's Python code rounds to a 16-bit dtype at each step.
+        const auto round = [&] {
+          cast(working, values, out.dtype, target, count);
+          cast(out.dtype, target, working, values, count);
+        };
+        round();
+        update(values, count, [=](Vector<T> x, size_t i) { return x * load_lanes(scale + i); });
+        round();
+        update(values, count, [=](Vector<T> x, size_t i) { return x + load_lanes(location + i); });
+      }
+      if (family == Family::kUniform) {
+        const T* top = tops.of<T>(chunk);
+        update(values, count,
+               [=](Vector<T> x, size_t i) { return smaller(x, load_lanes(top + i)); });
+      }
+      if (family == Family::kLogNormal) {
+        double wide[kDrawChunk];
+        cast(working, values, DType::kFloat64, wide, padded(count));
+        frozen_exp(wide, count);
+        cast(DType::kFloat64, wide, out.dtype, target, count);
+      } else if (values != target) {
         cast(working, values, out.dtype, target, count);
-        cast(out.dtype, target, working, values, count);
-      };
-      round();
-      update(values, count, [=](Vector<T> x, size_t i) { return x * load_lanes(scale + i); });
-      round();
-      update(values, count, [=](Vector<T> x, size_t i) { return x + load_lanes(location + i); });
-    }
-    if (family == Family::kUniform) {
-      const T* top = tops.of<T>(chunk);
-      update(values, count, [=](Vector<T> x, size_t i) { return smaller(x, load_lanes(top + i)); });
-    }
-    if (family == Family::kLogNormal) {
-      double wide[kDrawChunk];
-      cast(working, values, DType::kFloat64, wide, padded(count));
-      frozen_exp(wide, count);
-      cast(DType::kFloat64, wide, out.dtype, target, count);
-    } else if (values != target) {
-      cast(working, values, out.dtype, target, count);
-    }
-  });
+      }
+    });
   });
 }
 

@@ -51,10 +51,10 @@ void fill_chunk(const PhiloxState& state, const double* p, size_t first, size_t 
 
 void bernoulli(const PhiloxState& state, ReadParameters probabilities, const Draws& out) {
   split_draws(out, [&](DrawRange range) {
-  ElementParameters parameters(probabilities, out);
-  for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
-    fill_chunk(state, parameters.of_chunk(first, count), first, count, out);
-  });
+    ElementParameters parameters(probabilities, out);
+    for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
+      fill_chunk(state, parameters.of_chunk(first, count), first, count, out);
+    });
   });
 }
 

@@ -124,10 +124,11 @@ void fill_chunk(const PhiloxState& state, const double* rates, size_t first, siz
 void poisson(const PhiloxState& state, ReadParameters rates, const Draws& out) {
   double too_large = 0;
   split_draws(out, [&](DrawRange range) {
-  ElementParameters parameters(rates, out);
-  for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
-    if (too_large == 0) fill_chunk(state, parameters.of_chunk(first, count), first, count, out, too_large);
-  });
+    ElementParameters parameters(rates, out);
+    for_each_chunk(range.first, range.count, [&](size_t first, size_t count) {
+      if (too_large == 0)
+        fill_chunk(state, parameters.of_chunk(first, count), first, count, out, too_large);
+    });
   });
   if (too_large == 0) return;
   fail(ErrorCode::kArgument, "expected a rate whose counts fit ", out.dtype, ", got ", too_large,

@@ -22,7 +22,8 @@ NDArray frames_gradient(const Backward& b) {
   const int64_t axis = b.saved()[0];
   const NDArray positions = steps_along(0, 2, b.output().dim(axis), b.saved()[1]) +
                             iota(b.output().dim(axis + 1), DType::kInt64);
-  return scatter_add(b.input().shape(), select_slices(b.input().shape(), positions, axis), b.grad());
+  return scatter_add(b.input().shape(), select_slices(b.input().shape(), positions, axis),
+                     b.grad());
 }
 
 constexpr Primitive kFrames{"frames", frames_gradient};

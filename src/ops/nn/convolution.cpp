@@ -91,7 +91,8 @@ NDArray convolution_of(const Operands& operands, const WindowOptions& options, K
     return options.from_channels_last(bias ? y + bias : y);
   }
   const Sliding sliding = options.slide_over(x, size);
-  if (options.channels_first() && groups == 1 && !inferring() && !deferring() && is_pointwise(sliding)) {
+  if (options.channels_first() && groups == 1 && !inferring() && !deferring() &&
+      is_pointwise(sliding)) {
     return pointwise_channels_first(operands, sliding.input);
   }
   return options.from_channels_last(convolve(x, weights, bias, sliding, groups));

@@ -119,8 +119,7 @@ constexpr Op kOps[] = {
      kAnySizes},
     {"tf._UnsortedExtreme(data: array, segment_ids: array, num_segments: size, *, is_max: bool) "
      "-> output: data",
-     "", bind<unsorted_extreme>,
-     kAnySizes},
+     "", bind<unsorted_extreme>, kAnySizes},
     {"tf.SparseToDense(sparse_indices: array, output_shape: shape, sparse_values: array, "
      "default_value: array, *, validate_indices: bool = true) -> dense: sparse_values",
      "", bind<sparse_to_dense>, kAnySizes},

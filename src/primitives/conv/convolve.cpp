@@ -58,23 +58,26 @@ NDArray arranged(const NDArray& weights, const kernels::Convolution& convolution
   return arranged_weights(weights, groups, int64_t{1} * groups * size, [&](const NDArray& out) {
     const NDArray rows = packed(weights);
     for (size_t group = 0; group < groups; ++group) {
-      kernels::pack_weights<T>(depth, outputs,
-                               {rows.data<T>() + group * outputs, static_cast<ptrdiff_t>(groups * outputs), 1},
-                               out.data<T>() + group * size);
+      kernels::pack_weights<T>(
+          depth, outputs,
+          {rows.data<T>() + group * outputs, static_cast<ptrdiff_t>(groups * outputs), 1},
+          out.data<T>() + group * size);
     }
   });
 }
 
 /// With `keeps`, weights are arranged once for all calls.
 void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights,
-                   const Epilogue& epilogue, const Sliding& sliding, int64_t groups, bool keeps = false) {
+                   const Epilogue& epilogue, const Sliding& sliding, int64_t groups,
+                   bool keeps = false) {
   const NDArray image = packed(x);
   const kernels::Convolution convolution = plan(x, y, sliding, groups);
   const bool packs = kernels::takes_packed_weights(convolution);
   const auto run = [&]<class T>(T* out) {
     const NDArray kept = keeps ? arranged<T>(weights, convolution, packs) : NDArray();
     const NDArray w = kept ? kept : packed(weights);
-    kernels::convolve(convolution, image.data<T>(), w.data<T>(), kept && packs, epilogue.finish<T>(), out);
+    kernels::convolve(convolution, image.data<T>(), w.data<T>(), kept && packs,
+                      epilogue.finish<T>(), out);
   };
   y.dtype() == DType::kFloat64 ? run(y.data<double>()) : run(y.data<float>());
 }
@@ -150,7 +153,8 @@ NDArray convolve(const NDArray& x, const NDArray& weights, const NDArray& bias,
   const NDArray given[] = {deferring() ? seen_through(x) : x, weights, bias};
   const ArraySpan inputs(given, bias ? 3 : 2);
   if (deferring() && x.size() > 0 && !shape.contains(0)) {
-    return defer_product(std::make_unique<DeferredConvolution>(x.dtype(), shape, sliding, groups), inputs);
+    return defer_product(std::make_unique<DeferredConvolution>(x.dtype(), shape, sliding, groups),
+                         inputs);
   }
   const auto compute = [&](const NDArray& y) {
     if (x.size() == 0) return bias ? write_elements(bias, y) : clear(y);

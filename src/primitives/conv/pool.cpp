@@ -3,9 +3,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/conv/pool.h"
+#include "primitives/deferred/recipe.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/views.h"
-#include "primitives/deferred/recipe.h"
 
 namespace nd {
 namespace {

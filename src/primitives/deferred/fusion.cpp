@@ -50,7 +50,8 @@ class Group {
       }
       if (!next) return;
       next->is_decided = true;
-      if (next->recipe->kind == Recipe::Kind::kStep && is_own(*next)) take_in(next - members_.data());
+      if (next->recipe->kind == Recipe::Kind::kStep && is_own(*next))
+        take_in(next - members_.data());
     }
   }
 

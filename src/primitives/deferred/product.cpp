@@ -8,7 +8,9 @@
 namespace nd {
 namespace {
 
-bool is(const Step& step, const kernels::Loops& loops) { return step.loop.loop == loops[step.dtype]; }
+bool is(const Step& step, const kernels::Loops& loops) {
+  return step.loop.loop == loops[step.dtype];
+}
 
 NDArray row_of(const NDArray& rows, int64_t row, size_t length) {
   return rows.view({static_cast<int64_t>(length)}, {1}, row * rows.dim(1));
@@ -34,7 +36,8 @@ bool Epilogue::absorb(const Step& step, const Buffer* source) {
   size_t main = 0;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const NDArray& x = step.inputs[i];
-    const bool by_channel = x.size() == static_cast<int64_t>(channels_) && x.ndim() > 0 && x.dim(-1) == x.size();
+    const bool by_channel =
+        x.size() == static_cast<int64_t>(channels_) && x.ndim() > 0 && x.dim(-1) == x.size();
     if (x.buffer() == source) {
       main = i;
     } else if (x.dtype() != step.dtype || (x.size() != 1 && !by_channel)) {
@@ -59,7 +62,8 @@ bool Epilogue::bound(const Step& step, size_t main) {
   return true;
 }
 
-/// The step is linear, so it acts on the shifts as it would on the sums, and its slope on the scales.
+/// The step is linear, so it acts on the shifts as it would on the sums, and its slope on the
+/// scales.
 bool Epilogue::combine(const Step& step, size_t main) {
   const bool has_offset = is(step, kernels::kScaleAndOffset);
   const bool divides = is(step, kernels::kDivide);
@@ -74,13 +78,15 @@ bool Epilogue::combine(const Step& step, size_t main) {
     const void* sources[kernels::kMaxLoopInputs];
     for (size_t i = 0; i < arity; ++i) {
       const NDArray& x = step.inputs[i];
-      operands[i] = i == main ? row : packed(x.view(row.shape(), {x.size() == 1 ? 0 : x.strides().back()}));
+      operands[i] =
+          i == main ? row : packed(x.view(row.shape(), {x.size() == 1 ? 0 : x.strides().back()}));
       sources[i] = operands[i].data();
     }
     loop(sources, row.data(), channels_);
   };
   if (scales) {
-    update((divides ? kernels::kDivide : kernels::kMultiply)[step.dtype], row_of(next, 0, channels_), 2);
+    update((divides ? kernels::kDivide : kernels::kMultiply)[step.dtype],
+           row_of(next, 0, channels_), 2);
   }
   update(step.loop.loop, row_of(next, 1, channels_), step.inputs.size());
   // Infinities would meet in another order than the steps have them.

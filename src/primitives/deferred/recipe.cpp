@@ -48,7 +48,9 @@ NDArray defer(std::unique_ptr<Recipe> recipe, ArraySpan inputs) {
   return result;
 }
 
-NDArray defer_rearrangement(const NDArray& x) { return defer(std::make_unique<Rearrangement>(x), {x}); }
+NDArray defer_rearrangement(const NDArray& x) {
+  return defer(std::make_unique<Rearrangement>(x), {x});
+}
 
 NDArray seen_through(const NDArray& x) {
   const Recipe* recipe = x.has_data() ? recipe_of(x) : nullptr;

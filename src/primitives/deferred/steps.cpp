@@ -9,7 +9,9 @@ namespace {
 
 /// The order of x's axes in memory, if it fills that memory. Axes of size 1 come first.
 std::optional<Dims> memory_order(const NDArray& x) {
-  const auto spacing = [&](int64_t axis) { return x.dim(axis) == 1 ? INT64_MAX : x.strides()[axis]; };
+  const auto spacing = [&](int64_t axis) {
+    return x.dim(axis) == 1 ? INT64_MAX : x.strides()[axis];
+  };
   Dims order;
   for (int64_t axis : Dims::iota(x.ndim())) {
     size_t place = order.size();
@@ -43,7 +45,8 @@ NDArray map_in_order(const kernels::TypedLoop& loop, ArraySpan inputs, const Sha
 
 }  // namespace
 
-NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype, const Shape& shape) {
+NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype,
+                  const Shape& shape) {
   const int64_t size = element_count(shape);
   if (size == 0 || loop.output != dtype) return {};
   if (size < Deferral::least_size && std::ranges::none_of(inputs, recipe_of)) return {};
@@ -53,7 +56,8 @@ NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype,
     const NDArray& x = sources.emplace_back(seen_through(input));
     if (x.shape() == shape && (!lead || (recipe_of(x) && !recipe_of(lead)))) lead = x;
   }
-  const std::optional<Dims> order = lead && !lead.is_contiguous() ? memory_order(lead) : std::nullopt;
+  const std::optional<Dims> order =
+      lead && !lead.is_contiguous() ? memory_order(lead) : std::nullopt;
   if (!order) return map_in_order(loop, sources, shape);
   Dims back = *order;
   for (size_t i = 0; i < back.size(); ++i) back[(*order)[i]] = static_cast<int64_t>(i);
@@ -62,7 +66,8 @@ NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype,
 }
 
 NDArray defer_fold(kernels::Fold fold, const NDArray& x, DType dtype, const Shape& shape) {
-  const bool is_plain = x.is_contiguous() && x.dtype() == dtype && kernels::folding_dtype(fold, dtype) == dtype;
+  const bool is_plain =
+      x.is_contiguous() && x.dtype() == dtype && kernels::folding_dtype(fold, dtype) == dtype;
   if (!is_plain || x.size() == 0 || x.size() < Deferral::least_size) return {};
   const auto [folded, _] = std::ranges::mismatch(shape, x.shape());
   const int64_t length = x.size() / element_count(shape);

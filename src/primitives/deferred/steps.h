@@ -19,7 +19,8 @@ struct Step : Recipe {
 
 /// Null if it is better computed now. The result is computed in the order in which an input lies
 /// in memory, so an image that a convolution left with its channels last reaches the next one so.
-NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype, const Shape& shape);
+NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype,
+                  const Shape& shape);
 
 /// Likewise for a fold that leaves `shape`, which has 1 for each reduced axis.
 NDArray defer_fold(kernels::Fold fold, const NDArray& x, DType dtype, const Shape& shape);

@@ -41,12 +41,14 @@ NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
     kept->entries.clear();
     kept->viewed_bytes = 0;
   }
-  const Dims key = Dims{form, static_cast<int64_t>(view.header().offset)} + view.shape() + view.strides();
+  const Dims key =
+      Dims{form, static_cast<int64_t>(view.header().offset)} + view.shape() + view.strides();
   for (const Arrangements::Entry& entry : kept->entries) {
     if (entry.key == key) return entry.elements;
   }
   const uint64_t viewed_bytes = kept->viewed_bytes + view.size() * size_of(view.dtype());
-  if (kept->entries.size() == kMostViews || viewed_bytes > uint64_t{2} * view.buffer()->size()) return {};
+  if (kept->entries.size() == kMostViews || viewed_bytes > uint64_t{2} * view.buffer()->size())
+    return {};
   NDArray elements = NDArray::empty(view.dtype(), {size});
   arrange(elements);
   elements.buffer()->stop_counting();

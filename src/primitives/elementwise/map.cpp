@@ -1,4 +1,5 @@
 #include "primitives/elementwise/map.h"
+
 #include "primitives/deferred/steps.h"
 
 namespace nd {
@@ -11,7 +12,8 @@ NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop,
     kernels::map(loop, {views, inputs.size()}, out.strided());
   };
   const Shape& first = inputs.front().shape();
-  if (!deferring() && std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
+  if (!deferring() &&
+      std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
     return apply(primitive, inputs, dtype, first, compute);
   }
   Shape shape = first;

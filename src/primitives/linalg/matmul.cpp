@@ -6,10 +6,10 @@
 #include "core/error.h"
 #include "kernels/linalg/multiply_run.h"
 #include "primitives/convert.h"
-#include "primitives/linalg/matrices.h"
-#include "primitives/shape/views.h"
 #include "primitives/deferred/product.h"
 #include "primitives/deferred/weights.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
@@ -48,18 +48,21 @@ struct DeferredProduct : Product {
 
   NDArray compute(const Epilogue& epilogue) const override {
     NDArray c = NDArray::empty(dtype, shape);
-    const NDArray a = inputs[0].size() == inputs[0].dim(-2) * inputs[0].dim(-1) ? inputs[0] : packed(inputs[0]);
+    const NDArray a =
+        inputs[0].size() == inputs[0].dim(-2) * inputs[0].dim(-1) ? inputs[0] : packed(inputs[0]);
     const NDArray& b = inputs[1];
     const auto k = static_cast<size_t>(b.dim(-2));
     const auto n = static_cast<size_t>(b.dim(-1));
     const auto run = [&]<class T>(T* out) {
       const auto matrix = [](const NDArray& x) -> kernels::StridedMatrix<T> {
-        return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]), static_cast<ptrdiff_t>(x.strides().back())};
+        return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]),
+                static_cast<ptrdiff_t>(x.strides().back())};
       };
-      const NDArray kept = arranged_weights(b, 1, kernels::packed_size<T>(k, n), [&](const NDArray& strips) {
-        kernels::pack_weights(k, n, matrix(b), strips.data<T>());
-      });
-      kernels::multiply_and_finish<T>(c.size() / n, n, k, matrix(a), {matrix(b), kept ? kept.data<T>() : nullptr},
+      const NDArray kept = arranged_weights(
+          b, 1, kernels::packed_size<T>(k, n),
+          [&](const NDArray& strips) { kernels::pack_weights(k, n, matrix(b), strips.data<T>()); });
+      kernels::multiply_and_finish<T>(c.size() / n, n, k, matrix(a),
+                                      {matrix(b), kept ? kept.data<T>() : nullptr},
                                       epilogue.finish<T>(), out);
     };
     dtype == DType::kFloat64 ? run(c.data<double>()) : run(c.data<float>());

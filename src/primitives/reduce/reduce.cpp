@@ -6,6 +6,7 @@
 #include "array/elements.h"
 #include "kernels/sort/search.h"
 #include "primitives/convert.h"
+#include "primitives/deferred/steps.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
@@ -13,7 +14,6 @@
 #include "primitives/reduce/fold.h"
 #include "primitives/reduce/scan.h"
 #include "primitives/shape/views.h"
-#include "primitives/deferred/steps.h"
 
 namespace nd {
 namespace {

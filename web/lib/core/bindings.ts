@@ -121,6 +121,7 @@ export interface NativeGraph {
   unsupported(): { node: string; op: string }[];
   variables(): NativeValue[];
   output(training: boolean, optimize: boolean): void;
+  profile(training: boolean): number[];
   valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
   commitStatistics(): void;
   shareValue(node: number): Handle;

@@ -2,7 +2,8 @@
 import { fail, inContext, refuse } from '../core/error.js';
 import { isPlainObject } from '../core/options.js';
 import { asBytes } from '../core/typed-array.js';
-import { type FileSource, inNode, orIoError, readBytes, readLocation } from './read.js';
+import { inNode } from '../core/host.js';
+import { type FileSource, orIoError, readBytes, readLocation } from './read.js';
 
 /** Files by path, the files or handle of a folder pick, or the folder's address. */
 export type FolderSource =

@@ -5,7 +5,6 @@ import { asBytes } from '../core/typed-array.js';
 
 export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
 
-export const inNode = (): boolean => typeof process === 'object' && !('location' in globalThis);
 
 async function readLocalFile(location: URL | string): Promise<Uint8Array> {
   const fs = await importFromNode<{ readFile(path: URL | string): Promise<Uint8Array> }>('fs/promises');

@@ -4,7 +4,7 @@ import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { frameList, writeFrame } from '../core/frame.js';
-import { checked, type NativeValue } from '../core/native.js';
+import type { NativeValue } from '../core/native.js';
 import { isPlainObject } from '../core/options.js';
 import { isTypedArray } from '../core/typed-array.js';
 import { runBackward } from '../gradients/rules.js';
@@ -50,11 +50,12 @@ function writeRun(sd: SameDiff, feeds: unknown, wanted: readonly NativeValue[]):
   writeFrame(words);
 }
 
+/** `run` calls the graph, once the frame holds the request. */
 export function runOutput(
   sd: SameDiff,
   feeds: unknown,
   fetches: readonly unknown[],
-  { training, optimize }: { training: boolean; optimize: boolean },
+  run: () => void,
 ): NDArray[] {
   return scope(() => {
     writeRun(
@@ -62,7 +63,7 @@ export function runOutput(
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    checked(SameDiff.nativeOf(sd).output(training, optimize));
+    run();
     return frameList(0).map(NDArray.adopt);
   });
 }

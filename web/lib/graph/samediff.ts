@@ -24,6 +24,7 @@ import { TrainingState } from '../train/state.js';
 import { outputsOf } from './add-node.js';
 import { addIf, addWhile } from './control-flow.js';
 import { loadGraph } from './load.js';
+import { listNodes, type NodeInfo, type NodeTime, nodeTimes } from './nodes.js';
 import { findValue, runGradients, runOutput } from './run.js';
 import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
@@ -228,6 +229,11 @@ export class SameDiff {
     return checked(this.#graph.variables()).map(infoOf);
   }
 
+  /** Every node, each after those that it reads. */
+  get nodes(): NodeInfo[] {
+    return listNodes(this.#graph);
+  }
+
   /** The imported nodes that cannot run. Asking for a value that needs one is an error. */
   get unsupported(): { node: string; op: string }[] {
     return checked(this.#graph.unsupported());
@@ -239,10 +245,29 @@ export class SameDiff {
     fetches?: Ref | readonly Ref[],
     options?: OutputOptions,
   ): Results<Ref> {
-    return naming('output', () =>
-      byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), (refs) =>
-        runOutput(this, feeds, refs, readFlags(options, { training: false, optimize: true })),
-      ),
+    return naming('output', () => {
+      const { training, optimize } = readFlags(options, { training: false, optimize: true });
+      return this.#fetch(feeds, fetches, () => checked(this.#graph.output(training, optimize)));
+    });
+  }
+
+  /** As `output` without optimising, with the time that each computed node took, in their order. */
+  profile<Ref extends ValueRef = string>(
+    feeds: Feeds = {},
+    fetches?: Ref | readonly Ref[],
+    options?: RunOptions,
+  ): { outputs: Results<Ref>; times: NodeTime[] } {
+    return naming('profile', () => {
+      const { training } = readFlags(options, { training: false });
+      let pairs: number[] = [];
+      const outputs = this.#fetch(feeds, fetches, () => (pairs = checked(this.#graph.profile(training))));
+      return { outputs, times: nodeTimes(this.#graph, pairs) };
+    });
+  }
+
+  #fetch<Ref extends ValueRef>(feeds: Feeds, fetches: Ref | readonly Ref[] | undefined, run: () => void): Results<Ref> {
+    return byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), (refs) =>
+      runOutput(this, feeds, refs, run),
     );
   }
 

@@ -14,7 +14,7 @@ import {
   type SavedNode,
   VERSION,
 } from './saved-format.js';
-import { describeNodes } from './summary.js';
+import { describeNodes } from './nodes.js';
 
 function savedArgument(argument: NativeArgument): SavedArgument {
   if ('number' in argument) return { number: numberText(argument.number) };

@@ -1,7 +1,5 @@
 import { checked, type NativeGraph, NODE_KINDS, type NodeDescription } from '../core/native.js';
-
-export const describeNodes = (graph: NativeGraph): NodeDescription[] =>
-  Array.from({ length: graph.nodeCount() }, (_, node) => checked(graph.describeNode(node)));
+import { describeNodes, edgesOf, opOf, valueName } from './nodes.js';
 
 const sizeText = (size: number | null): string => (size === null ? '?' : String(size));
 
@@ -17,17 +15,17 @@ export function summarize(graph: NativeGraph): string {
     depths.push((depths[parent] ?? -1) + 1);
 
   let total = 0;
-  const rows = nodes.map(({ name, kind, op, outputs, arguments: args, region }) => {
+  const rows = nodes.map((node) => {
+    const { name, kind, op, outputs, region } = node;
     const isVariable = NODE_KINDS[kind] === 'variable';
     const count = isVariable ? outputs[0]!.shape!.reduce<number>((a, b) => a * b!, 1) : 0;
     total += count;
-    const inputs = args.flatMap((argument) => ('edges' in argument ? argument.edges : []));
     return [
       '  '.repeat(depths[region]!) + name,
-      NODE_KINDS[kind] === 'unsupported' ? `${op} (unsupported)` : op || NODE_KINDS[kind]!,
+      NODE_KINDS[kind] === 'unsupported' ? `${op} (unsupported)` : opOf(node),
       outputs.map(typeText).join(', '),
       isVariable ? String(count) : '',
-      inputs.map(([node, output]) => nodes[node]!.name + (output ? `:${output}` : '')).join(', '),
+      edgesOf(node).map(([source, output]) => valueName(nodes[source]!, output)).join(', '),
     ];
   });
   const titles = ['Name', 'Op', 'Result', 'Parameters', 'Inputs'];

@@ -1,7 +1,7 @@
 // The variables that hold a batch norm's mean and variance, which no gradient may move.
 import { type NativeArgument, NODE_KINDS } from '../core/native.js';
 import { SameDiff } from '../graph/samediff.js';
-import { describeNodes } from '../graph/summary.js';
+import { describeNodes } from '../graph/nodes.js';
 import { opNamed } from '../ops/schema.js';
 
 /** Our own ops, and those of the frameworks. */
