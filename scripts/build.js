@@ -38,7 +38,8 @@ function compileTypeScript() {
 
 /** @param {string} wasmFolder */
 function copyModules(wasmFolder) {
-  const glueOf = (/** @type {string} */ variant) => readFileSync(join(wasmFolder, variant, 'nd4wasm.js'));
+  const glueOf = (/** @type {string} */ variant) =>
+    readFileSync(join(wasmFolder, variant, 'nd4wasm.js'));
   if (!glueOf('simd').equals(glueOf('relaxed'))) stop('the variants no longer share their glue');
   writeFileSync(join(dist, 'wasm/nd4wasm.js'), glueOf('simd'));
   copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'wasm/nd4wasm.wasm'));

@@ -27,9 +27,16 @@ function convolutionBlock(dtype, layout) {
   const [bias, scale, offset, mean] = [0, 1, 2, 3].map(() => normal([12], dtype));
   const input = sd.placeholder('x', { dtype, shape: x.shape });
   const sums = nd.nn.conv2d(input, w, bias, { ...options, name: 'sums' });
-  const normed = nd.nn.batchNorm(sums, scale, offset, mean, nd.exp(mean), { axis: isFirst ? 1 : -1 });
+  const normed = nd.nn.batchNorm(sums, scale, offset, mean, nd.exp(mean), {
+    axis: isFirst ? 1 : -1,
+  });
   const spread = normal(isFirst ? [12, 1, 3, 3] : [3, 3, 12, 1], dtype);
-  const mixed = nd.nn.depthwiseConv2d(nd.nn.relu6(normed, { name: 'active' }), spread, bias, options);
+  const mixed = nd.nn.depthwiseConv2d(
+    nd.nn.relu6(normed, { name: 'active' }),
+    spread,
+    bias,
+    options,
+  );
   nd.add(mixed, input, { name: 'y' });
   return { sd, feeds: { x } };
 }
@@ -83,7 +90,14 @@ describe('an optimised run', () => {
     const x = nd.array([1, 2]);
     for (let run = 0; run < 2; run++) {
       const { folded, y } = sd.output({ x }, ['folded', 'y']);
-      assert.deepEqual([folded, y, x].map((a) => a.toArray()), [[1, 1], [-2, -3], [1, 2]]);
+      assert.deepEqual(
+        [folded, y, x].map((a) => a.toArray()),
+        [
+          [1, 1],
+          [-2, -3],
+          [1, 2],
+        ],
+      );
       folded.assign(7);
     }
   });
@@ -110,7 +124,11 @@ describe('an optimised run', () => {
     const rowFold = (name) => (a) => a.subtract(nd[name](a, -1, { keepdims: true }));
     const steps = [
       (a, b) => nd[pick(['add', 'subtract', 'multiply', 'maximum', 'minimum'])](a, b),
-      (a) => nd[pick(['add', 'subtract', 'multiply', 'maximum'])](a, normal(pick([[], [20], [20, 1]]), 'float64')),
+      (a) =>
+        nd[pick(['add', 'subtract', 'multiply', 'maximum'])](
+          a,
+          normal(pick([[], [20], [20, 1]]), 'float64'),
+        ),
       (a) => nd.subtract(normal([20], 'float64'), a),
       (a) => nd[pick(['tanh', 'abs', 'sin'])](a),
       (a) => nd.nn[pick(['relu', 'relu6', 'gelu', 'softmax'])](a),
@@ -118,7 +136,14 @@ describe('an optimised run', () => {
       (a, b) => nd.where(a.greater(0.1234), a, b),
       (a) => nd.matmul(a, normal([20, 20], 'float64').divide(4)),
       (a, b) => nd.matmul(a, b).divide(20),
-      (a) => nd.transpose(a, pick([[0, 2, 1], [0, 1, 2]])),
+      (a) =>
+        nd.transpose(
+          a,
+          pick([
+            [0, 2, 1],
+            [0, 1, 2],
+          ]),
+        ),
       (a) => nd.transpose(a, [2, 0, 1]).reshape([3, 20, 20]),
       (a) => a.slice(':', '::-1'),
       (a, b) => a.add(b.slice(':1', ':', ':1')),

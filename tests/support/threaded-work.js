@@ -31,12 +31,14 @@ export function threadedWork(nd) {
     inverses: () => nd.linalg.inv(normal([9, 130, 130], 'float64')),
     solve: () => nd.linalg.solve(normal([300, 300]), normal([300, 111])),
     convolution: () => nd.nn.conv2d(normal([2, 33, 31, 9]), normal([3, 3, 9, 35])),
-    gradient: () => nd.grad((w) => nd.nn.conv2d(normal([4, 30, 30, 16]), w).sum())(normal([3, 3, 16, 16])),
+    gradient: () =>
+      nd.grad((w) => nd.nn.conv2d(normal([4, 30, 30, 16]), w).sum())(normal([3, 3, 16, 16])),
     exp: () => nd.exp(normal(count)),
     strided: () => normal([701, 603]).T.add(normal([701], 'float64')),
     layerNorm: () => nd.nn.layerNorm(normal([999, 301])),
     poisson: () => nd.random.poisson(count, 7, { rng }),
-    ownRates: () => nd.random.poisson([], nd.exp(normal(count).multiply(3)), { rng, dtype: 'float64' }),
+    ownRates: () =>
+      nd.random.poisson([], nd.exp(normal(count).multiply(3)), { rng, dtype: 'float64' }),
     bernoulli: () => nd.random.bernoulli(count, 0.3, { rng }),
     gamma: () => nd.random.gamma(count, 0.7, 1, { rng }),
     tensorflowPoisson: () => nd.random.poisson(count, 30, { seeds: [1, 2] }),

@@ -42,7 +42,13 @@ export type { Updater, UpdaterOptions } from './train/updater.js';
 export * as updaters from './train/updaters.js';
 export { Generator } from './generator.js';
 export type { NodeInfo, NodeTime } from './graph/nodes.js';
-export { type Feeds, type OutputOptions, type RunOptions, SameDiff, type ValueInfo } from './graph/samediff.js';
+export {
+  type Feeds,
+  type OutputOptions,
+  type RunOptions,
+  SameDiff,
+  type ValueInfo,
+} from './graph/samediff.js';
 export { SDVariable } from './graph/sd-variable.js';
 export * as image from './image.js';
 export { exec } from './ops/exec.js';

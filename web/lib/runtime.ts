@@ -2,7 +2,13 @@
 import { fail, inContext, naming, refuse } from './core/error.js';
 import { loaded } from './core/native.js';
 import { isPlainObject } from './core/options.js';
-import { LEAST_MEMORY, load, type Request, type RuntimeInfo, type Variant } from './loading/load.js';
+import {
+  LEAST_MEMORY,
+  load,
+  type Request,
+  type RuntimeInfo,
+  type Variant,
+} from './loading/load.js';
 
 export type { RuntimeInfo };
 

@@ -33,7 +33,7 @@ inline constexpr Family kFamilies[] = {
     layer_ops,      loss_ops,      math_ops,    normalization_ops, pooling_ops,  quantized_ops,
     recurrent_ops,  reduce_ops,    shape_ops,   slice_ops,         sort_ops,
 
-    resize_ops,  sampling_ops, box_ops, signal_ops,
+    resize_ops,     sampling_ops,  box_ops,     signal_ops,
 };
 
 }  // namespace nd::onnx

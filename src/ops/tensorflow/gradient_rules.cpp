@@ -1,6 +1,7 @@
 #include "ops/tensorflow/gradient_rules.h"
 
 #include "array/apply.h"
+#include "array/deferral.h"
 #include "core/error.h"
 #include "ops/nn/operands.h"
 #include "primitives/backward.h"
@@ -29,6 +30,7 @@ NDArray pull_back(const NDArray& x, const NDArray& gradient,
                   FunctionRef<NDArray(const NDArray&)> function) {
   if (!is_float(x.dtype())) fail(ErrorCode::kDType, "expected floats, got ", describe(x));
   if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
+  const Deferral at_once(false);  // a deferred result passes the tape by
   Tape tape;
   const NDArray watched = tape.watch(x);
   const NDArray y = function(watched);

@@ -47,7 +47,9 @@ export function fromPixels<D extends DType = 'float32'>(
     if (dtype === 'bool' || dtype === 'int8') fail('dtype', `${dtype} cannot hold 255`);
     return scope(() => {
       // Packed first, since a conversion is only vectorised over contiguous elements.
-      const bytes = rgbaOf(pixels).slice('...', channels === 4 ? ':' : ':3').copy();
+      const bytes = rgbaOf(pixels)
+        .slice('...', channels === 4 ? ':' : ':3')
+        .copy();
       if (channels !== 1 && !isFloat(dtype)) return bytes.astype(dtype);
       const colors = bytes.astype(dtype === 'float64' ? dtype : 'float32');
       const levels = channels === 1 ? rgbToGrayscale(colors) : colors;

@@ -5,9 +5,10 @@ import { asBytes } from '../core/typed-array.js';
 
 export type FileSource = Uint8Array | ArrayBuffer | Blob | Response | URL;
 
-
 async function readLocalFile(location: URL | string): Promise<Uint8Array> {
-  const fs = await importFromNode<{ readFile(path: URL | string): Promise<Uint8Array> }>('fs/promises');
+  const fs = await importFromNode<{ readFile(path: URL | string): Promise<Uint8Array> }>(
+    'fs/promises',
+  );
   return fs.readFile(location);
 }
 

@@ -1,5 +1,11 @@
 // A graph's nodes, as plain data.
-import { checked, type EdgePair, type NativeGraph, NODE_KINDS, type NodeDescription } from '../core/native.js';
+import {
+  checked,
+  type EdgePair,
+  type NativeGraph,
+  NODE_KINDS,
+  type NodeDescription,
+} from '../core/native.js';
 import type { ValueInfo } from './samediff.js';
 
 export interface NodeInfo {

@@ -56,7 +56,10 @@ export interface OutputOptions extends RunOptions {
   optimize?: boolean;
 }
 
-function readFlags<Flags extends Record<string, boolean>>(options: unknown, defaults: Flags): Flags {
+function readFlags<Flags extends Record<string, boolean>>(
+  options: unknown,
+  defaults: Flags,
+): Flags {
   const given = checkOptions(options, Object.keys(defaults));
   const entries = Object.entries(defaults).map(([name, fallback]) => {
     const { [name]: value = fallback } = given;
@@ -260,12 +263,20 @@ export class SameDiff {
     return naming('profile', () => {
       const { training } = readFlags(options, { training: false });
       let pairs: number[] = [];
-      const outputs = this.#fetch(feeds, fetches, () => (pairs = checked(this.#graph.profile(training))));
+      const outputs = this.#fetch(
+        feeds,
+        fetches,
+        () => (pairs = checked(this.#graph.profile(training))),
+      );
       return { outputs, times: nodeTimes(this.#graph, pairs) };
     });
   }
 
-  #fetch<Ref extends ValueRef>(feeds: Feeds, fetches: Ref | readonly Ref[] | undefined, run: () => void): Results<Ref> {
+  #fetch<Ref extends ValueRef>(
+    feeds: Feeds,
+    fetches: Ref | readonly Ref[] | undefined,
+    run: () => void,
+  ): Results<Ref> {
     return byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), (refs) =>
       runOutput(this, feeds, refs, run),
     );
@@ -279,9 +290,11 @@ export class SameDiff {
     options?: RunOptions,
   ): Results<Ref> {
     return naming('gradients', () =>
-      byRequest(
-        targets ?? this.variables.map(({ name }) => name as Ref),
-        (refs) => runGradients(this, feeds, of, refs, { ...readFlags(options, { training: false }), zeros: true }).slice(1),
+      byRequest(targets ?? this.variables.map(({ name }) => name as Ref), (refs) =>
+        runGradients(this, feeds, of, refs, {
+          ...readFlags(options, { training: false }),
+          zeros: true,
+        }).slice(1),
       ),
     );
   }

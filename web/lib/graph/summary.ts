@@ -25,7 +25,9 @@ export function summarize(graph: NativeGraph): string {
       NODE_KINDS[kind] === 'unsupported' ? `${op} (unsupported)` : opOf(node),
       outputs.map(typeText).join(', '),
       isVariable ? String(count) : '',
-      edgesOf(node).map(([source, output]) => valueName(nodes[source]!, output)).join(', '),
+      edgesOf(node)
+        .map(([source, output]) => valueName(nodes[source]!, output))
+        .join(', '),
     ];
   });
   const titles = ['Name', 'Op', 'Result', 'Parameters', 'Inputs'];

@@ -76,12 +76,15 @@ async function start(file: Uint8Array, request: Request): Promise<Started> {
   const workers = new Workers();
   try {
     if (shared) requireSharedMemory();
-    const code = await WebAssembly.compile((shared ? withSharedMemory(file) : file) as BufferSource);
+    const code = await WebAssembly.compile(
+      (shared ? withSharedMemory(file) : file) as BufferSource,
+    );
     const maximum = Math.floor(maxMemory / PAGE);
     const heap = new Heap({ initial: LEAST_MEMORY / PAGE, maximum, shared });
     if (shared) await workers.instantiate(threads - 1, { module: code, memory: heap.memory });
     const module = await instantiate(code, heap);
-    if (!module.reserveThreads(threads)) throw new Error(`maxMemory has no room for ${threads} threads`);
+    if (!module.reserveThreads(threads))
+      throw new Error(`maxMemory has no room for ${threads} threads`);
     return { module, heap, workers, threads };
   } catch (cause) {
     if (!shared) throw cause;
@@ -93,12 +96,13 @@ async function start(file: Uint8Array, request: Request): Promise<Started> {
 
 export async function load(request: Request): Promise<RuntimeInfo> {
   const location = locate(request);
-  const { module, heap, workers, ...threading } = await start(await readModule(location), request).catch(
-    (cause: unknown) => {
-      const code = cause instanceof RangeError ? 'out_of_memory' : 'unsupported';
-      throw new NdError(code, `could not start ${String(location)}: ${reasonOf(cause)}`, { cause });
-    },
-  );
+  const { module, heap, workers, ...threading } = await start(
+    await readModule(location),
+    request,
+  ).catch((cause: unknown) => {
+    const code = cause instanceof RangeError ? 'out_of_memory' : 'unsupported';
+    throw new NdError(code, `could not start ${String(location)}: ${reasonOf(cause)}`, { cause });
+  });
   const variant = module.isRelaxed() ? 'relaxed' : 'simd';
   if (variant !== (request.variant ?? variant)) {
     workers.terminate();

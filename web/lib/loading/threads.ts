@@ -17,9 +17,9 @@ type AnyWorker = Pick<NodeWorker, 'postMessage' | 'terminate'> & Partial<NodeWor
 /** `answer` gets null from a worker that is ready, and otherwise what went wrong. */
 async function spawn(answer: (problem: unknown) => void): Promise<AnyWorker> {
   if (inNode()) {
-    const threads = await importFromNode<{ Worker: new (file: URL, options: object) => NodeWorker }>(
-      'worker_threads',
-    );
+    const threads = await importFromNode<{
+      Worker: new (file: URL, options: object) => NodeWorker;
+    }>('worker_threads');
     // Flags such as --input-type, which it would inherit, do not suit a file.
     const worker = new threads.Worker(new URL('./worker.js', import.meta.url), { execArgv: [] });
     worker.on('message', answer);
@@ -30,7 +30,9 @@ async function spawn(answer: (problem: unknown) => void): Promise<AnyWorker> {
   worker.onmessage = (event) => answer(event.data);
   worker.onerror = (event) => {
     event.preventDefault();
-    answer(event.message || "its file is missing, or the page's Content Security Policy forbids it");
+    answer(
+      event.message || "its file is missing, or the page's Content Security Policy forbids it",
+    );
   };
   return worker;
 }
