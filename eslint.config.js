@@ -10,7 +10,7 @@ export default typescript.config(
   { files: ['tests/browser/**/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['tests/types/*.ts'], extends: [typescript.configs.recommended] },
   {
-    files: ['web/lib/**/*.ts'],
+    files: ['web/{lib,demo}/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },

@@ -67,6 +67,7 @@ if (!fix) {
   runTool('eslint', ['--max-warnings=0', '.']);
   runTool('tsc', ['--noEmit']);
   runTool('tsc', ['--project', 'scripts']);
+  runTool('tsc', ['--project', 'web/demo']);
 }
 
 if (!fix && !process.argv.includes('--no-tidy')) {

@@ -1,0 +1,84 @@
+import { Activity } from '../shared/activity.js';
+import { byId, paint, showTexts } from '../shared/dom.js';
+import { download, onDrop, onlyFile, onPick, type Picked } from '../shared/files.js';
+import { counted, duration, percent } from '../shared/format.js';
+import { Remote } from '../shared/remote.js';
+import { showChances, showConfusion, showCurve } from './charts.js';
+import { drawingPad } from './pad.js';
+import type { EpochReport, Evaluation, Tasks } from './worker.js';
+
+const worker = new Remote<Tasks>(
+  () => new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' }),
+);
+// Training stops between batches: to end the worker would lose the weights.
+const activity = new Activity('activity', () => worker.call('stop'));
+const controls = byId<HTMLFieldSetElement>('controls');
+const pad = drawingPad(byId('pad'), readDrawing);
+
+let history: EpochReport[] = [];
+
+async function readDrawing(): Promise<void> {
+  const { seen = [], chances = [] } = (await worker.call('read', pad.image())) ?? {};
+  const image = new ImageData(8, 8);
+  seen.forEach((ink, i) => image.data.set([59, 130, 246, 255 * ink], 4 * i));
+  paint(byId('seen'), image);
+  showChances(chances);
+  const guess = chances.length > 0 ? `${chances.indexOf(Math.max(...chances))}` : '–';
+  // Only a change is worth announcing.
+  if (byId('guess').textContent !== guess) showTexts({ guess });
+}
+
+function show({ loss, accuracy, confusion }: Evaluation): void {
+  const epoch = `${history.at(-1)?.epoch ?? '–'}`;
+  showTexts({ epoch, loss: loss.toFixed(4), accuracy: percent(accuracy) });
+  showCurve(history);
+  showConfusion(confusion);
+  void readDrawing();
+}
+
+/** One job at a time has the network. */
+async function exclusively(text: string, job: () => Promise<string>): Promise<void> {
+  if (controls.disabled) return;
+  await activity.run(text, () => {
+    controls.disabled = true;
+    return job().finally(() => (controls.disabled = false));
+  });
+}
+
+const start = (files?: Picked[] | Promise<Picked[]>) =>
+  exclusively('Loading', async () => {
+    const checkpoint = files && onlyFile(await files);
+    const evaluation = await worker.call('start', checkpoint);
+    history = [];
+    show(evaluation);
+    return checkpoint
+      ? `Loaded ${checkpoint.name}. Train carries on from where it was saved.`
+      : 'The weights are random, so it can only guess. Press Train.';
+  });
+
+const train = () =>
+  exclusively('Training', async () => {
+    const [epochs, began] = [Number(byId<HTMLSelectElement>('epochs').value), performance.now()];
+    const { wasStopped, heldOut } = await worker.call('train', epochs, (report) => {
+      history.push(report);
+      show(report.heldOut);
+      activity.show({ text: 'Training', fraction: report.fraction });
+    });
+    show(heldOut);
+    const outcome = wasStopped
+      ? 'Stopped'
+      : `Trained for ${counted(epochs, 'epoch')} in ${duration(performance.now() - began)}`;
+    return `${outcome}. It reads ${percent(heldOut.accuracy)} of the held-out digits correctly.`;
+  });
+
+byId('train').onclick = train;
+byId('reset').onclick = () => start();
+byId('clear').onclick = () => pad.clear();
+byId('save').onclick = () =>
+  exclusively('Saving', async () => {
+    download('digits.safetensors', await worker.call('save'));
+    return 'Saved the graph, its weights and the updater’s state as digits.safetensors.';
+  });
+onPick(byId('load'), {}, start);
+onDrop(start);
+void start();
