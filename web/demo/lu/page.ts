@@ -20,7 +20,8 @@ const maps = (['A', 'P', 'L', 'U'] as const).map((name) => ({ name, show: heatMa
 
 /** From the logarithm, since a determinant can be far outside float64's range. */
 function determinantText(sign: number, log10: number): string {
-  if (sign === 0 || (log10 > -4 && log10 < 9)) return rounded(sign ? sign * 10 ** log10 : 0, 9);
+  if (sign === 0 || (log10 > -4 && log10 < 9))
+    return `${Number((sign * 10 ** log10).toPrecision(9))}`;
   const exponent = Math.floor(log10 + 1e-6);
   return `${rounded(sign * 10 ** (log10 - exponent), 5)}e${exponent}`;
 }

@@ -9,7 +9,7 @@ const SOLVERS: Record<string, typeof plainSolve> = {
   nd4wasm: (a, b) =>
     nd.scope(() => {
       const matrix = nd.array(a, { shape: [b.length, b.length] });
-      return nd.linalg.solve(matrix, b).data() as Float64Array<ArrayBuffer>;
+      return nd.linalg.solve(matrix, b).data();
     }),
   'Plain JavaScript': plainSolve,
 };

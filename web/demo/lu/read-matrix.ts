@@ -24,6 +24,7 @@ const normalized = (text: string): string =>
   text
     .replace(/\p{Cf}/gu, '')
     .replace(/\r\n?/g, '\n')
+    .replace(/^```.*/gm, '')
     .replace(/[\u2212\u2010-\u2013]/g, '-')
     .replace(/\p{Zs}/gu, ' ')
     .replace(/([,;])\t/g, '$1 ');
@@ -43,8 +44,8 @@ function linesInBrackets(literal: string): Line[] {
   // One pair is MATLAB's form. Otherwise a line break is only NumPy wrapping a long row.
   const texts = rows.length === 1 && !around ? rows[0]!.trim().split(/;\s*|\n/) : rows;
   return texts
-    .map((text, i) => ({ place: `Row ${i + 1}`, text: text.replace(/\s+/g, ' ') }))
-    .filter(({ text }, i) => text.trim() || i < texts.length - 1);
+    .map((text, i) => ({ place: `Row ${i + 1}`, text: text.trim().replace(/\s*,\s*|\s+/g, ',') }))
+    .filter(({ text }, i) => text || i < texts.length - 1);
 }
 
 function linesOf(text: string): Line[] {
@@ -57,10 +58,10 @@ function linesOf(text: string): Line[] {
 
 const isLabel = (text: string): boolean => /^\p{L}/u.test(text) && !/^(nan?|inf)\b/i.test(text);
 
-/** A title or column names. A labelled row differs in that it ends with a number. */
+/** A title or column names. A labelled row differs in that it ends with numbers. */
 function isHeading({ text }: Line): boolean {
   const words = text.split(/[\s,;"]+/).filter(Boolean);
-  return text.startsWith('# ') || (isLabel(words[0]!) && !isNumber(words.at(-1)!));
+  return text.startsWith('# ') || (isLabel(words[0]!) && !words.slice(-2).every(isNumber));
 }
 
 function separatorOf(lines: Line[]): Separator {
@@ -99,7 +100,8 @@ function requireSquare(rows: Row[], notes: string[]): void {
 
 /** `reading` says how the text was understood. */
 export function readMatrix(text: string, decimalMark?: DecimalMark) {
-  const all = linesOf(normalized(text));
+  const clean = normalized(text);
+  const all = linesOf(clean);
   if (all.length === 0) throw new Error('Type or paste a square matrix.');
   const headings = Math.max(
     0,
@@ -107,7 +109,9 @@ export function readMatrix(text: string, decimalMark?: DecimalMark) {
   );
   const lines = all.slice(headings);
   const separator = separatorOf(lines);
-  const notes = [`separated by ${SEPARATOR_NAMES[separator]}`];
+  const notes = [
+    LITERAL.test(clean) ? 'in brackets' : `separated by ${SEPARATOR_NAMES[separator]}`,
+  ];
   if (headings > 0) notes.push(`skipping ${counted(headings, 'heading line')}`);
 
   const rows = lines.map(({ place, text }) => ({ place, cells: cellsOf(text, separator) }));

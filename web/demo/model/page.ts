@@ -27,6 +27,10 @@ const save = byId<HTMLButtonElement>('save');
 let source: Source;
 let shown: { model: Description; graph: GraphView; choices: FeedChoice[] };
 
+/** Joins the lines of each row, which the page wraps to its own width. */
+const previewText = (printed: string): string =>
+  shortened(printed, LONGEST_PREVIEW).replace(/\n +(?=[^ [.])/g, ' ');
+
 const link = (name: string) => nodeLink(name, shown.graph.reveal, nameLabel(name));
 
 function showUnsupported(): void {
@@ -44,8 +48,7 @@ function showResults(previews: (ValueInfo & { text: string })[], times: NodeTime
   const outputs = capped(shown.model.outputs, (output) => {
     const preview = byName.get(output.name);
     const item = html('div', {}, valueHeading(preview ?? output));
-    if (preview)
-      item.append(html('pre', { tabIndex: 0 }, shortened(preview.text, LONGEST_PREVIEW)));
+    if (preview) item.append(html('pre', { tabIndex: 0 }, previewText(preview.text)));
     if (output.isBlocked)
       item.append(html('p', { className: 'hint' }, 'It needs an unsupported op.'));
     return item;

@@ -9,6 +9,8 @@ export interface Description extends Pick<nd.SameDiff, 'nodes' | 'inputs' | 'uns
   outputs: (nd.ValueInfo & { isBlocked: boolean })[];
 }
 
+const REPEATS = { most: 5, ms: 2000 };
+
 let model: nd.SameDiff | undefined;
 
 function describe({ nodes, inputs, outputs, unsupported }: nd.SameDiff): Description {
@@ -22,18 +24,32 @@ function describe({ nodes, inputs, outputs, unsupported }: nd.SameDiff): Descrip
   return { nodes, inputs, unsupported, outputs: marked };
 }
 
+/** A first run also compiles code and packs weights, so the best of a few is reported. */
+function repeated<T>(run: () => T): T[] {
+  const [end, results] = [performance.now() + REPEATS.ms, [run()]];
+  while (results.length < REPEATS.most && performance.now() < end) results.push(run());
+  return results;
+}
+
 function measure(sd: nd.SameDiff, feeds: nd.Feeds, report: (progress: Progress) => void) {
   const runnable = describe(sd).outputs.filter(({ isBlocked }) => !isBlocked);
   // If none can run, asking for all gives the error that says why.
   const fetches = runnable.length > 0 ? runnable.map(({ name }) => name) : undefined;
-  report({ text: 'Warming up', fraction: 0 });
-  nd.scope(() => void sd.output(feeds, fetches));
-  report({ text: 'Timing each node', fraction: 1 / 3 });
-  const times = nd.scope(() => sd.profile(feeds, fetches).times);
-  report({ text: 'Running', fraction: 2 / 3 });
-  const start = performance.now();
-  const outputs = sd.output(feeds, fetches);
-  return { ms: performance.now() - start, outputs, times };
+  report({ text: 'Timing each node', fraction: 0 });
+  const times = repeated(() => nd.scope(() => sd.profile(feeds, fetches).times));
+  const best = new Map<string, nd.NodeTime>();
+  for (const time of times.flat()) {
+    if (time.ms < (best.get(time.node)?.ms ?? Infinity)) best.set(time.node, time);
+  }
+  report({ text: 'Running', fraction: 0.5 });
+  let outputs: Record<string, nd.NDArray> = {};
+  const runs = repeated(() => {
+    for (const x of Object.values(outputs)) x.dispose();
+    const start = performance.now();
+    outputs = sd.output(feeds, fetches);
+    return performance.now() - start;
+  });
+  return { ms: Math.min(...runs), outputs, times: [...best.values()] };
 }
 
 const tasks = {

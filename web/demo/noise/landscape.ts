@@ -43,7 +43,7 @@ export function drawLandscape(): OffscreenCanvas {
     // Unshifted first, to fill the edge that the ripple leaves bare.
     for (const x of [0, ripple]) pen.putImageData(above, x, SHORE + depth - row, 0, row, WIDTH, 1);
   }
-  pen.fillStyle = '#0c1a4050';
+  Object.assign(pen, { fillStyle: '#e0c4c0', globalCompositeOperation: 'multiply' });
   pen.fillRect(0, SHORE, WIDTH, HEIGHT);
   return canvas;
 }

@@ -5,8 +5,10 @@ export const rounded = (value: number, digits = 3): string =>
 
 export const percent = (fraction: number): string => `${(100 * fraction).toFixed(1)}%`;
 
-export const duration = (ms: number): string =>
-  ms < 1000 ? `${rounded(Number(ms.toFixed(2)))} ms` : `${rounded(ms / 1000)} s`;
+export function duration(ms: number): string {
+  if (ms < 0.05) return '< 0.1 ms';
+  return ms < 1000 ? `${rounded(Number(ms.toFixed(1)))} ms` : `${rounded(ms / 1000)} s`;
+}
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

@@ -6,6 +6,7 @@ const DIGITS = [...Array(10).keys()];
 
 export const showCurve = chart('curve', (history: EpochReport[]) => {
   const losses = history.flatMap((report) => [report.trainingLoss, report.heldOut.loss]);
+  const least = Math.min(0.01, ...losses);
   const first = (history[0]?.epoch ?? 1) - 1;
   const last = Math.max(history.at(-1)?.epoch ?? 0, first + 10);
   const line = (stroke: string, y: (report: EpochReport) => number) => [
@@ -16,12 +17,13 @@ export const showCurve = chart('curve', (history: EpochReport[]) => {
     height: 270,
     marginTop: 8,
     marginRight: 8,
+    marginLeft: 48,
     marginBottom: 36,
     x: { label: 'Epoch', labelArrow: false, domain: [first, last], ticks: 5, tickFormat: 'd' },
     y: {
       type: 'log',
-      domain: [Math.min(0.01, ...losses), Math.max(3, ...losses)],
-      ticks: [1e-4, 1e-3, 0.01, 0.1, 1],
+      domain: [least, Math.max(3, ...losses)],
+      ticks: [1e-4, 1e-3, 0.01, 0.1, 1].filter((tick) => tick >= least),
       tickFormat: '~g',
       grid: true,
     },

@@ -68,7 +68,7 @@ const train = () =>
     const outcome = wasStopped
       ? 'Stopped'
       : `Trained for ${counted(epochs, 'epoch')} in ${duration(performance.now() - began)}`;
-    return `${outcome}. It reads ${percent(heldOut.accuracy)} of the held-out digits correctly.`;
+    return `${outcome}. It reads ${percent(heldOut.accuracy)} of the test digits correctly.`;
   });
 
 byId('train').onclick = train;

@@ -1,0 +1,95 @@
+// The demos' production build, served from a sub-path to a headless Chromium.
+import assert from 'node:assert/strict';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { build, createServer, preview } from 'vite';
+import { findOnPath } from '../../scripts/lib/process.js';
+
+const executablePath =
+  process.env.CHROMIUM ??
+  ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean);
+
+async function serve(folder, isDev) {
+  const address = { host: '127.0.0.1', port: 0 };
+  const config = {
+    configFile: 'web/demo/vite.config.js',
+    logLevel: 'error',
+    cacheDir: join(folder, 'cache'),
+    build: { outDir: join(folder, 'site') },
+  };
+  if (isDev) return (await createServer({ ...config, server: address })).listen();
+  await build(config);
+  return preview({ ...config, base: '/some/path/', preview: address });
+}
+
+/** `folder` is for scratch files. With `dev`, the site is served as `npm run demo` serves it. */
+export async function startSite({ dev = false } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), 'nd4wasm-'));
+  const browser = await chromium.launch({ executablePath });
+  const server = await serve(folder, dev).catch(async (error) => {
+    await browser.close();
+    throw error;
+  });
+  return {
+    folder,
+    /** Gives a page to `use`, and fails if it logs an error. */
+    async visit(name, use, options) {
+      const page = await browser.newPage(options);
+      const errors = [];
+      page.on('pageerror', (error) => errors.push(error.message));
+      page.on('console', (line) => line.type() === 'error' && errors.push(line.text()));
+      try {
+        await page.goto(`${server.resolvedUrls.local[0]}${name}.html`);
+        await use(page);
+        assert.deepEqual(errors, []);
+      } finally {
+        await page.close();
+      }
+    },
+    async close() {
+      await Promise.all([browser.close(), server.close()]);
+      rmSync(folder, { recursive: true });
+    },
+  };
+}
+
+/** Waits for an activity strip to say something that matches, and gives it. */
+export async function outcome(page, pattern, id = 'activity') {
+  const status = page.locator(`#${id} [role=status]`);
+  await status
+    .filter({ hasText: pattern })
+    .waitFor()
+    .catch(async () => assert.match(await status.textContent(), pattern));
+  return status.textContent();
+}
+
+export const button = (page, name) => page.getByRole('button', { name }).first();
+
+/** `files` is bytes or text by name, or the path of a folder. */
+export async function pick(page, buttonName, files) {
+  const [chooser] = await Promise.all([
+    page.waitForEvent('filechooser'),
+    button(page, buttonName).press('Enter'),
+  ]);
+  const payload = ([name, bytes]) => ({ name, mimeType: '', buffer: Buffer.from(bytes) });
+  await chooser.setFiles(typeof files === 'string' ? files : Object.entries(files).map(payload));
+}
+
+/** Drags files or folders from the disk onto the page. */
+export async function drop(page, ...files) {
+  const session = await page.context().newCDPSession(page);
+  const data = { items: [], files, dragOperationsMask: 1 };
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await session.send('Input.dispatchDragEvent', { type, x: 100, y: 100, data });
+  }
+}
+
+export async function downloaded(page, buttonName) {
+  const [file] = await Promise.all([
+    page.waitForEvent('download'),
+    button(page, buttonName).click(),
+  ]);
+  return readFileSync(await file.path());
+}
