@@ -100,14 +100,14 @@ describe('the model demo', needsChromium(), () => {
       }
       await page.fill('#signature', 'other');
       await page.press('#signature', 'Enter');
-      await outcome(page, /no signature 'other'; expected.*'serving_default'/);
+      await outcome(page, /no signature 'other'; expected one of 'read'/);
     }));
 
   it('says what is wrong with a file', () =>
     visit(async (page) => {
       const sample = readFileSync('web/demo/model/sample.onnx');
       for (const [files, cause] of [
-        [{ 'cut.onnx': sample.subarray(0, 4000) }, /“cut.onnx”.*truncated/],
+        [{ 'cut.onnx': sample.subarray(0, 4000) }, /“cut.onnx”.*cut short/],
         [{ 'model.h5': Buffer.from('\x89HDF\r\n', 'latin1') }, /HDF5/],
         [{ 'empty.pb': '' }, /“empty.pb”.*is empty/],
         [{ 'a.onnx': sample, 'b.onnx': sample }, /one of these 2 models: a.onnx, b.onnx/],

@@ -3,20 +3,22 @@ import { BLUE, chart, ORANGE } from '../shared/chart.js';
 import { byId } from '../shared/dom.js';
 import type { HeatMap } from './factor.js';
 
-const NARROWEST_LABELLED_CELL = 34;
+const NARROWEST_LABELLED_CELL = 36;
 const MOST_ROWS_SPOKEN = 8;
 
 function label(value: number): string {
-  const isPlain = value === 0 || (Math.abs(value) >= 0.005 && Math.abs(value) < 1e4);
-  const text = isPlain
-    ? `${Number(value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0))}`
-    : value.toExponential(0);
+  const size = Math.abs(value);
+  const isPlain = size === 0 || (size >= 0.01 && size < 1e5);
+  const decimals = size < 10 ? 2 : size < 100 ? 1 : 0;
+  const text = isPlain ? `${Number(value.toFixed(decimals))}` : value.toExponential(0);
   return text.replace('+', '').replaceAll('-', '−');
 }
 
 function describe({ side, values }: HeatMap, width: number): Plot.PlotOptions {
   const largest = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
-  const labelled = width / side >= NARROWEST_LABELLED_CELL ? values : [];
+  const isLabelled = width / side >= NARROWEST_LABELLED_CELL;
+  // Paler under text, to keep it readable.
+  const strongest = isLabelled ? 0.75 : 1;
   return {
     height: width,
     margin: 0,
@@ -31,13 +33,14 @@ function describe({ side, values }: HeatMap, width: number): Plot.PlotOptions {
         height: side,
         imageRendering: 'pixelated',
         fill: Array.from(values, (value) => (value < 0 ? ORANGE : BLUE)),
-        fillOpacity: values.map((value) => 0.75 * Math.sqrt(Math.abs(value) / largest)),
+        fillOpacity: values.map((value) => strongest * Math.sqrt(Math.abs(value) / largest)),
       }),
-      Plot.text(labelled, {
+      Plot.text(isLabelled ? values : [], {
+        fontSize: Math.min(width / side / 4.2, 16),
         x: (_, i) => (i % side) + 0.5,
         y: (_, i) => Math.floor(i / side) + 0.5,
         text: label,
-        fillOpacity: (value) => (value === 0 ? 0.45 : 1),
+        fillOpacity: (value) => (value === 0 ? 0.6 : 1),
       }),
     ],
   };

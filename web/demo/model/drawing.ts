@@ -6,14 +6,14 @@ import { Remote } from '../shared/remote.js';
 import type { Box, Tasks } from './layout-worker.js';
 
 const HEIGHT = 38;
-const LONGEST_LABEL = 22;
+const LONGEST_LABEL = 28;
 
 export const layouts = new Remote<Tasks>(
   () => new Worker(new URL('./layout-worker.ts', import.meta.url), { type: 'module' }),
 );
 
 /** A long name keeps its end, since exporters put scopes first. */
-export const nameLabel = (name: string): string =>
+const nameLabel = (name: string): string =>
   name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name;
 
 function pathThrough(points: { x: number; y: number }[]): string {

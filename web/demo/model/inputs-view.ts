@@ -7,6 +7,7 @@ import { capped, valueHeading } from './parts.js';
 function inputRow(input: ValueInfo, shapeText: string, choose: (choice: FeedChoice) => void) {
   const shape = html('input', {
     value: shapeText,
+    placeholder: 'a scalar',
     ariaLabel: `Random, of shape, for ${input.name}`,
   });
   const random = html('label', { className: 'hint' }, 'Random, of shape', shape);

@@ -4,7 +4,7 @@ import { byId, html } from '../shared/dom.js';
 import { download, onDrop, onPick, type Picked } from '../shared/files.js';
 import { counted, duration, shortened } from '../shared/format.js';
 import { Remote } from '../shared/remote.js';
-import { nameLabel } from './drawing.js';
+
 import type { FeedChoice } from './feeds.js';
 import { GraphView } from './graph-view.js';
 import { showInputs } from './inputs-view.js';
@@ -31,7 +31,7 @@ let shown: { model: Description; graph: GraphView; choices: FeedChoice[] };
 const previewText = (printed: string): string =>
   shortened(printed, LONGEST_PREVIEW).replace(/\n +(?=[^ [.])/g, ' ');
 
-const link = (name: string) => nodeLink(name, shown.graph.reveal, nameLabel(name));
+const link = (name: string) => nodeLink(name, shown.graph.reveal);
 
 function showUnsupported(): void {
   const byOp = new Map<string, { node: string; count: number }>();
@@ -54,7 +54,10 @@ function showResults(previews: (ValueInfo & { text: string })[], times: NodeTime
     return item;
   });
   byId('outputs').replaceChildren(...outputs);
-  const slowest = times.toSorted((a, b) => b.ms - a.ms).slice(0, SLOWEST_SHOWN);
+  const slowest = times
+    .filter(({ op }) => op !== 'forward')
+    .sort((a, b) => b.ms - a.ms)
+    .slice(0, SLOWEST_SHOWN);
   const rows = slowest.map(({ node, op, ms }) => [link(node), op, duration(ms)]);
   byId('times').replaceChildren(table(['Node', 'Op', 'Time'], rows));
   byId('times-card').hidden = rows.length === 0;

@@ -14,8 +14,12 @@ export function capped<T>(items: readonly T[], show: (item: T, i: number) => HTM
   return [...items.slice(0, MOST_LISTED).map(show), ...note];
 }
 
-export const nodeLink = (name: string, reveal: (name: string) => void, label = name) =>
-  html('button', { className: 'link', title: name, onclick: () => reveal(name) }, label);
+export const nodeLink = (name: string, reveal: (name: string) => void) =>
+  html(
+    'button',
+    { className: 'link', title: name, onclick: () => reveal(name) },
+    html('bdi', {}, name),
+  );
 
 export const valueHeading = (value: ValueInfo) =>
   html('p', {}, html('code', {}, html('b', {}, value.name), ` ${typeText(value)}`));

@@ -24,23 +24,26 @@ function describe({ nodes, inputs, outputs, unsupported }: nd.SameDiff): Descrip
   return { nodes, inputs, unsupported, outputs: marked };
 }
 
-/** A first run also compiles code and packs weights, so the best of a few is reported. */
+/** A first run also compiles code and packs weights, so the median of a few is reported. */
 function repeated<T>(run: () => T): T[] {
   const [end, results] = [performance.now() + REPEATS.ms, [run()]];
   while (results.length < REPEATS.most && performance.now() < end) results.push(run());
   return results;
 }
 
+const median = (values: number[]): number =>
+  values.sort((a, b) => a - b)[(values.length - 1) >> 1]!;
+
 function measure(sd: nd.SameDiff, feeds: nd.Feeds, report: (progress: Progress) => void) {
   const runnable = describe(sd).outputs.filter(({ isBlocked }) => !isBlocked);
   // If none can run, asking for all gives the error that says why.
   const fetches = runnable.length > 0 ? runnable.map(({ name }) => name) : undefined;
   report({ text: 'Timing each node', fraction: 0 });
-  const times = repeated(() => nd.scope(() => sd.profile(feeds, fetches).times));
-  const best = new Map<string, nd.NodeTime>();
-  for (const time of times.flat()) {
-    if (time.ms < (best.get(time.node)?.ms ?? Infinity)) best.set(time.node, time);
-  }
+  const profiles = repeated(() => nd.scope(() => sd.profile(feeds, fetches).times));
+  const byNode = profiles.map((times) => new Map(times.map(({ node, ms }) => [node, ms])));
+  const times = profiles[0]!.map((time) => {
+    return { ...time, ms: median(byNode.flatMap((run) => run.get(time.node) ?? [])) };
+  });
   report({ text: 'Running', fraction: 0.5 });
   let outputs: Record<string, nd.NDArray> = {};
   const runs = repeated(() => {
@@ -49,7 +52,7 @@ function measure(sd: nd.SameDiff, feeds: nd.Feeds, report: (progress: Progress) 
     outputs = sd.output(feeds, fetches);
     return performance.now() - start;
   });
-  return { ms: Math.min(...runs), outputs, times: [...best.values()] };
+  return { ms: median(runs), outputs, times };
 }
 
 const tasks = {

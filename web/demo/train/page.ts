@@ -16,6 +16,7 @@ const controls = byId<HTMLFieldSetElement>('controls');
 const pad = drawingPad(byId('pad'), readDrawing);
 
 let history: EpochReport[] = [];
+let currentJob: Promise<void> | undefined;
 
 async function readDrawing(): Promise<void> {
   const { seen = [], chances = [] } = (await worker.call('read', pad.image())) ?? {};
@@ -37,9 +38,9 @@ function show({ loss, accuracy, confusion }: Evaluation): void {
 }
 
 /** One job at a time has the network. */
-async function exclusively(text: string, job: () => Promise<string>): Promise<void> {
+function exclusively(text: string, job: () => Promise<string>): void {
   if (controls.disabled) return;
-  await activity.run(text, () => {
+  currentJob = activity.run(text, () => {
     controls.disabled = true;
     return job().finally(() => (controls.disabled = false));
   });
@@ -80,5 +81,5 @@ byId('save').onclick = () =>
     return 'Saved the graph, its weights and the updater’s state as digits.safetensors.';
   });
 onPick(byId('load'), {}, start);
-onDrop(start);
-void start();
+onDrop((files) => Promise.all([worker.call('stop'), currentJob]).then(() => start(files)));
+start();
