@@ -43,6 +43,7 @@ const REFUSALS = [
   ['[[[1, 2]], [[3, 4]]]', /brackets do not make a matrix/],
   ['[[1, 2], [3, 4]', /bracket/],
   ['[[1, 2], [3, 4]] * 2', /bracket/],
+  ['inv([[1, 2], [3, 4]])', /is not a number/],
   ['[[1, 2], [], [3, 4]]', /Row 2, column 1 is empty/],
   ['nan nan\n1 2\n3 4', /“nan” is not a number/],
   ...['10²', '0x10', '5%', '(5)', '1.2.3', '1/0', '-', 'NaN', '#DIV/0!', '2j'].map((cell) => [

@@ -8,7 +8,7 @@ const MOST_ROWS_SPOKEN = 8;
 
 function label(value: number): string {
   const size = Math.abs(value);
-  const isPlain = size === 0 || (size >= 0.01 && size < 1e5);
+  const isPlain = size === 0 || (size >= 0.0095 && size < 1e5);
   const decimals = size < 10 ? 2 : size < 100 ? 1 : 0;
   const text = isPlain ? `${Number(value.toFixed(decimals))}` : value.toExponential(0);
   return text.replace('+', '').replaceAll('-', '−');

@@ -15,7 +15,7 @@ export function plainSolve(a: Float64Array, b: Float64Array, report?: (done: num
     for (let i = k + 1; i < n; i++)
       if (Math.abs(rows[i]![k]!) > Math.abs(rows[best]![k]!)) best = i;
     [rows[k], rows[best]] = [rows[best]!, rows[k]!];
-    for (let i = k + 1; i < n; i++) eliminate(rows[i]!, rows[k]!, k);
+    for (let i = k + 1; i < n; i++) eliminate(rows[i]!, rows[k]!, k, n);
   }
   const x = new Float64Array(n);
   for (let i = n - 1; i >= 0; i--) {
@@ -27,7 +27,7 @@ export function plainSolve(a: Float64Array, b: Float64Array, report?: (done: num
   return x;
 }
 
-function eliminate(row: Float64Array, pivotRow: Float64Array, k: number): void {
+function eliminate(row: Float64Array, pivotRow: Float64Array, k: number, n: number): void {
   const multiple = row[k]! / pivotRow[k]!;
-  for (let j = k + 1; j < row.length; j++) row[j]! -= multiple * pivotRow[j]!;
+  for (let j = k + 1; j <= n; j++) row[j]! -= multiple * pivotRow[j]!;
 }

@@ -15,7 +15,7 @@ interface Line {
 
 /** Brackets, perhaps as in `A = np.array([…], dtype=float32);`. */
 const LITERAL =
-  /^\s*(?:\w+\s*=\s*)?(?:[\w.]+\s*\(\s*)?([[{].*[\]}])(?:,\s*\w+=[^[\]]*|\s*\))?[\s;]*$/s;
+  /^\s*(?:\w+\s*=\s*)?(?:[\w.]*(?:array|matrix|tensor)\(\s*)?([[{].*[\]}])(?:,\s*\w+=[^[\]]*|\s*\))?[\s;]*$/is;
 const INNERMOST_BRACKETS = /[[{]([^[\]{}]*)[\]}]/g;
 const SEPARATOR_NAMES = { '\t': 'tabs', ';': 'semicolons', ',': 'commas', ' ': 'spaces' };
 type Separator = keyof typeof SEPARATOR_NAMES;

@@ -44,7 +44,8 @@ const showHistogram = chart('histogram', (bins: Bin[]) => {
 });
 
 function readSettings(): Settings {
-  const [photons, deadFraction] = [2 ** exposure.valueAsNumber, dead.valueAsNumber];
+  const photons = Number((2 ** exposure.valueAsNumber).toPrecision(2));
+  const deadFraction = dead.valueAsNumber;
   exposure.ariaValueText = `${rounded(photons)} photon${photons === 1 ? '' : 's'} for white`;
   dead.ariaValueText = percent(deadFraction);
   showTexts({ 'exposure-text': exposure.ariaValueText, 'dead-text': dead.ariaValueText });
