@@ -9,6 +9,7 @@ import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
 import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
+const compiled = join(root, 'build/lib');
 const dist = join(root, 'dist');
 
 /** @param {string} wasmFolder */
@@ -22,35 +23,48 @@ async function generateWrappers(wasmFolder) {
   }
 }
 
-/** Does nothing if dist/ was compiled from the same sources. */
-function compileTypeScript() {
-  const hash = createHash('sha256');
-  for (const file of [...filesUnder(['web/lib'], /\.ts$/), 'tsconfig.json', 'package.json']) {
+/** @param {string} wasmFolder */
+function readGlue(wasmFolder) {
+  const [glue, other] = ['simd', 'relaxed'].map((variant) =>
+    readFileSync(join(wasmFolder, variant, 'nd4wasm.js'), 'utf8'),
+  );
+  return glue && glue === other ? glue : stop('the variants no longer share their glue');
+}
+
+/** One file, so that a page needs neither a bundler nor an import map, and Node starts quickly. */
+async function bundle() {
+  const { build } = await import('rolldown');
+  const comments = { jsdoc: false, annotation: true, legal: true };
+  for (const [name, path] of Object.entries({ index: 'index.js', worker: 'loading/worker.js' })) {
+    const input = { [name]: join(compiled, path) };
+    await build({ input, output: { dir: dist, codeSplitting: false, comments } });
+  }
+}
+
+/**
+ * Does nothing if dist/ was compiled from the same sources.
+ * @param {string} glue
+ */
+async function compileTypeScript(glue) {
+  const hash = createHash('sha256').update(glue);
+  const settings = ['tsconfig.json', 'package.json', 'scripts/build.js'];
+  for (const file of [...filesUnder(['web/lib'], /\.ts$/), ...settings]) {
     hash.update(file).update(readFileSync(join(root, file)));
   }
   const [mark, digest] = [join(root, 'build/typescript.txt'), hash.digest('hex')];
   if (existsSync(dist) && existsSync(mark) && readFileSync(mark, 'utf8') === digest) return;
   progress('compiling TypeScript');
-  for (const stale of [mark, dist]) rmSync(stale, { recursive: true, force: true });
+  for (const stale of [mark, compiled, dist]) rmSync(stale, { recursive: true, force: true });
   runTool('tsc', [], asProgress);
+  mkdirSync(join(compiled, 'wasm'));
+  writeFileSync(join(compiled, 'wasm/nd4wasm.js'), glue);
+  await bundle();
   writeFileSync(mark, digest);
-}
-
-/** @param {string} wasmFolder */
-function copyModules(wasmFolder) {
-  const glueOf = (/** @type {string} */ variant) =>
-    readFileSync(join(wasmFolder, variant, 'nd4wasm.js'));
-  if (!glueOf('simd').equals(glueOf('relaxed'))) stop('the variants no longer share their glue');
-  writeFileSync(join(dist, 'wasm/nd4wasm.js'), glueOf('simd'));
-  copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'wasm/nd4wasm.wasm'));
-  copyFileSync(join(wasmFolder, 'relaxed/nd4wasm.wasm'), join(dist, 'wasm/nd4wasm-relaxed.wasm'));
 }
 
 installDependencies();
 const wasmFolder = buildWasm();
 await generateWrappers(join(wasmFolder, 'simd'));
-compileTypeScript();
-for (const folder of ['wasm', 'vendor']) mkdirSync(join(dist, folder), { recursive: true });
-// Shipped inside the package, so that a page without a bundler needs no import map.
-copyFileSync(join(root, 'node_modules/fflate/esm/browser.js'), join(dist, 'vendor/fflate.js'));
-copyModules(wasmFolder);
+await compileTypeScript(readGlue(wasmFolder));
+copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
+copyFileSync(join(wasmFolder, 'relaxed/nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));

@@ -17,7 +17,7 @@ describe('init', () => {
   it('takes the relaxed variant where the engine has it', () => {
     const output = runFresh(`
       import { readFileSync } from 'node:fs';
-      const isValid = WebAssembly.validate(readFileSync('dist/wasm/nd4wasm-relaxed.wasm'));
+      const isValid = WebAssembly.validate(readFileSync('dist/nd4wasm-relaxed.wasm'));
       if (!isValid) await assert.rejects(nd.init({ variant: 'relaxed' }), { code: 'unsupported' });
       await nd.init();
       console.log(nd.runtime().variant === (isValid ? 'relaxed' : 'simd'));`);
@@ -45,7 +45,7 @@ describe('init', () => {
       for (const wasmUrl of ['no-such.wasm', 'package.json']) {
         await nd.init({ wasmUrl }).catch((error) => console.log(error.code, error.message));
       }
-      await nd.init({ wasmUrl: 'dist/wasm/nd4wasm.wasm' });
+      await nd.init({ wasmUrl: 'dist/nd4wasm.wasm' });
       console.log(nd.rank([1]).item());`);
     assert.match(output, /^io init: could not read no-such\.wasm.*\nformat .*not a WebAssembly/);
     assert.match(output, /\n1$/);

@@ -85,24 +85,24 @@ function leastHeap(reader, files) {
   return enough * MB;
 }
 
-export async function printImports() {
-  console.log(`\n| Import | ${NODE_COUNTS.join(' nodes | ')} nodes |\n|---|---|---|`);
+export async function printImports(print) {
+  print(`\n## Imports\n\n| Import | ${NODE_COUNTS.join(' nodes | ')} nodes |\n|---|---|---|`);
   for (const [name, read, write] of GRAPHS) {
     const times = [];
     for (const count of NODE_COUNTS) times.push(await bestMilliseconds(read, write(count)));
-    console.log(`| ${name} | ${times.map((ms) => `${ms.toFixed(0)} ms`).join(' | ')} |`);
+    print(`| ${name} | ${times.map((ms) => `${ms.toFixed(0)} ms`).join(' | ')} |`);
     const [few, many] = times.map((ms, i) => ms / NODE_COUNTS[i]);
     if (many > MOST_SLOWDOWN * few) process.exitCode = 1;
   }
 
-  console.log('\n| Import | Files | Least heap | Ratio |\n|---|---|---|---|');
+  print('\n| Import | Files | Least heap | Ratio |\n|---|---|---|---|');
   for (const [name, reader, write] of FILES) {
     const model = write();
     const files = model instanceof Uint8Array ? { model } : model;
     const size = Object.values(files).reduce((sum, { length }) => sum + length, 0);
     const heap = leastHeap(reader, files);
     const cells = [size, heap].map((bytes) => `${(bytes / MB).toFixed(0)} MB`);
-    console.log(`| ${name} | ${cells.join(' | ')} | ${(heap / size).toFixed(2)} |`);
+    print(`| ${name} | ${cells.join(' | ')} | ${(heap / size).toFixed(2)} |`);
     if (heap > MOST_HEAP_RATIO * size) process.exitCode = 1;
   }
 }

@@ -50,12 +50,12 @@ function overhead(work) {
   return enough * STEP;
 }
 
-export function printMemory() {
+export function printMemory(print) {
   const ownUse = overhead('nd.zeros([2e6])'); // the module's stack and data
-  console.log('\n| Work | Working space, to 0.25 MB | Allowed |\n|---|---|---|');
+  print('\n## Working space\n\n| Work | Working space, to 0.25 MB | Allowed |\n|---|---|---|');
   for (const { name, allowed, work } of WORK) {
     const space = overhead(work) - ownUse;
-    console.log(`| ${name} | ${space / MB} MB | ${allowed / MB} MB |`);
+    print(`| ${name} | ${space / MB} MB | ${allowed / MB} MB |`);
     if (space > allowed) process.exitCode = 1;
   }
 }

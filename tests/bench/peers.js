@@ -1,8 +1,12 @@
 // The other libraries, loaded and held to one thread.
 import * as jax from '@jax-js/jax';
-import { setThreadsCount } from '@tensorflow/tfjs-backend-wasm';
+import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
+import { inPage } from './host.js';
 
+delete globalThis.Worker;
+if (inPage) setWasmPaths('/node_modules/@tensorflow/tfjs-backend-wasm/dist/');
+tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
 setThreadsCount(1);
 if (!(await tf.setBackend('wasm'))) throw new Error("tfjs's wasm backend did not load");
 await jax.init('wasm');

@@ -1,63 +1,74 @@
-// Times every row of tests/bench/rows beside its peers, and prints the ratios as Markdown.
-//
-// A row is { name, floor, goal, prepare }. `prepare()` gives { check, contestants }, with
-// contestants by name, `nd4wasm` among them. Each is { run, read, free }: `run()` does the work,
-// `read(result)` gives what `check` takes, and `free(result)` is timed with `run`.
-// `prepare` may be async, and so may `run` if its contestant has `isAsync: true`.
-import { readdirSync } from 'node:fs';
+// Runs the benchmark in Node and in Chromium. A full run rewrites docs/performance.md.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { setTimeout } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { readMiniLm } from '../../scripts/lib/minilm.js';
+import { downloadSizes } from '../support/download-size.js';
+import { casePath } from '../support/shared-cases.js';
 import { printImports } from './imports.js';
+import { measureInChromium } from './in-chromium.js';
+import { isWanted, measureRows } from './measure.js';
 import { printMemory } from './memory.js';
-import { timeInTurns } from './timing.js';
+import { isBelowFloor, TABLE_HEAD, tableRow, writeChart, writePage } from './report.js';
+import { measureStartUp, startInNode } from './start-up.js';
 
-const wanted = process.argv.slice(2).map((part) => part.toLowerCase());
-const isWanted = (name) =>
-  wanted.length === 0 || wanted.some((part) => name.toLowerCase().includes(part));
+const { values, positionals: wanted } = parseArgs({
+  options: { node: { type: 'boolean' }, chromium: { type: 'boolean' } },
+  allowPositionals: true,
+});
 
-const timeText = (ms) =>
-  ms < 0.1 ? `${Number((ms * 1000).toPrecision(3))} µs` : `${Number(ms.toPrecision(3))} ms`;
+const [lines, results] = [[], []];
+let engine;
 
-async function measure({ name, floor, goal, prepare }) {
-  const { check, contestants } = await prepare();
-  const { nd4wasm, ...peers } = contestants;
-  for (const [who, { run, read = (result) => result, free }] of Object.entries(contestants)) {
-    const result = await run();
-    try {
-      check(read(result), who);
-    } catch (cause) {
-      throw new Error(`${name}: ${who} gave a wrong result`, { cause });
-    }
-    free?.(result);
-  }
-  const [ours, ...theirs] = await timeInTurns([nd4wasm, ...Object.values(peers)]);
-  const ranked = Object.keys(peers)
-    .map((peer, i) => ({ peer, time: theirs[i] }))
-    .sort((a, b) => a.time - b.time);
-  const ratio = ranked[0].time / ours;
-  const cells = [
-    name,
-    timeText(ours),
-    ranked.map(({ peer, time }) => `${peer} ${timeText(time)}`).join(', '),
-    `${Number(ratio.toPrecision(3))}×`,
-    `${floor}×, ${goal}×`,
-    ratio >= goal ? 'goal' : ratio >= floor ? 'floor' : 'BELOW',
-  ];
-  console.log(`| ${cells.join(' | ')} |`);
-  if (ratio < floor) process.exitCode = 1;
+function print(line) {
+  console.log(line);
+  lines.push(line);
 }
 
-console.log(`Node ${process.versions.node}, ${cpus()[0].model}, one thread\n`);
-console.log('| Work | nd4wasm | Peers, fastest first | Ratio | Floor, goal | Meets |');
-console.log('|---|---|---|---|---|---|');
-for (const file of readdirSync(new URL('rows', import.meta.url)).sort()) {
-  const { rows } = await import(`./rows/${file}`);
-  for (const row of rows.filter(({ name }) => isWanted(`${file} ${name}`))) {
-    await measure(row);
-    // A scope cannot span an await, so the collector frees the row's arrays.
-    globalThis.gc?.();
-    await setTimeout();
-  }
+function heading(name) {
+  engine = name;
+  print(`\n## ${name}\n\n${cpus()[0].model}, ${cpus().length} logical cores.\n\n${TABLE_HEAD}`);
 }
-if (isWanted('imports')) await printImports();
-if (isWanted('memory')) printMemory();
+
+function report(result) {
+  results.push({ ...result, engine });
+  print(tableRow(result));
+  if (isBelowFloor(result)) process.exitCode = 1;
+}
+
+async function gatherModels() {
+  mkdirSync('build/bench/models', { recursive: true });
+  const put = (name, bytes) => writeFileSync(`build/bench/models/${name}.onnx`, bytes);
+  put('mobilenet', readFileSync(casePath('bench/mobilenet_v2.onnx')));
+  put('minilm', await readMiniLm('model'));
+  put('quantized', await readMiniLm('quantized'));
+}
+
+async function measureInNode() {
+  heading(`Node ${process.versions.node}`);
+  await measureRows(files, wanted, report);
+  if (isWanted(wanted, 'start-up')) report(await measureStartUp(startInNode));
+}
+
+function printSize() {
+  const { javascript, wasm } = downloadSizes();
+  const cells = [wasm, javascript, wasm + javascript].map((size) => `${Math.round(size / 1000)} kB`);
+  print('\n## Download\n\n| WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|');
+  print(`| ${cells.join(' | ')} | 700 kB, 450 kB |`);
+}
+
+const files = Object.fromEntries(
+  readdirSync('tests/bench/rows').map((file) => [file, () => import(`./rows/${file}`)]),
+);
+
+const { rows: modelRows } = await files['models.js']();
+if (modelRows.some(({ name }) => isWanted(wanted, `models.js ${name}`))) await gatherModels();
+if (!values.node) await measureInChromium(wanted, heading, report);
+if (!values.chromium) await measureInNode();
+if (isWanted(wanted, 'download')) printSize();
+if (isWanted(wanted, 'memory')) printMemory(print);
+if (isWanted(wanted, 'imports')) await printImports(print);
+if (process.argv.length === 2) {
+  writePage(lines);
+  await writeChart(results);
+}

@@ -7,7 +7,8 @@ const OUTCLASSED = 4;
 const LONG_TURN_MS = 500;
 
 /** Milliseconds for one `run` and its `free`, averaged over `repeats`. */
-async function turn({ run, free = () => {}, isAsync }, repeats) {
+export async function turn({ run, free = () => {}, isAsync, turn: ownTurn }, repeats) {
+  if (ownTurn) return ownTurn(repeats);
   const start = performance.now();
   for (let i = 0; i < repeats; i++) free(isAsync ? await run() : run());
   return (performance.now() - start) / repeats;

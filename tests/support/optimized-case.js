@@ -1,13 +1,12 @@
 // Compares a recorded model's optimised runs with its plain ones.
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { native } from '../../dist/core/native.js';
 import { assertClose, assertSameArray } from './assertions.js';
 import { arraysOf, importCase } from './graph-case.js';
 import * as nd from './nd.js';
 
 // The cases are far smaller than the arrays whose ops are worth fusing.
-native().deferFrom(0);
+nd.SameDiff.deferFrom(0);
 
 const TOLERANCES = { float64: 1e-12, float32: 1e-5 };
 

@@ -11,8 +11,13 @@ constexpr Loops wrapping(Function function) {
 }
 
 template <class Function>
-constexpr Loops wrapping_at_every_width(Function function) {
-  return wrapping(function) | for_either_sign_narrow<Vectorised>(function);
+constexpr Loops arithmetic(Function function) {
+  return for_floats<Unrolled>(function) | for_either_sign<Vectorised>(function);
+}
+
+template <class Function>
+constexpr Loops arithmetic_at_every_width(Function function) {
+  return arithmetic(function) | for_either_sign_narrow<Vectorised>(function);
 }
 
 constexpr auto kLarger = [](auto a, auto b) { return a < b ? b : a; };
@@ -26,9 +31,9 @@ constexpr Loops kSignedAbs = for_unsigned<Vectorised>(kSignedMagnitude);
 
 }  // namespace
 
-constexpr Loops kAdd = wrapping_at_every_width([](auto a, auto b) { return a + b; });
-constexpr Loops kSubtract = wrapping_at_every_width([](auto a, auto b) { return a - b; });
-constexpr Loops kMultiply = wrapping([](auto a, auto b) { return a * b; });
+constexpr Loops kAdd = arithmetic_at_every_width([](auto a, auto b) { return a + b; });
+constexpr Loops kSubtract = arithmetic_at_every_width([](auto a, auto b) { return a - b; });
+constexpr Loops kMultiply = arithmetic([](auto a, auto b) { return a * b; });
 constexpr Loops kNegative = wrapping([](auto x) { return -x; });
 constexpr Loops kSquare = wrapping([](auto x) { return x * x; });
 

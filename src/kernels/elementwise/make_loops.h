@@ -81,6 +81,27 @@ struct Vectorised {
   }
 };
 
+/// A cache line at each turn, for a function so short that the loop's own work shows.
+template <class Function, class T>
+struct Unrolled {
+  static void run(const void* const* inputs, void* output, size_t count) {
+    constexpr size_t kVectors = 4;
+    const T* a = static_cast<const T*>(inputs[0]);
+    const T* b = static_cast<const T*>(inputs[1]);
+    T* results = static_cast<T*>(output);
+    constexpr size_t kStep = kVectors * kLanes<T>;
+#pragma clang loop unroll(disable)
+    for (; count >= kStep; count -= kStep, a += kStep, b += kStep, results += kStep) {
+      for (size_t i = 0; i < kStep; i += kLanes<T>) {
+        const Vector<T> values = Function()(load_as<Vector<T>>(a + i), load_as<Vector<T>>(b + i));
+        std::memcpy(results + i, &values, sizeof(values));
+      }
+    }
+    const void* const rest[] = {a, b};
+    if (count > 0) Vectorised<Function, T>::run(rest, results, count);
+  }
+};
+
 template <template <class, class> class Kind, class Function>
 constexpr Loops for_floats(Function) {
   return Loops()

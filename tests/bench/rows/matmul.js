@@ -1,4 +1,5 @@
-import { forNumpyTs, inJax, inMlMatrix, nearTo, randomArray } from '../linear-algebra.js';
+import { forNumpyTs, inJax, inMlMatrix, randomArray } from '../linear-algebra.js';
+import { nearTo } from '../near.js';
 import { inOnnxRuntime } from '../onnx-runtime.js';
 import { inNumpyTs, inTfjs, jax, np, ours, tf } from '../peers.js';
 

@@ -1,7 +1,8 @@
 // tfjs and onnxruntime-web have none of these.
 import { CholeskyDecomposition, inverse, solve } from 'ml-matrix';
 import * as nd from '../../support/nd.js';
-import { forNumpyTs, inJax, inMlMatrix, nearTo, randomArray } from '../linear-algebra.js';
+import { forNumpyTs, inJax, inMlMatrix, randomArray } from '../linear-algebra.js';
+import { nearTo } from '../near.js';
 import { inNumpyTs, jax, np, ours } from '../peers.js';
 
 const N = 1024;

@@ -205,7 +205,6 @@ export interface NativeModule {
   reserveThreads(count: number): boolean;
   serveIndex(): number;
   abandonIndex(): number;
-  /** For tests: the size from which graphs fuse their steps. */
   deferFrom(size: number): void;
   failureAddress(): number;
   failureMessage(): string;

@@ -1,5 +1,4 @@
-// Import this file lazily: few programs need its library.
-import { ZipPassThrough } from '../vendor/fflate.js';
+import { ZipPassThrough } from 'fflate/browser';
 
 /** CRC-32, as zip and zlib have it. */
 export function checksumOf(content: Uint8Array): number {

@@ -13,7 +13,8 @@ import {
   isPlainObject,
 } from '../core/options.js';
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
-import { type FileSource, readFile } from './read.js';
+import { type FileSource, readFile, writeFile } from './read.js';
+import { unzip, zip } from './zip.js';
 
 /** Zip allows 65,535 bytes. */
 const LONGEST_NAME = 2 ** 14;
@@ -84,14 +85,14 @@ export function loadNpz(
   file: FileSource,
   options?: { names?: readonly string[] },
 ): Promise<Record<string, NDArray>> {
-  return readFile('loadNpz', file, async (bytes) => {
+  return readFile('loadNpz', file, (bytes) => {
     const { names: given } = checkOptions(options, ['names']);
     if (given !== undefined && !isList(given)) refuse('a list for names', given);
     const names = given?.map((name) => checkString(name, 'each name'));
     if (!isZip(bytes)) refuseFile('a .npz file', bytes);
 
     const present: string[] = [];
-    const entries = (await import('./zip.js')).unzip(bytes, (path) => {
+    const entries = unzip(bytes, (path) => {
       if (isClutter(path)) return false;
       present.push(keyOf(path));
       return names?.includes(keyOf(path)) ?? true;
@@ -110,19 +111,18 @@ export function loadNpz(
 /** The bytes of a .npy file. The array is read at once, so it may be disposed before the await. */
 export function saveNpy(x: Operand): Promise<Uint8Array<ArrayBuffer>>;
 export function saveNpy(x: Operand, extra?: unknown): Promise<Uint8Array<ArrayBuffer>> {
-  const write = () => {
+  return writeFile('saveNpy', () => {
     checkNoOptions(extra);
     return npyBytes(x);
-  };
-  return new Promise((resolve) => resolve(naming('saveNpy', write)));
+  });
 }
 
 /** The bytes of a .npz file. As in NumPy, a list's arrays are named `arr_0`, `arr_1` and so on. */
-export async function saveNpz(
+export function saveNpz(
   arrays: Readonly<Record<string, Operand>> | readonly NDArray[],
   options?: { compressed?: boolean },
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const { files, compressed } = naming('saveNpz', () => {
+  return writeFile('saveNpz', () => {
     const { compressed = false } = checkOptions(options, ['compressed']);
     if (typeof compressed !== 'boolean') refuse('true or false for compressed', compressed);
     if (!isList(arrays) && !isPlainObject(arrays)) refuse('an object of arrays by name', arrays);
@@ -131,7 +131,6 @@ export async function saveNpz(
       if (key.length > LONGEST_NAME) fail('limit', `the name ${describe(key)} is too long`);
       return [`${prefix}${key}.npy`, naming(`'${key}'`, () => npyBytes(x))] as const;
     });
-    return { files: Object.fromEntries(entries), compressed };
+    return zip(Object.fromEntries(entries), compressed);
   });
-  return (await import('./zip.js')).zip(files, compressed);
 }

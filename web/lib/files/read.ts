@@ -1,5 +1,5 @@
 // Gets the bytes of a file in any of the forms that readers accept.
-import { fail, inContext, NdError, reasonOf, refuse } from '../core/error.js';
+import { fail, inContext, naming, NdError, reasonOf, refuse } from '../core/error.js';
 import { importFromNode, inNode } from '../core/host.js';
 import { asBytes } from '../core/typed-array.js';
 
@@ -59,3 +59,7 @@ export async function readFile<T>(
     throw inContext(reader, error);
   }
 }
+
+/** Writes at once, so that what is written may change before the promise settles. */
+export const writeFile = <T>(writer: string, write: () => T): Promise<T> =>
+  new Promise((resolve) => resolve(naming(writer, write)));

@@ -1,6 +1,6 @@
-// Zip archives. Import this file lazily: few programs need its library.
+// Zip archives.
 import { fail, NdError, reasonOf } from '../core/error.js';
-import { unzipSync, zipSync } from '../vendor/fflate.js';
+import { unzipSync, zipSync } from 'fflate/browser';
 import { checksumOf } from './checksum.js';
 
 const DIRECTORY_RECORD = 0x02014b50;

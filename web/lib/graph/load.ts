@@ -7,6 +7,7 @@ import { fail, NdError, reasonOf } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { checked, native, type NativeGraph, type Parameter } from '../core/native.js';
 import { toWord64 } from '../core/options.js';
+import { checksumOf } from '../files/checksum.js';
 import { inspect } from '../files/model.js';
 import { corrupted, isOtherKind, readSafetensors, type Tensor } from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
@@ -116,8 +117,7 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: Read
   if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
 }
 
-async function verified(file: Uint8Array): Promise<[SavedGraph, Map<string, Tensor>]> {
-  const { checksumOf } = await import('../files/checksum.js');
+function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>] {
   if (isOtherKind(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
   const { metadata, tensors: readTensors } = readSafetensors(file);
   const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
@@ -144,10 +144,10 @@ async function verified(file: Uint8Array): Promise<[SavedGraph, Map<string, Tens
   return [saved, tensors];
 }
 
-export async function loadGraph(file: Uint8Array): Promise<SameDiff> {
+export function loadGraph(file: Uint8Array): SameDiff {
   const sd = new SameDiff();
   try {
-    const [saved, tensors] = await verified(file);
+    const [saved, tensors] = verified(file);
     const read: ReadTensor = (name) => {
       const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
       return NDArray.adopt(upload(bytes, dtype, shape));

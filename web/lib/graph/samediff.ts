@@ -14,7 +14,7 @@ import {
   type NativeValue,
 } from '../core/native.js';
 import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
-import { type FileSource, readFile } from '../files/read.js';
+import { type FileSource, readFile, writeFile } from '../files/read.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import { typeWords } from '../ops/infer.js';
 import type { Dataset } from '../train/batches.js';
@@ -109,6 +109,11 @@ export class SameDiff {
       checkNoOptions(extra);
       return loadGraph(bytes);
     });
+  }
+
+  /** @internal For tests: the size from which graphs fuse their steps. */
+  static deferFrom(size: number): void {
+    native().deferFrom(size);
   }
 
   /** @internal */
@@ -320,7 +325,10 @@ export class SameDiff {
   /** A safetensors file of the graph, its weights, its random streams and its training state. */
   save(): Promise<Uint8Array<ArrayBuffer>>;
   save(extra?: unknown): Promise<Uint8Array<ArrayBuffer>> {
-    return saveGraph(this, extra);
+    return writeFile('save', () => {
+      checkOptions(extra, []);
+      return saveGraph(this);
+    });
   }
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */

@@ -1,10 +1,11 @@
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
-import { fail, naming } from '../core/error.js';
+import { fail } from '../core/error.js';
 import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
-import { checkOptions } from '../core/options.js';
+import { checksumOf } from '../files/checksum.js';
 import { METADATA_KEY, type Tensor, writeSafetensors } from '../files/safetensors.js';
 import { opNamed } from '../ops/schema.js';
+import { describeNodes } from './nodes.js';
 import { SameDiff } from './samediff.js';
 import {
   KEYS,
@@ -14,7 +15,6 @@ import {
   type SavedNode,
   VERSION,
 } from './saved-format.js';
-import { describeNodes } from './nodes.js';
 
 function savedArgument(argument: NativeArgument): SavedArgument {
   if ('number' in argument) return { number: numberText(argument.number) };
@@ -72,11 +72,8 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
   return { nodes, regions, declared, training: SameDiff.trainingOf(sd).saved(store), tensors };
 }
 
-/** The graph is read at once, so it may change before the promise settles. */
-export async function saveGraph(sd: SameDiff, extra: unknown): Promise<Uint8Array<ArrayBuffer>> {
-  naming('save', () => checkOptions(extra, []));
-  const { tensors, ...structure } = naming('save', () => snapshot(sd));
-  const { checksumOf } = await import('../files/checksum.js');
+export function saveGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {
+  const { tensors, ...structure } = snapshot(sd);
   const listed = [...tensors].map(([name, { dtype, shape, bytes }]) => {
     return { name, dtype, shape, crc32: checksumOf(bytes) };
   });

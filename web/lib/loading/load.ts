@@ -37,9 +37,10 @@ function locate({ wasmUrl, variant }: Request): string | URL {
     fail('unsupported', "this engine has no relaxed SIMD; leave variant out, or ask for 'simd'");
   }
   if (wasmUrl !== undefined) return wasmUrl;
+  // Relative to the bundle, and spelled out so that an app's bundler finds the files.
   return hasRelaxed && variant !== 'simd'
-    ? new URL('../wasm/nd4wasm-relaxed.wasm', import.meta.url)
-    : new URL('../wasm/nd4wasm.wasm', import.meta.url);
+    ? new URL('./nd4wasm-relaxed.wasm', import.meta.url)
+    : new URL('./nd4wasm.wasm', import.meta.url);
 }
 
 async function readModule(location: string | URL): Promise<Uint8Array> {

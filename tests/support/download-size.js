@@ -1,0 +1,14 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { filesUnder } from '../../scripts/lib/files.js';
+
+export const MOST_DOWNLOAD = 700_000;
+
+const gzipped = (pattern) =>
+  filesUnder(['dist'], pattern).map((file) => gzipSync(readFileSync(file), { level: 9 }).length);
+
+/** The most that a page loads, gzipped: all of the JavaScript, and one of the modules. */
+export const downloadSizes = () => ({
+  javascript: gzipped(/\.js$/).reduce((sum, size) => sum + size),
+  wasm: Math.max(...gzipped(/\.wasm$/)),
+});
