@@ -56,7 +56,7 @@ async function compileTypeScript(glue) {
   progress('compiling TypeScript');
   for (const stale of [mark, compiled, dist]) rmSync(stale, { recursive: true, force: true });
   runTool('tsc', [], asProgress);
-  mkdirSync(join(compiled, 'wasm'));
+  mkdirSync(join(compiled, 'wasm'), { recursive: true });
   writeFileSync(join(compiled, 'wasm/nd4wasm.js'), glue);
   await bundle();
   writeFileSync(mark, digest);

@@ -18,7 +18,13 @@ const bundle = () =>
     configFile: false,
     logLevel: 'error',
     base: '/build/bench/site/',
-    resolve: { alias: { 'node:assert/strict': resolve('tests/bench/assert-in-page.js') } },
+    resolve: {
+      alias: [
+        { find: 'node:assert/strict', replacement: resolve('tests/bench/assert-in-page.js') },
+        // Its smallest build, which has only the CPU backend.
+        { find: /^onnxruntime-web$/, replacement: 'onnxruntime-web/wasm' },
+      ],
+    },
     worker: { format: 'es' },
     build: {
       outDir: 'build/bench/site',

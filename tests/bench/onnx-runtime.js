@@ -1,5 +1,5 @@
 // onnxruntime-web, held to one thread, running models of a single node.
-import * as ort from 'onnxruntime-web/wasm';
+import * as ort from 'onnxruntime-web';
 import { singleNodeModel } from './onnx-node.js';
 
 ort.env.wasm.numThreads = 1;

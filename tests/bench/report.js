@@ -37,14 +37,27 @@ function plot(points) {
     marginLeft: 330,
     marginTop: 60,
     style: { background: 'white', color: '#222', fontSize: '12px' },
-    x: { type: 'log', axis: 'top', grid: true, label: 'Times as fast as the fastest peer', ticks: [0.5, 1, 2, 5, 10, 20, 50, 100], tickFormat: (x) => `${x}×` },
+    x: {
+      type: 'log',
+      axis: 'top',
+      grid: true,
+      label: 'Times as fast as the fastest peer',
+      ticks: [0.5, 1, 2, 5, 10, 20, 50, 100],
+      tickFormat: (x) => `${x}×`,
+    },
     y: { label: null, grid: true },
     color: { domain: engines, range: ['#1f6feb', '#d9730d'] },
     marks: [
       Plot.ruleX([1]),
       Plot.dot(points, { x: 'ratio', y: 'name', fill: 'engine', r: 4, sort: { y: '-x' } }),
       ...engines.map((engine, i) =>
-        Plot.text([engine], { text: (name) => `● ${name}`, fill: (name) => name, frameAnchor: 'top-left', dx: -320, dy: 18 * i - 48 }),
+        Plot.text([engine], {
+          text: (name) => `● ${name}`,
+          fill: (name) => name,
+          frameAnchor: 'top-left',
+          dx: -320,
+          dy: 18 * i - 48,
+        }),
       ),
     ],
   });

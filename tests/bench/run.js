@@ -52,7 +52,9 @@ async function measureInNode() {
 
 function printSize() {
   const { javascript, wasm } = downloadSizes();
-  const cells = [wasm, javascript, wasm + javascript].map((size) => `${Math.round(size / 1000)} kB`);
+  const cells = [wasm, javascript, wasm + javascript].map(
+    (size) => `${Math.round(size / 1000)} kB`,
+  );
   print('\n## Download\n\n| WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|');
   print(`| ${cells.join(' | ')} | 700 kB, 450 kB |`);
 }

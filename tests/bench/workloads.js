@@ -61,10 +61,17 @@ export const LOADERS = {
   },
 
   async 'onnxruntime-web'({ model, feeds }, threads) {
-    const ort = await import('onnxruntime-web/wasm');
+    const ort = await import('onnxruntime-web');
     ort.env.wasm.numThreads = threads;
     const session = await ort.InferenceSession.create(model);
-    const tensors = mapValues(feeds, ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape));
-    return { isAsync: true, run: () => session.run(tensors), read: (y) => y[session.outputNames[0]].data };
+    const tensors = mapValues(
+      feeds,
+      ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape),
+    );
+    return {
+      isAsync: true,
+      run: () => session.run(tensors),
+      read: (y) => y[session.outputNames[0]].data,
+    };
   },
 };

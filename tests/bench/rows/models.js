@@ -31,7 +31,8 @@ const againstPeer = (name, work, threads, tolerance = 1e-4) => ({
   name: threads > 1 ? `${name}, both on two threads` : name,
   floor: 1,
   goal: 1.3,
-  prepare: () => prepare(work, { nd4wasm: ['nd4wasm', threads], [PEER]: [PEER, threads] }, tolerance),
+  prepare: () =>
+    prepare(work, { nd4wasm: ['nd4wasm', threads], [PEER]: [PEER, threads] }, tolerance),
 });
 
 const againstOneThread = (name, work) => ({

@@ -1,4 +1,4 @@
-import * as ort from 'onnxruntime-web/wasm';
+import * as ort from 'onnxruntime-web';
 
 export async function firstResult(model, data, shape) {
   ort.env.wasm.numThreads = 1;

@@ -39,12 +39,15 @@ export function readLocation(location: URL | string): Promise<Uint8Array> {
 }
 
 export async function readBytes(source: unknown): Promise<Uint8Array> {
+  // First, since Node takes a tenth of a second to load Response.
+  const bytes = asBytes(source);
+  if (bytes) return bytes;
   if (source instanceof URL) return readLocation(source);
   if (source instanceof Response) return orIoError('the response', () => readResponse(source));
   if (source instanceof Blob) {
     return orIoError('the blob', async () => new Uint8Array(await source.arrayBuffer()));
   }
-  return asBytes(source) ?? refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
+  refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
 }
 
 /** Reads and parses a file for the public function of that name. */
