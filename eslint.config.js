@@ -7,7 +7,7 @@ export default typescript.config(
   js.configs.recommended,
   { rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
   { files: ['**/*.js'], languageOptions: { globals: globals.node } },
-  { files: ['tests/browser/**/*.js'], languageOptions: { globals: globals.browser } },
+  { files: ['tests/{browser,package/app}/**/*.js'], languageOptions: { globals: globals.browser } },
   { files: ['tests/types/*.ts'], extends: [typescript.configs.recommended] },
   {
     files: ['web/{lib,demo}/**/*.ts'],

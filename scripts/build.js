@@ -7,6 +7,7 @@ import { wrapperSources } from '../bindings/generator/wrappers.js';
 import { buildWasm } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
+import { thirdPartyLicences } from './lib/licences.js';
 import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
 const compiled = join(root, 'build/lib');
@@ -68,3 +69,4 @@ await generateWrappers(join(wasmFolder, 'simd'));
 await compileTypeScript(readGlue(wasmFolder));
 copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
 copyFileSync(join(wasmFolder, 'relaxed/nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicences(wasmFolder));

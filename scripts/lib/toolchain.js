@@ -1,6 +1,6 @@
 // The pinned C++ toolchain, installed once into a per-user cache.
 import { createHash } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { cache } from './cache.js';
 import { asProgress, findOnPath, progress, run, stop } from './process.js';
@@ -34,6 +34,9 @@ const completionMark = (part) => join(prefixOf(part), '.complete');
 
 const findMicromamba = () => process.env.MAMBA_EXE ?? findOnPath('micromamba');
 
+export const canPin = () =>
+  existsSync(completionMark('compiler')) || findMicromamba() !== undefined;
+
 /**
  * Installs a part of the toolchain unless the cache has it, and returns its prefix.
  * @param {Part} part
@@ -57,6 +60,28 @@ export function install(part) {
 }
 
 /**
+ * The folder of a package's licences. Conda leaves them in its own cache, which may be cleaned.
+ * @param {Part} part
+ * @param {string} name
+ * @returns {string}
+ */
+export function licencesOf(part, name) {
+  const [kept, records] = [join(install(part), 'licences'), join(prefixOf(part), 'conda-meta')];
+  if (existsSync(kept)) return kept;
+  const unpacked = () => {
+    const record = readdirSync(records).find((file) => file.startsWith(`${name}-`)) ?? name;
+    const { extracted_package_dir } = JSON.parse(readFileSync(join(records, record), 'utf8'));
+    return join(extracted_package_dir, 'info/licenses');
+  };
+  if (!existsSync(unpacked())) {
+    rmSync(completionMark(part));
+    install(part);
+  }
+  cpSync(unpacked(), kept, { recursive: true });
+  return kept;
+}
+
+/**
  * The compiler's prefix holds a newer Node, so only the build gets it on its PATH.
  * @returns {Toolchain}
  */
@@ -77,8 +102,7 @@ export function pinnedToolchain() {
  * @returns {Toolchain}
  */
 export function wasmToolchain() {
-  const canPin = existsSync(completionMark('compiler')) || findMicromamba() !== undefined;
-  if (!canPin && findOnPath('emcmake')) {
+  if (!canPin() && findOnPath('emcmake')) {
     if (!findOnPath('cmake')) stop('CMake is missing: install it (https://cmake.org/download).');
     return { env: process.env, cmakeArguments: [] };
   }

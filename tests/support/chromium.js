@@ -2,6 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { chromium } from 'playwright-core';
 import { findOnPath } from '../../scripts/lib/process.js';
 
@@ -20,16 +21,20 @@ export const ISOLATED = {
 };
 
 /** Options for `describe`: it skips without a browser, unless ND4WASM_REQUIRE_BROWSER is set. */
-export function needsChromium() {
-  if (executablePath) return {};
-  const missing = 'chromium is not on the PATH or in $CHROMIUM';
+export function needsBrowser(name, executable) {
+  if (executable) return {};
+  const missing = `${name} is not on the PATH or in $${name.toUpperCase()}`;
   if (process.env.ND4WASM_REQUIRE_BROWSER) throw new Error(missing);
   return { skip: missing };
 }
 
-async function serve(folder, headers) {
+export const needsChromium = () => needsBrowser('chromium', executablePath);
+
+/** The server emits 'results' with the text of a request to /results. */
+export async function serve(folder, headers) {
   const server = createServer(async (request, response) => {
     const { pathname } = new URL(request.url, 'http://127.0.0.1');
+    if (request.url === '/results') server.emit('results', await text(request));
     const body = await readFile(join(folder, pathname)).catch(() => undefined);
     response.writeHead(body ? 200 : 404, {
       'content-type': TYPES[extname(pathname)] ?? 'application/octet-stream',
@@ -42,17 +47,24 @@ async function serve(folder, headers) {
   return server;
 }
 
+/** Opens an address for `use(page)`. */
+export async function withAddress(address, use, args) {
+  const browser = await chromium.launch({ executablePath, args });
+  try {
+    const page = await browser.newPage();
+    await page.goto(address);
+    return await use(page);
+  } finally {
+    await browser.close();
+  }
+}
+
 /** Opens a page of the folder for `use(page)`, by default under a strict Content Security Policy. */
 export async function withPage(folder, use, { path = '/index.html', headers, args } = {}) {
   const server = await serve(folder, headers);
-  let browser;
   try {
-    browser = await chromium.launch({ executablePath, args });
-    const page = await browser.newPage();
-    await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
-    return await use(page);
+    return await withAddress(`http://127.0.0.1:${server.address().port}${path}`, use, args);
   } finally {
-    await browser?.close();
     server.close();
   }
 }

@@ -81,7 +81,8 @@ export type KindOfAll<T extends readonly unknown[]> = Joined<
   DTypeOf<T[number]>
 >;
 
-export type Promoted<K> = Settled<K>;
+/** The `infer` spares the compiler many seconds of proving that each result is a DType. */
+export type Promoted<K> = Settled<K> extends infer D extends DType ? D : never;
 
 export type AsFloat<D> = D extends FloatDType ? D : FloatDType;
 export type AsQuotient<D> = D extends FloatDType ? D : 'float64';

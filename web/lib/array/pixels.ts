@@ -17,6 +17,9 @@ export interface Pixels {
   readonly height: number;
 }
 
+/** `ImageData` in a project that has the DOM's types. */
+type CanvasPixels = typeof globalThis extends { ImageData: { prototype: infer T } } ? T : Pixels;
+
 type Channels = 1 | 3 | 4;
 
 const isChannels = (count: unknown): count is Channels => count === 1 || count === 3 || count === 4;
@@ -62,7 +65,7 @@ export function fromPixels<D extends DType = 'float32'>(
  * The `ImageData` of an image [height, width] or [height, width, 1, 3 or 4]; where that class does
  * not exist, an object with its fields. Floats and bools run from 0 to 1, and integers to 255.
  */
-export function toPixels(image: Operand): ImageData {
+export function toPixels(image: Operand): CanvasPixels {
   const [height, width, bytes] = naming('toPixels', () =>
     scope(() => {
       const x = asArray(image);

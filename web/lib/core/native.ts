@@ -6,12 +6,13 @@ export * from './bindings.js';
 
 /** The module's memory. It can be held still, since growing it empties every view of it. */
 export class Heap {
+  /** @internal Its type would make the package's own need the DOM's. */
   readonly memory: WebAssembly.Memory;
   holds = 0;
   #words: Uint32Array;
   #doubles: Float64Array;
 
-  constructor(limits: WebAssembly.MemoryDescriptor) {
+  constructor(limits: { initial: number; maximum: number; shared: boolean }) {
     this.memory = new WebAssembly.Memory(limits);
     this.#words = new Uint32Array(this.memory.buffer);
     this.#doubles = new Float64Array(this.memory.buffer);

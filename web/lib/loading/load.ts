@@ -3,6 +3,7 @@ import { describe, fail, NdError, reasonOf } from '../core/error.js';
 import { adopt, Heap, type NativeModule } from '../core/native.js';
 import { readLocation } from '../files/read.js';
 import createModule from '../wasm/nd4wasm.js';
+import { moduleUrl } from './package-files.js';
 import { requireSharedMemory, withSharedMemory, Workers } from './threads.js';
 
 export type Variant = 'simd' | 'relaxed';
@@ -37,10 +38,7 @@ function locate({ wasmUrl, variant }: Request): string | URL {
     fail('unsupported', "this engine has no relaxed SIMD; leave variant out, or ask for 'simd'");
   }
   if (wasmUrl !== undefined) return wasmUrl;
-  // Relative to the bundle, and spelled out so that an app's bundler finds the files.
-  return hasRelaxed && variant !== 'simd'
-    ? new URL('./nd4wasm-relaxed.wasm', import.meta.url)
-    : new URL('./nd4wasm.wasm', import.meta.url);
+  return moduleUrl(hasRelaxed && variant !== 'simd');
 }
 
 async function readModule(location: string | URL): Promise<Uint8Array> {

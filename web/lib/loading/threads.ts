@@ -1,6 +1,7 @@
 // Starting the workers that share the module's memory.
 import { reasonOf } from '../core/error.js';
 import { importFromNode, inNode } from '../core/host.js';
+import { newWebWorker } from './package-files.js';
 import type { Setup, Start } from './worker.js';
 
 const PATIENCE_MS = 10_000;
@@ -26,7 +27,7 @@ async function spawn(answer: (problem: unknown) => void): Promise<AnyWorker> {
     worker.on('error', answer);
     return worker;
   }
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+  const worker = newWebWorker();
   worker.onmessage = (event) => answer(event.data);
   worker.onerror = (event) => {
     event.preventDefault();

@@ -48,8 +48,9 @@ function listen(port: Port): void {
 if ('importScripts' in globalThis) {
   listen(globalThis as unknown as Port);
 } else {
-  const specifier = 'node:worker_threads';
-  void import(/* webpackIgnore: true */ /* @vite-ignore */ specifier).then(
-    ({ parentPort }: { parentPort: Port }) => listen(parentPort),
+  // A constant name would be folded into the import, which Vite 7 then fails to put in a worker.
+  const fromNode = (name: string) => import(/* webpackIgnore: true */ /* @vite-ignore */ name);
+  void fromNode('node:worker_threads').then(({ parentPort }: { parentPort: Port }) =>
+    listen(parentPort),
   );
 }

@@ -1,2 +1,0 @@
-/** Exists in Node alone. */
-declare const process: object | undefined;
