@@ -38,32 +38,57 @@ uint32_t origin_of(const Graph& graph, Edge edge) {
   }
 }
 
+/// Fixes the statistics of a normalisation that is written out in arithmetic, as Keras does:
+/// `x * inverse + (offset - mean * inverse)` with `inverse = rsqrt(variance + epsilon) * scale`, or
+/// `(x - mean) / sqrt(variance)`. Their names are lost in freezing, and a trained variance could
+/// turn negative.
+void fix_statistics(const Graph& graph, std::vector<bool>& is_fixed) {
+  const auto& nodes = graph.nodes();
+  // A node's own index stands for an operand that is a literal or absent.
+  const auto operand = [&](uint32_t n, size_t i) {
+    const auto& arguments = nodes[n].arguments;
+    const bool has_edge = i < arguments.size() && !arguments[i].edges.empty();
+    return has_edge ? origin_of(graph, arguments[i].edges[0]) : n;
+  };
+  const auto is_constant = [&](uint32_t n) { return nodes[n].kind == Node::Kind::kConstant; };
+  // The root of a constant variance, perhaps bounded, inverted or multiplied by constants.
+  std::vector<bool> is_deviation(nodes.size());
+  for (uint32_t n = 0; n < nodes.size(); ++n) {
+    const uint32_t first = operand(n, 0);
+    const uint32_t second = operand(n, 1);
+    if (is_one_of(nodes[n], {"rsqrt", "sqrt"})) {
+      const bool is_sum = is_one_of(nodes[first], {"add"});
+      const uint32_t variance = is_sum ? operand(first, 0) : first;
+      const uint32_t epsilon = is_sum ? operand(first, 1) : first;
+      if (!is_constant(variance) || !is_constant(epsilon)) continue;
+      is_deviation[n] = is_fixed[variance] = is_fixed[epsilon] = true;
+    } else if (is_one_of(nodes[n], {"subtract"})) {
+      if (!is_deviation[second] || !is_one_of(nodes[second], {"multiply"})) continue;
+      is_fixed[operand(second, 0)] = is_fixed[operand(second, 1)] = true;
+    } else if (is_one_of(nodes[n], {"clip", "reciprocal"})) {
+      is_deviation[n] = is_deviation[first];
+    } else if (is_one_of(nodes[n], {"multiply", "divide", "onnx.Div"})) {
+      if (!is_deviation[first] && !is_deviation[second]) continue;
+      const uint32_t other = is_deviation[first] ? second : first;
+      is_deviation[n] = is_constant(other);
+      if (is_one_of(nodes[other], {"negative"})) is_fixed[operand(other, 0)] = true;
+      if (is_one_of(nodes[other], {"subtract"})) is_fixed[operand(other, 1)] = true;
+    }
+  }
+}
+
 }  // namespace
 
 void mark_weights(Graph& graph, const std::vector<uint32_t>& constants) {
   std::vector<bool> is_fixed(graph.nodes().size());
-  const auto fix = [&](const NodeArgument& argument) {
-    for (Edge edge : argument.edges) is_fixed[origin_of(graph, edge)] = true;
-  };
-  const auto is_constant = [&](Edge edge) {
-    return graph.nodes()[origin_of(graph, edge)].kind == Node::Kind::kConstant;
-  };
   for (const Node& node : graph.nodes()) {
     if (node.kind != Node::Kind::kOp) continue;
     for (size_t i = 0; i < node.arguments.size(); ++i) {
-      if (is_setting(node.op->schema().parameters[i])) fix(node.arguments[i]);
-    }
-    // Keras writes batch norm out, with rsqrt(variance + epsilon). A trained variance could turn
-    // negative.
-    if (!is_one_of(node, {"rsqrt", "sqrt"}) || node.arguments[0].edges.empty()) continue;
-    const Node& sum = graph.nodes()[origin_of(graph, node.arguments[0].edges[0])];
-    const auto all_constant = [&](const NodeArgument& term) {
-      return std::ranges::all_of(term.edges, is_constant);
-    };
-    if (is_one_of(sum, {"add"}) && std::ranges::all_of(sum.arguments, all_constant)) {
-      std::ranges::for_each(sum.arguments, fix);
+      if (!is_setting(node.op->schema().parameters[i])) continue;
+      for (Edge edge : node.arguments[i].edges) is_fixed[origin_of(graph, edge)] = true;
     }
   }
+  fix_statistics(graph, is_fixed);
   for (uint32_t n : constants) {
     const Node& node = graph.nodes()[n];
     const auto is_in_name = [&](std::string_view part) {

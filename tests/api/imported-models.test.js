@@ -84,6 +84,50 @@ for (const [kind, open, features] of [
   });
 }
 
+describe('the weights of a frozen normalisation that is written out in arithmetic', () => {
+  const root = [op('sum', 'AddV2', 'v', 'epsilon'), op('root', 'Rsqrt', 'sum')];
+  const scaled = [...root, op('inverse', 'Mul', 'root', 'scale')];
+  const shifted = (inverse) => [op('p', 'Mul', 'x', inverse), op('y', 'AddV2', 'p', 'shift')];
+  const subtracted = (inverse) => [op('q', 'Mul', 'm', inverse), op('shift', 'Sub', 'offset', 'q')];
+  const negated = [
+    op('minus', 'Neg', 'm'),
+    op('q', 'Mul', 'minus', 'inverse'),
+    op('shift', 'AddV2', 'q', 'offset'),
+  ];
+  const standardised = [
+    op('centred', 'Sub', 'x', 'm'),
+    op('root', 'Sqrt', 'v'),
+    op('bounded', 'Maximum', 'root', 'epsilon'),
+    op('q', 'RealDiv', 'centred', 'bounded'),
+    op('p', 'Mul', 'q', 'scale'),
+    op('y', 'AddV2', 'p', 'offset'),
+  ];
+  for (const [form, nodes, expected] of [
+    ['tf.nn', [...scaled, ...subtracted('inverse'), ...shifted('inverse')], ['scale', 'offset']],
+    ['tf.nn, without a scale', [...root, ...subtracted('root'), ...shifted('root')], ['offset']],
+    [
+      "Keras's BatchNormalization",
+      [...scaled, ...negated, ...shifted('inverse')],
+      ['scale', 'offset'],
+    ],
+    ["Keras's Normalization", standardised, ['scale', 'offset']],
+  ]) {
+    it(`leave out the mean and variance: ${form}`, async () => {
+      const sd = await nd.importTensorFlow(
+        graphDef([
+          placeholderNode('x', 'float32', [null, 4]),
+          constNode('epsilon', 'float32', [], { floats: [1e-3] }),
+          ...['m', 'v', ...expected].map((name) =>
+            constNode(name, 'float32', [4], { floats: [1] }),
+          ),
+          ...nodes,
+        ]),
+      );
+      assert.deepEqual(sd.makeTrainable(), expected);
+    });
+  }
+});
+
 describe('the inner values of an imported model', () => {
   it('can be fetched, fed and differentiated', async () => {
     const sd = await openFrozen();
