@@ -80,6 +80,8 @@ describe("a SavedModel's signature", () => {
     assertFails(() => labelled.output({ x: [1, 2] }), 'unsupported', /Op with dtype string/);
     const counting = await open('module', 'counting');
     assertFails(() => counting.output(), 'unsupported', /AssignAddVariableOp/);
+    const replacing = await open('module', 'replacing');
+    assertFails(() => replacing.output({ x: [1, 2] }), 'unsupported', /AssignVariableOp/);
     const unsaved = await open('ref-variables', 'unsaved');
     assertFails(() => unsaved.output({ x: [[1, 2, 3]] }), 'unsupported', /no value in the check/);
   });

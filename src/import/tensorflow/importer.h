@@ -16,6 +16,8 @@ struct Function {
   std::vector<NodeInput> effects;
   /// Whether a call of it is being translated.
   bool is_active = false;
+  /// Kept by needed_values().
+  std::optional<std::vector<bool>> needed_arguments;
 };
 
 /// What all the scopes of one import share.
@@ -40,6 +42,9 @@ class Importer {
   const int64_t max_iterations;
   /// The constants that may be weights.
   std::vector<uint32_t> weights;
+  /// The graph's nodes for the variables that no output is computed from, and whether each has been
+  /// assigned so far.
+  std::unordered_map<uint32_t, uint32_t> idle_variables;
 
  private:
   std::vector<std::pair<std::string_view, std::string_view>> library_;

@@ -103,7 +103,26 @@ void Scope::translate(uint32_t n) {
     if (!input.is_control) step.inputs.push_back(symbol);
     if (input.is_control && symbol.matters()) step.after.push_back(*symbol.edge);
   }
-  outputs_[n] = outputs_of(step);
+  std::optional<Outputs> skipped = skip_idle_state(step);
+  outputs_[n] = skipped ? std::move(*skipped) : outputs_of(step);
+}
+
+// Keras's recurrent layers advance their dropout's seed even when they do not drop.
+std::optional<Outputs> Scope::skip_idle_state(const Step& step) {
+  if (step.inputs.empty() || !step.inputs[0].edge) return std::nullopt;
+  const auto variable = importer_.idle_variables.find(step.inputs[0].edge->node);
+  if (variable == importer_.idle_variables.end()) return std::nullopt;
+  const std::string_view type = step.node.op;
+  if (type == "AssignVariableOp") {
+    variable->second = true;
+    return Outputs{.state = Body::State::kDone};
+  }
+  if (!variable->second || (type != "ReadVariableOp" && !type.starts_with("ResourceGather"))) {
+    return std::nullopt;
+  }
+  Outputs outputs = unsupported(step, "an assigned variable");
+  outputs.done.has_effect = false;
+  return outputs;
 }
 
 Outputs Scope::outputs_of(Step& step) {

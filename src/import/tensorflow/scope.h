@@ -73,6 +73,8 @@ class Scope {
   Outputs constant(Step& step);
   Outputs assertion(Step& step);
   Outputs op(Step& step);
+  /// Nothing, unless the node assigns to an idle variable or reads one after that.
+  std::optional<Outputs> skip_idle_state(const Step& step);
 
   // In control_flow.cpp.
   Function& function_in(std::string_view attribute);

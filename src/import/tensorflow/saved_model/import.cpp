@@ -1,6 +1,7 @@
 #include "import/tensorflow/saved_model/import.h"
 
 #include "core/error.h"
+#include "import/tensorflow/needed_values.h"
 #include "import/tensorflow/op_types.h"
 #include "import/tensorflow/saved_model/variables.h"
 #include "import/tensorflow/tensor_proto.h"
@@ -50,6 +51,19 @@ std::vector<uint32_t> needed_variables(const MetaGraph& model, const Body& body)
         });
   }
   return variables;
+}
+
+void find_idle_variables(const MetaGraph& model, const std::vector<uint32_t>& variables,
+                         Importer& importer, Scope& scope) {
+  std::vector<NodeInput> outputs;
+  for (const auto& [name, info] : model.outputs) {
+    if (const auto tensor = tensor_of(importer.root, info)) outputs.push_back(*tensor);
+  }
+  const std::vector<bool> needed = needed_values(importer, importer.root, outputs);
+  for (uint32_t n : variables) {
+    if (needed[n]) continue;
+    if (const auto edge = scope.require(n).done.edge) importer.idle_variables[edge->node] = false;
+  }
 }
 
 Edge add_placeholder(Graph& graph, const std::string& name, std::string_view info,
@@ -128,6 +142,7 @@ void import_saved_model(const MetaGraph& model, std::string_view index, const Sh
   const std::vector<uint32_t> trainable =
       variables.empty() ? variables
                         : bind_variables(variables, model, index, shards, importer, scope);
+  find_idle_variables(model, variables, importer, scope);
   bind_optional_inputs(model, importer, scope);
   const std::vector<Edge> outputs = add_outputs(model, importer, scope);
   graph.set_lenient(false);

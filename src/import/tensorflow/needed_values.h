@@ -1,0 +1,12 @@
+#pragma once
+
+#include "import/tensorflow/importer.h"
+
+namespace nd::tensorflow {
+
+/// For each node of the body, whether the results may be computed from its value. Control inputs do
+/// not count, nor the arguments that a called function's results do not need.
+std::vector<bool> needed_values(Importer& importer, const Body& body,
+                                std::span<const NodeInput> results, int depth = 0);
+
+}  // namespace nd::tensorflow
