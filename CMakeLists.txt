@@ -35,7 +35,8 @@ if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -Wno-version-check -DNDEBUG)
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_compile_options(${sanitizers} -O1 -gline-tables-only)
+  # Sanitizers keep some loops from the vectorisation that a pragma asks for.
+  add_compile_options(${sanitizers} -O1 -gline-tables-only -Wno-pass-failed)
   add_link_options(${sanitizers})
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_compile_options(-msse4.2) # 128-bit vectors, as in WebAssembly

@@ -9,7 +9,7 @@ export async function readModel(name) {
   return new Uint8Array(await (await fetch(`/build/bench/models/${name}`)).arrayBuffer());
 }
 
-// jax-js takes this global to mean that it has threads, so peers.js hides it.
+// Taken before page.js hides it.
 const PageWorker = globalThis.Worker;
 
 /** Starts worker.js, and gives { ask, stop }. */

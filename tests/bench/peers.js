@@ -4,7 +4,6 @@ import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
 import { inPage } from './host.js';
 
-delete globalThis.Worker;
 if (inPage) setWasmPaths('/node_modules/@tensorflow/tfjs-backend-wasm/dist/');
 tf.env().set('WASM_HAS_MULTITHREAD_SUPPORT', false);
 setThreadsCount(1);
