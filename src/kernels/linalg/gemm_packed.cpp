@@ -117,12 +117,14 @@ void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatri
       }
     }
   };
-  // Every part reads all of the factor that is not split, so that should be the smaller.
+  // Every part reads all of the factor that is not split, so that should be the smaller. But A is
+  // packed anew for each block of B anyway, so whole blocks are shared out at no cost.
+  const bool has_blocks = !b.packed && n * block_depth * sizeof(T) >= thread_count() * kBlockBytes;
   const double cycles = static_cast<double>(k + 4) / (2 * kLanes<T>);
-  if (m >= n) {
+  if (m >= n && !has_blocks) {
     split(m, kTileRows, cycles * n, [&](size_t i, size_t rows) { multiply_part(i, rows, 0, n); });
   } else {
-    split(n, 2 * kTileColumns<T>, cycles * m,
+    split(n, (has_blocks ? 8 : 2) * kTileColumns<T>, cycles * m,
           [&](size_t j, size_t columns) { multiply_part(0, m, j, columns); });
   }
 }

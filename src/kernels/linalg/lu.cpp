@@ -61,13 +61,18 @@ struct RecursiveLu {
 
   void factor_panel(size_t first, size_t count) const {
     LuPanel<T> panel(at(first, first), n, n - first, count, panel_space);
+    size_t pivots[kPanelColumns];
     for (size_t j = 0; j < count; ++j) {
-      const size_t row = first + j;
-      const size_t pivot_row = first + panel.eliminate(j);
-      std::swap(permutation[row], permutation[pivot_row]);
-      // Rows are contiguous, so exchanging them whole is cheaper than deferring any part.
-      if (count < n && pivot_row != row) swap_rows(at(row, 0), at(pivot_row, 0), n);
+      pivots[j] = first + panel.eliminate(j);
+      std::swap(permutation[first + j], permutation[pivots[j]]);
     }
+    // Rows are contiguous, so exchanging them whole is cheaper than deferring any part.
+    const auto exchange = [&](size_t column, size_t width) {
+      for (size_t j = 0; j < count; ++j) {
+        if (pivots[j] != first + j) swap_rows(at(first + j, column), at(pivots[j], column), width);
+      }
+    };
+    if (count < n) split(n, kPanelColumns, 8.0 * count, exchange);
     panel.copy_to(at(first, first), n);
   }
 };
@@ -108,7 +113,10 @@ std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* fa
       const Workspace panel_space(LuPanel<T>::space_for(n) * sizeof(T));
       for (size_t i = first; i < first + count; ++i) {
         const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.as<T>()};
-        if (input != factors) std::copy_n(input + i * n * n, n * n, lu.matrix);
+        const auto copy_rows = [&](size_t row, size_t rows) {
+          std::copy_n(input + (i * n + row) * n, rows * n, lu.at(row, 0));
+        };
+        if (input != factors) split(n, 1, n, copy_rows);
         std::iota(lu.permutation, lu.permutation + n, 0);
         lu.factor_columns(0, n);
       }

@@ -4,8 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/parallel.h"
+
 namespace nd::kernels {
 namespace {
+
+/// Of copying one of a panel's rows, which misses the cache.
+constexpr double kRowCycles = 200;
 
 /// Copies between a row-major matrix and the panel, in either direction, visiting each of the
 /// matrix's rows once: they are far apart, and each visit misses the cache.
@@ -50,12 +55,16 @@ LuPanel<T>::LuPanel(const T* source, size_t stride, size_t rows, size_t columns,
   for (size_t j = 0; j < columns; ++j) {
     for (size_t v = 0; v < kVectors; ++v) store(column(j) + rows + v * kLanes<T>, Batch<T>(T{0}));
   }
-  copy_transposed<true>(source, stride, data_, height_, rows, columns);
+  split(rows, kStep, kRowCycles, [&](size_t i, size_t count) {
+    copy_transposed<true>(source + i * stride, stride, data_ + i, height_, count, columns);
+  });
 }
 
 template <class T>
 void LuPanel<T>::copy_to(T* target, size_t stride) const {
-  copy_transposed<false>(data_, height_, target, stride, rows_, columns_);
+  split(rows_, kStep, kRowCycles, [&](size_t i, size_t count) {
+    copy_transposed<false>(data_ + i, height_, target + i * stride, stride, count, columns_);
+  });
 }
 
 // Crout's order: an element is written once, with all its products subtracted in sequence.
