@@ -54,8 +54,9 @@ void one_hot(const StridedView& indices, const OneHotLayout& layout, bool wrap_n
     void* block = static_cast<std::byte*>(out) + done * slab_size * layout.width;
     fill(block, off, layout.width, slabs * slab_size);
     by_width(layout.width, [&]<class T>(T) {
-      (is_whole ? mark<int64_t, T> : mark<double, T>)(reader, slabs * layout.inner, layout, wrap_negative, *static_cast<const T*>(on),
-           static_cast<T*>(block));
+      (is_whole ? mark<int64_t, T> : mark<double, T>)(reader, slabs * layout.inner, layout,
+                                                      wrap_negative, *static_cast<const T*>(on),
+                                                      static_cast<T*>(block));
     });
     done += slabs;
   }
