@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { it } from 'node:test';
 
 const printedBy = (...args) => execFileSync(process.execPath, args, { encoding: 'utf8' });
@@ -9,9 +8,4 @@ it('runs the example of npm start', () => {
   const printed = printedBy('web/examples/five-ops.js');
   assert.match(printed, /and the permutation\n\[1 0\]/);
   assert.match(printed, /gives hot\n\[\[0\.125 0\.125 0\.75 \]/);
-});
-
-it("runs the README's example", () => {
-  const [, source] = /```js\n(.*?)```/s.exec(readFileSync('README.md', 'utf8'));
-  assert.match(printedBy('--input-type=module', '--eval', source), /\[1 0\]/);
 });

@@ -38,6 +38,11 @@ nd.meshgrid(single, single, { indexing: 'ij' }) satisfies nd.NDArray[];
 hasDType<'float32'>()(nd.meshgrid(single, single)[0]!);
 hasDType<'int64'>()(nd.bitwiseAnd(5, 3));
 
+nd.minimize(({ k, w }) => w.multiply(k).sum(), { k: 1, w: [1, 2] }).x.k.item() satisfies number;
+hasDType<'float32'>()(nd.minimize(([w]) => w.sum(), [single] as const).x[0]);
+nd.vjp((w) => w.exp(), [1, 2])[1]([1, 0]) satisfies nd.NDArray;
+nd.checkGradient(({ w }: { w: nd.NDArray }) => w.sum(), { w: 1 }).ok satisfies boolean;
+
 // @ts-expect-error: sort does not flatten
 nd.sort(single, null);
 // @ts-expect-error: a misspelt option

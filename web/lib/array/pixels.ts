@@ -84,7 +84,7 @@ export function toPixels(image: Operand): CanvasPixels {
       return [rows, columns, rgba.bytes()] as const;
     }),
   );
-  const data = new Uint8ClampedArray(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length);
+  const data = new Uint8ClampedArray(bytes.buffer, bytes.byteOffset, bytes.length);
   if (typeof ImageData === 'undefined') return { data, width, height, colorSpace: 'srgb' };
   return new ImageData(data, width, height);
 }

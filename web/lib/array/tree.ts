@@ -1,12 +1,22 @@
 // Arrays held in nested lists and objects, such as a model's parameters.
 import { fail, naming, refuse } from '../core/error.js';
 import { isList, isPlainObject } from '../core/options.js';
+import type { TypedArray } from '../core/typed-array.js';
 import { asArray } from './create.js';
 import type { NDArray } from './ndarray.js';
-import type { Operand } from './operand.js';
+import type { DTypeOf, Operand } from './operand.js';
 
 /** The same structure, with anything that may stand for an array in each array's place. */
 export type Loose<T> = T extends NDArray ? Operand : { readonly [K in keyof T]: Loose<T[K]> };
+
+type Numbers = number | bigint | boolean | readonly Numbers[];
+
+/** The reverse of `Loose`. */
+export type AsArrays<T> = T extends NDArray
+  ? T
+  : T extends Numbers | TypedArray
+    ? NDArray<DTypeOf<T>>
+    : { [K in keyof T]: AsArrays<T[K]> };
 
 /** The same structure, with a `Leaf` in each array's place. */
 export type WithLeaves<T, Leaf> = T extends NDArray

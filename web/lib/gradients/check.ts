@@ -1,7 +1,7 @@
 import { array, asArray } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
-import { leavesOf, type Loose, withLeaves } from '../array/tree.js';
+import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
 import { isFloat } from '../core/dtype.js';
 import { naming } from '../core/error.js';
 import { checkNumber, checkOptions } from '../core/options.js';
@@ -16,9 +16,9 @@ export interface GradientCheck {
 }
 
 /** Compares the gradient of f at x with central differences, in float64. */
-export function checkGradient<P = NDArray>(
-  f: (x: P) => NDArray,
-  x: Loose<P>,
+export function checkGradient<X>(
+  f: (x: AsArrays<X>) => NDArray,
+  x: X,
   options?: { step?: number; rtol?: number; atol?: number },
 ): GradientCheck {
   const check = (): GradientCheck => {
@@ -28,7 +28,7 @@ export function checkGradient<P = NDArray>(
     const atol = checkNumber(given.atol ?? 1e-7, 'atol', 'non-negative');
     const leaves = leavesOf(x, 'x');
     const points = [...leaves.values()].map((p) => (isFloat(p.dtype) ? astype(p, 'float64') : p));
-    const gradients = leavesOf(grad(f)(withLeaves(x, points) as Loose<P>), 'gradient');
+    const gradients = leavesOf(grad(f)(withLeaves(x, points) as never), 'gradient');
 
     let [worst, excess]: [GradientCheck['worst'], number] = [undefined, -Infinity];
     [...leaves.keys()].forEach((path, leaf) => {
@@ -38,7 +38,7 @@ export function checkGradient<P = NDArray>(
       const valueAt = (index: number, value: number) =>
         scope(() => {
           const moved = points.with(leaf, array(values.with(index, value), { shape: point.shape }));
-          return Number(asArray(f(withLeaves(x, moved) as P)).item());
+          return Number(asArray(f(withLeaves(x, moved) as AsArrays<X>)).item());
         });
       (gradients.get(path)!.data() as Float64Array).forEach((analytic, index) => {
         const middle = values[index]!;

@@ -3,6 +3,7 @@ import { asArray } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
 import { keep, scope } from '../array/ownership.js';
 import {
+  type AsArrays,
   leavesOf,
   type Loose,
   mapLeaves,
@@ -147,10 +148,10 @@ function pull(run: Recording, outputs: Map<string, NDArray>, cotangent: unknown)
 }
 
 /** Runs f once. The pullback may then be called any number of times; it ignores `scope`. */
-export function vjp<P = NDArray, Y = NDArray>(
-  f: (x: P) => Y,
-  x: Loose<P>,
-): [value: Y, pullback: Pullback<Y, P>];
+export function vjp<X, Y = NDArray>(
+  f: (x: AsArrays<X>) => Y,
+  x: X,
+): [value: Y, pullback: Pullback<Y, AsArrays<X>>];
 export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
   naming('vjp', () => checkOptions(extra, []));
   return naming('vjp', () =>

@@ -2,7 +2,7 @@
 import { array } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
-import { leavesOf, type Loose, withLeaves } from '../array/tree.js';
+import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
 import { bitsOf, isFloat } from '../core/dtype.js';
 import { fail, naming, NdError } from '../core/error.js';
 import { checkNumber, checkOptions } from '../core/options.js';
@@ -182,11 +182,11 @@ function run(objective: Objective, options: unknown): Minimum<unknown> {
 }
 
 /** Finds a local minimum of a smooth function by L-BFGS, from an array or a structure of them. */
-export function minimize<P = NDArray>(
-  f: (x: P) => NDArray,
-  start: Loose<P>,
+export function minimize<X>(
+  f: (x: AsArrays<X>) => NDArray,
+  start: X,
   options?: MinimizeOptions,
-): Minimum<P> {
+): Minimum<AsArrays<X>> {
   const search = () => run(new Objective(f as (x: unknown) => NDArray, start), options);
-  return naming('minimize', () => scope(search)) as Minimum<P>;
+  return naming('minimize', () => scope(search)) as Minimum<AsArrays<X>>;
 }

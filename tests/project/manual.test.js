@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, it } from 'node:test';
+import { filesUnder } from '../../scripts/lib/files.js';
+import { needsChromium, withPage } from '../support/chromium.js';
+import { installApp, packTarball, runIn } from '../support/installed-app.js';
+import { programOf } from '../support/manual.js';
+import { SAVED_MODELS, writeFolder } from '../support/saved-models.js';
+
+const PAGES = ['README.md', ...filesUnder(['docs'], /\.md$/)];
+const FOR_BROWSERS = ['docs/bundlers.md', 'docs/images-and-signals.md'];
+
+describe("the manual's samples", () => {
+  const app = installApp(packTarball());
+  cpSync('tests/browser/empty.html', join(app, 'index.html'));
+  cpSync('web/demo/model/sample.onnx', join(app, 'model.onnx'));
+  cpSync('web/examples/core-ops.pb', join(app, 'frozen.pb'));
+  writeFolder(join(app, 'exported'), SAVED_MODELS.keras.files);
+
+  for (const page of PAGES.filter((page) => !FOR_BROWSERS.includes(page) && programOf(page))) {
+    it(`run in Node: ${page}`, () => {
+      writeFolder(app, programOf(page));
+      assert.doesNotThrow(() => runIn(app, process.execPath, 'main.js'));
+    });
+  }
+
+  for (const page of FOR_BROWSERS) {
+    it(`run in Chromium: ${page}`, { ...needsChromium(), timeout: 120_000 }, async () => {
+      for (const [name, source] of Object.entries(programOf(page))) {
+        const byPath = source.replace("'nd4wasm'", "'./node_modules/nd4wasm/dist/index.js'");
+        writeFileSync(join(app, name), byPath);
+      }
+      await assert.doesNotReject(withPage(app, (tab) => tab.evaluate(() => import('/main.js'))));
+    });
+  }
+});
+
+describe("the manual's links", () => {
+  const anchorsOf = (page) =>
+    Array.from(readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm), ([, heading]) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const linksOf = (page) =>
+    Array.from(
+      readFileSync(page, 'utf8').matchAll(/\]\(([\w./-]+\.md)?(?:#([\w-]+))?\)/g),
+      (link) => ({
+        page,
+        file: link[1] ? join(dirname(page), link[1]) : page,
+        anchor: link[2],
+      }),
+    );
+
+  it('lead to pages and headings that exist', () => {
+    const isBroken = ({ file, anchor }) =>
+      !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
+    assert.deepEqual(PAGES.flatMap(linksOf).filter(isBroken), []);
+  });
+
+  it('reach every page from the README', () => {
+    const linked = ['README.md', ...linksOf('README.md').map(({ file }) => file)];
+    assert.deepEqual(
+      PAGES.filter((page) => !linked.includes(page)),
+      [],
+    );
+  });
+});
