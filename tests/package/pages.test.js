@@ -74,7 +74,8 @@ describe('the installed tarball in Chromium', needsChromium(), () => {
   it('runs in a production build of Vite', async () => {
     const [settings, complaints] = viteSettings();
     const outDir = temporaryFolder();
-    await vite.build({ ...settings, build: { outDir, emptyOutDir: true } });
+    const rolldownOptions = { checks: { bundlerTimings: false } }; // a busy machine trips it
+    await vite.build({ ...settings, build: { outDir, emptyOutDir: true, rolldownOptions } });
     assert.deepEqual(complaints, []);
     await assertSiteRuns(outDir);
   });
