@@ -5,6 +5,7 @@
 #include "array/deferral.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "graph/settings.h"
 #include "ops/registry/invoke.h"
 #include "primitives/deferred/weights.h"
 
@@ -91,7 +92,9 @@ class Run {
     Arrays results;
     if (node.kind == Node::Kind::kOp) {
       auto input = step.inputs.begin();
-      run_op(*node.op, resolve_arguments(node, [&](Edge) { return slots_[*input++]; }), results);
+      const auto arguments = resolve_arguments(node, [&](Edge) { return slots_[*input++]; });
+      run_op(*node.op, arguments, results);
+      if (Tape::any_recording()) guard_settings(*node.op, arguments, results);
       return results;
     }
     results = with_argument({}, node, step, 0);

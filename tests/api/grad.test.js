@@ -198,6 +198,13 @@ describe('a gradient is not silently lost', () => {
   it('to a numeric setting', () => {
     const f = (epsilon) => nd.nn.rmsNorm([1, 2], { epsilon }).sum();
     assertFails(() => nd.grad(f)(0.1), 'gradient', /epsilon has no gradient/);
+
+    const sd = new nd.SameDiff();
+    const [x, epsilon] = [sd.variable('x', [1, 2]), sd.variable('epsilon', 0.1)];
+    const y = nd.nn.rmsNorm(x, { epsilon });
+    assertFails(() => sd.gradients({}, y, [epsilon]), 'gradient', /epsilon has no gradient/);
+    const expected = nd.grad((x) => nd.nn.rmsNorm(x, { epsilon: 0.1 }).sum())([1, 2]);
+    assert.deepEqual(sd.gradients({}, y, [x]).x.toArray(), expected.toArray());
     assertArray(nd.grad((x) => f(x.stopGradient()))(0.1), 0);
   });
 });

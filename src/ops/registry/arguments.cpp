@@ -28,8 +28,8 @@ NDArray float64_vector(const std::vector<double>& values) {
   return result;
 }
 
-/// The numbers of a setting, which no gradient reaches. A graph's tape also follows values that
-/// are not asked about, so only an eager call can tell that one would be lost.
+/// The numbers of a setting, which no gradient reaches. In a graph, guard_settings() waits to see
+/// whether one would be lost.
 std::vector<double> constant_numbers(const NDArray& x, const Parameter& parameter) {
   if (Tape::any_follows(x) && !RunMode::training().has_value()) {
     fail(ErrorCode::kGradient, parameter.name, " has no gradient, but is being differentiated: ",

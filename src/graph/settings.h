@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ops/registry/registry.h"
+
+namespace nd {
+
+/// Makes it an error for a gradient to reach a float setting, such as an epsilon, through these
+/// results. It would otherwise be zero. TensorFlow's and ONNX's own ops define theirs to be zero.
+void guard_settings(const RegisteredOp& op, std::span<const Value> arguments, Arrays& results);
+
+}  // namespace nd
