@@ -1,5 +1,6 @@
 // Runs the JavaScript tests against dist/. Arguments choose the files whose paths contain them.
 // With --variants it runs the API and conformance tests on the module's other forms instead.
+import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { filesUnder } from './lib/files.js';
 import { progress, run, stop } from './lib/process.js';
@@ -23,7 +24,11 @@ if (files.length === 0) stop(`no test file matches ${wanted.join(' or ')}`);
 function runTests(node, variant, threads) {
   progress(`testing the ${variant} variant on ${threads} thread(s)`);
   const env = { ...process.env, ND4WASM_VARIANT: variant, ND4WASM_THREADS: String(threads) };
-  run(node, ['--test', '--test-reporter=spec', ...files], { env });
+  run(
+    node,
+    ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec', ...files],
+    { env },
+  );
 }
 
 if (values.variants) {
