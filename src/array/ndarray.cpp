@@ -1,12 +1,15 @@
 #include "array/ndarray.h"
 
-#include "core/text.h"
+#include "core/error.h"
 
 namespace nd {
 namespace {
 
 Ref<NDArray::Header> make_header(DType dtype, const Shape& shape, bool only_inferred) {
   const int64_t size = checked_element_count(shape, only_inferred);
+  if (size <= 0 && !only_inferred && shape.contains(kUnknown)) {
+    fail(ErrorCode::kShape, "expected known sizes, got ", shape);
+  }
   auto header = Ref<NDArray::Header>::adopt(new NDArray::Header);
   header->dtype = dtype;
   header->size = size;

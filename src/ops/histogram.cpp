@@ -22,6 +22,9 @@ namespace {
 double item(const NDArray& x) { return to_doubles(x)[0]; }
 
 void check_weights(const NDArray& x, const NDArray& weights) {
+  if (weights && weights.is_weak()) {
+    fail(ErrorCode::kArgument, "expected an array for weights, got a number");
+  }
   if (weights && x.has_rank() && weights.has_rank() && !shapes_agree(x.shape(), weights.shape())) {
     fail(ErrorCode::kShape, "expected weights of shape ", x.shape(), ", got ", weights.shape());
   }

@@ -180,7 +180,8 @@ bool try_call(const RegisteredOp& op, const std::vector<Value>& values) {
     return false;
   }
   EXPECT_NO_THROW(expect_inferred(op, values, results));
-  expect_gradients(op, values);
+  // Its y stands for a result computed off the tape, so watching it is rightly an error.
+  if (op.name() != "attach_gradient") expect_gradients(op, values);
   return true;
 }
 

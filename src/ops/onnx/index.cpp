@@ -89,7 +89,8 @@ NDArray reverse_sequences(const NDArray& x, const NDArray& lengths, int64_t batc
          " and ", time_axis);
   }
   require_shape(lengths, {x.dim(batch_axis)}, "sequence_lens");
-  const NDArray ends = expand_dims(as_counts(lengths, "sequence_lens"), {time_axis});
+  const NDArray ends =
+      expand_dims(astype(as_counts(lengths, "sequence_lens"), DType::kInt64), {time_axis});
   const NDArray times = expand_dims(iota(x.dim(time_axis), DType::kInt64), {batch_axis});
   const NDArray sources = where(less(times, ends), ends - 1 - times, times);
   return gather(x, select_along_axis(x.shape().first(2), sources, time_axis));

@@ -50,10 +50,31 @@ void check_outs(ArraySpan results, ArraySpan outs) {
   }
 }
 
+/// Foreign ops are made of ours, which promote dtypes that their framework refuses. The result
+/// would then belie the signature, on which the types of later nodes may rest.
+void check_dtypes(const Arguments& arguments, ArraySpan results) {
+  const Schema& schema = arguments.schema();
+  for (size_t i = 0; i < schema.results.size() && !schema.results[i].is_list; ++i) {
+    if (!results[i]) continue;
+    const std::string_view rule = schema.results[i].dtype_rule;
+    // Most rules name an input, and need no parsing.
+    const size_t named = schema.index_of(rule);
+    const NDArray* input = named < schema.parameters.size()
+                               ? std::get_if<NDArray>(&arguments.values()[named])
+                               : nullptr;
+    const DType expected = input && *input ? input->dtype() : apply_dtype_rule(rule, arguments);
+    if (results[i].dtype() == expected) continue;
+    fail(ErrorCode::kDType, "expected input dtypes that give ", schema.results[i].name, " as ",
+         expected, ", got ones that give ", results[i].dtype());
+  }
+}
+
 /// A foreign op may leave out its last results, if its node does not have them.
 void invoke(const RegisteredOp& op, const Arguments& arguments, Arrays& results) {
   op.definition().function(arguments, results);
-  if (op.is_foreign()) results.resize(std::max(results.size(), result_count(op, arguments)));
+  if (!op.is_foreign()) return;
+  results.resize(std::max(results.size(), result_count(op, arguments)));
+  check_dtypes(arguments, results);
 }
 
 bool can_infer_from(const RegisteredOp& op, std::span<const Value> values) {

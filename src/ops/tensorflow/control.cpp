@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
+#include "ops/tensorflow/indices.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -56,10 +57,11 @@ NDArray is_below(const NDArray& index, int64_t limit) {
 }
 
 NDArray with_default(const NDArray& input, std::optional<Dims> shape) {
-  if (!inferring()) return input;
-  if (!shape) throw ShapeNotKnown{};
+  if (!shape) return inferring() ? throw ShapeNotKnown{} : input;
   std::ranges::replace(*shape, -1, kUnknown);
-  return NDArray::without_data(input.dtype(), *shape);
+  if (inferring()) return NDArray::without_data(input.dtype(), *shape);
+  require_shape(input, *shape, "the default");
+  return input;
 }
 
 constexpr Op kOps[] = {

@@ -123,7 +123,8 @@ NDArray matrix_diag(const NDArray& values, const Dims& k, int64_t rows, int64_t 
       values.shape().first(values.ndim() - axes) +
       Shape{rows == -1 ? least_rows : rows, columns == -1 ? least_columns : columns};
   const NDArray blank = padding_of(shape, padding, values.dtype());
-  return values.size() == 0 ? copy(blank) : matrix_set_diag(blank, values, k, align);
+  const bool may_be_empty = values.size() == 0 || values.size() == kUnknown;
+  return may_be_empty ? copy(blank) : matrix_set_diag(blank, values, k, align);
 }
 
 // A macro, since it is joined to the signatures' text.

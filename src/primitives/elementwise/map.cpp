@@ -1,11 +1,13 @@
 #include "primitives/elementwise/map.h"
 
+#include "core/error.h"
 #include "primitives/deferred/steps.h"
 
 namespace nd {
 
 NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop, ArraySpan inputs,
                      DType dtype) {
+  if (!loop.loop) fail(ErrorCode::kDType, primitive.name, " is not defined for ", dtype);
   const auto compute = [&](const NDArray& out) {
     const kernels::StridedView views[kernels::kMaxLoopInputs] = {
         inputs.front().strided(), inputs[inputs.size() / 2].strided(), inputs.back().strided()};
