@@ -15,12 +15,16 @@ const { root } = protobuf.parse(`
   message Attr {
     oneof value {
       List list = 1; bytes s = 2; int64 i = 3; float f = 4; bool b = 5; int32 type = 6;
-      Shape shape = 7; Tensor tensor = 8;
+      Shape shape = 7; Tensor tensor = 8; Name func = 10;
     }
   }
   message Node { string name = 1; string op = 2; repeated string input = 3; map<string, Attr> attr = 5; }
   message Versions { int32 producer = 1; }
-  message Graph { repeated Node node = 1; Versions versions = 4; }
+  message Name { string name = 1; }
+  message Signature { string name = 1; repeated Name input = 2; repeated Name output = 3; }
+  message Function { Signature signature = 1; repeated Node node = 3; map<string, string> ret = 4; }
+  message Library { repeated Function functions = 1; }
+  message Graph { repeated Node node = 1; Library library = 2; Versions versions = 4; }
 `);
 const Graph = root.lookupType('Graph');
 
@@ -63,4 +67,12 @@ export const constNode = (name, dtype, shape, elements) => ({
   },
 });
 
-export const graphDef = (nodes) => Graph.encode(Graph.fromObject({ node: nodes })).finish();
+/** A function of `a`, whose one result is the value `result` of its nodes. */
+export const functionDef = (name, node, result) => ({
+  signature: { name, input: [{ name: 'a' }], output: [{ name: 'r' }] },
+  node,
+  ret: { r: result },
+});
+
+export const graphDef = (nodes, functions) =>
+  Graph.encode(Graph.fromObject({ node: nodes, library: functions && { functions } })).finish();

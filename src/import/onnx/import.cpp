@@ -17,7 +17,9 @@ Model parse(std::string_view file) try { return Model(file); } catch (...) {
 void import_model(std::string_view file, ExternalFiles files, Graph& graph,
                   int64_t max_iterations) {
   refuse_other_kinds(file, FileKind::kOnnx);
-  Importer importer(parse(file), files, graph, max_iterations);
+  uint64_t bytes = file.size();
+  for (const ExternalFile& external : files) bytes += external.bytes.size();
+  Importer importer(parse(file), files, graph, max_iterations, Budget(bytes));
   graph.set_lenient(true);
   const Edges outputs = Scope(importer).translate_all({});
   graph.set_lenient(false);

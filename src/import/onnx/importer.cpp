@@ -25,8 +25,13 @@ uint64_t size_of(const Body& body) {
 
 }  // namespace
 
-Importer::Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations)
-    : model(std::move(parsed)), files(files), graph(graph), max_iterations(max_iterations) {
+Importer::Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations,
+                   Budget budget)
+    : model(std::move(parsed)),
+      files(files),
+      graph(graph),
+      max_iterations(max_iterations),
+      budget(budget) {
   for (uint32_t i = 0; i < model.functions.size(); ++i) {
     function_places_.emplace(model.functions[i].key, i);
   }
@@ -38,8 +43,11 @@ Function* Importer::function_for(std::string_view key) {
 }
 
 std::string Importer::made_up_name(std::string_view stem) {
-  if (stem.size() > kLongestStem) stem = "value";
-  std::string name(stem);
+  budget.spend(stem.size());
+  // Numbered at once, since a branch or loop is added only after the nodes inside it.
+  const bool is_long = stem.size() > kLongestStem;
+  if (is_long) stem = "value";
+  std::string name = is_long ? text(stem, "_", ++last_suffix_) : std::string(stem);
   while (graph.has_name(name) || model.graph.slot_of(name)) name = text(stem, "_", ++last_suffix_);
   return name;
 }

@@ -8,7 +8,7 @@ namespace nd::onnx {
 /// What all the scopes of one import share.
 class Importer {
  public:
-  Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations);
+  Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations, Budget budget);
 
   /// Null if the model has no function of that key.
   Function* function_for(std::string_view key);
@@ -23,6 +23,7 @@ class Importer {
   const ExternalFiles files;
   Graph& graph;
   const int64_t max_iterations;
+  Budget budget;
   /// The constants that may be weights.
   std::vector<uint32_t> weights;
 

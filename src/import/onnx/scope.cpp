@@ -63,6 +63,7 @@ std::string Scope::name_for(std::string_view value) const {
 
 std::optional<Edge> Scope::find(std::string_view name, const NodeProto* reader) const {
   if (name.empty()) return std::nullopt;
+  importer_.budget.spend(name.size());
   for (const Scope* scope = this; scope; scope = scope->outer_) {
     if (const std::optional<uint32_t> slot = scope->body_.slot_of(name))
       return scope->values_[*slot];
@@ -102,7 +103,7 @@ OptionalEdges Scope::translate(const OptionalEdges& arguments) {
     std::optional<Edge>& value = slot(tensor.name());
     if (value) continue;
     value = add_source(name_for(tensor.name()), "initializer",
-                       [&] { return tensor.read(importer_.files); });
+                       [&] { return tensor.read(importer_.files, importer_.budget); });
     const NDArray& x = importer_.graph.value_at(*value);
     if (x && may_be_weight(tensor.name(), x)) importer_.weights.push_back(value->node);
   }
@@ -139,7 +140,11 @@ void Scope::add_node(const NodeProto& proto) {
   for (std::string_view input : proto.inputs) node.inputs.push_back(find(input, &proto));
   while (!node.inputs.empty() && !node.inputs.back()) node.inputs.pop_back();
   for (const Attribute& attribute : proto.attributes) {
-    if (const std::optional<BoundAttribute> value = bound(attribute)) node.add_attribute(*value);
+    const std::optional<BoundAttribute> value = bound(attribute);
+    if (!value) continue;
+    // A subgraph's nodes count for themselves.
+    if (!value->value->graph) importer_.budget.spend(value->value->message.size());
+    node.add_attribute(*value);
   }
 
   const OptionalEdges results = results_of(node);

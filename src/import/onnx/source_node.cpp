@@ -105,13 +105,16 @@ NodeArgument OnnxNode::attribute(std::string_view key, ParameterType parameter) 
   const std::optional<Tensor> tensor = found->value->tensor();
   if (!tensor) return {literal_of(*found, parameter)};
   const std::string constant_name = importer_.made_up_name(text(name, "/", key));
-  return {{}, {importer_.graph.add_constant(constant_name, tensor->read(importer_.files))}};
+  return {{},
+          {importer_.graph.add_constant(constant_name,
+                                        tensor->read(importer_.files, importer_.budget))}};
 }
 
 NDArray OnnxNode::constant() const {
   if (attribute_names.size() != 1) fail(ErrorCode::kFormat, "a Constant needs exactly one value");
   const Attribute& value = *find(attribute_names[0])->value;
-  if (const std::optional<Tensor> tensor = value.tensor()) return tensor->read(importer_.files);
+  if (const std::optional<Tensor> tensor = value.tensor())
+    return tensor->read(importer_.files, importer_.budget);
   if (value.type == Attribute::kInts) return int64_vector(value.integers());
   if (value.type == Attribute::kInt)
     return copy_elements(int64_vector(value.integers()).view({}, {}));

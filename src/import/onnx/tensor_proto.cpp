@@ -153,9 +153,10 @@ NDArray read_dense(std::string_view message, ExternalFiles files) {
 }
 
 /// An element's indices are either its coordinates or its place in C order.
-NDArray read_sparse(std::string_view message, ExternalFiles files) {
+NDArray read_sparse(std::string_view message, ExternalFiles files, Budget& budget) {
   const NDArray values = read_dense(Field::last(message, kSparseValues), files);
   const Shape shape = shape_in(message, kSparseDims);
+  budget.spend((checked_element_count(shape) + values.size()) * size_of(values.dtype()));
   NDArray x = NDArray::empty(values.dtype(), shape);
   write_elements(scalar(0, x.dtype()), x);
   if (values.size() == 0) return x;
@@ -227,8 +228,11 @@ std::string_view Tensor::name() const {
   return Field::last(is_sparse ? Field::last(message, kSparseValues) : message, kName);
 }
 
-NDArray Tensor::read(ExternalFiles files) const {
-  return is_sparse ? read_sparse(message, files) : read_dense(message, files);
+NDArray Tensor::read(ExternalFiles files, Budget& budget) const {
+  if (is_sparse) return read_sparse(message, files, budget);
+  NDArray x = read_dense(message, files);
+  budget.spend(x.buffer()->size());
+  return x;
 }
 
 }  // namespace nd::onnx

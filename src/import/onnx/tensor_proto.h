@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "array/ndarray.h"
+#include "import/budget.h"
 
 // ONNX's tensors and types. A dtype or kind that we lack fails with code `unsupported`.
 namespace nd::onnx {
@@ -27,7 +28,7 @@ struct Tensor {
   bool is_sparse = false;
 
   std::string_view name() const;
-  NDArray read(ExternalFiles files) const;
+  NDArray read(ExternalFiles files, Budget& budget) const;
 };
 
 }  // namespace nd::onnx

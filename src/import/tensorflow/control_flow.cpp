@@ -52,6 +52,8 @@ Outputs Scope::inline_call(Function& function, const std::string& name, const Sy
          " arguments to a function of ", function.argument_count);
   }
   if (function.is_active) fail(ErrorCode::kLimit, in_node(name), " calls a function recursively");
+  const size_t edges = arguments.size() + function.results.size() + function.effects.size();
+  importer_.budget.spend(name.size() + Budget::kEdgeBytes * edges);
   function.is_active = true;
   Scope inner(*this, function.body, name + "/", opens_region);
   for (uint32_t i = 0; i < arguments.size(); ++i) {

@@ -104,7 +104,7 @@ FunctionDef::FunctionDef(std::string_view message) {
   });
 }
 
-GraphDef::GraphDef(std::string_view file) {
+GraphDef::GraphDef(std::string_view file) : byte_count(file.size()) {
   enum : uint8_t { kNode = 1, kLibrary = 2, kVersions = 4, kProducer = 1, kFunction = 1 };
   enum : uint8_t { kSignature = 1, kName = 1 };
   Field::each(file, [&](Field& field) {

@@ -72,6 +72,7 @@ struct GraphDef {
   /// The name and message of each function.
   std::vector<std::pair<std::string_view, std::string_view>> functions;
   int64_t producer_version = 0;
+  size_t byte_count;
 };
 
 }  // namespace nd::tensorflow

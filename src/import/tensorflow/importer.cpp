@@ -23,6 +23,7 @@ Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
       root(std::move(file.nodes)),
       producer_version(file.producer_version),
       max_iterations(max_iterations),
+      budget(file.byte_count),
       library_(std::move(file.functions)),
       functions_(library_.size()) {
   for (uint32_t i = 0; i < library_.size(); ++i) function_places_.emplace(library_[i].first, i);
@@ -39,6 +40,7 @@ Function* Importer::function_named(std::string_view name) try {
 }
 
 std::string Importer::unique_name(const std::string& name, bool is_made_up) {
+  budget.spend(name.size());
   std::string unique = name;
   while (graph.has_name(unique) || reserved_.contains(unique) ||
          (is_made_up && root.find(unique))) {
@@ -48,7 +50,9 @@ std::string Importer::unique_name(const std::string& name, bool is_made_up) {
   return unique;
 }
 
-void Importer::count_node() {
+void Importer::count_node(const NodeDef& node) {
+  budget.spend(Budget::kEdgeBytes * node.inputs.size());
+  for (const auto& [key, value] : node.attributes) budget.spend(1 + key.size() + value.size());
   if (++node_count_ <= 2 * root.nodes().size() + kMaxAddedNodes) return;
   fail(ErrorCode::kLimit, "the graph's functions expand to more than ", kMaxAddedNodes, " nodes");
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "graph/graph.h"
+#include "import/budget.h"
 #include "import/tensorflow/body.h"
 
 namespace nd::tensorflow {
@@ -33,13 +34,14 @@ class Importer {
   /// The name, with a suffix if it is taken, or if it is made up and a node of the file has it.
   std::string unique_name(const std::string& name, bool is_made_up);
 
-  /// Fails if calls have made too many nodes out of a small file.
-  void count_node();
+  /// Fails if calls have made too much out of a small file.
+  void count_node(const NodeDef& node);
 
   Graph& graph;
   const Body root;
   const int64_t producer_version;
   const int64_t max_iterations;
+  Budget budget;
   /// The constants that may be weights.
   std::vector<uint32_t> weights;
   /// The graph's nodes for the variables that no output is computed from, and whether each has been

@@ -90,7 +90,7 @@ std::string Scope::helper_name(const Step& step, std::string_view role) {
 }
 
 void Scope::translate(uint32_t n) {
-  importer_.count_node();
+  importer_.count_node(body_.nodes()[n]);
   if (const Frame* frame = body_.frame_left_by(n)) return leave_frame(*frame);
   const NodeDef& node = body_.nodes()[n];
   Step step{node, importer_.unique_name(text(prefix_, node.name), !prefix_.empty())};
@@ -221,7 +221,7 @@ Outputs Scope::constant(Step& step) {
     const std::optional<std::string_view> tensor = step.node.message("value", NodeDef::kTensor);
     if (!tensor) fail(ErrorCode::kFormat, "a Const needs the attribute 'value'");
     if (holds_strings(*tensor)) return {{Symbol{.string_constant = &step.node}}};
-    value = parse_tensor(*tensor);
+    value = parse_tensor(*tensor, importer_.budget);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kUnsupported) rethrow_in(in_node(step.name));
     return unsupported(step, error.what());
@@ -248,6 +248,7 @@ Outputs Scope::assertion(Step& step) {
   for (const Symbol& input : std::span(step.inputs).subspan(1)) {
     if (!input.edge) {
       const auto tensor = input.string_constant->message("value", NodeDef::kTensor);
+      importer_.budget.spend(tensor->size());
       for (std::string_view part : parse_strings(*tensor)) message += text(part, " ");
     } else if (graph_.value_at(*input.edge)) {
       shown.edges.push_back(*input.edge);

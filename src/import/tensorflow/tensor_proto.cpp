@@ -100,7 +100,7 @@ std::vector<std::string_view> parse_strings(std::string_view message) {
   return Field::all(message, kStrings);
 }
 
-NDArray parse_tensor(std::string_view message) {
+NDArray parse_tensor(std::string_view message, Budget& budget) {
   enum : uint8_t { kDType = 1, kShape = 2, kContent = 4 };
   const DType dtype = parse_dtype(Field::last_integer(message, kDType));
   const std::optional<Shape> shape = parse_shape(Field::last(message, kShape));
@@ -113,6 +113,7 @@ NDArray parse_tensor(std::string_view message) {
     fail(ErrorCode::kFormat, "a tensor of ", dtype, " ", *shape, " needs ", bytes,
          " bytes, but has ", content.size());
   }
+  budget.spend(bytes);
   NDArray x = NDArray::empty(dtype, *shape);
   if (content.empty()) {
     write_listed(message, x);

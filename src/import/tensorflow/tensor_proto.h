@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "array/ndarray.h"
+#include "import/budget.h"
 
 namespace nd::tensorflow {
 
@@ -14,7 +15,7 @@ DType parse_dtype(int64_t code);
 std::optional<Shape> parse_shape(std::string_view message);
 
 /// From a TensorProto.
-NDArray parse_tensor(std::string_view message);
+NDArray parse_tensor(std::string_view message, Budget& budget);
 bool holds_strings(std::string_view message);
 std::vector<std::string_view> parse_strings(std::string_view message);
 

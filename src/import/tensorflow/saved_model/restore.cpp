@@ -43,10 +43,11 @@ class Tracer {
   void visit(uint32_t n) {
     const NodeDef& node = body_.nodes()[n];
     const std::vector<NodeInput>& inputs = node.inputs;
-    if (depth_ > 0) importer_.count_node();
+    if (depth_ > 0) importer_.count_node(node);
     if (node.op == "RestoreV2" && inputs.size() >= 3) {
       const std::vector<std::string_view> keys = strings_at(body_, inputs[1]);
       const std::vector<std::string_view> parts = strings_at(body_, inputs[2]);
+      importer_.budget.spend(Budget::kEdgeBytes * (keys.size() + parts.size()));
       for (size_t i = 0; i < keys.size(); ++i) {
         // A tensor leaves out a tail that repeats its last value.
         const std::string_view part = parts.empty() ? "" : parts[std::min(i, parts.size() - 1)];
@@ -69,6 +70,9 @@ class Tracer {
     if (!function || function->argument_count > node.inputs.size() || depth_ == kMaxCallDepth) {
       fail(ErrorCode::kFormat, in_node(node.name), " is not a valid call");
     }
+    importer_.budget.spend(
+        Budget::kEdgeBytes *
+        (function->body.nodes().size() + function->results.size() + function->effects.size()));
     Tracer inner(importer_, function->body, depth_ + 1);
     for (uint32_t i = 0; i < function->argument_count; ++i) inner.bind(i, at(node.inputs[i]));
     for (const NodeInput& effect : function->effects) inner.run(effect.source);
