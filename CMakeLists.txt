@@ -102,7 +102,20 @@ if(EMSCRIPTEN)
 else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
-  add_executable(native_tests ${test_sources} ${fusing_sources})
+  target_sources(kernels PRIVATE ${fusing_sources})
+  # The tests and the fuzzer share these objects. Counting a kernel's branches would only slow it.
+  target_compile_options(library PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
+                                         -D_GLIBCXX_ASSERTIONS)
+  add_executable(native_tests ${test_sources})
   target_precompile_headers(native_tests PRIVATE ${standard_headers} <gtest/gtest.h>)
   target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
+
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/native/*.cpp)
+  add_executable(fuzzer ${fuzz_sources})
+  target_include_directories(fuzzer SYSTEM PRIVATE node_modules/protozero/include)
+  target_link_libraries(fuzzer PRIVATE kernels per_call library)
+  # See memory_cap.cpp.
+  set(capped malloc _Znwm _Znam _ZN2nd21checked_element_countERKNS_4DimsEb)
+  list(TRANSFORM capped PREPEND LINKER:--wrap=)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer ${capped})
 endif()

@@ -55,7 +55,7 @@ installDependencies();
 await checkGeneratedPages();
 
 progress('clang-format, Prettier and Ruff');
-const cppFiles = filesUnder(['src', 'bindings', 'tests/native'], /\.(cpp|h)$/);
+const cppFiles = filesUnder(['src', 'bindings', 'tests/native', 'tests/fuzz'], /\.(cpp|h)$/);
 run(checker('clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
 runTool('prettier', [fix ? '--write' : '--check', '--log-level=warn', '.']);
 const ruff = join(install('ruff'), 'bin/ruff');

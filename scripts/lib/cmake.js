@@ -61,5 +61,5 @@ function configureNative(name, ...extraSettings) {
 export const configureForTidy = () =>
   configureNative('tidy', '-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON');
 
-/** Returns the folder that holds native_tests. */
+/** Returns the folder that holds native_tests and fuzzer. */
 export const buildNative = () => build(configureNative('native'), pinnedToolchain().env);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -29,10 +30,10 @@ class Dims {
   int64_t* end() { return data_ + size_; }
   const int64_t* begin() const { return data_; }
   const int64_t* end() const { return data_ + size_; }
-  int64_t& operator[](size_t i) { return data_[i]; }
-  int64_t operator[](size_t i) const { return data_[i]; }
-  int64_t& back() { return data_[size_ - 1]; }
-  int64_t back() const { return data_[size_ - 1]; }
+  int64_t& operator[](size_t i) { return data_[inside(i)]; }
+  int64_t operator[](size_t i) const { return data_[inside(i)]; }
+  int64_t& back() { return data_[inside(size_ - 1)]; }
+  int64_t back() const { return data_[inside(size_ - 1)]; }
 
   bool contains(int64_t value) const { return std::find(begin(), end(), value) != end(); }
   Dims first(size_t count) const { return {begin(), begin() + count}; }
@@ -49,6 +50,11 @@ class Dims {
  private:
   static constexpr size_t kInline = 6;
 
+  /// Native builds check what ASan cannot see: a stray index into the inline storage.
+  [[gnu::always_inline]] size_t inside(size_t i) const {
+    assert(i < size_);
+    return i;
+  }
   void assign(const int64_t* first, const int64_t* last);
   void reserve(size_t capacity);
   void take(Dims& other) noexcept;

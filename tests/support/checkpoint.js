@@ -33,12 +33,12 @@ const CRC_TABLE = Int32Array.from({ length: 256 }, (_, crc) => {
   return crc;
 });
 
-function maskedChecksum(bytes) {
+export function maskedChecksum(bytes) {
   const crc = ~bytes.reduce((sum, byte) => (sum >>> 8) ^ CRC_TABLE[(sum ^ byte) & 0xff], -1);
   return (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
 }
 
-function sortedTable(entries) {
+export function sortedTable(entries) {
   const parts = [];
   let offset = 0;
   const addBlock = (items) => {

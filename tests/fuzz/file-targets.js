@@ -1,0 +1,157 @@
+// For each format, a function that prepares its seeds and returns the function that plays a round.
+import { readFileSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
+import { zipSync } from 'fflate';
+import * as nd from '../support/nd.js';
+import { Chance } from '../support/random-arrays.js';
+import { integer, mutateBytes, mutateJson, mutateMessage } from './mutations.js';
+import { attempt, attemptAsync } from './outcome.js';
+import { modelSeeds, savedModelSeeds, unpackSavedModel } from './seeds.js';
+
+const LOOPS = { maxIterations: 12 };
+
+function repeatedly(chance, first, change) {
+  let value = first;
+  for (let left = chance.pick([1, 1, 2, 3]); left > 0; left--) value = change(value);
+  return value;
+}
+
+const mutant = (seeds, chance) =>
+  repeatedly(chance, chance.pick(seeds), (file) => mutateMessage(file, chance.pick(seeds), chance));
+
+function runEveryWay(sd, chance) {
+  const feeds = {};
+  for (const { name, dtype, shape } of sd.inputs) {
+    const sizes = shape?.map((size) => size ?? chance.integer(1, 3)) ?? [2, 2];
+    feeds[name] = nd.full(sizes, chance.integer(0, 1), dtype);
+  }
+  for (const { name } of sd.outputs.slice(0, 3)) {
+    if (!attempt(() => sd.output(feeds, [name], { optimize: false }))) continue;
+    attempt(() => sd.output(feeds, [name]));
+    attempt(() => sd.gradients(feeds, name, Object.keys(feeds)));
+  }
+}
+
+async function tryGraph(importing, chance) {
+  const sd = await attemptAsync(() => importing);
+  if (!sd) return false;
+  attempt(() => runEveryWay(sd, chance));
+  attempt(() => sd.summary());
+  if (chance.next() < 0.2)
+    (await attemptAsync(async () => nd.SameDiff.load(await sd.save())))?.dispose();
+  sd.dispose();
+  return true;
+}
+
+const models = (format, importer) => (options) => {
+  const seeds = modelSeeds(format, options);
+  return (chance, note) => tryGraph(importer(note(mutant(seeds, chance)), LOOPS), chance);
+};
+
+function savedModels() {
+  const seeds = savedModelSeeds();
+  return (chance, note) => {
+    const packed = note(mutant(seeds, chance));
+    let files, options;
+    try {
+      [files, options] = unpackSavedModel(packed);
+    } catch {
+      return false;
+    }
+    return tryGraph(nd.importSavedModel(files, { ...options, ...LOOPS }), chance);
+  };
+}
+
+/** The checksums are made afresh, so that the change reaches the loader. */
+function mutateSavedGraph(file, donorFile, chance) {
+  const [{ header, graph, data }, donor] = [file, donorFile].map((bytes) => {
+    const end = 8 + bytes.readUInt32LE(0);
+    const header = JSON.parse(bytes.subarray(8, end));
+    const graph = JSON.parse(header.__metadata__['nd4wasm.graph']);
+    return { header, graph, data: bytes.subarray(end) };
+  });
+  const mutatesHeader = chance.next() < 0.1;
+  if (!mutatesHeader) repeatedly(chance, null, () => mutateJson(graph, donor.graph, chance));
+  const text = JSON.stringify(graph);
+  Object.assign(header.__metadata__, { 'nd4wasm.graph': text, 'nd4wasm.crc32': `${crc32(text)}` });
+  if (mutatesHeader) mutateJson(header, donor.header, chance);
+  const json = Buffer.from(JSON.stringify(header));
+  const result = Buffer.concat([Buffer.alloc(8), json, data]);
+  result.writeUInt32LE(json.length);
+  return chance.next() < 0.05 ? mutateBytes(result, chance) : result;
+}
+
+async function savedGraphs() {
+  const trained = readFileSync(new URL('../fixtures/saved-graph-v1.safetensors', import.meta.url));
+  const importers = [
+    [modelSeeds('onnx', {}), nd.importOnnx],
+    [modelSeeds('tensorflow', {}), nd.importTensorFlow],
+  ];
+  const seed = async (chance) => {
+    const [files, importer] = chance.pick(importers);
+    const sd =
+      chance.next() < 0.8 && (await attemptAsync(() => importer(chance.pick(files), LOOPS)));
+    if (!sd) return trained;
+    const file = await sd.save();
+    sd.dispose();
+    return Buffer.from(file);
+  };
+  return async (chance, note) => {
+    const file = mutateSavedGraph(await seed(chance), await seed(chance), chance);
+    return tryGraph(nd.SameDiff.load(note(file)), chance);
+  };
+}
+
+function mutateNpy(file, chance) {
+  if (chance.next() < 0.4) return mutateBytes(file, chance);
+  const end = 10 + file.readUInt16LE(8);
+  const shape = Array.from({ length: chance.pick([0, 1, 2, 3, 40]) }, () => integer(chance));
+  const descr = `'${chance.pick([...'<>|='])}${chance.pick([...'fiubcUO'])}${2 ** chance.integer(0, 4)}'`;
+  const change = chance.pick([
+    [/\(.*\)/, `(${shape.join(', ')}${chance.pick([',', ', 0', ''])})`],
+    [/'[<|].*?'/, descr],
+    ['False', 'True'],
+  ]);
+  const header = Buffer.from(file.toString('latin1', 10, end).replace(...change), 'latin1');
+  const result = Buffer.concat([file.subarray(0, 10), header, file.subarray(end)]);
+  result.writeUInt16LE(header.length & 0xffff, 8);
+  return result;
+}
+
+async function numpyFiles() {
+  const source = new Chance(1);
+  const seeds = [];
+  for (const dtype of ['bool', 'int8', 'uint16', 'float16', 'float32', 'int64', 'float64']) {
+    const x = source.array(source.shape({ sizes: [0, 1, 2, 3, 5] }), dtype);
+    seeds.push(Buffer.from(await nd.saveNpy(x)));
+    x.dispose();
+  }
+  return async (chance, note) => {
+    const change = (file) => (file.length < 10 ? file : mutateNpy(file, chance));
+    const npy = repeatedly(chance, chance.pick(seeds), change);
+    const zip = (first) => {
+      const options = { level: chance.pick([0, 6]), mtime: new Date(2000, 0) };
+      return Buffer.from(zipSync({ 'a.npy': first, 'b.npy': chance.pick(seeds) }, options));
+    };
+    const loaded = await attemptAsync(
+      chance.pick([
+        async () => ({ x: await nd.loadNpy(note(npy)) }),
+        () => nd.loadNpz(note(zip(npy))),
+        () => nd.loadNpz(note(repeatedly(chance, zip(seeds[1]), (z) => mutateBytes(z, chance)))),
+      ]),
+    );
+    for (const x of Object.values(loaded ?? {})) {
+      attempt(() => x.data());
+      x.dispose();
+    }
+    return Boolean(loaded);
+  };
+}
+
+export const FILE_TARGETS = {
+  'graph-def': models('tensorflow', nd.importTensorFlow),
+  onnx: models('onnx', nd.importOnnx),
+  'saved-model': savedModels,
+  'saved-graph': savedGraphs,
+  numpy: numpyFiles,
+};
