@@ -49,9 +49,10 @@ file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
-# The users of multiply_add.h, which alone differ between the variants.
+# The files in which multiply_add() may fuse. They alone differ between the variants.
 set(fusing_sources conv/depthwise conv/multiply_indexed decompositions/vectors linalg/gemm_packed
-                   linalg/gemm_small linalg/gemm_thin linalg/triangular_solve variant)
+                   linalg/gemm_small linalg/gemm_thin linalg/triangular_solve math/elementary
+                   variant)
 list(TRANSFORM fusing_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/kernels/\\0.cpp")
 list(REMOVE_ITEM kernel_sources ${fusing_sources})
 

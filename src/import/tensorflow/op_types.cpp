@@ -11,8 +11,8 @@ constexpr std::string_view kTypesByRole[] = {
     "Placeholder PlaceholderV2",
     "Const HostConst",
     "NoOp PrintV2 ControlTrigger TensorArrayCloseV3",
-    "Identity RefIdentity Snapshot DeepCopy ReadVariableOp Print Enter RefEnter LoopCond "
-    "NextIteration RefNextIteration GuaranteeConst DebugGradientIdentity",
+    ("Identity RefIdentity Snapshot DeepCopy ReadVariableOp Print Enter RefEnter LoopCond "
+     "NextIteration RefNextIteration GuaranteeConst DebugGradientIdentity"),
     "IdentityN",
     "Assert",
     "Merge RefMerge",

@@ -32,6 +32,7 @@ constexpr Loops kAtan = kBatched<math::atan<float>, math::atan<double>>;
 constexpr Loops kSinh = kBatched<math::sinh<float>, math::sinh<double>>;
 constexpr Loops kCosh = kBatched<math::cosh<float>, math::cosh<double>>;
 constexpr Loops kTanh = kBatched<math::tanh<float>, math::tanh<double>>;
+constexpr Loops kTanhSlope = kBatched<math::tanh_slope<float>, math::tanh_slope<double>>;
 constexpr Loops kAsinh = kBatched<math::asinh<float>, math::asinh<double>>;
 constexpr Loops kAcosh = kBatched<math::acosh<float>, math::acosh<double>>;
 constexpr Loops kAtanh = kBatched<math::atanh<float>, math::atanh<double>>;

@@ -42,7 +42,8 @@ template <ExpMode kMode, class T>
     return (r + exp_beyond_linear(r)) + one;
   } else if constexpr (kIsFloat<T>) {
     // One term fewer: a fifth faster, for two more ulps. The fit is held to round exp(1) to e.
-    return (r + one) + r * r * polynomial<0.49999064, 0.16666651, 0.041903805, 0.008336819>(r);
+    return multiply_add(r * r, polynomial<0.49999064, 0.16666651, 0.041903805, 0.008336819>(r),
+                        r + one);
   } else {
     return (r + one) + exp_beyond_linear(r);
   }
@@ -59,9 +60,10 @@ struct ExpParts {
 template <class T>
 [[gnu::always_inline]] inline ExpParts<T> exp_parts(Batch<T> x) {
   const Batch<T> rounder = constant<T, kRounder<T> + kExponentBias<T>>();
-  const Batch<T> biased = x * constant<T, std::numbers::log2e>() + rounder;
+  const Batch<T> biased = multiply_add(x, constant<T, std::numbers::log2e>(), rounder);
   const Batch<T> n = biased - rounder;
-  const Batch<T> r = (x - n * constant<T, kLn2High<T>>()) - n * constant<T, kLn2Low<T>>();
+  const Batch<T> rough = multiply_add(n, constant<T, -kLn2High<T>>(), x);
+  const Batch<T> r = multiply_add(n, constant<T, -kLn2Low<T>>(), rough);
   return {n, shift_to_exponent(biased), r};
 }
 

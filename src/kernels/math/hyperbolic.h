@@ -38,6 +38,14 @@ template <class T>
   return (e / (e + constant<T, 2>())) | sign;
 }
 
+/// 1 - tanh²(x), which that formula would make 0 as soon as tanh rounds to 1.
+template <class T>
+[[gnu::always_inline]] inline Batch<T> tanh_slope(Batch<T> x) {
+  const Batch<T> small = exp<T, ExpMode::kPrecise>((x + x) | constant<T, -0.0>());
+  const Batch<T> sum = small + constant<T, 1>();
+  return constant<T, 4>() * small / (sum * sum);
+}
+
 /// From here up, asinh(x) and acosh(x) are ln(1 + x) + ln(2), and x² might overflow.
 inline constexpr double kHugeForInverse = 0x1p60;
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "kernels/fused.h"
 #include "kernels/math/constants.h"
 #include "kernels/simd.h"
 
@@ -122,7 +123,7 @@ template <double kFirst, double kSkipped = 0.0, double... kRest, class T>
   if constexpr (sizeof...(kRest) == 0) {
     return constant<T, kFirst>();
   } else {
-    return alternate_terms<kRest...>(s) * s + constant<T, kFirst>();
+    return multiply_add(alternate_terms<kRest...>(s), s, constant<T, kFirst>());
   }
 }
 
@@ -132,7 +133,8 @@ template <double kFirst, double kSkipped = 0.0, double... kRest, class T>
 template <double kFirst, double... kRest, class T>
 [[gnu::always_inline]] inline Batch<T> polynomial(Batch<T> x) {
   const Batch<T> square = x * x;
-  return alternate_terms<kRest...>(square) * x + alternate_terms<kFirst, kRest...>(square);
+  return multiply_add(alternate_terms<kRest...>(square), x,
+                      alternate_terms<kFirst, kRest...>(square));
 }
 
 /// Four floats as doubles.

@@ -70,7 +70,7 @@ Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArra
   const Shape state{x.dim(0), x.dim(1), known_size(weights.dim(2)) - 1};
   require_shape_of("a past_state", past, state);
   const NDArray whole = concat({past ? past : filled(state, 0.0, x.dtype()), x}, 2);
-  const Arrays parts = split_into(whole, 2, {x.dim(2), state[2]});
+  Arrays parts = split_into(whole, 2, {x.dim(2), state[2]});
   if (x.size() == 0) return parts;
   const Precision precision({x});
   const NDArray y = call("depthwise_conv1d", {precision.widen(whole), weights, bias},

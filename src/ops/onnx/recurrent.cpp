@@ -148,7 +148,7 @@ class Inputs {
 
   /// Null if it is absent. Its axis of directions has been taken from `shape`.
   NDArray of(size_t position, int64_t direction, Shape shape, size_t axis = 0) const {
-    const NDArray x = arguments_.array(position);
+    NDArray x = arguments_.array(position);
     shape.insert(axis, directions_);
     require_shape_of(std::string(arguments_.schema().parameters[position].name).c_str(), x, shape);
     if (!x) return x;

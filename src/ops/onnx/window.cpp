@@ -42,7 +42,7 @@ std::optional<size_t> Window::find(std::string_view name) const {
 }
 
 Dims Window::per_axis(std::string_view name, int64_t absent, size_t each) const {
-  const Dims values = find(name) ? arguments_.integers(*find(name)) : Dims();
+  Dims values = find(name) ? arguments_.integers(*find(name)) : Dims();
   if (values.empty()) return Dims::filled(each * rank_, absent);
   if (values.size() != each * rank_) {
     fail(ErrorCode::kArgument, "expected ", each * rank_, " numbers for ", name, ", got ", values);

@@ -17,7 +17,7 @@
 namespace nd::tensorflow {
 namespace {
 
-const NDArray& divisor(const NDArray& x, const NDArray& y) {
+NDArray divisor(const NDArray& x, const NDArray& y) {
   if (is_float(y.dtype()) || inferring() || x.size() == 0 || to_doubles(all(y))[0] != 0) return y;
   fail(ErrorCode::kArgument, "integer division by zero");
 }

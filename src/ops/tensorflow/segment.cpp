@@ -57,7 +57,7 @@ NDArray reduce_chosen_rows(const NDArray& data, const NDArray& rows, const NDArr
 
 /// TensorFlow starts from the last finite value, which therefore outdoes an infinity.
 NDArray unsorted_extreme(const NDArray& data, const NDArray& ids, int64_t count, bool is_max) {
-  const NDArray found = call(is_max ? "segment_max" : "segment_min", {data, ids, count});
+  NDArray found = call(is_max ? "segment_max" : "segment_min", {data, ids, count});
   if (!is_float(data.dtype())) return found;
   const NDArray limit = scalar(largest_value(data.dtype()), data.dtype());
   return is_max ? clip(found, -limit, {}) : clip(found, {}, limit);

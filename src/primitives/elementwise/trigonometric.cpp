@@ -46,19 +46,12 @@ constexpr Elementwise kSinh{"sinh", kernels::kSinh, float_for,
 constexpr Elementwise kCosh{"cosh", kernels::kCosh, float_for,
                             [](const Backward& b) { return b.grad() * sinh(b.input()); }};
 
-constexpr Primitive kTanhSlope{
-    "tanh", [](const Backward& b) { return b.grad() * b.output() * tanh(b.input()) * -2; }};
-
-/// Not 1 - y², which is 0 as soon as y rounds to 1. It has a rule of its own, since that of cosh
-/// would give 0 × ∞ where cosh overflows.
-NDArray tanh_slope(const NDArray& x) {
-  NDArray slope = square(1 / cosh(x.alias()));
-  Tape::record(kTanhSlope, {x}, {slope}, {});
-  return slope;
-}
+constexpr Elementwise kTanhSlope{"tanh", kernels::kTanhSlope, float_for, [](const Backward& b) {
+                                   return b.grad() * b.output() * tanh(b.input()) * -2;
+                                 }};
 
 constexpr Elementwise kTanh{"tanh", kernels::kTanh, float_for,
-                            [](const Backward& b) { return b.grad() * tanh_slope(b.input()); }};
+                            [](const Backward& b) { return b.grad() * kTanhSlope(b.input()); }};
 
 constexpr Elementwise kAsinh{"asinh", kernels::kAsinh, float_for, [](const Backward& b) {
                                return b.grad() / hypot(b.input(), number(1));
