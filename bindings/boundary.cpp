@@ -36,7 +36,12 @@ NDArray::Header* header_at(Handle handle) { return reinterpret_cast<NDArray::Hea
 
 uintptr_t failure_address() { return reinterpret_cast<uintptr_t>(&failure); }
 
-val failure_message() { return to_js(last_error ? last_error->what() : "no memory"); }
+val failure_message() {
+  const std::optional<Error> error = std::exchange(last_error, std::nullopt);
+  return to_js(error ? error->what() : "no memory");
+}
+
+size_t live_handles() { return handle_count; }
 
 double live_bytes() { return static_cast<double>(Buffer::live_bytes()); }
 
@@ -57,7 +62,11 @@ void release(Handle handle) {
   Ref<NDArray::Header>::adopt(header_at(handle));
 }
 
-size_t live_handles() { return handle_count; }
+void check_room_for_handles(size_t count) {
+  // Engines abort when their own heap fills, which small arrays would do before this one.
+  constexpr size_t kMostHandles = 1 << 21;
+  if (handle_count + count > kMostHandles) fail(ErrorCode::kOutOfMemory, "too many arrays");
+}
 
 void record_error() noexcept {
   try {

@@ -14,7 +14,13 @@ using Handle = uintptr_t;
 Handle give_away(NDArray x);
 NDArray borrow(Handle handle);
 void release(Handle handle);
-size_t live_handles();
+/// Fails unless JavaScript may own that many more arrays.
+void check_room_for_handles(size_t count);
+
+/// The guarded calls that have begun and not returned.
+inline uint32_t open_calls = 0;
+/// Drops the arguments and results of an op call that will never return.
+void reset_call();
 
 /// Keeps the exception being handled for JavaScript to fetch, and raises the flag that it polls.
 void record_error() noexcept;
@@ -43,10 +49,19 @@ struct Guarded;
 template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
 struct Guarded<kFunction> {
   static Returned call(typename Crossing<Parameters>::Type... arguments) noexcept {
+    ++open_calls;
     try {
-      return kFunction(Crossing<Parameters>::in(arguments)...);
+      if constexpr (std::is_void_v<Returned>) {
+        kFunction(Crossing<Parameters>::in(arguments)...);
+        --open_calls;
+      } else {
+        Returned result = kFunction(Crossing<Parameters>::in(arguments)...);
+        --open_calls;
+        return result;
+      }
     } catch (...) {
       record_error();
+      --open_calls;
       return Returned();
     }
   }

@@ -134,6 +134,7 @@ std::vector<NodeArgument> FrameReader::node_arguments(const Schema& schema) {
 }
 
 void write_results(Arrays& results) {
+  check_room_for_handles(results.size());
   reserve_frame(1 + results.size());
   frame[0] = static_cast<double>(results.size());
   for (size_t i = 0; i < results.size(); ++i) frame[1 + i] = give_away(std::move(results[i]));

@@ -1,29 +1,21 @@
 #include <emscripten/bind.h>
 
-#include <memory>
-
 #include "boundary.h"
 #include "primitives/random/stream.h"
 
 namespace nd::bindings {
 namespace {
 
-/// Held through shared_ptr, which makes Embind free it when its JavaScript object is collected.
+/// Not held through shared_ptr, for which Embind would allocate outside any guard.
 struct Generator {
   Ref<RandomStream> stream;
 
   kernels::FastState& state() const { return std::get<kernels::FastState>(stream->state); }
 };
 
-using GeneratorPointer = std::shared_ptr<Generator>;
-
-GeneratorPointer wrap(const Ref<RandomStream>& stream) {
-  return std::make_shared<Generator>(stream);
-}
-
-GeneratorPointer from_entropy() { return wrap(RandomStream::fast(std::nullopt)); }
-GeneratorPointer global() { return wrap(RandomStream::global()); }
-GeneratorPointer spawn(const Generator& parent) { return wrap(parent.stream->spawn()); }
+Generator* from_entropy() { return new Generator{RandomStream::fast(std::nullopt)}; }
+Generator* global() { return new Generator{RandomStream::global()}; }
+Generator* spawn(const Generator& parent) { return new Generator{parent.stream->spawn()}; }
 
 uintptr_t address(const Generator& g) { return reinterpret_cast<uintptr_t>(g.stream.get()); }
 
@@ -41,11 +33,11 @@ void set_state(const Generator& g, uint64_t key_low, uint64_t key_high, uint64_t
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(generator) {
+  const auto owned = emscripten::return_value_policy::take_ownership();
   emscripten::class_<Generator>("Generator")
-      .smart_ptr<GeneratorPointer>("GeneratorPointer")
-      .class_function("fromEntropy", guarded<from_entropy>)
-      .class_function("global", guarded<global>)
-      .function("spawn", guarded<spawn>)
+      .class_function("fromEntropy", guarded<from_entropy>, owned)
+      .class_function("global", guarded<global>, owned)
+      .function("spawn", guarded<spawn>, owned)
       .function("address", address)
       .function("seed", seed)
       .function("stateWord", state_word)

@@ -49,6 +49,7 @@ void normalize(const NDArray& x) {
 
 /// Ends writing, and gives a handle to the elements, converted to the dtype.
 Handle finish(const NDArray& x, uint32_t dtype) {
+  check_room_for_handles(1);
   normalize(x);
   return give_away(packed(x, static_cast<DType>(dtype)));
 }

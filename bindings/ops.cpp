@@ -15,10 +15,7 @@ using emscripten::val;
 class Call {
  public:
   explicit Call(uint32_t index) : op(all_ops()[index]) {}
-  ~Call() {
-    values.clear();
-    results.clear();
-  }
+  ~Call() { reset_call(); }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -103,6 +100,11 @@ val suggest(const std::string& name, const std::string& candidates) {
 }
 
 }  // namespace
+
+void reset_call() {
+  Call::values.clear();
+  Call::results.clear();
+}
 
 EMSCRIPTEN_BINDINGS(ops) {
   emscripten::function("run", guarded<run>);

@@ -41,8 +41,9 @@ val unused_name(SameDiff& sd, const std::string& stem) {
   return to_js(sd.graph().unused_name(stem));
 }
 
+uint32_t region_count(SameDiff& sd) { return sd.graph().regions().size(); }
 uint32_t node_count(SameDiff& sd) { return sd.graph().nodes().size(); }
-void truncate(SameDiff& sd, uint32_t count) { sd.graph().truncate(count); }
+void truncate(SameDiff& sd, uint32_t nodes, uint32_t regions) { sd.truncate(nodes, regions); }
 
 uint32_t output_count(SameDiff& sd, uint32_t node) {
   return sd.graph().nodes()[node].outputs.size();
@@ -224,6 +225,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("addOp", guarded<add_op>)
       .function("unusedName", guarded<unused_name>)
       .function("nodeCount", node_count)
+      .function("regionCount", region_count)
       .function("truncate", truncate)
       .function("outputCount", output_count)
       .function("valueAt", guarded<value_at>)

@@ -4,6 +4,7 @@
 
 #include "array/deferral.h"
 #include "array/elements.h"
+#include "array/interruption.h"
 
 namespace nd {
 namespace {
@@ -37,6 +38,12 @@ bool deferring() { return Deferral::is_on() && !in_inference; }
 
 OutputOffer::OutputOffer(const NDArray& out) { offered = &out; }
 OutputOffer::~OutputOffer() { offered = nullptr; }
+
+void reset_apply() {
+  in_inference = false;
+  offered = nullptr;
+  Deferral::reset();
+}
 
 NDArray apply(const Primitive& primitive, ArraySpan inputs, DType dtype, const Shape& shape,
               FunctionRef<void(const NDArray& out)> compute, const Dims& saved) {

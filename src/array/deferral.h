@@ -16,6 +16,7 @@ class Deferral {
   Deferral& operator=(const Deferral&) = delete;
 
   static bool is_on() { return is_on_; }
+  static void reset() { is_on_ = false; }
 
   /// With fewer elements, deferring costs more than it saves. Tests lower this.
   static inline int64_t least_size = 2048;

@@ -1,6 +1,7 @@
 #include "array/mode.h"
 
 #include "array/elements.h"
+#include "array/interruption.h"
 
 namespace nd {
 namespace {
@@ -11,6 +12,8 @@ RunMode* current_mode = nullptr;
 
 RunMode::RunMode(bool training) : training_(training), outer_(std::exchange(current_mode, this)) {}
 RunMode::~RunMode() { current_mode = outer_; }
+
+void reset_run_mode() { current_mode = nullptr; }
 
 std::optional<bool> RunMode::training() {
   if (!current_mode) return std::nullopt;

@@ -113,8 +113,10 @@ void Graph::check_inputs(const std::vector<NodeArgument>& arguments) const {
   }
 }
 
-void Graph::truncate(size_t count) {
-  for (; nodes_.size() > count; nodes_.pop_back()) node_named_.erase(nodes_.back().name);
+void Graph::truncate(size_t nodes, size_t regions) {
+  for (; nodes_.size() > nodes; nodes_.pop_back()) node_named_.erase(nodes_.back().name);
+  while (current_region_ >= regions) current_region_ = regions_[current_region_].parent;
+  while (regions_.size() > regions) regions_.pop_back();
 }
 
 std::string Graph::unused_name(std::string_view stem) {
@@ -238,7 +240,12 @@ Edge Graph::add(Node node) {
   const auto index = static_cast<uint32_t>(nodes_.size());
   if (node.kind > Node::Kind::kVariable) node.region = current_region_;
   nodes_.push_back(std::move(node));
-  node_named_.emplace(nodes_.back().name, index);
+  try {
+    node_named_.emplace(nodes_.back().name, index);
+  } catch (...) {
+    nodes_.pop_back();
+    throw;
+  }
   return {index};
 }
 

@@ -121,8 +121,8 @@ class Graph {
   /// Puts a random node at that place in its stream.
   void set_stream(uint32_t node, const RandomStream::State& state);
 
-  /// Takes back the latest nodes, which no run has seen, leaving `count`.
-  void truncate(size_t count);
+  /// Takes back the latest nodes and regions, leaving that many.
+  void truncate(size_t nodes, size_t regions);
 
   bool has_name(const std::string& name) const { return node_named_.contains(name); }
   /// `stem`, or `stem_1` and so on if that is taken.

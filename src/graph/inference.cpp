@@ -27,7 +27,8 @@ Arrays computed(const RegisteredOp& op, std::span<const Value> values, Arrays ty
   Arrays results;
   run_op(op, values, results);
   return std::ranges::all_of(results, is_small) ? results : types;
-} catch (const Error&) {
+} catch (const Error& error) {
+  if (error.code() == ErrorCode::kOutOfMemory) throw;
   return types;  // the run that needs this node reports its error
 }
 

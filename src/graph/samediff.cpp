@@ -15,6 +15,14 @@ namespace {
 
 constexpr size_t kCachedPlans = 16;
 
+/// The tape of the run in progress. It is off the stack, so that it outlasts an interrupted one.
+struct RunTape : Tape {
+  RunTape() { latest = this; }
+  ~RunTape() { latest = nullptr; }
+
+  static inline RunTape* latest = nullptr;
+};
+
 NDArray checked_feed(const Graph& graph, const Feed& feed) try {
   const NDArray& type = graph.value_at(feed.edge);
   if (!type) return feed.value;
@@ -82,19 +90,34 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
   const Plan& plan = plans_for(feeds, fetches).plain;
   Arrays results;
   {
-    Tape tape;
+    const auto tape = std::make_unique<RunTape>();
     Arrays values;
     {
       RunMode mode(training);
-      values =
-          checked_results(graph_, plan, execute(graph_, plan, checked_feeds(graph_, feeds), &tape));
+      values = checked_results(graph_, plan,
+                               execute(graph_, plan, checked_feeds(graph_, feeds), tape.get()));
       statistics_ = mode.take_statistics();
     }
     results = (zeros_for_unreached ? backward : reached_gradients)(
-        tape, values[0], scalar(1, values[0].dtype()), {values.data() + 1, targets.size()});
+        *tape, values[0], scalar(1, values[0].dtype()), {values.data() + 1, targets.size()});
     results.insert(results.begin(), values[0]);
   }
   return unshared(std::move(results));
+}
+
+void SameDiff::reset_tape() {
+  if (RunTape::latest) RunTape::latest->stop();
+}
+
+void SameDiff::truncate(size_t nodes, size_t regions) {
+  if (nodes < planned_count_) forget_plans();
+  graph_.truncate(nodes, regions);
+}
+
+void SameDiff::forget_plans() {
+  plans_.clear();
+  constants_ = {};
+  planned_count_ = 0;
 }
 
 void SameDiff::commit_statistics() {
@@ -112,8 +135,7 @@ SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,
                                      const std::vector<Edge>& fetches) {
   if (thawed_count_ != graph_.thawed_count()) {
     thawed_count_ = graph_.thawed_count();
-    plans_.clear();
-    constants_ = {};
+    forget_plans();
   }
   std::vector<Edge> fed;
   for (const Feed& feed : feeds) fed.push_back(feed.edge);
@@ -126,6 +148,7 @@ SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,
     for (Edge edge : fed) graph_.check_visible(edge, 0);
     for (Edge edge : fetches) graph_.check_visible(edge, 0);
     plans_.push_front({Plan(graph_, std::move(fed), fetches)});
+    planned_count_ = graph_.nodes().size();
     if (plans_.size() > kCachedPlans) plans_.pop_back();
   }
   return plans_.front();

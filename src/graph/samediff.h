@@ -37,6 +37,12 @@ class SameDiff {
   Arrays value_and_gradients(std::span<const Feed> feeds, Edge of, const std::vector<Edge>& targets,
                              bool training, bool zeros_for_unreached);
 
+  /// Takes back the latest nodes and regions, leaving that many, and all that runs kept of them.
+  void truncate(size_t nodes, size_t regions);
+
+  /// Stops the tape of a run that will never return: see array/interruption.h.
+  static void reset_tape();
+
   /// Writes the statistics that the latest gradients' run reported into their variables.
   void commit_statistics();
 
@@ -48,12 +54,14 @@ class SameDiff {
   };
 
   Plans& plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
+  void forget_plans();
   Arrays run_optimized(Plans& plans, Arrays feeds);
 
   Graph graph_;
   std::list<Plans> plans_;  // the most recently used first
   FoldedConstants constants_;
-  size_t thawed_count_ = 0;  // when they were folded
+  size_t thawed_count_ = 0;   // when they were folded
+  size_t planned_count_ = 0;  // of nodes, at the latest plan
   std::vector<Statistic> statistics_;
 };
 

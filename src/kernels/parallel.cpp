@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/error.h"
+#include "kernels/interruption.h"
 
 namespace nd::kernels {
 namespace {
@@ -23,6 +24,7 @@ constexpr size_t kCacheLine = 64;
 struct alignas(kCacheLine) Thread {
   std::byte* free_space;
   std::byte* end_of_space;
+  bool has_part;
 };
 
 struct Job {
@@ -54,12 +56,14 @@ bool help() {
   do {
     if (left == 0) return false;
   } while (!unclaimed.compare_exchange_weak(left, left - 1));
+  all_threads[this_thread].has_part = true;
   size_t part = this_thread * job.parts / threads;
   while (job.claimed[part].exchange(true)) part = (part + 1) % job.parts;
   const uint64_t steps = job.count / job.step;
   const size_t first = steps * part / job.parts * job.step;
   const size_t end = part + 1 == job.parts ? job.count : steps * (part + 1) / job.parts * job.step;
   (*job.task)(first, end - first);
+  all_threads[this_thread].has_part = false;
   --unfinished;
   return true;
 }
@@ -110,6 +114,15 @@ void split(size_t count, size_t step, double cycles, RangeTask task) {
   while (unfinished > 0) help();
   is_splitting = false;
   if (was_abandoned.exchange(false)) fail(ErrorCode::kInternal, "a worker thread failed");
+}
+
+void reset_split() {
+  if (!is_splitting) return;
+  Thread& caller = all_threads[0];
+  unfinished -= unclaimed.exchange(0) + std::exchange(caller.has_part, false);
+  while (unfinished > 0) continue;
+  caller.free_space = caller.end_of_space - Workspace::kTaskBytes;
+  is_splitting = false;
 }
 
 Workspace::Workspace(uint64_t bytes) {

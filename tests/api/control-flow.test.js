@@ -57,6 +57,8 @@ describe('ifCond', () => {
       'argument',
       /one value/,
     );
+    assertFails(() => inner.add(x), 'argument', /taken back/);
+    sd.ifCond(flag, () => (inner = x.add(x)), same);
     assertFails(() => inner.add(x), 'argument', /only inside its branch/);
     assertFails(() => inner.value({ x: 1 }), 'argument', /only inside its branch/);
     assertArray(x.add(x).value({ x: 1 }), 2);

@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { readMiniLm } from '../../scripts/lib/minilm.js';
 import { downloadSizes } from '../support/download-size.js';
 import { casePath } from '../support/shared-cases.js';
+import { printGrowth } from './growth.js';
 import { printImports } from './imports.js';
 import { measureInChromium } from './in-chromium.js';
 import { isWanted, measureRows } from './measure.js';
@@ -69,6 +70,7 @@ if (!values.node) await measureInChromium(wanted, heading, report);
 if (!values.chromium) await measureInNode();
 if (isWanted(wanted, 'download')) printSize();
 if (isWanted(wanted, 'memory')) printMemory(print);
+if (isWanted(wanted, 'growth')) printGrowth(print);
 if (isWanted(wanted, 'imports')) await printImports(print);
 if (process.argv.length === 2) {
   writePage(lines);

@@ -6,6 +6,10 @@ import { toWord64 } from './core/options.js';
 const STATE = /^nd1-([\da-f]{16})-([\da-f]{16})-([\da-f]{16})$/;
 const MAX_SPAWN = 2 ** 20;
 
+const collector = new FinalizationRegistry<NativeGenerator>((generator) => {
+  if (!generator.isDeleted()) generator.delete();
+});
+
 /** A seeded source for the samplers' `rng` option. Each call that uses it advances it. */
 export class Generator {
   #native: NativeGenerator;
@@ -13,15 +17,22 @@ export class Generator {
   /** The same seed always gives the same values. Without one, system entropy seeds it. */
   constructor(seed?: number | bigint) {
     this.#native = naming('Generator', () => {
+      const word = seed === undefined ? undefined : toWord64(seed, 'the seed');
       const generator = checked(native().Generator.fromEntropy());
-      if (seed !== undefined) generator.seed(toWord64(seed, 'the seed'));
+      if (word !== undefined) generator.seed(word);
       return generator;
     });
+    collector.register(this, this.#native);
   }
 
   /** @internal */
   static addressOf(generator: Generator): number {
     return generator.#native.address();
+  }
+
+  /** @internal Frees one that nothing will use again, without waiting for the collector. */
+  static free(generator: Generator): void {
+    generator.#native.delete();
   }
 
   /** Generators independent of each other and of this one, as for workers. */
@@ -32,7 +43,9 @@ export class Generator {
       }
       return Array.from({ length: count }, () => {
         const child = new Generator();
+        Generator.free(child);
         child.#native = checked(this.#native.spawn());
+        collector.register(child, child.#native);
         return child;
       });
     });
@@ -59,5 +72,10 @@ export class Generator {
 
 /** Resets the default generator, which then draws as `new Generator(value)` would. */
 export function seed(value: number | bigint): void {
-  naming('seed', () => checked(native().Generator.global()).seed(toWord64(value, 'the seed')));
+  naming('seed', () => {
+    const word = toWord64(value, 'the seed');
+    const generator = checked(native().Generator.global());
+    generator.seed(word);
+    generator.delete();
+  });
 }

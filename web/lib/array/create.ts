@@ -4,7 +4,13 @@ import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
 import { checkOptions, isList } from '../core/options.js';
-import { asBytes, bytesOf, dtypeOfTypedArray, isTypedArray } from '../core/typed-array.js';
+import {
+  asBytes,
+  bytesOf,
+  checkAttached,
+  dtypeOfTypedArray,
+  isTypedArray,
+} from '../core/typed-array.js';
 import { callByName } from '../ops/call.js';
 import { holdsArrays, stacked } from '../ops/lists.js';
 import { NDArray } from './ndarray.js';
@@ -43,6 +49,7 @@ export function toNumber(value: unknown, role: string): number {
 /** The sizes of a shape, in any form that it may be given. */
 export function sizesOf(given: unknown): unknown[] {
   const listed = given instanceof NDArray && given.ndim === 1 ? given.data() : given;
+  if (isTypedArray(listed)) checkAttached(listed.buffer);
   const items = isList(listed) || isTypedArray(listed) ? (listed as ArrayLike<unknown>) : [listed];
   if (items.length > 32) fail('limit', `an array has at most 32 axes, got ${items.length}`);
   return Array.from(items);
@@ -76,6 +83,7 @@ export interface Conversion {
 export function convert(value: unknown, conversion: Conversion = {}): Handle {
   const { shape, asIndices = false, exact = false } = conversion;
   if (isTypedArray(value)) {
+    checkAttached(value.buffer);
     const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
     return upload(bytesOf(value), dtypeOfTypedArray(value), resolved, conversion.dtype);
   }

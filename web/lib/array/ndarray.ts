@@ -3,7 +3,7 @@ import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
-import { checkFunction, checkOptions, isList } from '../core/options.js';
+import { checkFunction, checkOptions, checkSynchronous, isList } from '../core/options.js';
 import {
   bytesOf,
   type DataOf,
@@ -41,6 +41,16 @@ export class NDArray<D extends DType = DType> {
     const array = new NDArray(CONSTRUCTION_KEY, handle);
     track(array);
     return array;
+  }
+
+  /** @internal For tests: fails `count` allocations after the next `after`. Gives those left. */
+  static failAllocations(after: number, count: number): number {
+    return native().failAllocations(after, count);
+  }
+
+  /** @internal For tests: the bytes of all allocations, not only those of elements. */
+  static allocatedBytes(): number {
+    return native().allocatedBytes();
   }
 
   /** @internal Unlike `instanceof`, it runs no code of a proxy. */
@@ -113,10 +123,11 @@ export class NDArray<D extends DType = DType> {
         if (dtypeOfTypedArray(into) !== dtypeOfTypedArray(elements)) {
           fail('dtype', `expected ${describe(elements)} to fill, got ${describe(into)}`);
         }
+        const target = bytesOf(into);
         if (into.length !== elements.length) {
           fail('shape', `expected room for ${elements.length} elements, got ${into.length}`);
         }
-        bytesOf(into).set(bytesOf(elements));
+        target.set(bytesOf(elements));
         return into;
       });
     });
@@ -128,7 +139,7 @@ export class NDArray<D extends DType = DType> {
    */
   withData<T>(use: (view: StorageOf[D]) => T): T {
     naming('withData', () => checkFunction(use));
-    return lendElements(this, use as (view: TypedArray) => T);
+    return lendElements(this, (view) => checkSynchronous(use(view as StorageOf[D]), 'withData: '));
   }
 
   /** The elements as little-endian bytes in C order: the reverse of `fromBytes`. */

@@ -1,13 +1,20 @@
 // Between nested JavaScript lists and flat elements.
 import { type DType, isFloat, rangeOf } from '../core/dtype.js';
 import { describe, fail, shapeText } from '../core/error.js';
-import { isList } from '../core/options.js';
-import { dtypeOfTypedArray, isTypedArray, type TypedArray } from '../core/typed-array.js';
+import { isList, MAX_LIST_SIZE } from '../core/options.js';
+import {
+  checkAttached,
+  dtypeOfTypedArray,
+  isTypedArray,
+  type TypedArray,
+} from '../core/typed-array.js';
 import type { NDArray } from './ndarray.js';
 
 const MAX_AXES = 32;
-/** Engines abort, rather than throw, when a list grows much longer. */
-const MAX_LIST_SIZE = 2 ** 26;
+/** Each list costs the engine as much as ten numbers do. */
+const MAX_LISTS = 2 ** 24;
+/** Engines store a list that begins much longer as a dictionary. */
+const PREALLOCATED = 1024;
 
 type Leaf = number | bigint | boolean;
 
@@ -21,10 +28,11 @@ export interface Flattened {
 const isRow = (value: unknown): value is ArrayLike<unknown> => isList(value) || isTypedArray(value);
 
 function checkListSize(shape: readonly number[], advice: string): void {
-  let size = 1;
+  let [size, lists] = [1, 0];
   for (const length of shape) {
+    lists += size;
     size *= length;
-    if (size > MAX_LIST_SIZE) {
+    if (size > MAX_LIST_SIZE || lists > MAX_LISTS) {
       fail('limit', `${shapeText(shape)} is too large for nested lists: use ${advice}`);
     }
   }
@@ -54,6 +62,7 @@ export function flatten(root: unknown): Flattened {
   };
   const visit = (value: unknown, axis: number): void => {
     const length = shape[axis];
+    if (length !== undefined && isTypedArray(value)) checkAttached(value.buffer);
     if (length === undefined) {
       if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') {
         leaves.push(value);
@@ -120,8 +129,9 @@ export function nest(array: NDArray): unknown {
   let next = 0;
   const build = (axis: number): unknown => {
     if (axis === shape.length) return dtype === 'bool' ? elements[next++] === 1 : elements[next++];
-    const list: unknown[] = [];
-    for (let i = shape[axis]!; i > 0; i--) list.push(build(axis + 1));
+    const length = shape[axis]!;
+    const list = new Array<unknown>(Math.min(length, PREALLOCATED));
+    for (let i = 0; i < length; i++) list[i] = build(axis + 1);
     return list;
   };
   return build(0);

@@ -1,6 +1,7 @@
 // Who frees an array: its scope, its caller, or in the end the garbage collector.
-import { fail, naming, refuse } from '../core/error.js';
+import { naming, refuse } from '../core/error.js';
 import { type Handle, native } from '../core/native.js';
+import { checkSynchronous } from '../core/options.js';
 import { NDArray } from './ndarray.js';
 
 const collector = new FinalizationRegistry<Handle>((handle) => native().release(handle));
@@ -17,6 +18,7 @@ let handOverQueued = false;
 /** The arrays of the innermost scope, or else `unscoped`. */
 let owned = unscoped;
 let sweepAt = SWEEP_INTERVAL;
+let keptSweepAt = SWEEP_INTERVAL;
 
 function handOverToCollector(): void {
   for (const array of unscoped) {
@@ -25,6 +27,7 @@ function handOverToCollector(): void {
     watched.add(array);
   }
   unscoped.length = 0;
+  sweepAt = keptSweepAt = SWEEP_INTERVAL;
 }
 
 function queueHandOver(): void {
@@ -35,16 +38,17 @@ function queueHandOver(): void {
   });
 }
 
-/** Keeps a long loop from growing the list for ever. */
-function sweep(): void {
-  if (owned === unscoped) handOverToCollector();
-  else owned = owned.filter((array) => !array.isDisposed);
-  sweepAt = 2 * owned.length + SWEEP_INTERVAL;
+/** Keeps a long loop from growing the list for ever. Gives the length for the next sweep. */
+function sweep(arrays: NDArray[]): number {
+  let count = 0;
+  for (const array of arrays) if (!array.isDisposed) arrays[count++] = array;
+  arrays.length = count;
+  return 2 * count + SWEEP_INTERVAL;
 }
 
 export function track(array: NDArray): void {
   if (!handOverQueued) queueHandOver();
-  if (owned.push(array) > sweepAt) sweep();
+  if (owned.push(array) > sweepAt) sweepAt = sweep(owned);
 }
 
 export function untrack(array: NDArray): void {
@@ -77,19 +81,18 @@ export function scope<T>(body: () => T): T {
   owned = [];
   let returned = new Set<NDArray>();
   try {
-    const result = body();
-    if (result instanceof Promise) {
-      result.catch(() => undefined); // it is about to meet disposed arrays
-      fail('argument', 'scope: expected a synchronous function, got one that returns a Promise');
-    }
+    const result = checkSynchronous(body(), 'scope: ');
     returned = new Set(arraysIn(result));
     return result;
   } finally {
     const made = owned;
-    [owned, sweepAt] = [outer, outerSweepAt];
+    // Not destructured: that calls an iterator, for which a full stack has no room.
+    owned = outer;
+    sweepAt = outerSweepAt;
     for (const array of made) {
-      if (kept.has(array)) unscoped.push(array);
-      else if (returned.has(array)) track(array);
+      if (kept.has(array)) {
+        if (unscoped.push(array) > keptSweepAt) keptSweepAt = sweep(unscoped);
+      } else if (returned.has(array)) track(array);
       else array.dispose();
     }
   }

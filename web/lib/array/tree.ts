@@ -71,7 +71,8 @@ export function withLeaves(tree: unknown, leaves: readonly unknown[]): unknown {
 /** The leaves of a tree that must have the same paths, in their order. */
 export function matchingLeaves(paths: readonly string[], tree: unknown, role: string): NDArray[] {
   const leaves = leavesOf(tree, role);
-  const extra = [...leaves.keys()].find((path) => !paths.includes(path));
+  const expected = new Set(paths);
+  const extra = [...leaves.keys()].find((path) => !expected.has(path));
   if (extra !== undefined) fail('argument', `${role}${extra} was not expected`);
   return paths.map((path) => leaves.get(path) ?? fail('argument', `${role}${path} is missing`));
 }

@@ -25,6 +25,8 @@ export interface NativeGenerator {
   seed(value: bigint): void;
   stateWord(index: number): bigint;
   setState(keyLow: bigint, keyHigh: bigint, calls: bigint): void;
+  isDeleted(): boolean;
+  delete(): void;
 }
 
 /** One output of a node. Its dtype is null from an unsupported node on. */
@@ -112,7 +114,8 @@ export interface NativeGraph {
   addOp(name: string, op: number): number;
   unusedName(stem: string): string;
   nodeCount(): number;
-  truncate(count: number): void;
+  regionCount(): number;
+  truncate(nodes: number, regions: number): void;
   outputCount(node: number): number;
   valueAt(node: number, output: number): NativeValue;
   find(name: string): NativeValue;
@@ -206,6 +209,11 @@ export interface NativeModule {
   serveIndex(): number;
   abandonIndex(): number;
   deferFrom(size: number): void;
+  failAllocations(after: number, count: number): number;
+  allocatedBytes(): number;
+  openCallsAddress(): number;
+  stackPointer(): number;
+  recover(openCalls: number, stackPointer: number): void;
   failureAddress(): number;
   failureMessage(): string;
   release(handle: Handle): void;

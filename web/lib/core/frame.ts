@@ -1,5 +1,6 @@
 // Arguments and results cross into WebAssembly as doubles in one block of its memory, the frame.
 // bindings/frame.cpp is the other side, and gives each tag's layout.
+import { describe, fail } from './error.js';
 import { checked, loaded } from './native.js';
 
 export const Tag = {
@@ -47,7 +48,10 @@ export const halvesOf = (word: bigint): number[] => [
   Number(word & 0xffff_ffffn),
 ];
 
+const LONGEST_TEXT = 2 ** 20;
+
 export function textWords(text: string): number[] {
+  if (text.length > LONGEST_TEXT) fail('limit', `the text ${describe(text)} is too long`);
   const bytes = new TextEncoder().encode(text);
   return [Tag.text, bytes.length, ...bytes];
 }

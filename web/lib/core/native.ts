@@ -8,12 +8,14 @@ export * from './bindings.js';
 export class Heap {
   /** @internal Its type would make the package's own need the DOM's. */
   readonly memory: WebAssembly.Memory;
+  readonly mostBytes: number;
   holds = 0;
   #words: Uint32Array;
   #doubles: Float64Array;
 
   constructor(limits: { initial: number; maximum: number; shared: boolean }) {
     this.memory = new WebAssembly.Memory(limits);
+    this.mostBytes = limits.maximum * 2 ** 16;
     this.#words = new Uint32Array(this.memory.buffer);
     this.#doubles = new Float64Array(this.memory.buffer);
     const grow = this.memory.grow.bind(this.memory);
@@ -42,27 +44,62 @@ export interface Loaded {
   /** Indices into `heap.words`. */
   readonly failure: number;
   readonly frameLocation: number;
+  readonly openCalls: number;
 }
 
 let current: Loaded | undefined;
 
+/** How the module stands whenever JavaScript runs. */
+let atRest = { openCalls: 0, stackPointer: 0 };
+
 export function adopt(module: NativeModule, heap: Heap): void {
-  const [failure, frameLocation] = [module.failureAddress(), module.frameLocationAddress()];
-  current = { module, heap, failure: failure / 4, frameLocation: frameLocation / 4 };
+  current = {
+    module,
+    heap,
+    failure: module.failureAddress() >>> 2,
+    frameLocation: module.frameLocationAddress() >>> 2,
+    openCalls: module.openCallsAddress() >>> 2,
+  };
+  atRest.stackPointer = module.stackPointer();
 }
 
-export const loaded = (): Loaded =>
-  current ?? fail('not_initialized', 'the module is not loaded: call `await nd.init()` first');
+export function loaded(): Loaded {
+  if (!current) fail('not_initialized', 'the module is not loaded: call `await nd.init()` first');
+  // A call that an overflow of JavaScript's stack cut short: see bindings/recovery.cpp.
+  if (current.heap.words[current.openCalls] !== atRest.openCalls) {
+    current.module.recover(atRest.openCalls, atRest.stackPointer);
+  }
+  return current;
+}
 
 export const native = (): NativeModule => loaded().module;
 
+/** Runs JavaScript that the module has called, and which may call the module in turn. */
+export function calledBack<T>(body: () => T): T {
+  const { module, heap, openCalls } = current!;
+  const outer = atRest;
+  atRest = { openCalls: heap.words[openCalls]!, stackPointer: module.stackPointer() };
+  try {
+    return body();
+  } finally {
+    atRest = outer;
+  }
+}
+
+function memoryAdvice({ module, heap }: Loaded): string {
+  if (heap.holds > 0) return ' (memory cannot grow inside withData)';
+  const count = module.liveHandles();
+  if (count < 2) return '';
+  return `; ${count} arrays are alive: dispose() of them, or put each turn of a loop in nd.scope()`;
+}
+
 /** Wraps every native call that can fail: throws the error that it left, or gives its result. */
 export function checked<T>(result: T): T {
-  const { module, heap, failure } = loaded();
+  const state = loaded();
+  const { module, heap, failure } = state;
   const flag = heap.words[failure]!;
   if (flag === 0) return result;
   heap.words[failure] = 0;
   const code = NATIVE_ERROR_CODES[flag - 1]!;
-  const held = code === 'out_of_memory' && heap.holds > 0;
-  fail(code, module.failureMessage() + (held ? ' (memory cannot grow inside withData)' : ''));
+  fail(code, module.failureMessage() + (code === 'out_of_memory' ? memoryAdvice(state) : ''));
 }

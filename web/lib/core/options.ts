@@ -11,7 +11,23 @@ export function isPlainObject(value: unknown): value is Options {
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
-export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
+/** Engines abort, rather than throw, when a list grows much longer. */
+export const MAX_LIST_SIZE = 2 ** 26;
+
+/** Refuses one that is too long to copy, as `new Array(1e9)` is. */
+export function isList(value: unknown): value is readonly unknown[] {
+  if (!Array.isArray(value)) return false;
+  if (value.length <= MAX_LIST_SIZE) return true;
+  fail('limit', `a list has at most ${MAX_LIST_SIZE} items, got ${value.length}: use a TypedArray`);
+}
+
+/** Refuses the result of an async callback, whose rest would meet memory that has been freed. */
+export function checkSynchronous<T>(result: T, context = ''): T {
+  // The tag also knows a Promise from another frame or test sandbox.
+  if ((result as Promise<T> | undefined)?.[Symbol.toStringTag] !== 'Promise') return result;
+  (result as Promise<T>).catch(() => undefined);
+  fail('argument', `${context}expected a synchronous function, got one that returns a Promise`);
+}
 
 /** "; did you mean 'x'?", or else all the choices. */
 export function suggestion(name: string, known: readonly string[]): string {
@@ -43,7 +59,9 @@ export function checkNoOptions(extra: unknown): void {
 }
 
 export function checkString(value: unknown, role: string): string {
-  return typeof value === 'string' ? value : refuse(`a string for ${role}`, value);
+  if (typeof value !== 'string') refuse(`a string for ${role}`, value);
+  // UTF-8 cannot hold half of a pair.
+  return /\p{Cs}/u.test(value) ? refuse(`no lone surrogate in ${role}`, value) : value;
 }
 
 export function checkFunction<F extends (...args: never[]) => unknown>(value: unknown): F {

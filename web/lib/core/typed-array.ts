@@ -1,5 +1,6 @@
 // How dtypes and JavaScript's TypedArrays correspond.
 import type { DType } from './dtype.js';
+import { fail } from './error.js';
 
 /** What `data()` gives for each dtype. */
 export interface DataOf {
@@ -65,10 +66,18 @@ export const dtypeOfTypedArray = (array: TypedArray): DType =>
 const isBuffer = (value: unknown): value is ArrayBufferLike =>
   /^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(value));
 
+/** A detached buffer would otherwise pass for an empty one. */
+export function checkAttached(buffer: ArrayBufferLike): void {
+  try {
+    if (buffer.byteLength === 0) new Uint8Array(buffer);
+  } catch {
+    fail('argument', 'the buffer is detached: was it transferred, or kept from withData?');
+  }
+}
+
 /** The same memory as bytes. */
 export function bytesOf(view: ArrayBufferView): Uint8Array {
-  // A buffer that was transferred away can no longer be viewed.
-  if (view.buffer.byteLength === 0) return new Uint8Array(0);
+  checkAttached(view.buffer);
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
@@ -76,5 +85,6 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
 export function asBytes(value: unknown): Uint8Array | undefined {
   if (ArrayBuffer.isView(value)) return bytesOf(value);
   if (!isBuffer(value)) return undefined;
-  return value.byteLength === 0 ? new Uint8Array(0) : new Uint8Array(value);
+  checkAttached(value);
+  return new Uint8Array(value);
 }

@@ -5,6 +5,7 @@ import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { bitsOf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
+import { loaded } from '../core/native.js';
 import {
   checkNoOptions,
   checkOptions,
@@ -92,7 +93,7 @@ export function loadNpz(
     if (!isZip(bytes)) refuseFile('a .npz file', bytes);
 
     const present: string[] = [];
-    const entries = unzip(bytes, (path) => {
+    const entries = unzip(bytes, loaded().heap.mostBytes, (path) => {
       if (isClutter(path)) return false;
       present.push(keyOf(path));
       return names?.includes(keyOf(path)) ?? true;

@@ -41,7 +41,9 @@ export function readLocation(location: URL | string): Promise<Uint8Array> {
 export async function readBytes(source: unknown): Promise<Uint8Array> {
   // First, since Node takes a tenth of a second to load Response.
   const bytes = asBytes(source);
-  if (bytes) return bytes;
+  // Browsers decode no text in shared memory, which could also change while it is parsed.
+  if (bytes)
+    return bytes.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' ? bytes.slice() : bytes;
   if (source instanceof URL) return readLocation(source);
   if (source instanceof Response) return orIoError('the response', () => readResponse(source));
   if (source instanceof Blob) {

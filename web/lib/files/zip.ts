@@ -1,6 +1,6 @@
 // Zip archives.
 import { fail, NdError, reasonOf } from '../core/error.js';
-import { unzipSync, zipSync } from 'fflate/browser';
+import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate/browser';
 import { checksumOf } from './checksum.js';
 
 const DIRECTORY_RECORD = 0x02014b50;
@@ -19,21 +19,31 @@ function recordedChecksums(archive: Uint8Array, count: number): Set<number> {
   return new Set(checksums);
 }
 
-/** The files whose names are wanted, each checked against its checksum. */
+/**
+ * The files whose names are wanted, each checked against its checksum. Nothing is unpacked if
+ * together they would take more than `mostBytes`.
+ */
 export function unzip(
   archive: Uint8Array,
+  mostBytes: number,
   isWanted: (name: string) => boolean,
 ): [name: string, content: Uint8Array][] {
-  let count = 0;
-  const filter = ({ name, compression }: { name: string; compression: number }): boolean => {
-    count++;
-    if (!isWanted(name)) return false;
-    if (STORED_OR_DEFLATED.includes(compression)) return true;
-    fail('unsupported', `'${name}' is compressed by zip method ${compression}, not by deflate`);
+  const wanted: boolean[] = [];
+  let [packed, unpacked, count] = [0, 0, 0];
+  const survey = ({ name, compression, size, originalSize }: UnzipFileInfo): false => {
+    if ((packed += size) > archive.length) fail('format', "the zip archive's entries overlap");
+    wanted.push(isWanted(name));
+    if (!wanted.at(-1)) return false;
+    if (!STORED_OR_DEFLATED.includes(compression)) {
+      fail('unsupported', `'${name}' is compressed by zip method ${compression}, not by deflate`);
+    }
+    if ((unpacked += originalSize) <= mostBytes) return false;
+    fail('limit', `with '${name}' it unpacks to ${unpacked} bytes, and maxMemory is ${mostBytes}`);
   };
   let files: [string, Uint8Array][];
   try {
-    files = Object.entries(unzipSync(archive, { filter }));
+    unzipSync(archive, { filter: survey });
+    files = Object.entries(unzipSync(archive, { filter: () => wanted[count++]! }));
   } catch (cause) {
     if (cause instanceof NdError) throw cause;
     const message = `the zip archive is damaged or cut short (${reasonOf(cause)})`;

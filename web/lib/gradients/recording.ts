@@ -1,9 +1,15 @@
 // One run of a function under a tape.
 import { NDArray } from '../array/ndarray.js';
 import { leavesOf, withLeaves } from '../array/tree.js';
-import { fail, refuse } from '../core/error.js';
+import { fail } from '../core/error.js';
 import { checked, native, type NativeTape } from '../core/native.js';
+import { checkSynchronous } from '../core/options.js';
 import { recordingHolders, type RuleHolder, runBackward } from './rules.js';
+
+const STACK_ROOM = Array<number>(1024).fill(0);
+
+/** Overflows the stack now, if it later would while a tape is being made or stopped. */
+const requireStackRoom = (): void => void Reflect.apply(Number, undefined, STACK_ROOM);
 
 export class Recording {
   /** The arrays that the function was given, and what it returned. */
@@ -18,14 +24,14 @@ export class Recording {
   constructor(f: (x: unknown) => unknown, x: unknown) {
     const leaves = [...leavesOf(x, 'x').values()];
     this.#tree = withLeaves(x, leaves);
+    requireStackRoom();
     const tape = (this.#tape = checked(native().Tape.create()));
     recordingHolders.add(this.#rules);
     try {
       this.inputs = leaves.map((leaf) =>
         NDArray.adopt(checked(tape.watch(NDArray.handleOf(leaf)))),
       );
-      this.output = f(this.structured(this.inputs));
-      if (this.output instanceof Promise) refuse('a synchronous function', this.output);
+      this.output = checkSynchronous(f(this.structured(this.inputs)));
       tape.stop();
     } catch (error) {
       this.dispose();

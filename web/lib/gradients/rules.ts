@@ -3,7 +3,7 @@ import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { frameList, writeFrame } from '../core/frame.js';
-import { checked, native } from '../core/native.js';
+import { calledBack, checked, native } from '../core/native.js';
 
 /** From the result's gradient, the result and the inputs, to a gradient for each input. */
 export type Rule = (values: NDArray[]) => (NDArray | undefined)[];
@@ -18,15 +18,28 @@ const collector = new FinalizationRegistry<number>((id) => rules.delete(id));
 let lastId = 0;
 let failure: { readonly error: unknown } | undefined;
 
-/** Called from WebAssembly, through which nothing may be thrown. */
-function runRule(id: number): boolean {
+const MOST_NESTED = 32;
+let nested = 0;
+
+function applyRule(id: number): void {
+  nested++;
   try {
     const gradients = scope(() => {
       const values = frameList(0).map(NDArray.adopt);
+      if (nested > MOST_NESTED) fail('limit', `custom gradients nest at most ${MOST_NESTED} deep`);
       const rule = rules.get(id)?.deref() ?? fail('gradient', `there is no custom gradient ${id}`);
       return rule(values);
     });
     writeFrame([gradients.length, ...gradients.map((x) => (x ? NDArray.handleOf(x) : 0))]);
+  } finally {
+    nested--;
+  }
+}
+
+/** Called from WebAssembly, through which nothing may be thrown. */
+function runRule(id: number): boolean {
+  try {
+    calledBack(() => applyRule(id));
     return true;
   } catch (error) {
     failure = { error };
@@ -35,7 +48,6 @@ function runRule(id: number): boolean {
 }
 
 export function registerRule(rule: Rule): number {
-  if (lastId === 0) native().setRuleRunner(runRule);
   rules.set(++lastId, new WeakRef(rule));
   collector.register(rule, lastId);
   return lastId;
@@ -43,6 +55,7 @@ export function registerRule(rule: Rule): number {
 
 /** Runs a native backward pass and takes its results. What a rule threw is thrown again. */
 export function runBackward(pass: () => void): (NDArray | undefined)[] {
+  if (lastId > 0) native().setRuleRunner(runRule);
   return scope(() => {
     try {
       checked(pass());

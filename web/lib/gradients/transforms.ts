@@ -164,6 +164,14 @@ export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
         if (outputs.size === 0) refuse('arrays from the function', returned);
         return returned;
       }, x);
+      let value: unknown;
+      try {
+        const copies = [...leavesOf(run.output, 'result').values()].map((y) => copy(y));
+        value = withLeaves(run.output, copies);
+      } catch (error) {
+        run.dispose();
+        throw error;
+      }
       keep(outputs);
       const pullback = (cotangent: unknown) =>
         naming('vjp', () => scope(() => pull(run, outputs, cotangent)));
@@ -172,10 +180,6 @@ export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
         for (const y of outputs.values()) y.dispose();
       };
       collector.register(pullback, run);
-      const value = withLeaves(
-        run.output,
-        [...leavesOf(run.output, 'result').values()].map((y) => copy(y)),
-      );
       return [value, Object.assign(pullback, { dispose, [Symbol.dispose]: dispose })];
     }),
   );

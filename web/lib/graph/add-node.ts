@@ -83,16 +83,12 @@ class NodeEncoder extends Encoder {
 export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVariable[] {
   if (out !== undefined) fail('argument', 'out cannot be used in a graph');
   const given = name === undefined ? undefined : checkString(name, 'name');
-  const nodesBefore = SameDiff.nativeOf(sd).nodeCount();
-  try {
+  return SameDiff.building(sd, () => {
     const encoder = new NodeEncoder(sd);
     encoder.parameters(op, values);
     const graph = SameDiff.nativeOf(sd);
     const nodeName = given ?? checked(graph.unusedName(op.name));
     encoder.write();
     return outputsOf(sd, checked(graph.addOp(nodeName, op.index)));
-  } catch (error) {
-    SameDiff.nativeOf(sd).truncate(nodesBefore); // the constants made for it
-    throw error;
-  }
+  });
 }

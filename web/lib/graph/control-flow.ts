@@ -29,13 +29,7 @@ function variablesOf(sd: SameDiff, given: unknown, like: readonly SDVariable[] =
 /** Builds a region, and returns its number. */
 function region(sd: SameDiff, build: () => SDVariable[]): number {
   const index = checked(SameDiff.nativeOf(sd).beginRegion());
-  try {
-    writeVariables(sd, build());
-  } catch (error) {
-    writeEdges([]);
-    checked(SameDiff.nativeOf(sd).endRegion());
-    throw error;
-  }
+  writeVariables(sd, build());
   checked(SameDiff.nativeOf(sd).endRegion());
   return index;
 }

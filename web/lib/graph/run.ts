@@ -83,6 +83,6 @@ export function runGradients(
       feeds,
       targets.map((ref) => findValue(sd, ref)),
     );
-    SameDiff.nativeOf(sd).valueAndGradients(node, output, training, zeros);
+    SameDiff.running(sd, (graph) => graph.valueAndGradients(node, output, training, zeros));
   });
 }

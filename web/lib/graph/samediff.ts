@@ -96,6 +96,9 @@ export class SameDiff {
   #outputsNamedAsInputs: Map<string, NativeValue> | undefined;
   readonly #rules: RuleHolder = new Set();
   readonly #training = new TrainingState();
+  /** For each node that has an SDVariable: what tells it from one that took its place. */
+  readonly #identities: object[] = [];
+  #runs = 0;
 
   constructor() {
     this.#native = naming('SameDiff', () => checked(native().SameDiff.create()));
@@ -119,6 +122,34 @@ export class SameDiff {
   /** @internal */
   static nativeOf(sd: SameDiff): NativeGraph {
     return sd.#graph;
+  }
+
+  /** @internal Runs the graph in a way that may call the user's code, which may not dispose it. */
+  static running(sd: SameDiff, run: (graph: NativeGraph) => void): void {
+    sd.#runs++;
+    try {
+      run(sd.#graph);
+    } finally {
+      sd.#runs--;
+    }
+  }
+
+  /** @internal If `build` fails, whatever it added is taken back. */
+  static building<T>(sd: SameDiff, build: () => T): T {
+    const [nodes, regions] = [sd.#graph.nodeCount(), sd.#graph.regionCount()];
+    try {
+      return build();
+    } catch (error) {
+      sd.#found.clear();
+      sd.#identities.length = Math.min(sd.#identities.length, nodes);
+      sd.#native?.truncate(nodes, regions);
+      throw error;
+    }
+  }
+
+  /** @internal */
+  static identityOf(sd: SameDiff, node: number): object {
+    return (sd.#identities[node] ??= {});
   }
 
   /** @internal */
@@ -155,9 +186,13 @@ export class SameDiff {
     return this.#native ?? fail('disposed', 'the graph has been disposed');
   }
 
+  #adding<T>(method: string, add: () => T): T {
+    return naming(method, () => SameDiff.building(this, add));
+  }
+
   /** An input that each run feeds. A size of null is unknown, as is a shape that is left out. */
   placeholder(name: string, type?: { dtype?: DType; shape?: ArrayType['shape'] }): SDVariable {
-    return naming('placeholder', () => {
+    return this.#adding('placeholder', () => {
       checkString(name, 'name');
       const { dtype = 'float64', shape } = checkOptions(type, ['dtype', 'shape']);
       writeFrame(typeWords(dtype, shape));
@@ -181,12 +216,12 @@ export class SameDiff {
 
   /** A copy of the value, which never changes. `dtype` converts it, as in `nd.array`. */
   constant(name: string, value: Operand, options?: { dtype?: DType }): SDVariable {
-    return naming('constant', () => this.#addValue('addConstant', name, value, options));
+    return this.#adding('constant', () => this.#addValue('addConstant', name, value, options));
   }
 
   /** A copy of the value, for `fit` to train and `assign` to replace. `dtype` converts it. */
   variable(name: string, initial: Operand, options?: { dtype?: DType }): SDVariable {
-    return naming('variable', () => this.#addValue('addVariable', name, initial, options));
+    return this.#adding('variable', () => this.#addValue('addVariable', name, initial, options));
   }
 
   /** Runs one of two branches. Each function is called now, to build one; their results match. */
@@ -197,7 +232,7 @@ export class SameDiff {
     options?: { name?: string },
   ): T extends Item ? SDVariable : Variables<T>;
   ifCond(condition: unknown, ifTrue: unknown, ifFalse: unknown, options?: unknown): unknown {
-    return naming('ifCond', () => addIf(this, condition, [ifTrue, ifFalse], options));
+    return this.#adding('ifCond', () => addIf(this, condition, [ifTrue, ifFalse], options));
   }
 
   /**
@@ -216,7 +251,7 @@ export class SameDiff {
     },
   ): Variables<T> {
     const build = () => addWhile(this, initial, [condition, body], options);
-    return naming('whileLoop', build) as Variables<T>;
+    return this.#adding('whileLoop', build) as Variables<T>;
   }
 
   get(name: ValueRef): SDVariable {
@@ -333,6 +368,7 @@ export class SameDiff {
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */
   dispose(): void {
+    if (this.#runs > 0) fail('argument', 'a graph cannot be disposed while it runs');
     collector.unregister(this);
     this.#native?.delete();
     this.#native = undefined;

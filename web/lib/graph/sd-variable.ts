@@ -15,11 +15,13 @@ const CONSTRUCTION_KEY = Symbol();
 export class SDVariable {
   readonly #graph: SameDiff;
   readonly #value: NativeValue;
+  readonly #identity: object;
 
   private constructor(key: symbol, graph: SameDiff, value: NativeValue) {
     if (key !== CONSTRUCTION_KEY) fail('argument', 'SDVariable: get one from a SameDiff');
     this.#graph = graph;
     this.#value = value;
+    this.#identity = SameDiff.identityOf(graph, value.node);
     Object.freeze(value.shape);
   }
 
@@ -30,8 +32,10 @@ export class SDVariable {
 
   /** @internal */
   static valueIn(graph: SameDiff, variable: SDVariable): NativeValue {
-    if (variable.#graph === graph) return variable.#value;
-    fail('argument', `'${variable.name}' belongs to another graph`);
+    const value = variable.#value;
+    if (variable.#graph !== graph) fail('argument', `'${value.name}' belongs to another graph`);
+    if (variable.#identity === SameDiff.identityOf(graph, value.node)) return value;
+    fail('argument', `'${value.name}' was taken back when the call that added it failed`);
   }
 
   get graph(): SameDiff {
@@ -58,7 +62,7 @@ export class SDVariable {
 
   /** A copy of the value, computed from the feeds if it needs any. */
   value(feeds: Feeds = {}, options?: RunOptions): NDArray {
-    return this.#graph.output(feeds, [this.name], options)[this.name]!;
+    return this.#graph.output<SDVariable>(feeds, [this], options)[this.name]!;
   }
 
   /** Replaces a variable's value with a copy of one of the same shape. */
@@ -67,7 +71,8 @@ export class SDVariable {
     const write = () => {
       checkOptions(extra, []);
       const handle = NDArray.handleOf(asArray(value, this.dtype));
-      checked(SameDiff.nativeOf(this.#graph).assign(this.#value.node, handle));
+      const { node } = SDVariable.valueIn(this.#graph, this);
+      checked(SameDiff.nativeOf(this.#graph).assign(node, handle));
     };
     naming('assign', () => scope(write));
     return this;

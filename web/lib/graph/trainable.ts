@@ -9,19 +9,18 @@ export type WeightFilter = (name: string, weight: ValueInfo) => boolean;
 
 /** Changes all that were chosen, or none. */
 export function makeTrainable(sd: SameDiff, which: unknown): string[] {
-  const graph = SameDiff.nativeOf(sd);
   const isFilter = typeof which === 'function';
   const chosen =
     which === undefined || isFilter
-      ? checked(graph.weights()).filter(
+      ? checked(SameDiff.nativeOf(sd).weights()).filter(
           ({ name, dtype, shape }) =>
             !isFilter || (which as WeightFilter)(name, { name, dtype, shape }),
         )
       : (isList(which) ? Array.from(which) : [which]).map((ref) => {
           const { node, output, name } = findValue(sd, ref);
-          const source = checked(graph.floatConstantBehind(node, output));
+          const source = checked(SameDiff.nativeOf(sd).floatConstantBehind(node, output));
           return source ?? refuse('the name of a float constant', name);
         });
-  for (const { node } of chosen) checked(graph.makeVariable(node));
+  for (const { node } of chosen) checked(SameDiff.nativeOf(sd).makeVariable(node));
   return [...new Set(chosen.map(({ name }) => name))];
 }

@@ -6,7 +6,7 @@ import { describe, fail, inContext, refuse } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { type Handle, native, type Parameter } from '../core/native.js';
 import { checkString, isList, toWord64 } from '../core/options.js';
-import { isTypedArray } from '../core/typed-array.js';
+import { checkAttached, isTypedArray } from '../core/typed-array.js';
 import { Generator } from '../generator.js';
 import { isRequired, type Op } from './schema.js';
 
@@ -100,6 +100,7 @@ export class Encoder {
       return;
     }
     const given = value instanceof NDArray ? value.data() : value;
+    if (isTypedArray(given)) checkAttached(given.buffer);
     const seeds = isList(given) || isTypedArray(given) ? given : [given];
     if (seeds.length > 2) refuse('at most two seeds', seeds);
     const [seed = 0, seed2 = 0] = seeds;

@@ -28,15 +28,10 @@ export function sliceByVariable({ values: [x, index], name, graph, out }: Call):
   const axis = before.includes('...')
     ? -1 - after.filter(givesAxis).length
     : before.filter(givesAxis).length;
-  const native = SameDiff.nativeOf(variable.graph);
-  const nodesBefore = native.nodeCount();
-  try {
-    return scope(() => {
+  return SameDiff.building(variable.graph, () =>
+    scope(() => {
       const whole = callByName('slice', [x, ...before, ':', ...after]);
       return callByName('take', [whole, variable, axis, { name, graph, out }]);
-    });
-  } catch (error) {
-    native.truncate(nodesBefore);
-    throw error;
-  }
+    }),
+  );
 }

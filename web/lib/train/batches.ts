@@ -41,6 +41,15 @@ const mapFeeds = (feeds: ArrayFeeds, map: (x: NDArray) => NDArray): ArrayFeeds =
 
 const EPOCH_STRIDE = 0x9e3779b97f4a7c15n;
 
+function orderOf(rows: number, epoch: number, seed: string): NDArray {
+  const rng = new Generator(BigInt.asUintN(64, BigInt(seed) + BigInt(epoch) * EPOCH_STRIDE));
+  try {
+    return permutation(rows, { rng });
+  } finally {
+    Generator.free(rng);
+  }
+}
+
 function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boolean): Batches {
   const arrays = scope(() => {
     const views = mapFeeds(feedArrays(sd, data), (x) => identity(x));
@@ -60,8 +69,7 @@ function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boole
     isOneShot: false,
     countFrom: ({ rowsDone }) => Math.ceil((rows - rowsDone) / batchSize),
     *from({ epoch, seed }) {
-      const rng = new Generator(BigInt.asUintN(64, BigInt(seed) + BigInt(epoch) * EPOCH_STRIDE));
-      const order = shuffle ? keep(permutation(rows, { rng })) : undefined;
+      const order = shuffle ? keep(orderOf(rows, epoch, seed)) : undefined;
       try {
         for (let start = 0; start < rows; start += batchSize) {
           const range = `${start}:${start + batchSize}`;

@@ -136,7 +136,10 @@ class Fit {
     for await (const batch of this.#restOfEpoch(data)) {
       await this.#pacer.pause();
       naming(`epoch ${epoch}, batch ${place.batchesDone + 1}`, () =>
-        scope(() => this.#step(batch())),
+        scope(() => {
+          const feeds = batch();
+          SameDiff.running(this.#sd, () => this.#step(feeds));
+        }),
       );
       await this.#report(epoch, place, data);
     }

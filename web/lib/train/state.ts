@@ -1,6 +1,6 @@
 // What a graph remembers of its training from one fit to the next, and in its saved form.
 import type { NDArray } from '../array/ndarray.js';
-import { keep } from '../array/ownership.js';
+import { keep, scope } from '../array/ownership.js';
 import { checkNumber, isPlainObject, type Options } from '../core/options.js';
 import type { UpdaterKind } from './methods.js';
 import * as schedules from './schedules.js';
@@ -97,9 +97,10 @@ export class TrainingState {
     this.#kind = updater?.kind;
     this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
     this.updaterState.steps = checkNumber(steps, 'steps', 'whole');
-    const kept = (name?: string) => (name === undefined ? undefined : keep(read(name)));
+    const array = (name?: string) => (name === undefined ? undefined : read(name));
     for (const { key, count, m, v } of moments) {
-      this.updaterState.moments.set(key, { count, m: kept(m), v: kept(v) });
+      const restored = scope(() => keep({ count, m: array(m), v: array(v) }));
+      this.updaterState.moments.set(key, restored);
     }
   }
 }

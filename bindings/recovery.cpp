@@ -1,0 +1,43 @@
+// When JavaScript's stack overflows inside a call, the call never returns. The package notices, and
+// puts the module in order before the next. Only the call's temporary memory is lost.
+#include <emscripten/bind.h>
+
+#include "array/interruption.h"
+#include "boundary.h"
+#include "graph/samediff.h"
+#include "kernels/interruption.h"
+
+// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming): Emscripten's own
+extern "C" uintptr_t emscripten_stack_get_current();
+extern "C" void _emscripten_stack_restore(uintptr_t pointer);
+// NOLINTEND(*-reserved-identifier,*-identifier-naming)
+
+namespace nd::bindings {
+namespace {
+
+uintptr_t open_calls_address() { return reinterpret_cast<uintptr_t>(&open_calls); }
+
+[[gnu::noinline]] void reset() {
+  kernels::reset_split();
+  reset_apply();
+  reset_run_mode();
+  SameDiff::reset_tape();
+  reset_call();
+}
+
+/// It may have no frame of its own, which would put the stack pointer back.
+void recover(uint32_t calls, uintptr_t stack_pointer) {
+  reset();
+  _emscripten_stack_restore(stack_pointer);
+  open_calls = calls;
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(recovery) {
+  emscripten::function("openCallsAddress", open_calls_address);
+  emscripten::function("stackPointer", emscripten_stack_get_current);
+  emscripten::function("recover", recover);
+}
+
+}  // namespace nd::bindings
