@@ -63,16 +63,17 @@ export function adopt(module: NativeModule, heap: Heap): void {
   atRest.stackPointer = module.stackPointer();
 }
 
-export function loaded(): Loaded {
-  if (!current) fail('not_initialized', 'the module is not loaded: call `await nd.init()` first');
-  // A call that an overflow of JavaScript's stack cut short: see bindings/recovery.cpp.
-  if (current.heap.words[current.openCalls] !== atRest.openCalls) {
-    current.module.recover(atRest.openCalls, atRest.stackPointer);
-  }
-  return current;
-}
+export const loaded = (): Loaded =>
+  current ?? fail('not_initialized', 'the module is not loaded: call `await nd.init()` first');
 
-export const native = (): NativeModule => loaded().module;
+/** Must precede any computing: it mends a call that was cut short. See bindings/recovery.cpp. */
+export function native(): NativeModule {
+  const { module, heap, openCalls } = loaded();
+  if (heap.words[openCalls] !== atRest.openCalls) {
+    module.recover(atRest.openCalls, atRest.stackPointer);
+  }
+  return module;
+}
 
 /** Runs JavaScript that the module has called, and which may call the module in turn. */
 export function calledBack<T>(body: () => T): T {

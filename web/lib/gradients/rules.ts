@@ -55,7 +55,8 @@ export function registerRule(rule: Rule): number {
 
 /** Runs a native backward pass and takes its results. What a rule threw is thrown again. */
 export function runBackward(pass: () => void): (NDArray | undefined)[] {
-  if (lastId > 0) native().setRuleRunner(runRule);
+  const module = native();
+  if (lastId > 0) module.setRuleRunner(runRule);
   return scope(() => {
     try {
       checked(pass());

@@ -183,6 +183,7 @@ export class SameDiff {
   }
 
   get #graph(): NativeGraph {
+    native();
     return this.#native ?? fail('disposed', 'the graph has been disposed');
   }
 
