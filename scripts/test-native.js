@@ -1,8 +1,20 @@
-// Runs tests/native under ASan and UBSan. Arguments go to GoogleTest.
+// Runs tests/native under ASan and UBSan, then a short seeded pass of each fuzzer.
+// Arguments go to GoogleTest, and leave out the fuzzers.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildNative } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
-import { run } from './lib/process.js';
+import { NATIVE_TARGETS, runFuzzer } from './lib/fuzzer.js';
+import { progress, run } from './lib/process.js';
 
 installDependencies();
-run(join(buildNative(), 'native_tests'), ['--gtest_brief=1', ...process.argv.slice(2)]);
+const build = buildNative();
+const flags = process.argv.slice(2);
+run(join(build, 'native_tests'), ['--gtest_brief=1', ...flags]);
+
+for (const [target, runs] of flags.length > 0 ? [] : Object.entries(NATIVE_TARGETS)) {
+  progress(`fuzzing ${target} for ${runs} runs`);
+  const corpus = join(build, 'corpus', target);
+  rmSync(corpus, { recursive: true, force: true });
+  runFuzzer({ build, target, corpus, shared: false }, ['-seed=1', `-runs=${runs}`, '-reload=0']);
+}

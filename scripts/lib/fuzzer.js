@@ -15,7 +15,13 @@ export function runFuzzer({ build, target, corpus, shared }, flags) {
   mkdirSync(corpus, { recursive: true });
   const seeding = ['tests/fuzz/write-seeds.js', target, corpus, ...(shared ? ['--shared'] : [])];
   run(process.execPath, seeding);
-  const common = ['-timeout=25', '-len_control=0', '-verbosity=0', `-artifact_prefix=${corpus}-`];
+  const common = [
+    '-timeout=25',
+    '-len_control=0',
+    '-verbosity=0',
+    '-print_funcs=0',
+    `-artifact_prefix=${corpus}-`,
+  ];
   run(join(build, 'fuzzer'), [...common, ...flags, corpus], {
     env: { ...process.env, ND4WASM_FUZZ_TARGET: target },
   });
