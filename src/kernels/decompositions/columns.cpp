@@ -23,7 +23,7 @@ void copy_vectors(const double* source, size_t source_stride, double* target, si
 
 }  // namespace
 
-Workspace::Workspace(size_t height, size_t width, Start start)
+OwnedColumns::OwnedColumns(size_t height, size_t width, Start start)
     : Columns{nullptr, height, width, height}, memory_(uint64_t{height} * width) {
   data = memory_.data();
   std::fill_n(data, height * width, 0.0);

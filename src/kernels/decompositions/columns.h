@@ -27,11 +27,11 @@ struct Columns {
 };
 
 /// Working space, which begins as zeros, or as the identity, with no gap between columns.
-class Workspace : public Columns {
+class OwnedColumns : public Columns {
  public:
   enum class Start : uint8_t { kZeros, kIdentity };
 
-  Workspace(size_t height, size_t width, Start start = Start::kZeros);
+  OwnedColumns(size_t height, size_t width, Start start = Start::kZeros);
 
  private:
   Scratch<double> memory_;

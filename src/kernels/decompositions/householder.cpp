@@ -47,16 +47,16 @@ void apply_block(Product product, Columns vectors, const double* taus, Columns c
     }
     return;
   }
-  const Workspace v(c.rows, count, Workspace::Start::kIdentity);
+  const OwnedColumns v(c.rows, count, OwnedColumns::Start::kIdentity);
   for (size_t j = 0; j < count; ++j) {
     std::copy(vectors[j] + j + 1, vectors[j] + c.rows, v[j] + j + 1);
   }
-  const Workspace t(count, count);
+  const OwnedColumns t(count, count);
   multiply(GemmMode::kAssign, strided(v).transposed(), strided(v), c.rows, t);
   make_block_factor(t, taus);
 
-  const Workspace projections(count, c.count);
-  const Workspace weights(count, c.count);
+  const OwnedColumns projections(count, c.count);
+  const OwnedColumns weights(count, c.count);
   multiply(GemmMode::kAssign, strided(v).transposed(), strided(c), c.rows, projections);
   multiply(GemmMode::kAssign, product == Product::kQ ? strided(t) : strided(t).transposed(),
            strided(projections), count, weights);

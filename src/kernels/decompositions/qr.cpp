@@ -9,7 +9,7 @@ namespace nd::kernels {
 
 Outcome factor_qr(const double* a, size_t m, size_t n, size_t inner, double* q, double* r) {
   if (!std::isfinite(largest_magnitude(a, m * n))) return Outcome::kNotFinite;
-  const Workspace factors(m, n);
+  const OwnedColumns factors(m, n);
   read_matrix(a, factors);
   // Q does not depend on the scales of the columns, so each gets its own.
   const Scratch<int> exponents(n);
@@ -17,7 +17,7 @@ Outcome factor_qr(const double* a, size_t m, size_t n, size_t inner, double* q, 
   const Scratch<double> taus(std::min(m, n));
   const Reflectors reflectors = triangularize(factors, taus.data());
 
-  const Workspace orthogonal(m, inner, Workspace::Start::kIdentity);
+  const OwnedColumns orthogonal(m, inner, OwnedColumns::Start::kIdentity);
   reflectors.apply_to_identity(orthogonal);
   write_matrix(orthogonal, q);
 

@@ -22,8 +22,8 @@ namespace {
 /// identity on entry, or have no rows.
 bool factor_directly(Columns a, Columns u, double* s, Columns v) {
   const size_t n = a.count;
-  const Workspace row_vectors(n - 1, n - 1);
-  const Workspace vectors(n, 3);
+  const OwnedColumns row_vectors(n - 1, n - 1);
+  const OwnedColumns vectors(n, 3);
   double* const column_taus = vectors[0];
   double* const row_taus = vectors[1];
   double* const above = vectors[2];
@@ -70,7 +70,7 @@ bool factor_tall(Columns a, Columns u, double* s, Columns v) {
   // QR runs on matrix products and has half the work, so it takes the extra rows away first.
   const Scratch<double> taus(n);
   const Reflectors q = triangularize(a, taus.data());
-  const Workspace r(n, n);
+  const OwnedColumns r(n, n);
   copy_upper_triangle(a, r);
   if (!factor_directly(r, u.corner(v.rows, n), s, v)) return false;
   if (v.rows == 0) return true;
@@ -90,12 +90,12 @@ Outcome factor_svd(const double* a, size_t m, size_t n, bool full, double* u, do
   const bool is_wide = m < n;
   const size_t rows = std::max(m, n);
   const size_t k = std::min(m, n);
-  const Workspace tall(rows, k);
+  const OwnedColumns tall(rows, k);
   read_matrix(a, tall, is_wide);
   const int exponent = normalize(tall.data, m * n);
 
-  const Workspace left(u ? rows : 0, full ? rows : k, Workspace::Start::kIdentity);
-  const Workspace right(u ? k : 0, k, Workspace::Start::kIdentity);
+  const OwnedColumns left(u ? rows : 0, full ? rows : k, OwnedColumns::Start::kIdentity);
+  const OwnedColumns right(u ? k : 0, k, OwnedColumns::Start::kIdentity);
   if (k > 0 && !factor_tall(tall, left, s, right)) return Outcome::kNoConvergence;
   scale_by_power_of_two(exponent, s, k);
   write_matrix(is_wide ? right : left, u);

@@ -29,13 +29,13 @@ namespace {
 }  // namespace
 
 Outcome factor_symmetric(const double* a, size_t n, bool lower, double* w, double* v) {
-  const Workspace matrix(n, n);
+  const OwnedColumns matrix(n, n);
   read_matrix(a, matrix, !lower);
   for (size_t j = 0; j < n; ++j) std::fill_n(matrix[j], j, 0.0);
   if (!std::isfinite(largest_magnitude(matrix.data, n * n))) return Outcome::kNotFinite;
   const int exponent = normalize(matrix.data, n * n);
 
-  const Workspace vectors(n, 3);
+  const OwnedColumns vectors(n, 3);
   double* const taus = vectors[0];
   double* const beside = vectors[1];
   for (size_t j = 0; j + 1 < n; ++j) {
@@ -46,7 +46,7 @@ Outcome factor_symmetric(const double* a, size_t n, bool lower, double* w, doubl
   }
   for (size_t j = 0; j < n; ++j) w[j] = matrix(j, j);
 
-  const Workspace eigenvectors(v ? n : 0, n);
+  const OwnedColumns eigenvectors(v ? n : 0, n);
   if (!diagonalize_tridiagonal(w, beside, n, eigenvectors)) return Outcome::kNoConvergence;
   scale_by_power_of_two(exponent, w, n);
   if (v) Reflectors{matrix.corner(n, n - 1).from(1, 0), taus}.apply(eigenvectors.from(1, 0));
