@@ -20,7 +20,7 @@ void restore_zeros(const Key* source, Key* zeros, size_t count) {
 }
 
 template <class Key>
-void sort_rows_as(Rows rows, Order order, Key* keys) {
+void sort_rows_as(SortedRows rows, Order order, Key* keys) {
   const Scratch<Key> spare(rows.length);
   Key zero_key = 0;
   encode_keys(rows.dtype, order, &zero_key, 1, &zero_key);
@@ -40,7 +40,7 @@ void sort_rows_as(Rows rows, Order order, Key* keys) {
 template <class Key>
 class Selector {
  public:
-  Selector(Rows rows, Order order, size_t k)
+  Selector(SortedRows rows, Order order, size_t k)
       : rows_(rows),
         order_(order),
         k_(k),
@@ -87,7 +87,7 @@ class Selector {
     held_ = k_;
   }
 
-  Rows rows_;
+  SortedRows rows_;
   Order order_;
   size_t k_;
   size_t room_;
@@ -98,12 +98,12 @@ class Selector {
 
 }  // namespace
 
-void sort_rows(Rows rows, Order order, void* out) {
+void sort_rows(SortedRows rows, Order order, void* out) {
   by_key_type(rows.dtype,
               [&]<class Key>(Key) { sort_rows_as(rows, order, static_cast<Key*>(out)); });
 }
 
-void first_indices(Rows rows, Order order, size_t k, int32_t* out) {
+void first_indices(SortedRows rows, Order order, size_t k, int32_t* out) {
   by_key_type(rows.dtype, [&]<class Key>(Key) {
     Selector<Key> selector(rows, order, k);
     for (size_t row = 0; row < rows.count; ++row) selector.select(row, out + row * k);

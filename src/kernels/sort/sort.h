@@ -5,7 +5,7 @@
 namespace nd::kernels {
 
 /// Contiguous, non-empty rows of a keyed dtype.
-struct Rows {
+struct SortedRows {
   const std::byte* row(size_t i) const { return data + i * length * size_of(dtype); }
 
   const std::byte* data;
@@ -15,9 +15,9 @@ struct Rows {
 };
 
 /// Sorts each row stably.
-void sort_rows(Rows rows, Order order, void* out);
+void sort_rows(SortedRows rows, Order order, void* out);
 
 /// For each row, the indices of the first k elements of its stable sort, in that order.
-void first_indices(Rows rows, Order order, size_t k, int32_t* out);
+void first_indices(SortedRows rows, Order order, size_t k, int32_t* out);
 
 }  // namespace nd::kernels

@@ -33,7 +33,7 @@ NDArray swap_with_last(const NDArray& x, int64_t axis) {
 
 NDArray keyed(const NDArray& x) { return packed(x, kernels::keyed_dtype(x.dtype())); }
 
-kernels::Rows rows_of(const NDArray& x) {
+kernels::SortedRows rows_of(const NDArray& x) {
   return {x.data(), x.dtype(), static_cast<size_t>(x.size() / x.dim(-1)),
           static_cast<size_t>(x.dim(-1))};
 }
