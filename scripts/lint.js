@@ -72,6 +72,6 @@ if (!fix) {
 
 if (!fix && !process.argv.includes('--no-tidy')) {
   progress('clang-tidy');
-  tidy(filesUnder(['src', 'tests/native'], /\.cpp$/), ['-p', configureForTidy()]);
+  tidy(filesUnder(['src', 'tests/native', 'tests/fuzz'], /\.cpp$/), ['-p', configureForTidy()]);
   tidy(filesUnder(['bindings'], /\.cpp$/), ['--', ...bindingFlags()]);
 }

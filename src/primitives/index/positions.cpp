@@ -78,7 +78,7 @@ Selection select_slices(const Shape& shape, const NDArray& indices, int64_t axis
 
 Selection select_along_axis(const Shape& shape, const NDArray& indices, int64_t axis) {
   const size_t ndim = shape.size();
-  const Selection along = select_slices(shape, indices, axis);
+  Selection along = select_slices(shape, indices, axis);
   bool matches = indices.ndim() == ndim;
   for (size_t i = 0; matches && i < ndim; ++i) {
     const int64_t size = indices.shape()[i];

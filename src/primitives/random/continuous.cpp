@@ -53,7 +53,7 @@ void fill(const kernels::StreamState& state, Family family, const NDArray& locat
 NDArray location_scale_gradient(const Backward& b) {
   const auto family = static_cast<Family>(b.saved()[0]);
   const bool is_log = family == Family::kLogNormal;
-  const NDArray grad = is_log ? b.grad() * b.output() : b.grad();
+  NDArray grad = is_log ? b.grad() * b.output() : b.grad();
   if (b.index() == 0 && family != Family::kUniform) return grad;
   const NDArray standard = NDArray::empty(b.output().dtype(), b.output().shape());
   if (standard.size() == 0) return {};
