@@ -92,7 +92,8 @@ export function execTarget() {
         );
       });
       const [key, first] = given[0] ?? [];
-      if (!(first instanceof nd.NDArray)) return;
+      // A huge broadcast view costs nothing, but its sum takes long.
+      if (!(first instanceof nd.NDArray) || results[0]?.size > 1e6) return;
       const total = (x) => nd.sum(nd.exec(name, { attrs: { ...attrs, [key]: x } })[0] ?? 0);
       attempt(() => nd.grad(total)(first));
     });

@@ -1,11 +1,11 @@
 // For each format, a function that prepares its seeds and returns the function that plays a round.
 import { readFileSync } from 'node:fs';
-import { crc32 } from 'node:zlib';
 import { zipSync } from 'fflate';
 import * as nd from '../support/nd.js';
 import { Chance } from '../support/random-arrays.js';
 import { integer, mutateBytes, mutateJson, mutateMessage } from './mutations.js';
 import { attempt, attemptAsync } from './outcome.js';
+import { openSavedGraph, sealSavedGraph } from './saved-graph.js';
 import { modelSeeds, savedModelSeeds, unpackSavedModel } from './seeds.js';
 
 const LOOPS = { maxIterations: 12 };
@@ -62,22 +62,13 @@ function savedModels() {
   };
 }
 
-/** The checksums are made afresh, so that the change reaches the loader. */
 function mutateSavedGraph(file, donorFile, chance) {
-  const [{ header, graph, data }, donor] = [file, donorFile].map((bytes) => {
-    const end = 8 + bytes.readUInt32LE(0);
-    const header = JSON.parse(bytes.subarray(8, end));
-    const graph = JSON.parse(header.__metadata__['nd4wasm.graph']);
-    return { header, graph, data: bytes.subarray(end) };
-  });
+  const [parts, donor] = [file, donorFile].map(openSavedGraph);
   const mutatesHeader = chance.next() < 0.1;
-  if (!mutatesHeader) repeatedly(chance, null, () => mutateJson(graph, donor.graph, chance));
-  const text = JSON.stringify(graph);
-  Object.assign(header.__metadata__, { 'nd4wasm.graph': text, 'nd4wasm.crc32': `${crc32(text)}` });
-  if (mutatesHeader) mutateJson(header, donor.header, chance);
-  const json = Buffer.from(JSON.stringify(header));
-  const result = Buffer.concat([Buffer.alloc(8), json, data]);
-  result.writeUInt32LE(json.length);
+  if (!mutatesHeader) repeatedly(chance, null, () => mutateJson(parts.graph, donor.graph, chance));
+  const result = sealSavedGraph(parts, (header) => {
+    if (mutatesHeader) mutateJson(header, donor.header, chance);
+  });
   return chance.next() < 0.05 ? mutateBytes(result, chance) : result;
 }
 

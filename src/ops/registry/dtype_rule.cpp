@@ -57,7 +57,7 @@ std::optional<DType> try_alternative(std::string_view rule, const Arguments& arg
     rule = rule.substr(open + 1, rule.size() - open - 2);
   } else if (const size_t i = parameter_named(rule, arguments);
              arguments.schema().parameters[i].type == ParameterType::kDType) {
-    return arguments.get<std::optional<DType>>(i);
+    return last ? arguments.dtype(i) : arguments.get<std::optional<DType>>(i);
   }
   const Arrays arrays = arrays_named(rule, arguments);
   if (!last && std::ranges::all_of(arrays, is_float_number)) return std::nullopt;

@@ -3,10 +3,16 @@ import { upload } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { checkDType, codeOf } from '../core/dtype.js';
-import { fail, NdError, reasonOf } from '../core/error.js';
+import { describe, fail, NdError, reasonOf } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
-import { checked, native, type NativeGraph, type Parameter } from '../core/native.js';
-import { toWord64 } from '../core/options.js';
+import {
+  checked,
+  type EdgePair,
+  native,
+  type NativeGraph,
+  type Parameter,
+} from '../core/native.js';
+import { isList, toWord64 } from '../core/options.js';
 import { checksumOf } from '../files/checksum.js';
 import { inspect } from '../files/model.js';
 import { corrupted, isOtherKind, readSafetensors, type Tensor } from '../files/safetensors.js';
@@ -25,10 +31,21 @@ import {
 
 type ReadTensor = (name: string) => NDArray;
 
+/** The module trusts the lengths in its frame, and Embind the types of its arguments. */
+function checkPairs(pairs: unknown): EdgePair[] {
+  const isIndex = (n: unknown) => typeof n === 'number' && n === n >>> 0;
+  const isPair = (pair: unknown) => isList(pair) && pair.length === 2 && pair.every(isIndex);
+  if (isList(pairs) && pairs.every(isPair)) return pairs as EdgePair[];
+  corrupted(`expected pairs of indices, got ${describe(pairs)}`);
+}
+
+const checkName = (name: unknown): string =>
+  typeof name === 'string' ? name : corrupted(`expected a name, got ${describe(name)}`);
+
 function argumentWords({ name, type }: Parameter, argument: SavedArgument | undefined): number[] {
   if (!argument) return [Tag.absent];
   if ('edges' in argument) {
-    const { edges } = argument;
+    const edges = checkPairs(argument.edges);
     if (type !== 'arrays' && edges.length !== 1) corrupted(`${name} has ${edges.length} inputs`);
     return edges.length > 0 ? [Tag.edges, edges.length, ...edges.flat()] : [Tag.arrays, 0];
   }
@@ -48,7 +65,7 @@ function argumentWords({ name, type }: Parameter, argument: SavedArgument | unde
 }
 
 function addOp(graph: NativeGraph, node: SavedNode & { kind: 'op' }): void {
-  const { index, parameters } = opNamed(node.op);
+  const { index, parameters } = opNamed(checkName(node.op));
   const unknown = Object.keys(node.arguments).find(
     (key) => !parameters.some((p) => p.name === key),
   );
@@ -68,6 +85,7 @@ function addOp(graph: NativeGraph, node: SavedNode & { kind: 'op' }): void {
 
 function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown {
   const { name, kind } = node;
+  checkName(name);
   switch (kind) {
     case 'placeholder':
       writeFrame(typeWords(node.dtype, node.shape));
@@ -84,18 +102,18 @@ function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown
     case 'op':
       return addOp(graph, node);
     case 'unsupported':
-      writeEdges(node.inputs);
-      return graph.addUnsupported(name, node.op);
+      writeEdges(checkPairs(node.inputs));
+      return graph.addUnsupported(name, checkName(node.op));
     case 'forward':
     case 'merge':
-      writeEdges(node.inputs, node.after);
+      writeEdges(checkPairs(node.inputs), checkPairs(node.after));
       return graph.addJoint(name, kind === 'merge');
     case 'if':
-      writeEdges(node.inputs);
-      return graph.addIf(name, ...node.regions);
+      writeEdges(checkPairs(node.inputs));
+      return graph.addIf(name, ...checkPairs([node.regions])[0]!);
     case 'while':
-      writeEdges(node.inputs);
-      return graph.addWhile(name, ...node.regions, Number(node.maxIterations));
+      writeEdges(checkPairs(node.inputs));
+      return graph.addWhile(name, ...checkPairs([node.regions])[0]!, Number(node.maxIterations));
     default:
       fail('unsupported', `node '${name as string}' needs a newer nd4wasm`);
   }
@@ -109,7 +127,7 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: Read
     if (coming?.first === next && coming.parent === current) {
       current = begun = checked(graph.beginRegion());
     } else if (open?.end === next) {
-      writeEdges(open.results);
+      writeEdges(checkPairs(open.results));
       checked(graph.endRegion());
       current = open.parent;
     } else if (next++ < nodes.length) checked(addNode(graph, nodes[next - 1]!, read));
@@ -156,13 +174,13 @@ export function loadGraph(file: Uint8Array): SameDiff {
     graph.setLenient(true);
     addNodes(graph, saved, read);
     graph.setLenient(false);
-    writeEdges(saved.declared?.outputs ?? []);
+    writeEdges(checkPairs(saved.declared?.outputs ?? []));
     checked(graph.declare(saved.declared?.nodeCount ?? 0));
     SameDiff.trainingOf(sd).restore(saved.training, read);
     return sd;
   } catch (error) {
     sd.dispose();
-    if (error instanceof NdError) throw error;
+    if (error instanceof NdError || error instanceof WebAssembly.RuntimeError) throw error;
     corrupted(`its description is not of a graph (${reasonOf(error)})`);
   }
 }
