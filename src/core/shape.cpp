@@ -78,9 +78,9 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
 
 Dims contiguous_strides(const Shape& shape) {
   Dims strides = shape;
-  int64_t stride = 1;
+  uint64_t stride = 1;  // an empty shape that has not been checked yet may overflow it
   for (size_t i = shape.size(); i-- > 0;) {
-    strides[i] = stride;
+    strides[i] = static_cast<int64_t>(stride);
     if (shape[i] > 0) stride *= shape[i];
   }
   return strides;

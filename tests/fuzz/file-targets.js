@@ -66,6 +66,10 @@ function mutateSavedGraph(file, donorFile, chance) {
   const [parts, donor] = [file, donorFile].map(openSavedGraph);
   const mutatesHeader = chance.next() < 0.1;
   if (!mutatesHeader) repeatedly(chance, null, () => mutateJson(parts.graph, donor.graph, chance));
+  // A loop that no longer ends would take seconds to reach its limit.
+  for (const node of [parts.graph.nodes].flat()) {
+    if (node?.maxIterations > LOOPS.maxIterations) Object.assign(node, LOOPS);
+  }
   const result = sealSavedGraph(parts, (header) => {
     if (mutatesHeader) mutateJson(header, donor.header, chance);
   });

@@ -209,6 +209,13 @@ INSTANTIATE_TEST_SUITE_P(Registry, EveryOp, testing::ValuesIn(op_names()), [](co
   return name;
 });
 
+TEST(Registry, DoesNotOverflowTheStridesOfAnEmptyShape) {
+  const Value values[] = {NDArray::empty(DType::kInt32, {0}), Dims{int64_t{1} << 62, 0, 6}};
+  Arrays results;
+  run_op(find_op("tf.UnravelIndex"), values, results);
+  EXPECT_EQ(describe(results[0]), "int32 [3, 0]");
+}
+
 TEST(Registry, GivesEachNameToOneOp) {
   for (const RegisteredOp& op : all_ops()) {
     EXPECT_EQ(&find_op(op.name()), &op) << op.name();
