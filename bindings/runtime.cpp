@@ -5,6 +5,7 @@
 #include "array/deferral.h"
 #include "kernels/parallel.h"
 #include "kernels/variant.h"
+#include "primitives/deferred/weights.h"
 
 // clang-format off
 EM_JS(void, fill_randomly, (void* target, size_t count), {
@@ -25,6 +26,7 @@ namespace {
 uintptr_t serve_index() { return reinterpret_cast<uintptr_t>(&kernels::serve); }
 uintptr_t abandon_index() { return reinterpret_cast<uintptr_t>(&kernels::abandon_task); }
 
+void set_max_memory(double bytes) { CacheRoom::max_memory = static_cast<uint64_t>(bytes); }
 void defer_from(uint32_t size) { Deferral::least_size = size; }
 
 }  // namespace
@@ -34,6 +36,7 @@ EMSCRIPTEN_BINDINGS(runtime) {
   emscripten::function("reserveThreads", kernels::reserve_threads);
   emscripten::function("serveIndex", serve_index);
   emscripten::function("abandonIndex", abandon_index);
+  emscripten::function("setMaxMemory", set_max_memory);
   emscripten::function("deferFrom", defer_from);
 }
 

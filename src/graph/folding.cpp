@@ -60,8 +60,14 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) {
   }
   std::ranges::for_each(plan.fetched_slots, list);
 
-  std::vector<Edge> missing = read;
-  std::erase_if(missing, [&](Edge edge) { return values_.contains(edge.key()); });
+  std::vector<Edge> missing;
+  for (Edge edge : read) {
+    if (values_.contains(edge.key())) continue;
+    // A constant that is only passed on takes no more room.
+    const bool is_free = graph.nodes()[graph.source_of(edge).node].kind == Node::Kind::kConstant;
+    const double bytes = is_free ? 0 : bytes_of(graph.value_at(edge));
+    if (bytes < 0x1p32 && room_.claim(static_cast<uint64_t>(bytes))) missing.push_back(edge);
+  }
   const Arrays results = execute(graph, Plan(graph, {}, missing), {});
   for (size_t i = 0; i < results.size(); ++i) {
     const NDArray& x = results[i];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/plan.h"
+#include "primitives/deferred/weights.h"
 
 namespace nd {
 
@@ -12,7 +13,13 @@ class FoldedConstants {
 
   const NDArray& at(Edge edge) const { return values_.at(edge.key()); }
 
+  void clear() {
+    values_.clear();
+    room_.release();
+  }
+
  private:
+  CacheRoom room_;
   std::unordered_map<uint64_t, NDArray> values_;
 };
 

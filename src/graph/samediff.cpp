@@ -65,7 +65,7 @@ Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fe
   return unshared(checked_results(graph_, plans.plain, std::move(values)));
 }
 
-Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
+Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) try {
   if (!plans.folded) {
     std::vector<Edge> fed = plans.plain.feeds;
     for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
@@ -76,10 +76,24 @@ Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
   }
   const Deferral deferral(true);
   Arrays results = execute(graph_, *plans.folded, std::move(feeds));
-  for (const NDArray& x : results) {
-    if (x) x.data();
+  for (size_t i = 0; i < results.size(); ++i) {
+    try {
+      if (results[i]) results[i].data();
+    } catch (...) {
+      rethrow_in(in_node(graph_.nodes()[plans.plain.fetches[i].node].name));
+    }
   }
   return results;
+} catch (...) {
+  // Memory may have run out, and the caller cannot free these.
+  constants_.clear();
+  for (Plans& cached : plans_) cached.folded.reset();
+  for (const Node& node : graph_.nodes()) {
+    const bool holds_data =
+        node.kind == Node::Kind::kConstant || node.kind == Node::Kind::kVariable;
+    if (holds_data) forget_arrangements(node.outputs[0]);
+  }
+  throw;
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -116,7 +130,7 @@ void SameDiff::truncate(size_t nodes, size_t regions) {
 
 void SameDiff::forget_plans() {
   plans_.clear();
-  constants_ = {};
+  constants_.clear();
   planned_count_ = 0;
 }
 

@@ -5,6 +5,7 @@ import * as nd from '../support/nd.js';
 import { assertSameUpToRounding, describeOptimized } from '../support/optimized-case.js';
 import { fixturesOf } from '../support/graph-case.js';
 import { Chance } from '../support/random-arrays.js';
+import { runFresh } from '../support/subprocess.js';
 
 const rng = new nd.Generator(8);
 const normal = (shape, dtype = 'float32') => nd.random.normal(shape, 0, 1, { rng, dtype });
@@ -109,6 +110,52 @@ describe('an optimised run', () => {
     const x = nd.zeros([12, 8]);
     [NaN, Infinity, -Infinity].forEach((value, row) => x.slice(row, 0).assign(value));
     assertClose(sd.output({ x }, ['y']).y.slice(':4', 0), [NaN, 0, 6, 1], {});
+  });
+
+  it('rounds the steps after a product as they would round apart', () => {
+    const full = (value) => nd.full([8], value, 'float32');
+    for (const [value, steps] of [
+      [41, (y) => nd.floor(y.divide(41))],
+      [1000, (y) => nd.nn.batchNorm(y, full(1), full(0.01), full(1000), full(0))],
+      [2.7, (y) => y.add(12582912).subtract(12582912)],
+      [2.7, (y) => y.add(0.1).add(1e4).subtract(0.3).multiply(7).add(0.1).add(5)],
+      [1e30, (y) => y.multiply(1e-25).multiply(1e-25)],
+      [3e38, (y) => y.subtract(1e38).multiply(1.5)],
+      [0, (y) => y.multiply(-1)],
+      [0, (y) => y.multiply(Infinity)],
+      [0, (y) => nd.nn.relu(y.multiply(-1))],
+      [0, (y) => nd.maximum(y.multiply(-1), -0)],
+      [0, (y) => nd.minimum(y, -0)],
+    ]) {
+      const sd = new nd.SameDiff();
+      const x = sd.placeholder('x', { dtype: 'float32' });
+      const y = steps(nd.matmul(x, nd.eye(8, 8, 0, 'float32')));
+      const feeds = { x: nd.full([8, 8], value, 'float32') };
+      const run = (optimize) => sd.output(feeds, [y], { optimize })[y.name].toArray();
+      assert.deepEqual(run(true), run(false), String(steps));
+    }
+  });
+
+  it('fits in the memory that a plain one needs, and names the node that does not', () => {
+    const output = runFresh(`
+      await nd.init({ maxMemory: 64 << 20 });
+      const ones = nd.ones([1024, 1024], 'float32');
+      for (const [count, step] of [
+        [9, (sd, y, i) => y.matmul(sd.constant('w' + i, ones)).divide(1024)],
+        [20, (sd, y, i) => y.add((i ? sd.get('c') : sd.constant('c', ones)).multiply(i)).max()],
+      ]) {
+        const sd = new nd.SameDiff();
+        let y = sd.placeholder('x', { dtype: 'float32' });
+        for (let i = 0; i < count; i++) y = step(sd, y, i);
+        const x = count === 9 ? ones.slice(':8') : 1;
+        console.log(sd.output({ x }, [y])[y.name].max().item());
+        sd.dispose();
+      }
+      const sd = new nd.SameDiff();
+      const x = sd.placeholder('x');
+      nd.add(x.reshape([-1, 1]), x, { name: 'big' });
+      assert.throws(() => sd.output({ x: nd.ones([8192]) }), /node 'big': out of memory/);`);
+    assert.equal(output, '1\n191');
   });
 
   it('is differentiable inside grad', () => {

@@ -44,10 +44,8 @@ template <size_t kWidth, size_t kVectors, class T>
       for (size_t v = 0; v < kVectors; ++v) {
         const size_t j = channel + v * kWidth;
         T* const place = out.c + i * out.c_stride + j;
-        store_lanes(place, out.adds
-                               ? load_lanes<kWidth>(place) + sums[i][v]
-                               : out.finish.of(sums[i][v], load_lanes<kWidth>(out.finish.scale + j),
-                                               load_lanes<kWidth>(out.finish.shift + j)));
+        store_lanes(place, out.adds ? load_lanes<kWidth>(place) + sums[i][v]
+                                    : out.finish.of(sums[i][v], j));
       }
     }
   }

@@ -24,7 +24,7 @@ struct IndexedMatrix {
   IndexedMatrix transposed() const { return {data, columns, rows}; }
 };
 
-/// Where a product goes: into `c`, or added to it, and then finished if there is a scale.
+/// Where a product goes: into `c`, or added to it, and then finished if there is a bias.
 template <class T>
 struct Destination {
   T* c;
@@ -34,12 +34,12 @@ struct Destination {
 
   Destination from(size_t row, size_t column) const {
     return {c + row * c_stride + column, c_stride, adds,
-            finish.scale ? finish.from(column) : finish};
+            finish.bias ? finish.from(column) : finish};
   }
   void put(size_t row, size_t column, T product) const {
     T& place = c[row * c_stride + column];
     if (adds) product += place;
-    place = finish.scale ? finish.of(product, column) : product;
+    place = finish.bias ? finish.of(product, column) : product;
   }
 };
 

@@ -39,8 +39,7 @@ template <class T>
       continue;
     }
     tile.write(out.adds ? GemmMode::kAdd : GemmMode::kAssign,
-               out.finish.scale ? &out.finish : nullptr, out.c + first * out.c_stride,
-               out.c_stride);
+               out.finish.bias ? &out.finish : nullptr, out.c + first * out.c_stride, out.c_stride);
   }
 }
 

@@ -37,10 +37,12 @@ class Tile {
     }
     if (finish) {
       const Finish<T> rule = *finish;
-      for_each([&](Batch<T>& sum, size_t, size_t j) {
-        sum = as_batch<T>(rule.of(as_vector(sum), as_vector(load(rule.scale + j)),
-                                  as_vector(load(rule.shift + j))));
-      });
+      const auto finish_all = [&](bool has_all_rows) __attribute__((always_inline)) {
+        for_each([&](Batch<T>& sum, size_t, size_t j) {
+          sum = as_batch<T>(rule.of(as_vector(sum), j, has_all_rows));
+        });
+      };
+      rule.stride != 0 ? finish_all(true) : finish_all(false);
     }
     for_each([&](Batch<T>& sum, size_t i, size_t j) { store(c + i * c_stride + j, sum); });
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "kernels/linalg/gemm.h"
 
 // Products as a network's layers have them: by weights that stay, and with a bias, batch norm and
@@ -14,28 +16,42 @@ struct Weights {
   const T* packed = nullptr;
 };
 
-/// Each sum becomes sum · scale + shift, by its column, held between low and high. NaN stays.
+/// Each sum becomes (sum + bias + centring) · scale + shift, by its column and rounded at each
+/// step, held between low and high. NaN stays.
 template <class T>
 struct Finish {
-  /// Both may be read this far past the last column.
+  /// Each row may be read this far past the last column.
   static constexpr size_t kPadding = 8;
 
-  const T* scale;
-  const T* shift;
+  /// The first of those four rows.
+  const T* bias;
+  /// From one row to the next, or 0 if there is only the bias.
+  size_t stride;
   T low;
   T high;
 
-  Finish from(size_t column) const { return {scale + column, shift + column, low, high}; }
+  Finish from(size_t column) const { return {bias + column, stride, low, high}; }
+
   /// X is T or a vector of it.
   template <class X>
-  [[gnu::always_inline]] X of(X sum, X times, X plus) const {
+  [[gnu::always_inline]] X of(X sum, size_t column, bool has_all_rows) const {
+    const auto row = [&](size_t i) {
+      X values;
+      std::memcpy(&values, bias + i * stride + column, sizeof(X));
+      return values;
+    };
     const X least = low - X{};
     const X most = high - X{};
-    X value = sum * times + plus;
+    X value = sum + row(0);
+    if (has_all_rows) value = (value + row(1)) * row(2) + row(3);
     value = value < least ? least : value;
     return most < value ? most : value;
   }
-  T of(T sum, size_t column) const { return of(sum, scale[column], shift[column]); }
+
+  template <class X>
+  [[gnu::always_inline]] X of(X sum, size_t column) const {
+    return of(sum, column, stride != 0);
+  }
 };
 
 /// Whether a product of m×k by k×n has any use for packed weights.

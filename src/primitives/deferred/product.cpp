@@ -3,7 +3,7 @@
 #include "array/elements.h"
 #include "kernels/elementwise/arithmetic.h"
 #include "kernels/nn/pointwise.h"
-#include "kernels/value_range.h"
+#include "primitives/convert.h"
 
 namespace nd {
 namespace {
@@ -12,8 +12,9 @@ bool is(const Step& step, const kernels::Loops& loops) {
   return step.loop.loop == loops[step.dtype];
 }
 
-NDArray row_of(const NDArray& rows, int64_t row, size_t length) {
-  return rows.view({static_cast<int64_t>(length)}, {1}, row * rows.dim(1));
+void apply_in_place(const kernels::Loops& loops, const NDArray& row, const void* second = nullptr) {
+  const void* const sources[] = {row.data(), second};
+  loops[row.dtype()](sources, row.data(), row.size());
 }
 
 }  // namespace
@@ -24,15 +25,26 @@ NDArray defer_product(std::unique_ptr<Product> product, ArraySpan inputs) {
 }
 
 Epilogue::Epilogue(DType dtype, int64_t channels, const NDArray& bias)
-    : channels_(channels), typed_(NDArray::empty(dtype, {2, static_cast<int64_t>(stride())})) {
-  write_elements(scalar(1, dtype), row_of(typed_, 0, stride()));
+    : channels_(channels), rows_(NDArray::empty(dtype, {kRows, static_cast<int64_t>(stride())})) {
   // Adding -0 changes nothing, not even -0.
-  write_elements(scalar(-0.0, dtype), row_of(typed_, 1, stride()));
-  if (bias) write_elements(bias, row_of(typed_, 1, channels_));
+  write_elements(scalar(-0.0, dtype), rows_);
+  write_elements(scalar(1, dtype), row(kScale));
+  if (bias) set_row(kBias, bias);
+}
+
+NDArray Epilogue::row(int64_t index) const {
+  return rows_.view({static_cast<int64_t>(channels_)}, {1}, index * rows_.dim(1));
+}
+
+void Epilogue::set_row(int64_t index, const NDArray& values) {
+  const NDArray target = row(index);
+  write_elements(values.view(target.shape(), {values.size() == 1 ? 0 : values.strides().back()}),
+                 target);
+  used_rows_ = static_cast<int>(index) + 1;
 }
 
 bool Epilogue::absorb(const Step& step, const Buffer* source) {
-  if (step.dtype != typed_.dtype() || !step.loop.loop) return false;
+  if (step.dtype != rows_.dtype() || !step.loop.loop) return false;
   size_t main = 0;
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const NDArray& x = step.inputs[i];
@@ -57,42 +69,30 @@ bool Epilogue::bound(const Step& step, size_t main) {
   if (!clips && !raises && !lowers && !is(step, kernels::kRelu)) return false;
   const double low = clips || raises ? limit(1 - main) : lowers ? -INFINITY : 0;
   const double high = clips ? limit(2) : lowers ? limit(1 - main) : INFINITY;
-  if (std::isnan(low) || std::isnan(high)) return false;
+  // The steps rank -0 below 0, where the kernel leaves a tie alone.
+  if (std::isnan(low) || std::isnan(high) || high == 0 || (low == 0 && std::signbit(low)))
+    return false;
+  if (low == 0) {
+    const NDArray zeros = filled({static_cast<int64_t>(channels_)}, 0, step.dtype);
+    for (const Row last : {kBias, kShift}) apply_in_place(kernels::kAdd, row(last), zeros.data());
+  }
   for (double* old : {&low_, &high_}) *old = std::min(std::max(*old, low), high);
   return true;
 }
 
-/// The step is linear, so it acts on the shifts as it would on the sums, and its slope on the
-/// scales.
 bool Epilogue::combine(const Step& step, size_t main) {
-  const bool has_offset = is(step, kernels::kScaleAndOffset);
-  const bool divides = is(step, kernels::kDivide);
-  const bool scales = has_offset || divides || is(step, kernels::kMultiply);
-  const bool shifts = is(step, kernels::kAdd) || is(step, kernels::kSubtract);
-  const bool commutes = is(step, kernels::kAdd) || is(step, kernels::kMultiply);
-  if ((!scales && !shifts) || (main != 0 && !commutes)) return false;
-
-  const NDArray next = copy_elements(typed_);
-  const auto update = [&](kernels::Loop loop, const NDArray& row, size_t arity) {
-    NDArray operands[kernels::kMaxLoopInputs];
-    const void* sources[kernels::kMaxLoopInputs];
-    for (size_t i = 0; i < arity; ++i) {
-      const NDArray& x = step.inputs[i];
-      operands[i] =
-          i == main ? row : packed(x.view(row.shape(), {x.size() == 1 ? 0 : x.strides().back()}));
-      sources[i] = operands[i].data();
-    }
-    loop(sources, row.data(), channels_);
-  };
-  if (scales) {
-    update((divides ? kernels::kDivide : kernels::kMultiply)[step.dtype],
-           row_of(next, 0, channels_), 2);
+  const bool has_offset = main == 0 && is(step, kernels::kScaleAndOffset);
+  const bool subtracts = main == 0 && is(step, kernels::kSubtract);
+  if (has_offset || is(step, kernels::kMultiply)) {
+    if (used_rows_ > kScale) return false;
+    set_row(kScale, step.inputs[1 - main]);
+    if (has_offset) set_row(kShift, step.inputs[2]);
+    return true;
   }
-  update(step.loop.loop, row_of(next, 1, channels_), step.inputs.size());
-  // Infinities would meet in another order than the steps have them.
-  const kernels::ValueRange range = kernels::value_range(next.strided());
-  if (range.has_nan || std::isinf(range.lowest) || std::isinf(range.highest)) return false;
-  typed_ = next;
+  if ((!subtracts && !is(step, kernels::kAdd)) || used_rows_ == kRows) return false;
+  const int index = used_rows_ == kScale ? kShift : used_rows_;
+  set_row(index, step.inputs[1 - main]);
+  if (subtracts) apply_in_place(kernels::kNegative, row(index));
   return true;
 }
 

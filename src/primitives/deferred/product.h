@@ -7,8 +7,9 @@
 
 namespace nd {
 
-/// What a product's kernel does to each sum before storing it: any run of steps that amounts to a
-/// scale and a shift for each channel, then bounds. So go a bias, a batch norm and ReLU's kin.
+/// What a product's kernel does to each sum before storing it: steps by channel that fit Finish in
+/// their own order, so that they round as they would apart. So go a bias, a batch norm and ReLU's
+/// kin.
 class Epilogue {
  public:
   /// The bias may be null.
@@ -19,18 +20,22 @@ class Epilogue {
 
   template <class T>
   kernels::Finish<T> finish() const {
-    return {typed_.data<T>(), typed_.data<T>() + stride(), static_cast<T>(low_),
+    return {rows_.data<T>(), used_rows_ > 1 ? stride() : 0, static_cast<T>(low_),
             static_cast<T>(high_)};
   }
 
  private:
+  enum Row : uint8_t { kBias, kCentring, kScale, kShift, kRows };
+
   size_t stride() const { return channels_ + kernels::Finish<float>::kPadding; }
+  NDArray row(int64_t index) const;
+  void set_row(int64_t index, const NDArray& values);
   bool bound(const Step& step, size_t main);
   bool combine(const Step& step, size_t main);
 
   size_t channels_;
-  /// A row of scales and a row of shifts.
-  NDArray typed_;
+  NDArray rows_;
+  int used_rows_ = 0;
   double low_ = -INFINITY;
   double high_ = INFINITY;
 };

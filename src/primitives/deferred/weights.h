@@ -6,13 +6,34 @@
 // Weights in the order that their kernel reads them, kept from one run of a graph to the next.
 namespace nd {
 
+/// A claim on the memory for what graphs keep between runs, which memory().bytes leaves out.
+class CacheRoom {
+ public:
+  /// Such things may take the heap's use to half of this.
+  static inline uint64_t max_memory = uint64_t{1} << 32;
+
+  CacheRoom() = default;
+  ~CacheRoom() { release(); }
+  CacheRoom(const CacheRoom&) = delete;
+  CacheRoom& operator=(const CacheRoom&) = delete;
+
+  /// False if there is no room.
+  bool claim(uint64_t bytes);
+  void release() { total_ -= std::exchange(bytes_, 0); }
+
+ private:
+  static inline uint64_t total_ = 0;
+  uint64_t bytes_ = 0;
+};
+
 /// Says that an array will be read by many runs.
 void mark_as_weights(const NDArray& x);
 bool are_weights(const NDArray& x);
+void forget_arrangements(const NDArray& x);
 
 /// What `arrange` wrote into an array of `size` elements for this view and `form`, unless the
-/// weights have been written since. Null if the view is not of weights, or too many of theirs are
-/// kept already.
+/// weights have been written since. Null if the view is not of weights, or there is no room to keep
+/// more.
 NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
                          FunctionRef<void(const NDArray& out)> arrange);
 

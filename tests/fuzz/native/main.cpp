@@ -38,7 +38,7 @@ std::string_view view(const uint8_t* data, size_t size) {
 
 size_t store(const std::string& message, uint8_t* data, size_t max_size) {
   const size_t size = std::min(message.size(), max_size);
-  std::memcpy(data, message.data(), size);
+  std::copy_n(message.begin(), size, data);
   return size;
 }
 

@@ -208,6 +208,7 @@ export interface NativeModule {
   reserveThreads(count: number): boolean;
   serveIndex(): number;
   abandonIndex(): number;
+  setMaxMemory(bytes: number): void;
   deferFrom(size: number): void;
   failAllocations(after: number, count: number): number;
   allocatedBytes(): number;

@@ -108,6 +108,7 @@ export async function load(request: Request): Promise<RuntimeInfo> {
     fail('argument', `${String(location)} is the '${variant}' variant, not '${request.variant}'`);
   }
   workers.serve({ serve: module.serveIndex(), abandon: module.abandonIndex() });
+  module.setMaxMemory(request.maxMemory);
   adopt(module, heap);
   return { variant, ...threading, maxMemory: request.maxMemory };
 }
