@@ -197,6 +197,26 @@ TEST_P(EveryOp, RefusesCleanlyOrAgreesWithInference) {
   EXPECT_EQ(Buffer::live_bytes(), bytes_before);
 }
 
+// A saved graph may leave out any argument.
+TEST_P(EveryOp, SurvivesAMissingArgument) {
+  const RegisteredOp& op = find_op(GetParam());
+  ArgumentMaker maker;
+  for (size_t tries = 0; tries < 40 * op.schema().parameters.size(); ++tries) {
+    std::vector<Value> values = maker.arguments_for(op.schema());
+    values[tries % values.size()] = Value();
+    try {
+      Arrays results;
+      if (tries / values.size() % 2 == 0) {
+        run_op(op, values, results);
+      } else {
+        infer_op(op, values);
+      }
+    } catch (const Error& error) {
+      EXPECT_NE(error.code(), ErrorCode::kInternal) << error.what();
+    }
+  }
+}
+
 std::vector<std::string> op_names() {
   std::vector<std::string> names;
   for (const RegisteredOp& op : all_ops()) names.push_back(op.name());

@@ -53,7 +53,7 @@ bool WindowOptions::flag(std::string_view name) const {
 }
 
 Dims WindowOptions::per_axis(std::string_view name, int64_t least) const {
-  const Dims values = arguments_.integers(*find(name));
+  const Dims values = arguments_.integers(arguments_.schema().index_of(name));
   if (values.size() != 1 && values.size() != rank_) {
     fail(ErrorCode::kArgument, "expected one number, or one for each of ", rank_,
          " spatial axes, for ", name, ", got ", values);

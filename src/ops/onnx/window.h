@@ -22,7 +22,9 @@ class Window {
 
   /// The position of a parameter, if the op has it and it has a value.
   std::optional<size_t> find(std::string_view name) const;
-  int64_t integer(std::string_view name) const { return arguments_.integer(*find(name)); }
+  int64_t integer(std::string_view name) const {
+    return arguments_.integer(arguments_.schema().index_of(name));
+  }
   bool flag(std::string_view name) const { return find(name) && arguments_.boolean(*find(name)); }
   /// An attribute with `each` numbers for each spatial axis, which are `absent` without it.
   Dims per_axis(std::string_view name, int64_t absent, size_t each = 1) const;
