@@ -120,8 +120,9 @@ NDArray given_edges(const NDArray& edges) {
 
 NDArray edges_for(const NDArray& x, const NDArray& bins, const NDArray& range) {
   if (!bins.has_rank()) {
-    const DType dtype = is_float(bins.dtype()) ? bins.dtype() : statistic_dtype(x.dtype());
-    return NDArray::without_data(dtype, {kUnknown});
+    if (is_float(bins.dtype())) return NDArray::without_data(bins.dtype(), {kUnknown});
+    // The dtype of the edges depends on which it is.
+    fail(ErrorCode::kShape, "cannot tell whether bins is a count or edges: give it a shape");
   }
   if (bins.ndim() > 0) return given_edges(bins);
   if (range && range.has_rank() && !shapes_agree(range.shape(), {2})) {
