@@ -54,7 +54,9 @@ void check_outs(ArraySpan results, ArraySpan outs) {
 /// would then belie the signature, on which the types of later nodes may rest.
 void check_dtypes(const Arguments& arguments, ArraySpan results) {
   const Schema& schema = arguments.schema();
-  for (size_t i = 0; i < schema.results.size() && !schema.results[i].is_list; ++i) {
+  for (size_t i = 0; i < std::min(schema.results.size(), results.size()); ++i) {
+    const bool is_list = schema.results[i].is_list;
+    if (is_list && schema.results.size() > 1) return;
     if (!results[i]) continue;
     const std::string_view rule = schema.results[i].dtype_rule;
     // Most rules name an input, and need no parsing.
@@ -63,9 +65,11 @@ void check_dtypes(const Arguments& arguments, ArraySpan results) {
                                ? std::get_if<NDArray>(&arguments.values()[named])
                                : nullptr;
     const DType expected = input && *input ? input->dtype() : apply_dtype_rule(rule, arguments);
-    if (results[i].dtype() == expected) continue;
-    fail(ErrorCode::kDType, "expected input dtypes that give ", schema.results[i].name, " as ",
-         expected, ", got ones that give ", results[i].dtype());
+    for (size_t j = i; j < (is_list ? results.size() : i + 1); ++j) {
+      if (!results[j] || results[j].dtype() == expected) continue;
+      fail(ErrorCode::kDType, "expected input dtypes that give ", schema.results[i].name, " as ",
+           expected, ", got ones that give ", results[j].dtype());
+    }
   }
 }
 
