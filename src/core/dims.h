@@ -68,4 +68,11 @@ class Dims {
   int64_t inline_[kInline];
 };
 
+/// The values at the positions, in their order.
+inline Dims pick(const Dims& values, const Dims& positions) {
+  Dims picked;
+  for (int64_t position : positions) picked.push_back(values[position]);
+  return picked;
+}
+
 }  // namespace nd

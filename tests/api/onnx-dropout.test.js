@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { it } from 'node:test';
-import { gunzipSync } from 'node:zlib';
 import { assertClose } from '../support/assertions.js';
 import { importCase } from '../support/graph-case.js';
 import * as nd from '../support/nd.js';
-import { parseLines } from '../support/shared-cases.js';
+import { readFixture } from '../support/shared-cases.js';
 
-const file = readFileSync(new URL('../fixtures/onnx/nn-edges.jsonl.gz', import.meta.url));
-const recordings = parseLines(gunzipSync(file).toString());
+const recordings = readFixture('onnx/nn-edges.jsonl.gz');
 const modelNamed = (name) => importCase(recordings.find((recording) => recording.name === name));
 
 // Both models have a ratio of 0.25. The bound on what is kept is five standard errors.

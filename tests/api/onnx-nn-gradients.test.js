@@ -1,16 +1,13 @@
 // The gradient of each neural-network op type for each input, against central differences.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { it } from 'node:test';
-import { gunzipSync } from 'node:zlib';
 import { arraysOf, importCase } from '../support/graph-case.js';
 import * as nd from '../support/nd.js';
-import { parseLines } from '../support/shared-cases.js';
+import { readFixture } from '../support/shared-cases.js';
 
 const STEP = 1e-6;
-const file = readFileSync(new URL('../fixtures/onnx-nn-gradients.jsonl.gz', import.meta.url));
 
-for (const recording of parseLines(gunzipSync(file).toString())) {
+for (const recording of readFixture('onnx-nn-gradients.jsonl.gz')) {
   it(`differentiates ${recording.name}`, async () => {
     const sd = await importCase(recording);
     nd.scope(() => {

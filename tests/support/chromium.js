@@ -47,9 +47,11 @@ export async function serve(folder, headers) {
   return server;
 }
 
+export const launchChromium = (args) => chromium.launch({ executablePath, args });
+
 /** Opens an address for `use(page)`. */
 export async function withAddress(address, use, args) {
-  const browser = await chromium.launch({ executablePath, args });
+  const browser = await launchChromium(args);
   try {
     const page = await browser.newPage();
     await page.goto(address);

@@ -3,13 +3,8 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { chromium } from 'playwright-core';
 import { build, createServer, preview } from 'vite';
-import { findOnPath } from '../../scripts/lib/process.js';
-
-const executablePath =
-  process.env.CHROMIUM ??
-  ['chromium', 'chromium-browser', 'google-chrome'].map(findOnPath).find(Boolean);
+import { launchChromium } from './chromium.js';
 
 async function serve(folder, isDev) {
   const address = { host: '127.0.0.1', port: 0 };
@@ -27,7 +22,7 @@ async function serve(folder, isDev) {
 /** `folder` is for scratch files. With `dev`, the site is served as `npm run demo` serves it. */
 export async function startSite({ dev = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'nd4wasm-'));
-  const browser = await chromium.launch({ executablePath });
+  const browser = await launchChromium();
   const server = await serve(folder, dev).catch(async (error) => {
     await browser.close();
     throw error;

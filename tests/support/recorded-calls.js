@@ -1,16 +1,12 @@
 // Replays the calls that scripts/fixtures/image_signal.py recorded.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
-import { gunzipSync } from 'node:zlib';
 import { arraysOf, assertTensors } from './graph-case.js';
 import * as nd from './nd.js';
-import { parseLines } from './shared-cases.js';
-
-const FILE = new URL('../fixtures/image-signal.jsonl.gz', import.meta.url);
+import { readFixture } from './shared-cases.js';
 
 export function describeRecordedCalls(namespace) {
-  const all = parseLines(gunzipSync(readFileSync(FILE)).toString());
+  const all = readFixture('image-signal.jsonl.gz');
   const calls = all.filter(({ path }) => path.startsWith(`${namespace}.`));
   assert.ok(calls.length > 0);
   describe(`recorded calls of nd.${namespace}`, () => {

@@ -15,12 +15,6 @@ Dims PairedAxes::free(size_t ndim) const {
   return axes;
 }
 
-Dims pick(const Dims& values, const Dims& positions) {
-  Dims picked;
-  for (int64_t position : positions) picked.push_back(values[position]);
-  return picked;
-}
-
 NDArray dot_last_axes(const NDArray& a, const NDArray& b) {
   // Many long vectors that lie across memory are better read together than one by one.
   const auto lies_across = [](const NDArray& x) {

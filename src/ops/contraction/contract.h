@@ -21,7 +21,4 @@ NDArray contract(const NDArray& a, const PairedAxes& a_axes, const NDArray& b,
 /// The dot products along the last axes, whose sizes agree. The others broadcast.
 NDArray dot_last_axes(const NDArray& a, const NDArray& b);
 
-/// The values at these positions.
-Dims pick(const Dims& values, const Dims& positions);
-
 }  // namespace nd

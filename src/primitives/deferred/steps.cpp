@@ -25,16 +25,10 @@ std::optional<Dims> memory_order(const NDArray& x) {
   return order;
 }
 
-Dims picked(const Dims& values, const Dims& order) {
-  Dims result;
-  for (int64_t i : order) result.push_back(values[i]);
-  return result;
-}
-
 /// With axes of size 1 put in front as broadcasting does.
 NDArray in_order(const NDArray& x, const Dims& order) {
   const Dims ones = Dims::filled(order.size() - x.ndim(), 1);
-  return x.view(picked(ones + x.shape(), order), picked(ones + x.strides(), order));
+  return x.view(pick(ones + x.shape(), order), pick(ones + x.strides(), order));
 }
 
 NDArray map_in_order(const kernels::TypedLoop& loop, ArraySpan inputs, const Shape& shape) {
@@ -62,7 +56,7 @@ NDArray defer_map(const kernels::TypedLoop& loop, ArraySpan inputs, DType dtype,
   Dims back = *order;
   for (size_t i = 0; i < back.size(); ++i) back[(*order)[i]] = static_cast<int64_t>(i);
   for (NDArray& x : sources) x = in_order(x, *order);
-  return defer_rearrangement(in_order(map_in_order(loop, sources, picked(shape, *order)), back));
+  return defer_rearrangement(in_order(map_in_order(loop, sources, pick(shape, *order)), back));
 }
 
 NDArray defer_fold(kernels::Fold fold, const NDArray& x, DType dtype, const Shape& shape) {
