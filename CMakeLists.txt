@@ -24,8 +24,6 @@ if(NOT ND_EIGEN_INCLUDE)
   set(ND_EIGEN_INCLUDE ${eigen_SOURCE_DIR})
 endif()
 
-set(ND_LINK_OPTIMIZATION -O3 CACHE STRING "-O1 links quickly, to a larger module")
-
 include_directories(src)
 # Contraction would change seeded samples, and whether [[1, 2], [3, 6]] is singular.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off
@@ -67,9 +65,17 @@ target_include_directories(library SYSTEM PRIVATE node_modules/protozero/include
 # Most of a file's compile time goes to these.
 set(standard_headers <algorithm> <array> <bit> <cmath> <cstring> <limits> <numbers> <numeric>
                      <optional> <span> <string> <string_view> <unordered_map> <variant> <vector>)
-target_precompile_headers(kernels PRIVATE ${standard_headers} <xsimd/xsimd.hpp>)
-target_precompile_headers(per_call PRIVATE ${standard_headers})
-target_precompile_headers(library PRIVATE ${standard_headers})
+# A precompiled header names its own folder, so ccache must not share it between checkouts. It can
+# share the files that use it, if a .sum file stands for the header.
+list(APPEND CMAKE_CXX_COMPILE_OPTIONS_CREATE_PCH -frandom-seed=${PROJECT_BINARY_DIR})
+function(precompile target)
+  target_precompile_headers(${target} PRIVATE ${standard_headers} ${ARGN})
+  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum
+       "${standard_headers} ${ARGN}")
+endfunction()
+precompile(kernels <xsimd/xsimd.hpp>)
+precompile(per_call)
+precompile(library)
 
 if(EMSCRIPTEN)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
@@ -83,7 +89,7 @@ if(EMSCRIPTEN)
                               SKIP_PRECOMPILE_HEADERS ON)
 
   add_link_options(
-    ${ND_LINK_OPTIMIZATION} -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
+    -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
     -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sSTACK_SIZE=1MB
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
@@ -94,12 +100,22 @@ if(EMSCRIPTEN)
     -sTEXTDECODER=0)
 
   foreach(variant simd relaxed)
-    add_executable(${variant} ${fusing_sources})
-    target_compile_options(${variant} PRIVATE -O3)
-    target_link_libraries(${variant} PRIVATE bindings kernels per_call library embind)
-    set_target_properties(${variant} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${variant})
+    add_library(${variant}_kernels OBJECT ${fusing_sources})
+    target_include_directories(${variant}_kernels SYSTEM PRIVATE ${ND_XSIMD_INCLUDE})
+    target_compile_options(${variant}_kernels PRIVATE -O3)
   endforeach()
-  target_compile_options(relaxed PRIVATE -mrelaxed-simd)
+  target_compile_options(relaxed_kernels PRIVATE -mrelaxed-simd)
+
+  function(add_module name variant optimization)
+    add_executable(${name})
+    target_link_libraries(${name} PRIVATE ${variant}_kernels bindings kernels per_call library embind)
+    target_link_options(${name} PRIVATE ${optimization})
+    set_target_properties(${name} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${name})
+  endfunction()
+  add_module(simd simd -O3)
+  add_module(relaxed relaxed -O3)
+  # The same objects without Binaryen's passes, which take most of a link's time.
+  add_module(dev simd "-O1;--profiling-funcs")
 else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
@@ -108,7 +124,7 @@ else()
   target_compile_options(library PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
                                          -D_GLIBCXX_ASSERTIONS)
   add_executable(native_tests ${test_sources})
-  target_precompile_headers(native_tests PRIVATE ${standard_headers} <gtest/gtest.h>)
+  precompile(native_tests <gtest/gtest.h>)
   target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
 
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/native/*.cpp)

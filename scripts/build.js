@@ -1,4 +1,5 @@
 // Installs what is missing, and builds the package into dist/.
+// With --dev it links one variant quickly, and neither checks nor declares types.
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,7 +11,7 @@ import { filesUnder } from './lib/files.js';
 import { thirdPartyLicences } from './lib/licences.js';
 import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
-const compiled = join(root, 'build/lib');
+const isDev = process.argv.includes('--dev');
 const dist = join(root, 'dist');
 
 /** @param {string} wasmFolder */
@@ -24,21 +25,20 @@ async function generateWrappers(wasmFolder) {
   }
 }
 
-/** @param {string} wasmFolder */
-function readGlue(wasmFolder) {
-  const [glue, other] = ['simd', 'relaxed'].map((variant) =>
-    readFileSync(join(wasmFolder, variant, 'nd4wasm.js'), 'utf8'),
-  );
-  return glue && glue === other ? glue : stop('the variants no longer share their glue');
-}
-
-/** One file, so that a page needs neither a bundler nor an import map, and Node starts quickly. */
-async function bundle() {
+/**
+ * One file, so that a page needs neither a bundler nor an import map, and Node starts quickly.
+ * @param {string} glue the path of Emscripten's loader
+ */
+async function bundle(glue) {
   const { build } = await import('rolldown');
   const comments = { jsdoc: false, annotation: true, legal: true };
-  for (const [name, path] of Object.entries({ index: 'index.js', worker: 'loading/worker.js' })) {
-    const input = { [name]: join(compiled, path) };
-    await build({ input, output: { dir: dist, codeSplitting: false, comments } });
+  for (const [name, path] of Object.entries({ index: 'index.ts', worker: 'loading/worker.ts' })) {
+    await build({
+      input: { [name]: join(root, 'web/lib', path) },
+      resolve: { alias: { '../wasm/nd4wasm.js': glue } },
+      transform: { target: 'es2022' },
+      output: { dir: dist, codeSplitting: false, comments },
+    });
   }
 }
 
@@ -47,7 +47,7 @@ async function bundle() {
  * @param {string} glue
  */
 async function compileTypeScript(glue) {
-  const hash = createHash('sha256').update(glue);
+  const hash = createHash('sha256').update(readFileSync(glue));
   const settings = ['tsconfig.json', 'package.json', 'scripts/build.js'];
   for (const file of [...filesUnder(['web/lib'], /\.ts$/), ...settings]) {
     hash.update(file).update(readFileSync(join(root, file)));
@@ -55,18 +55,24 @@ async function compileTypeScript(glue) {
   const [mark, digest] = [join(root, 'build/typescript.txt'), hash.digest('hex')];
   if (existsSync(dist) && existsSync(mark) && readFileSync(mark, 'utf8') === digest) return;
   progress('compiling TypeScript');
-  for (const stale of [mark, compiled, dist]) rmSync(stale, { recursive: true, force: true });
-  runTool('tsc', [], asProgress);
-  mkdirSync(join(compiled, 'wasm'), { recursive: true });
-  writeFileSync(join(compiled, 'wasm/nd4wasm.js'), glue);
-  await bundle();
+  for (const stale of [mark, dist]) rmSync(stale, { recursive: true, force: true });
+  if (!isDev) runTool('tsc', ['--emitDeclarationOnly'], asProgress);
+  await bundle(glue);
   writeFileSync(mark, digest);
 }
 
 installDependencies();
-const wasmFolder = buildWasm();
-await generateWrappers(join(wasmFolder, 'simd'));
-await compileTypeScript(readGlue(wasmFolder));
-copyFileSync(join(wasmFolder, 'simd/nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
-copyFileSync(join(wasmFolder, 'relaxed/nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));
+const wasmFolder = buildWasm(isDev ? ['dev'] : ['simd', 'relaxed']);
+const [simd, relaxed] = [
+  join(wasmFolder, isDev ? 'dev' : 'simd'),
+  join(wasmFolder, isDev ? 'dev' : 'relaxed'),
+];
+const glue = join(simd, 'nd4wasm.js');
+if (!readFileSync(glue).equals(readFileSync(join(relaxed, 'nd4wasm.js')))) {
+  stop('the variants no longer share their glue');
+}
+await generateWrappers(simd);
+await compileTypeScript(glue);
+copyFileSync(join(simd, 'nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
+copyFileSync(join(relaxed, 'nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicences(wasmFolder));

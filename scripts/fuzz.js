@@ -16,7 +16,7 @@ if (target.startsWith('wasm-')) {
   run(process.execPath, ['tests/fuzz/long-run.js', target.slice('wasm-'.length), seconds, corpus]);
 } else if (target in NATIVE_TARGETS) {
   const timed = [`-max_total_time=${seconds}`, '-print_final_stats=1', ...flags];
-  runFuzzer({ build: buildNative(), target, corpus, shared: true }, timed);
+  runFuzzer({ build: buildNative(['fuzzer']), target, corpus, shared: true }, timed);
 } else {
   stop(
     `expected ${Object.keys(NATIVE_TARGETS).join(', ')}, or wasm- and a target of tests/fuzz/play.js`,

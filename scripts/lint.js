@@ -1,35 +1,22 @@
-// Checks formatting, lint rules and types, on a built project. With --fix it only rewrites the
-// formatting, and the generated pages. --no-tidy leaves out clang-tidy, which takes minutes.
-import { readFileSync, writeFileSync } from 'node:fs';
+// Checks formatting, lint rules and types. --quick runs only the checks that need no build, and
+// --fix rewrites the formatting. --no-tidy leaves out clang-tidy, which takes minutes.
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { opTypesText } from '../bindings/generator/op-types.js';
-import { referenceText } from '../bindings/generator/reference.js';
-import { readRegistry } from '../bindings/generator/registry.js';
-import { buildWasm, configureForTidy } from './lib/cmake.js';
+import { parseArgs } from 'node:util';
+import { configureForTidy } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
+import { generatedPages } from './lib/generated-pages.js';
 import { progress, root, run, runTool, stop } from './lib/process.js';
 import { install } from './lib/toolchain.js';
 
-const fix = process.argv.includes('--fix');
+const { values: flags } = parseArgs({
+  options: { fix: { type: 'boolean' }, quick: { type: 'boolean' }, 'no-tidy': { type: 'boolean' } },
+});
 
 /** @param {string} name */
 const checker = (name) => join(install('tidy'), 'bin', name);
-
-async function checkGeneratedPages() {
-  const { ops, onnxTypes, tensorflowTypes } = await readRegistry(join(buildWasm(), 'simd'));
-  const pages = {
-    'docs/op-reference.md': referenceText(ops),
-    'docs/onnx-ops.md': opTypesText('ONNX', onnxTypes, ops),
-    'docs/tensorflow-ops.md': opTypesText('TensorFlow', tensorflowTypes, ops),
-  };
-  for (const [page, text] of Object.entries(pages)) {
-    const path = join(root, page);
-    if (fix) writeFileSync(path, text);
-    if (readFileSync(path, 'utf8') !== text) stop(`${page} is stale: npm run format`);
-  }
-}
 
 /**
  * @param {string[]} files
@@ -51,27 +38,38 @@ function bindingFlags() {
   return [...target, ...compat, '-std=c++20', '-fwasm-exceptions', '-Isrc'];
 }
 
-installDependencies();
-await checkGeneratedPages();
+/** @param {boolean} fix */
+function checkFormatting(fix) {
+  progress('clang-format, Prettier and Ruff');
+  const cppFiles = filesUnder(['src', 'bindings', 'tests/native', 'tests/fuzz'], /\.(cpp|h)$/);
+  run(checker('clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
+  const cached = ['--cache', '--cache-location=build/prettier.json'];
+  runTool('prettier', [fix ? '--write' : '--check', ...cached, '--log-level=warn', '.']);
+  const ruff = join(install('ruff'), 'bin/ruff');
+  run(ruff, ['format', '--no-cache', '--quiet', ...(fix ? [] : ['--check']), 'scripts']);
+  if (!fix) run(ruff, ['check', '--no-cache', '--quiet', 'scripts']);
+}
 
-progress('clang-format, Prettier and Ruff');
-const cppFiles = filesUnder(['src', 'bindings', 'tests/native', 'tests/fuzz'], /\.(cpp|h)$/);
-run(checker('clang-format'), [...(fix ? ['-i'] : ['--dry-run', '--Werror']), ...cppFiles]);
-runTool('prettier', [fix ? '--write' : '--check', '--log-level=warn', '.']);
-const ruff = join(install('ruff'), 'bin/ruff');
-run(ruff, ['format', '--no-cache', '--quiet', ...(fix ? [] : ['--check']), 'scripts']);
-
-if (!fix) {
-  progress('Ruff, ESLint and tsc');
-  run(ruff, ['check', '--no-cache', '--quiet', 'scripts']);
-  runTool('eslint', ['--max-warnings=0', '.']);
+/** The TypeScript imports the functions that a build generates. */
+async function checkBuiltProject() {
+  for (const [page, text] of await generatedPages()) {
+    if (readFileSync(join(root, page), 'utf8') !== text) stop(`${page} is stale: npm run api`);
+  }
+  progress('ESLint on TypeScript, and tsc');
+  runTool('eslint', ['--max-warnings=0', '**/*.ts']);
   runTool('tsc', ['--noEmit']);
   runTool('tsc', ['--project', 'scripts']);
   runTool('tsc', ['--project', 'web/demo']);
-}
-
-if (!fix && !process.argv.includes('--no-tidy')) {
+  if (flags['no-tidy']) return;
   progress('clang-tidy');
   tidy(filesUnder(['src', 'tests/native', 'tests/fuzz'], /\.cpp$/), ['-p', configureForTidy()]);
   tidy(filesUnder(['bindings'], /\.cpp$/), ['--', ...bindingFlags()]);
+}
+
+installDependencies();
+checkFormatting(flags.fix ?? false);
+if (!flags.fix) {
+  progress('ESLint on JavaScript');
+  runTool('eslint', ['--max-warnings=0', '**/*.js']);
+  if (!flags.quick) await checkBuiltProject();
 }

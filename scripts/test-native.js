@@ -8,8 +8,8 @@ import { NATIVE_TARGETS, runFuzzer } from './lib/fuzzer.js';
 import { progress, run } from './lib/process.js';
 
 installDependencies();
-const build = buildNative();
 const flags = process.argv.slice(2);
+const build = buildNative(flags.length > 0 ? ['native_tests'] : ['native_tests', 'fuzzer']);
 run(join(build, 'native_tests'), ['--gtest_brief=1', ...flags]);
 
 for (const [target, runs] of flags.length > 0 ? [] : Object.entries(NATIVE_TARGETS)) {

@@ -1,5 +1,6 @@
 // Runs the JavaScript tests against dist/. Arguments choose the files whose paths contain them.
-// With --variants it runs the API and conformance tests on the module's other forms instead.
+// With --variants it runs the API and conformance tests on the module's other forms instead, and
+// with --dev those that a development build can pass.
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import { filesUnder } from './lib/files.js';
@@ -7,13 +8,14 @@ import { progress, run, stop } from './lib/process.js';
 import { currentNode } from './lib/toolchain.js';
 
 const { values, positionals: wanted } = parseArgs({
-  options: { variants: { type: 'boolean' } },
+  options: { variants: { type: 'boolean' }, dev: { type: 'boolean' } },
   allowPositionals: true,
 });
 const folders = values.variants ? ['tests/api', 'tests/conformance'] : ['tests'];
-const files = filesUnder(folders, /\.test\.js$/).filter(
-  (file) => wanted.length === 0 || wanted.some((part) => file.includes(part)),
-);
+const NEEDS_RELEASE = /^tests\/(package|browser|project\/size)/;
+const files = filesUnder(folders, /\.test\.js$/)
+  .filter((file) => !(values.dev && NEEDS_RELEASE.test(file)))
+  .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)));
 if (files.length === 0) stop(`no test file matches ${wanted.join(' or ')}`);
 
 /**

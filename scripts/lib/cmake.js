@@ -26,22 +26,27 @@ function configure(name, [program = 'cmake', ...args], env) {
 
 /**
  * @param {string} folder
+ * @param {string[]} targets
  * @param {NodeJS.ProcessEnv} env
  */
-function build(folder, env) {
+function build(folder, targets, env) {
   const jobs = String(availableParallelism());
-  run('cmake', ['--build', folder, '--parallel', jobs], { ...asProgress, env });
+  const args = ['--build', folder, '--parallel', jobs, '--target', ...targets];
+  run('cmake', args, { ...asProgress, env });
   return folder;
 }
 
-/** Returns the folder that holds, in a folder for each variant, nd4wasm.js and nd4wasm.wasm. */
-export function buildWasm() {
+/**
+ * Returns the folder that holds, in a folder for each module, nd4wasm.js and nd4wasm.wasm.
+ * @param {('simd' | 'relaxed' | 'dev')[]} modules
+ */
+export function buildWasm(modules) {
   const { env, cmakeArguments } = wasmToolchain();
   const folder = configure('wasm', ['emcmake', 'cmake', ...cmakeArguments], env);
-  if (!existsSync(join(folder, 'simd/nd4wasm.wasm'))) {
+  if (modules.some((name) => !existsSync(join(folder, name, 'nd4wasm.wasm')))) {
     progress("compiling; a machine's first link also builds libc and libc++, for a few minutes");
   }
-  return build(folder, env);
+  return build(folder, modules, env);
 }
 
 /**
@@ -61,5 +66,9 @@ function configureNative(name, ...extraSettings) {
 export const configureForTidy = () =>
   configureNative('tidy', '-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON');
 
-/** Returns the folder that holds native_tests and fuzzer. */
-export const buildNative = () => build(configureNative('native'), pinnedToolchain().env);
+/**
+ * Returns the folder that holds the programs.
+ * @param {('native_tests' | 'fuzzer')[]} programs
+ */
+export const buildNative = (programs) =>
+  build(configureNative('native'), programs, pinnedToolchain().env);

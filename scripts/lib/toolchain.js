@@ -3,12 +3,13 @@ import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { cache } from './cache.js';
-import { asProgress, findOnPath, progress, run, stop } from './process.js';
+import { asProgress, findOnPath, progress, root, run, stop } from './process.js';
 
 const PACKAGES = {
   compiler: ['emscripten=4.0.9', 'clang=21.1.8', 'nodejs=26', 'cmake=4.4.3', 'ninja=1.13.2'],
   // Emscripten's package pulls in binaryen 117, which rejects the flags that -O3 passes.
   binaryen: ['binaryen=121'],
+  ccache: ['ccache=4.14'],
   headers: ['xsimd=14.2.0'],
   eigen: ['eigen=5.0.1'],
   gtest: ['gtest=1.17.0'],
@@ -81,6 +82,19 @@ export function licencesOf(part, name) {
   return kept;
 }
 
+/** Settings under which every checkout shares one cache of compiled files. */
+const ccacheEnvironment = () => ({
+  CCACHE_DIR: join(cache, 'ccache'),
+  CCACHE_BASEDIR: root,
+  CCACHE_NOHASHDIR: '1',
+  CCACHE_COMPILERTYPE: 'clang',
+  // em++ is a script, which says nothing of the compiler behind it.
+  CCACHE_COMPILERCHECK: `string:${PACKAGES.compiler.join()}`,
+  CCACHE_DEPEND: '1',
+  CCACHE_SLOPPINESS: 'pch_defines,time_macros',
+  CCACHE_PCH_EXTSUM: '1',
+});
+
 /**
  * The compiler's prefix holds a newer Node, so only the build gets it on its PATH.
  * @returns {Toolchain}
@@ -88,9 +102,10 @@ export function licencesOf(part, name) {
 export function pinnedToolchain() {
   const path = [join(install('compiler'), 'bin'), process.env.PATH].join(delimiter);
   return {
-    env: { ...process.env, PATH: path },
+    env: { ...process.env, ...ccacheEnvironment(), PATH: path },
     cmakeArguments: [
       '-GNinja',
+      `-DCMAKE_CXX_COMPILER_LAUNCHER=${join(install('ccache'), 'bin/ccache')}`,
       `-DND_XSIMD_INCLUDE=${join(install('headers'), 'include')}`,
       `-DND_EIGEN_INCLUDE=${join(install('eigen'), 'include/eigen3')}`,
     ],

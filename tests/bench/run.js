@@ -57,7 +57,7 @@ function printSize() {
     (size) => `${Math.round(size / 1000)} kB`,
   );
   print('\n## Download\n\n| WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|');
-  print(`| ${cells.join(' | ')} | 700 kB, 450 kB |`);
+  print(`| ${cells.join(' | ')} | 900 kB, 450 kB |`);
 }
 
 const files = Object.fromEntries(

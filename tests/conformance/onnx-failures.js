@@ -1,8 +1,16 @@
-const each = (reason, prefix, endings) => endings.map((ending) => [prefix + ending, reason]);
+const each = (failure, prefix, endings) => endings.map((ending) => [prefix + ending, failure]);
 
-/** The cases of ONNX's suite that do not pass, each with its reason. This list may only shrink. */
+const outOfScope = (type) => ({
+  reason: `${type} is out of scope`,
+  error: { name: 'NdError', code: 'unsupported', message: new RegExp(type) },
+});
+
+/** The model runs, and the message says how its values differ from the recording. */
+const differs = (reason, message) => ({ reason, error: { name: 'AssertionError', message } });
+
+/** The cases of ONNX's suite that do not pass, each with its reason and its very error. */
 export const ONNX_FAILURES = Object.fromEntries([
-  ...each('ImageDecoder is out of scope', 'node/test_image_decoder_decode_', [
+  ...each(outOfScope('ImageDecoder'), 'node/test_image_decoder_decode_', [
     'bmp_rgb',
     'jpeg_bgr',
     'jpeg_rgb',
@@ -10,7 +18,7 @@ export const ONNX_FAILURES = Object.fromEntries([
     'tiff_rgb',
     'webp_rgb',
   ]),
-  ...each('TfIdfVectorizer is out of scope', 'node/test_tfidfvectorizer_tf_', [
+  ...each(outOfScope('TfIdfVectorizer'), 'node/test_tfidfvectorizer_tf_', [
     'batch_onlybigrams_skip0',
     'batch_onlybigrams_skip5',
     'batch_uniandbigrams_skip5',
@@ -18,7 +26,10 @@ export const ONNX_FAILURES = Object.fromEntries([
     'uniandbigrams_skip5',
   ]),
   ...each(
-    'the recording has a rounding error of 1.9e-7, beyond its atol, where we give the exact 0',
+    differs(
+      'the recording has a rounding error of 1.9e-7, beyond its atol, where we give the exact 0',
+      /^y: element \d+: expected \S+e-7, got -?0$/,
+    ),
     'node/test_dft_inverse',
     ['', '_opset19'],
   ),

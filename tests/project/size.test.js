@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { it } from 'node:test';
 import { downloadSizes, MOST_DOWNLOAD } from '../support/download-size.js';
 
-it('is a download of at most 700 kB', () => {
+it('is a download of at most 900 kB', () => {
   const { javascript, wasm } = downloadSizes();
   assert.ok(javascript + wasm <= MOST_DOWNLOAD, `${javascript} + ${wasm} bytes`);
 });

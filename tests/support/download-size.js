@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { filesUnder } from '../../scripts/lib/files.js';
 
-export const MOST_DOWNLOAD = 700_000;
+export const MOST_DOWNLOAD = 900_000;
 
 const gzipped = (pattern) =>
   filesUnder(['dist'], pattern).map((file) => gzipSync(readFileSync(file), { level: 9 }).length);

@@ -28,6 +28,7 @@ export function assertTensors(results, tensors, check) {
     try {
       assertTensor(results[name], tensor, check);
     } catch (error) {
+      if (!(error instanceof assert.AssertionError)) throw error;
       assert.fail(`${name}: ${error.message}`);
     }
   }
@@ -72,12 +73,17 @@ export async function runGraphCase(recording) {
   }
 }
 
-/** `failures` gives the reason for each case that does not pass. One that does must leave it. */
+/**
+ * `failures` gives, for each case that does not pass, its `reason` and the `error` that it must
+ * throw, as `assert.rejects` takes one. A case that passes must leave it.
+ */
 export function describeCases(recordings, failures = {}) {
   for (const recording of recordings) {
-    const reason = failures[recording.name];
-    if (!reason) it(recording.name, () => runGraphCase(recording));
-    else it(`${recording.name} fails: ${reason}`, () => assert.rejects(runGraphCase(recording)));
+    const { reason, error } = failures[recording.name] ?? {};
+    const run = () => runGraphCase(recording);
+    if (!reason) it(recording.name, run);
+    else
+      it(`${recording.name} fails: ${reason}`, () => assert.rejects(run, error ?? assert.fail()));
   }
 }
 

@@ -1,4 +1,4 @@
-// Emscripten's loader, which the build puts in this folder's place under dist/.
+// Emscripten's loader, which the build bundles in this file's place.
 import type { NativeModule } from '../core/native.js';
 
 export default function createModule(settings: {
