@@ -46,8 +46,17 @@ function checkPooling(chance, name, { extra, shares, special = [] }) {
     rank,
     extent: [30, 9, 4][rank - 1],
     ceilMode,
+    // Large windows are taken one axis at a time.
+    sizes: chance.pick([
+      undefined,
+      [
+        [7, 12],
+        [1, 5, 6, 7],
+        [1, 3, 4],
+      ][rank - 1],
+    ]),
   });
-  const [batch, channels] = [chance.integer(1, 2), chance.pick([1, 3, 4, 9])];
+  const [batch, channels] = [chance.integer(1, 2), chance.pick([1, 1, 2, 3, 4, 6, 9])];
   const dtype = chance.pick(['float32', 'float64']);
   const shape = [batch, ...list('input'), channels];
   const values = numbersOf(chance.array(shape)).map((value) => special[value * 4] ?? value);
@@ -78,11 +87,11 @@ describe('pooling', () => {
       return [[values.findIndex((value) => Object.is(value, best)), 1]];
     };
     const special = [NaN, Infinity, ...Array(20).fill(-Infinity)];
-    forSeeds(250, (chance) => checkPooling(chance, 'maxPool', { shares, special }));
+    forSeeds(400, (chance) => checkPooling(chance, 'maxPool', { shares, special }));
   });
 
   it('averages, with or without the padding', () => {
-    forSeeds(250, (chance) => {
+    forSeeds(400, (chance) => {
       const countIncludePad = chance.pick([false, true]);
       const counts = countIncludePad ? (tap) => tap !== 'beyond' : isPixel;
       const shares = (values, taps) => values.map((_, i) => [i, 1 / taps.filter(counts).length]);

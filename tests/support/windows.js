@@ -17,11 +17,11 @@ export const spanOf = ({ size, dilation }) => (size - 1) * dilation + 1;
  * `axes` holds { input, output, size, stride, dilation, before, after } for each spatial axis, and
  * `options` asks an op for the same.
  */
-export function randomWindow(chance, { rank, extent, ceilMode = false }) {
+export function randomWindow(chance, { rank, extent, ceilMode = false, sizes }) {
   const mode = chance.pick(['valid', 'same', 'sameLower', 'number', 'numbers', 'pairs']);
   const common = chance.integer(0, 2);
   const axes = Array.from({ length: rank }, () => {
-    const size = chance.pick([1, 2, 3, 3, rank < 3 ? 5 : 2]);
+    const size = chance.pick(sizes ?? [1, 2, 3, 3, rank < 3 ? 5 : 2]);
     const [stride, dilation] = [chance.pick([1, 1, 2, 2, 3, 4]), chance.pick([1, 1, 1, 2, 3])];
     const span = spanOf({ size, dilation });
     if (mode.startsWith('same')) {

@@ -122,8 +122,12 @@ void add_weight_gradient(const Convolution& convolution, const T* x, const T* dy
                 convolution.window.product(&WindowAxis::output),
                 by_rows(x, convolution.inputs).transposed(), by_rows(dy, width), sums, width);
   }
+  const size_t pixels = convolution.window.product(&WindowAxis::output);
+  LongSum sum(sums, convolution.window.product(&WindowAxis::size) * convolution.inputs, width,
+              width);
   for_each_product(convolution, x,
                    [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {
+                     sum.before_term(pixel + windows.rows.count == pixels);
                      multiply(windows.transposed(), {by_rows(dy + pixel * width + j, width)},
                               {sums + j, width, true});
                    });

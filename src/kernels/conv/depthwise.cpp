@@ -44,8 +44,8 @@ template <size_t kWidth, size_t kVectors, class T>
       for (size_t v = 0; v < kVectors; ++v) {
         const size_t j = channel + v * kWidth;
         T* const place = out.c + i * out.c_stride + j;
-        store_lanes(place, out.adds ? load_lanes<kWidth>(place) + sums[i][v]
-                                    : out.finish.of(sums[i][v], j));
+        const auto sum = out.adds ? load_lanes<kWidth>(place) + sums[i][v] : sums[i][v];
+        store_lanes(place, out.finish.bias ? out.finish.of(sum, j) : sum);
       }
     }
   }
@@ -56,11 +56,15 @@ template <size_t kWidth, size_t kVectors, class T>
 
 template <class T>
 void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, const Destination<T>& out) {
-  for (size_t first = 0; first < a.rows.count; first += kTileRows) {
-    size_t done = multiply_channels<kLanes<T>, 2>(a, first, b, 0, n, out);
-    if (done < n) done = multiply_channels<kLanes<T>, 1>(a, first, b, done, n, out);
-    if (done < n) multiply_channels<1, 1>(a, first, b, done, n, out);
-  }
+  const auto multiply = [&](const IndexedMatrix& block, size_t p, const Destination<T>& part) {
+    const T* const weights = b + p * n;
+    for (size_t first = 0; first < a.rows.count; first += kTileRows) {
+      size_t done = multiply_channels<kLanes<T>, 2>(block, first, weights, 0, n, part);
+      if (done < n) done = multiply_channels<kLanes<T>, 1>(block, first, weights, done, n, part);
+      if (done < n) multiply_channels<1, 1>(block, first, weights, done, n, part);
+    }
+  };
+  for_each_block(a, kUnpackedDepth, n, out, multiply);
 }
 
 template void multiply_by_channel(const IndexedMatrix&, const float*, size_t,

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "kernels/linalg/layer.h"
+#include "kernels/linalg/long_sum.h"
 
 namespace nd::kernels {
 
@@ -43,6 +45,27 @@ struct Destination {
   }
 };
 
+/// The depth that a kernel without packed weights sums in one go: whole vectors, and few enough for
+/// float32.
+inline constexpr size_t kUnpackedDepth = 512;
+
+/// Calls `multiply(block, first_column, destination)` for each block of A's columns, with
+/// destinations that add up the products, of n columns, and finish the last.
+template <class T, class Multiply>
+void for_each_block(const IndexedMatrix& a, size_t block_depth, size_t n, const Destination<T>& out,
+                    Multiply multiply) {
+  const size_t k = a.columns.count;
+  LongSum sum(out.c, a.rows.count, n, out.c_stride);
+  for (size_t p = 0; p < k; p += block_depth) {
+    const size_t depth = std::min(block_depth, k - p);
+    const bool is_last = p + depth == k;
+    sum.before_term(is_last);
+    multiply(
+        IndexedMatrix{a.data, a.rows, {a.columns.bytes + p, depth, 1}}, p,
+        Destination<T>{out.c, out.c_stride, out.adds || p > 0, is_last ? out.finish : Finish<T>{}});
+  }
+}
+
 /// A·B, for B of n adjacent columns. A is not empty. With fewer than kLeastIndexedColumns, B must
 /// not be packed and the call is not for a task.
 template <class T>
@@ -53,7 +76,7 @@ template <class T>
 inline constexpr size_t kLeastIndexedColumns = 16 / sizeof(T);
 
 /// A product for each of n channels: each element of A begins n adjacent values, and the j-th of
-/// them meets only column j of the contiguous B. It either adds or finishes.
+/// them meets only column j of the contiguous B.
 template <class T>
 void multiply_by_channel(const IndexedMatrix& a, const T* b, size_t n, const Destination<T>& out);
 

@@ -90,21 +90,24 @@ bool multiply_thin(const IndexedMatrix& a, const T* b, size_t b_stride, size_t n
   const bool along_rows = a.columns.run % kLanes<T> == 0;
   const size_t run = a.rows.run;
   if (!along_rows && run < 2 * kLanes<T>) return false;
-  const Scratch<T> column(a.columns.count + run);
-  T* const products = column.data() + a.columns.count;
-  for (size_t j = 0; j < n; ++j) {
+  const Scratch<T> column(std::min(a.columns.count, kUnpackedDepth) + run);
+  T* const products = column.data() + std::min(a.columns.count, kUnpackedDepth);
+  const auto multiply = [&](const IndexedMatrix& block, size_t start, const Destination<T>& part) {
+    for (size_t j = 0; j < n; ++j) {
 #pragma clang loop unroll(disable) vectorize(disable)
-    for (size_t p = 0; p < a.columns.count; ++p) column[p] = b[p * b_stride + j];
-    if (along_rows) {
-      dot_rows(a, column.data(), out.from(0, j));
-      continue;
-    }
-    for (size_t first = 0; first < a.rows.count; first += run) {
-      weigh_columns(a.data + a.rows.bytes[first], run, a.columns, column.data(), products);
+      for (size_t p = 0; p < block.columns.count; ++p) column[p] = b[(start + p) * b_stride + j];
+      if (along_rows) {
+        dot_rows(block, column.data(), part.from(0, j));
+        continue;
+      }
+      for (size_t first = 0; first < a.rows.count; first += run) {
+        weigh_columns(a.data + a.rows.bytes[first], run, block.columns, column.data(), products);
 #pragma clang loop unroll(disable) vectorize(disable)
-      for (size_t i = 0; i < run; ++i) out.put(first + i, j, products[i]);
+        for (size_t i = 0; i < run; ++i) part.put(first + i, j, products[i]);
+      }
     }
-  }
+  };
+  for_each_block(a, kUnpackedDepth, n, out, multiply);
   return true;
 }
 
@@ -117,22 +120,18 @@ void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
   if (n < kLeastIndexedColumns<T> && multiply_thin(a, b.matrix.data, b_stride, n, out)) return;
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T space[kBlockDepth * kColumns];
-  const size_t k = a.columns.count;
-  const size_t block_depth = even_part(k, kBlockDepth);
   const T* const packed =
       !b.packed && n == kColumns && b_stride == kColumns ? b.matrix.data : b.packed;
-  for (size_t p = 0; p < k; p += block_depth) {
-    const size_t depth = std::min(block_depth, k - p);
-    const IndexedMatrix block{a.data, a.rows, {a.columns.bytes + p, depth, 1}};
-    const Destination<T> part{out.c, out.c_stride, out.adds || p > 0,
-                              p + depth == k ? out.finish : Finish<T>{}};
+  const auto multiply = [&](const IndexedMatrix& block, size_t p, const Destination<T>& part) {
+    const size_t depth = block.columns.count;
     for (size_t j = 0; j < n; j += kColumns) {
       const size_t width = std::min(kColumns, n - j);
       if (!packed) pack_strip<kColumns>(b.matrix.at(p, j), b_stride, 1, depth, width, T{1}, space);
       multiply_strip(block, packed ? packed + packed_size<T>(p, n) + j * depth : space, width,
                      part.from(0, j));
     }
-  }
+  };
+  for_each_block(a, even_part(a.columns.count, kBlockDepth), n, out, multiply);
 }
 
 template void multiply_indexed(const IndexedMatrix&, const Weights<float>&, size_t,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/linalg/gemm_tile.h"
+#include "kernels/linalg/long_sum.h"
 #include "kernels/linalg/pack.h"
 #include "kernels/parallel.h"
 
@@ -10,6 +11,9 @@ namespace nd::kernels {
 namespace {
 
 constexpr size_t kBlockBytes = 512 * 1024;
+/// The rows and columns of C that are summed together over a very long depth.
+constexpr size_t kLongPanel = 192;
+static_assert(kLongPanel % kTileRows == 0 && kLongPanel % kTileColumns<float> == 0);
 
 /// A tile that overhangs C is computed in a copy.
 template <class T>
@@ -101,12 +105,14 @@ template <class T>
 void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
                  const Weights<T>& b, T* c, size_t c_stride, const Finish<T>* finish) {
   const size_t block_depth = even_part(k, kBlockDepth);
-  const auto multiply_part = [&](size_t row, size_t rows, size_t column, size_t columns) {
+  const auto multiply_panel = [&](size_t row, size_t rows, size_t column, size_t columns) {
     const size_t block_width =
         round_up(even_part(columns, kBlockBytes / sizeof(T) / block_depth), kTileColumns<T>);
     const Workspace space(b.packed ? 0 : block_depth * block_width * sizeof(T));
+    LongSum sum(c + row * c_stride + column, rows, columns, c_stride);
     for (size_t p = 0, depth = 0; p < k; p += depth) {
       depth = std::min(block_depth, k - p);
+      sum.before_term(p + depth == k);
       for (size_t j = column, end = column + columns; j < end; j += block_width) {
         const size_t width = std::min(block_width, end - j);
         if (!b.packed) pack_block(b.matrix.from(p, j), depth, width, space.as<T>());
@@ -114,6 +120,17 @@ void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatri
                        depth, a.from(row, p),
                        b.packed ? b.packed + packed_size<T>(p, n) + j * depth : space.as<T>(),
                        c + row * c_stride + j, c_stride, p + depth == k ? finish : nullptr, j);
+      }
+    }
+  };
+  // The totals of a long sum must fit in a task's working space, beside a packed block.
+  const bool is_long = sizeof(T) == 4 && k > LongSum::kRun * block_depth;
+  const size_t panel = is_long ? kLongPanel : std::max(m, n);
+  const auto multiply_part = [&](size_t row, size_t rows, size_t column, size_t columns) {
+    for (size_t i = 0; i < rows; i += panel) {
+      for (size_t j = 0; j < columns; j += panel) {
+        multiply_panel(row + i, std::min(panel, rows - i), column + j,
+                       std::min(panel, columns - j));
       }
     }
   };

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/conv/pool.h"
+#include "kernels/linalg/long_sum.h"
 #include "primitives/deferred/recipe.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/views.h"
@@ -41,12 +42,26 @@ NDArray spread_gradient(const Backward& b) {
 
 constexpr Primitive kSpread{"average_pool_gradient", spread_gradient};
 
+/// Whether so many windows overlap along an axis that float32 could not add up their shares.
+bool has_long_sums(const Sliding& sliding) {
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
+    const int64_t span = (sliding.size[axis] - 1) * sliding.dilation[axis] + 1;
+    const int64_t overlap =
+        std::min({sliding.size[axis], span / sliding.stride[axis], sliding.output[axis]});
+    if (std::cmp_greater(overlap, kernels::LongSum::kRun)) return true;
+  }
+  return false;
+}
+
 NDArray average_gradient(const Backward& b) {
   if (b.grad().size() == 0) return {};
   const auto compute = [&](const NDArray& out) {
-    clear(out);
-    run(kernels::spread_averages<float>, kernels::spread_averages<double>, b.grad(), out,
-        Sliding::restore(b.saved()), b.saved().back());
+    const Sliding sliding = Sliding::restore(b.saved());
+    fill_with_sums(out, has_long_sums(sliding), [&](const NDArray& sums) {
+      clear(sums);
+      run(kernels::spread_averages<float>, kernels::spread_averages<double>,
+          packed(b.grad(), sums.dtype()), sums, sliding, b.saved().back());
+    });
   };
   return apply(kSpread, {b.grad()}, b.grad().dtype(), b.input().shape(), compute, b.saved());
 }

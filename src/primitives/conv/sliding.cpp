@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "array/elements.h"
+
 namespace nd {
 namespace {
 
@@ -46,5 +48,12 @@ kernels::Window Sliding::window(int64_t batch) const {
 }
 
 void clear(const NDArray& x) { std::memset(x.data(), 0, x.size() * size_of(x.dtype())); }
+
+void fill_with_sums(const NDArray& out, bool are_long, FunctionRef<void(const NDArray&)> fill) {
+  if (!are_long || out.dtype() == DType::kFloat64) return fill(out);
+  const NDArray wide = NDArray::empty(DType::kFloat64, out.shape());
+  fill(wide);
+  write_elements(wide, out);
+}
 
 }  // namespace nd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/ndarray.h"
+#include "core/function_ref.h"
 #include "kernels/conv/window.h"
 
 // The primitives of this folder take float32 or float64 images [batch, ...spatial, channels], with
@@ -30,5 +31,9 @@ inline Shape image_shape(int64_t batch, const Dims& spatial, int64_t channels) {
 
 /// Zeros a contiguous array of floats, unseen by any tape.
 void clear(const NDArray& x);
+
+/// Has `fill` write to `out`; or, for sums too long for float32, to a float64 array that is then
+/// rounded into it.
+void fill_with_sums(const NDArray& out, bool are_long, FunctionRef<void(const NDArray&)> fill);
 
 }  // namespace nd

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "kernels/linalg/long_sum.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/positions.h"
@@ -44,13 +45,13 @@ NDArray interpolation_gradient(const Backward& b) {
 constexpr Primitive kInterpolate{"interpolate", interpolation_gradient};
 
 NDArray run(const NDArray& x, const NDArray& points, const Shape& shape, const Dims& settings) {
-  const auto compute = [&](const NDArray& out) {
-    const bool transposed = settings[kTransposed] != 0;
+  const bool transposed = settings[kTransposed] != 0;
+  const auto fill = [&](const NDArray& out) {
     if (transposed) clear(out);
     if (x.size() == 0 && transposed) return;
     if (x.size() == 0) fail(ErrorCode::kShape, "cannot sample the empty images ", x.shape());
-    const NDArray source = packed(x);
-    const NDArray places = packed(points);
+    const NDArray source = packed(x, out.dtype());
+    const NDArray places = packed(points, out.dtype());
     const NDArray& images = transposed ? out : source;
     const NDArray& values = transposed ? source : out;
     kernels::Interpolator how{static_cast<Interpolation>(settings[kInterpolation]),
@@ -69,8 +70,15 @@ NDArray run(const NDArray& x, const NDArray& points, const Shape& shape, const D
         kernels::interpolate(how, pixels + start, places.data<T>() + set * count * how.rank, count,
                              values.data<T>() + set * count * how.channels, transposed);
       };
-      x.dtype() == DType::kFloat32 ? read(images.data<float>()) : read(images.data<double>());
+      out.dtype() == DType::kFloat32 ? read(images.data<float>()) : read(images.data<double>());
     }
+  };
+  const auto compute = [&](const NDArray& out) {
+    // Any number of the points may fall on one pixel.
+    const bool are_long =
+        transposed && std::cmp_greater(element_count(points.shape().first(points.ndim() - 1)),
+                                       kernels::LongSum::kRun);
+    fill_with_sums(out, are_long, fill);
   };
   return apply(kInterpolate, {x, points}, x.dtype(), shape, compute, settings);
 }

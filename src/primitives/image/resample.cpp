@@ -8,6 +8,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/image/sparse_rows.h"
+#include "kernels/linalg/long_sum.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/index/gather.h"
 #include "primitives/reduce/reduce.h"
@@ -40,9 +41,10 @@ NDArray multiply_sparse(const Arrays& inputs, size_t axis, int64_t size, bool tr
   const NDArray& x = inputs[0];
   Shape shape = x.shape();
   shape[axis] = size;
-  const auto compute = [&](const NDArray& out) {
+  const auto fill = [&](const NDArray& out) {
     if (transposed) clear(out);
-    const NDArray source = packed(x);
+    const NDArray source = packed(x, out.dtype());
+    const NDArray table = packed(inputs[3], out.dtype());
     const NDArray& read = transposed ? out : source;
     const NDArray& written = transposed ? source : out;
     const auto run = [&]<class T>(const T* weights) {
@@ -53,7 +55,10 @@ NDArray multiply_sparse(const Arrays& inputs, size_t axis, int64_t size, bool tr
                                element_count(shape.from(axis + 1)), read.data<T>(),
                                written.data<T>(), transposed);
     };
-    x.dtype() == DType::kFloat32 ? run(inputs[3].data<float>()) : run(inputs[3].data<double>());
+    out.dtype() == DType::kFloat32 ? run(table.data<float>()) : run(table.data<double>());
+  };
+  const auto compute = [&](const NDArray& out) {
+    fill_with_sums(out, std::cmp_greater(inputs[3].size() / size, kernels::LongSum::kRun), fill);
   };
   return apply(kResample, inputs, x.dtype(), shape, compute,
                {static_cast<int64_t>(axis), transposed});

@@ -131,6 +131,26 @@ function convolution(side, size, inputs, outputs, stride = 1) {
   );
 }
 
+/** Fewer channels than a vector holds should take no longer than a whole vector of them. */
+function fewChannels(name, channels, pool) {
+  function prepare() {
+    const four = noise(new Chance(1), [1, 256, 256, 4]);
+    const few = four.slice('...', `:${channels}`).copy();
+    const expected = { nd4wasm: few, 'four channels': four };
+    return {
+      check: (values, who) =>
+        assertClose(Array.from(values), pool(expected[who].astype('float64')), { atol: 1e-3 }),
+      contestants: { nd4wasm: ours(() => pool(few)), 'four channels': ours(() => pool(four)) },
+    };
+  }
+  return { name: `${name}, 256×256×${channels}`, floor: 0.8, goal: 1, isShare: true, prepare };
+}
+
+const SLIDING = { stride: 1, padding: 'same' };
+const maxOf31 = (x) => nd.nn.maxPool2d(x, 31, SLIDING);
+const meanOf31 = (x) => nd.nn.avgPool2d(x, 31, SLIDING);
+const gradientOf = (pool) => nd.grad((x) => pool(x).sum());
+
 export const rows = [
   {
     name: 'Adam step, convolutional network, batch 64',
@@ -170,4 +190,11 @@ export const rows = [
       (x) => tf[pool](x, 3, 2, 'same'),
     ),
   ),
+  fewChannels('maxPool2d 31×31, stride 1', 1, maxOf31),
+  fewChannels('maxPool2d 31×31, stride 1', 3, maxOf31),
+  fewChannels('maxPool2d 31×31, stride 31', 1, (x) => nd.nn.maxPool2d(x, 31)),
+  fewChannels('maxPool2d 3×3, stride 2', 1, (x) => nd.nn.maxPool2d(x, 3, { stride: 2 })),
+  fewChannels('avgPool2d 31×31, stride 1', 1, meanOf31),
+  fewChannels('Gradient of maxPool2d 31×31', 1, gradientOf(maxOf31)),
+  fewChannels('Gradient of avgPool2d 31×31', 1, gradientOf(meanOf31)),
 ];
