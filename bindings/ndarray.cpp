@@ -9,6 +9,9 @@
 #include "core/error.h"
 #include "frame.h"
 
+// NOLINTNEXTLINE(*-identifier-naming): Emscripten's own
+extern "C" void emscripten_notify_memory_growth(size_t memory_index);
+
 // An instance of the Embind class holds elements still while a TypedArray is copied in or out.
 namespace nd::bindings {
 namespace {
@@ -66,6 +69,11 @@ void check_writable(Handle handle) {
   if (borrow(handle).is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
 }
 
+void end_writing(const NDArray& x) {
+  normalize(x);
+  x.buffer()->mark_written();
+}
+
 /// Ends writing to what packed_from() gave.
 void write_back(const NDArray& x, Handle handle) {
   const NDArray target = borrow(handle);
@@ -73,6 +81,14 @@ void write_back(const NDArray& x, Handle handle) {
   if (&target.header() != &x.header()) write_elements(x, target);
   target.buffer()->mark_written();
 }
+
+bool shares_buffer_with(const NDArray& x, Handle other) {
+  return x.buffer() == borrow(other).buffer();
+}
+
+uint32_t version(const NDArray& x) { return x.buffer()->version(); }
+
+void renew_views() { emscripten_notify_memory_growth(0); }
 
 void describe_handle(Handle handle) { write_type(borrow(handle)); }
 
@@ -97,7 +113,11 @@ EMSCRIPTEN_BINDINGS(ndarray) {
       .class_function("assign", guarded<assign_to>)
       .function("elements", elements)
       .function("finish", guarded<finish>)
-      .function("writeBack", guarded<write_back>);
+      .function("writeBack", guarded<write_back>)
+      .function("endWriting", end_writing)
+      .function("sharesBufferWith", shares_buffer_with)
+      .function("version", version);
+  emscripten::function("renewViews", renew_views);
 }
 
 }  // namespace nd::bindings

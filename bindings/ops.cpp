@@ -80,6 +80,7 @@ val describe_op(const std::string& name) {
   info.set("parameters", list_to_js(op.schema().parameters, parameter_to_js));
   info.set("results", list_to_js(op.schema().results, result_to_js));
   info.set("isMethod", op.has(kMethod));
+  info.set("isPredicate", op.has(kPredicate));
   info.set("isView", op.has(kView));
   info.set("differentiable", !op.has(kNoGradient));
   info.set("nd4jLayout", to_js(op.definition().nd4j_layout));

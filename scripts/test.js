@@ -12,7 +12,7 @@ const { values, positionals: wanted } = parseArgs({
   allowPositionals: true,
 });
 const folders = values.variants ? ['tests/api', 'tests/conformance'] : ['tests'];
-const NEEDS_RELEASE = /^tests\/(package|browser|project\/size)/;
+const NEEDS_RELEASE = /^tests\/(package|browser|project\/size|api\/init)/;
 const files = filesUnder(folders, /\.test\.js$/)
   .filter((file) => !(values.dev && NEEDS_RELEASE.test(file)))
   .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)));

@@ -7,6 +7,7 @@ const FUNCTIONS = new Map([
   ['float', 'AsFloat'],
   ['quotient', 'AsQuotient'],
   ['accumulate', 'AsAccumulator'],
+  ['total', 'AsTotal'],
   ['numeric', 'AsNumeric'],
 ]);
 

@@ -89,6 +89,28 @@ function overload(op, count, { inGraph, asMethod, spread }) {
 }
 
 /**
+ * The calls of a predicate that give a boolean: all without an axis, `keepdims` or `out`.
+ * @param {Op} op
+ * @param {number} count
+ * @param {boolean} asMethod
+ */
+function booleanOverload({ parameters }, count, asMethod) {
+  /** @param {Parameter} parameter */
+  const typeOf = (parameter) => {
+    if (parameter.name === 'axis') return 'null | undefined';
+    if (parameter.name === 'keepdims') return 'false';
+    return accepted(parameter, false) + (parameter.optional ? ' | null | undefined' : '');
+  };
+  const list = parameters
+    .slice(0, count)
+    .map(
+      (parameter, i) => `${asMethod && i === 0 ? 'this' : parameter.name}: ${typeOf(parameter)}`,
+    );
+  const fields = parameters.slice(count).map((field) => `${field.name}?: ${typeOf(field)}; `);
+  return `(${list.join(', ')}, options?: { ${fields.join('')}out?: undefined }): boolean;`;
+}
+
+/**
  * One overload for each number of arguments that may come before the options.
  * @param {Op} op
  * @param {{ inGraph: boolean, asMethod: boolean }} form
@@ -96,7 +118,11 @@ function overload(op, count, { inGraph, asMethod, spread }) {
 export function overloads(op, form) {
   const most = op.parameters.filter(({ namedOnly }) => !namedOnly).length;
   const least = op.parameters.slice(0, most).findLastIndex(isRequired) + 1;
-  const listed = Array.from({ length: most - least + 1 }, (_, i) => overload(op, least + i, form));
+  const counts = Array.from({ length: most - least + 1 }, (_, i) => least + i);
+  const listed = counts.map((count) => overload(op, count, form));
+  if (op.isPredicate && !form.inGraph) {
+    return [...counts.map((count) => booleanOverload(op, count, form.asMethod)), ...listed];
+  }
   if (!['operands', 'vectors'].includes(op.parameters[most - 1]?.name ?? '')) return listed;
   return [
     ...listed,

@@ -36,8 +36,8 @@ InferenceScope::~InferenceScope() { in_inference = outer_; }
 bool inferring() { return in_inference; }
 bool deferring() { return Deferral::is_on() && !in_inference; }
 
-OutputOffer::OutputOffer(const NDArray& out) { offered = &out; }
-OutputOffer::~OutputOffer() { offered = nullptr; }
+OutputOffer::OutputOffer(const NDArray* out) : outer_(std::exchange(offered, out)) {}
+OutputOffer::~OutputOffer() { offered = outer_; }
 
 void reset_apply() {
   in_inference = false;

@@ -26,13 +26,17 @@ bool deferring();
 /// Thrown during inference by an op that cannot even tell the rank of its results.
 struct ShapeNotKnown {};
 
-/// While one exists, a primitive may write its result straight into `out`.
+/// While one exists, a primitive may write its result straight into `out`; if that is null, none
+/// may.
 class OutputOffer {
  public:
-  explicit OutputOffer(const NDArray& out);
+  explicit OutputOffer(const NDArray* out);
   ~OutputOffer();
   OutputOffer(const OutputOffer&) = delete;
   OutputOffer& operator=(const OutputOffer&) = delete;
+
+ private:
+  const NDArray* outer_;
 };
 
 /// Makes a primitive's contiguous result, has `compute` fill it, and records the step for

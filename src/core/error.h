@@ -18,6 +18,7 @@ enum class ErrorCode : uint8_t {
   kUnsupported,
   kLimit,
   kGradient,
+  kOverflow,
   kInternal,
 };
 

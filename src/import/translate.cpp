@@ -61,6 +61,7 @@ class Binder {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Parameter& parameter = schema_.parameters[i];
       if (parameter.type == ParameterType::kStream) offer(parameter.name, "@stream");
+      if (parameter.name == "overflow") offer(parameter.name, "'wrap'");  // as the frameworks do
       if (!parameter.optional && is_absent(arguments_[i])) {
         fail(ErrorCode::kFormat, node_.type, " needs a value for '", parameter.name, "'");
       }

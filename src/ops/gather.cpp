@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
@@ -20,23 +21,37 @@ NDArray gather_nd(const NDArray& x, const NDArray& indices, int64_t batch_dims) 
   return gather(x, select_tuples(x.shape(), indices, batch_dims));
 }
 
-NDArray scatter_slices(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                       int64_t axis, Combine combine) {
-  return scatter(x, select_slices(x.shape(), indices, axis), as_values_for(updates, x.dtype()),
-                 combine);
+/// From x's shape, the indices, and the axis or the number of batch axes.
+using Select = Selection (*)(const Shape&, const NDArray&, int64_t);
+
+Selection select_checked_slices(const Shape& shape, const NDArray& indices, int64_t axis) {
+  return select_slices(shape, indices, axis);
 }
 
-NDArray put_along_axis(const NDArray& x, const NDArray& indices, const NDArray& values,
-                       int64_t axis, Combine combine) {
-  return scatter(x, select_along_axis(x.shape(), indices, axis), as_values_for(values, x.dtype()),
-                 combine);
+template <Select kSelect>
+NDArray scatter_by(const NDArray& x, const NDArray& indices, const NDArray& updates, int64_t axis,
+                   Combine combine) {
+  return scatter(x, kSelect(x.shape(), indices, axis), as_values_for(updates, x.dtype()), combine);
 }
 
-NDArray scatter_nd(const NDArray& x, const NDArray& indices, const NDArray& updates,
-                   int64_t batch_dims, Combine combine) {
-  return scatter(x, select_tuples(x.shape(), indices, batch_dims),
-                 as_values_for(updates, x.dtype()), combine);
+/// It reads only the selected elements, so that an update in place stays as quick as it is small.
+template <Select kSelect>
+bool scattered_fit(const IntegerCall& call) {
+  const Arguments& arguments = call.arguments;
+  const auto combine = arguments.get<Combine>(4);
+  if (combine != Combine::kAdd && combine != Combine::kMultiply) return true;
+  const NDArray& x = call.operands[0];
+  const Selection selection = kSelect(x.shape(), arguments.array(1), arguments.integer(3));
+  return (combine == Combine::kAdd ? holds_sums : holds_products)(
+      call.dtype, range_of(gather(x, selection)), range_of(arguments.array(2)),
+      static_cast<double>(selection.positions.size()));
 }
+
+template <Select kSelect>
+constexpr OverflowRule kScattered{scattered_fit<kSelect>, product_agrees_with_estimate};
+
+template <Select kSelect>
+constexpr OpFunction kScatterOp = bind_checked<scatter_by<kSelect>, kScattered<kSelect>>;
 
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, int64_t axis) {
   if (mask.dtype() != DType::kBool) {
@@ -84,18 +99,19 @@ constexpr Op kOps[] = {
      "A copy of the slice at each index tuple; the tuples lie along the last axis of indices. The "
      "first batchDims axes of x and indices run together.",
      bind<gather_nd>, kDirectOut},
-    {"scatter(x: array, indices: indices, updates: array, *, axis: int = 0, " ND_REDUCE ") -> y: x",
+    {"scatter(x: array, indices: indices, updates: array, *, axis: int = 0, " ND_REDUCE
+     ", overflow) -> y: x",
      "A copy of x with the updates, broadcast, written or combined into the slices that take would "
      "read. Repeated indices apply in order. With out: x it works in place.",
-     bind<scatter_slices>, kDirectOut, "scatter_upd"},
+     kScatterOp<select_checked_slices>, kDirectOut, "scatter_upd"},
     {"putAlongAxis(x: array, indices: indices, values: array, axis: int = -1, *, " ND_REDUCE
-     ") -> y: x",
+     ", overflow) -> y: x",
      "Like scatter, a copy of x, for the elements that takeAlongAxis would read.",
-     bind<put_along_axis>, kDirectOut},
+     kScatterOp<select_along_axis>, kDirectOut},
     {"scatterNd(x: array, indices: indices, updates: array, *, batchDims: int = 0, " ND_REDUCE
-     ") -> y: x",
-     "Like scatter, a copy of x, for the slices that gatherNd would read.", bind<scatter_nd>,
-     kDirectOut, "scatter_nd_update"},
+     ", overflow) -> y: x",
+     "Like scatter, a copy of x, for the slices that gatherNd would read.",
+     kScatterOp<select_tuples>, kDirectOut, "scatter_nd_update"},
     {"booleanMask(x: array, mask: array, *, axis: int = 0) -> y: x",
      "A copy of the slices where the mask is true, as x[mask] in NumPy. The mask covers axes of x "
      "from axis on, which become one.",

@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -159,11 +160,12 @@ constexpr Op kOps[] = {
      "-> counts: quotient(weights) | int32",
      "How often each of 0, 1, ... occurs in a vector, or the sum of its weights.", bind<bincount>},
     {"histogram(x: array, bins: array = 10, range: array?, *, weights: array?, "
-     "density: bool = false) -> counts: density=true? float64 | accumulate(weights) | int32, "
+     "density: bool = false, overflow) -> counts: density=true? float64 | accumulate(weights) | "
+     "int32, "
      "edges: bins=vector? bins | quotient(x)",
      "Counts or weighs the elements in bins [low, high), the last of them closed. Give their "
      "number over a range, or their edges, which keep their dtype. A density is float64.",
-     bind<histogram>, kAnyRank},
+     bind_checked<histogram, kSums>, kAnyRank},
 };
 
 }  // namespace

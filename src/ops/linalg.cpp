@@ -2,6 +2,7 @@
 #include "array/promotion.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/function.h"
 #include "primitives/linalg/cholesky.h"
@@ -153,8 +154,9 @@ constexpr Op kOps[] = {
      bind<slogdet>},
     {"linalg.expm(a: array) -> y: quotient(a)", "The matrix exponential.",
      bind<matrix_exponential>},
-    {"linalg.matrixPower(a: array, n: int) -> y: a",
-     "Each matrix to a whole power, which may be negative for floats.", bind<matrix_power>},
+    {"linalg.matrixPower(a: array, n: int, *, overflow) -> y: a",
+     "Each matrix to a whole power, which may be negative for floats.",
+     bind_checked<matrix_power, kEstimated>},
 };
 
 }  // namespace

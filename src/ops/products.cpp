@@ -5,6 +5,7 @@
 #include "ops/contraction/contract.h"
 #include "ops/contraction/einsum.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/positions.h"
@@ -115,7 +116,8 @@ NDArray trace_across(const NDArray& x, int64_t offset, int64_t axis1, int64_t ax
                      std::optional<DType> dtype) {
   const NDArray values =
       diagonal(x.ndim() < 2 ? x : move_axes(x, {axis1, axis2}, {-2, -1}), offset);
-  return dtype ? astype(sum(astype(values, *dtype), Dims{-1}), *dtype) : sum(values, Dims{-1});
+  if (!dtype) return sum_in(total_for(x.dtype()), values, Dims{-1}, false);
+  return astype(sum(astype(values, *dtype), Dims{-1}), *dtype);
 }
 
 NDArray trace(const NDArray& x, int64_t offset, std::optional<DType> dtype) {
@@ -123,39 +125,44 @@ NDArray trace(const NDArray& x, int64_t offset, std::optional<DType> dtype) {
 }
 
 constexpr Op kOps[] = {
-    {"matmul(a: array, b: array) -> y: promote(a, b)",
+    {"matmul(a: array, b: array, *, overflow) -> y: promote(a, b)",
      "The matrix product. Leading axes broadcast; a vector is a row on the left and a column on "
      "the right.",
-     bind<matmul>, kMethod | kDirectOut, "mmul"},
-    {"dot(a: array, b: array) -> y: promote(a, b)",
+     bind_checked<matmul, kMatrixProducts>, kMethod | kDirectOut, "mmul"},
+    {"dot(a: array, b: array, *, overflow) -> y: promote(a, b)",
      "Sums products over the last axis of a and the only or second-to-last axis of b. A scalar "
      "multiplies.",
-     bind<dot>, kMethod},
-    {"vecdot(a: array, b: array, *, axis: int = -1) -> y: promote(a, b)",
-     "The dot products of the vectors along an axis. The other axes broadcast.", bind<vecdot>},
-    {"outer(a: array, b: array) -> y: promote(a, b)",
-     "The matrix of each element of a times each of b.", bind<outer>},
-    {"kron(a: array, b: array) -> y: promote(a, b)",
-     "The Kronecker product: a block of b's shape for each element of a.", bind<kron>},
-    {"tensordot(a: array, b: array, axes: indices?) -> y: promote(a, b)",
+     bind_checked<dot, kMatrixProducts>, kMethod},
+    {"vecdot(a: array, b: array, *, axis: int = -1, overflow) -> y: promote(a, b)",
+     "The dot products of the vectors along an axis. The other axes broadcast.",
+     bind_checked<vecdot, kContractions>},
+    {"outer(a: array, b: array, *, overflow) -> y: promote(a, b)",
+     "The matrix of each element of a times each of b.", bind_checked<outer, kOuterProducts>},
+    {"kron(a: array, b: array, *, overflow) -> y: promote(a, b)",
+     "The Kronecker product: a block of b's shape for each element of a.",
+     bind_checked<kron, kOuterProducts>},
+    {"tensordot(a: array, b: array, axes: indices?, *, overflow) -> y: promote(a, b)",
      "Sums products over a's last and b's first `axes` axes (2 by default), or over `[axesOfA, "
      "axesOfB]`.",
-     bind<tensordot>, 0, "tensormmul"},
-    {"einsum(equation: string, operands: arrays) -> y: promote(operands)",
-     "Sums products as an equation such as 'ij,jk->ik' says.", bind<einsum>},
-    {"cross(a: array, b: array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int?) "
+     bind_checked<tensordot, kContractions>, 0, "tensormmul"},
+    {"einsum(equation: string, operands: arrays, *, overflow) -> y: promote(operands)",
+     "Sums products as an equation such as 'ij,jk->ik' says.", bind_checked<einsum, kContractions>},
+    {"cross(a: array, b: array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int?, *, "
+     "overflow) "
      "-> y: promote(a, b)",
      "The cross products of vectors of 3 elements. `axis` stands for the axes of a, b and the "
      "result at once.",
-     bind<cross_along>},
-    {"linalg.cross(a: array, b: array, *, axis: int = -1) -> y: promote(a, b)",
-     "The cross products of vectors of 3 elements.", bind<cross>, 0, "=linalg_cross"},
-    {"trace(x: array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: dtype?) "
-     "-> y: dtype|accumulate(x)",
-     "The sum of a diagonal across two axes, by default the first two.", bind<trace_across>,
-     kMethod},
-    {"linalg.trace(x: array, *, offset: int = 0, dtype: dtype?) -> y: dtype|accumulate(x)",
-     "The sum of a diagonal of each matrix in the last two axes.", bind<trace>, 0, "=linalg_trace"},
+     bind_checked<cross_along, kCrossProducts>},
+    {"linalg.cross(a: array, b: array, *, axis: int = -1, overflow) -> y: promote(a, b)",
+     "The cross products of vectors of 3 elements.", bind_checked<cross, kCrossProducts>, 0,
+     "=linalg_cross"},
+    {"trace(x: array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: dtype?, *, overflow) "
+     "-> y: dtype|total(x)",
+     "The sum of a diagonal across two axes, by default the first two.",
+     bind_checked<trace_across, kSums>, kMethod},
+    {"linalg.trace(x: array, *, offset: int = 0, dtype: dtype?, overflow) -> y: dtype|total(x)",
+     "The sum of a diagonal of each matrix in the last two axes.", bind_checked<trace, kSums>, 0,
+     "=linalg_trace"},
 };
 
 }  // namespace

@@ -1,8 +1,11 @@
 #include "primitives/reduce/reduce.h"
 
+#include <cmath>
+
 #include "array/apply.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/reduce/scan.h"
 #include "primitives/shape/views.h"
@@ -10,10 +13,9 @@
 namespace nd {
 namespace {
 
-NDArray sum_op(const NDArray& x, const Axes& axes, std::optional<DType> dtype, bool keepdims) {
-  if (!dtype) return sum(x, axes, keepdims);
-  return sum_in(*dtype, promote(x.dtype(), *dtype) == *dtype ? x : astype(x, *dtype), axes,
-                keepdims);
+NDArray sum_op(const NDArray& x, const Axes& axes, std::optional<DType> given, bool keepdims) {
+  const DType dtype = given.value_or(total_for(x.dtype()));
+  return sum_in(dtype, promote(x.dtype(), dtype) == dtype ? x : astype(x, dtype), axes, keepdims);
 }
 
 NDArray prod_op(const NDArray& x, const Axes& axes, std::optional<DType> dtype, bool keepdims) {
@@ -26,12 +28,12 @@ NDArray count_nonzero(const NDArray& x, const Axes& axes, bool keepdims) {
   return sum_in(DType::kInt32, astype(x, DType::kBool), axes, keepdims);
 }
 
-template <auto kScan>
+template <auto kScan, DType (*kDefault)(DType)>
 NDArray scan_op(const NDArray& x, std::optional<int64_t> axis, std::optional<DType> dtype,
                 bool exclusive, bool reverse) {
   const NDArray terms = astype(axis ? x : reshape(x, {-1}), dtype.value_or(x.dtype()));
   const NDArray totals = kScan(terms, axis.value_or(0), {exclusive, reverse});
-  return astype(totals, dtype.value_or(totals.dtype()));
+  return astype(totals, dtype.value_or(kDefault(x.dtype())));
 }
 
 NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
@@ -46,13 +48,26 @@ NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
   return result;
 }
 
+/// Each further difference can double the largest.
+bool differences_fit(const IntegerCall& call) {
+  const Interval range = range_of(call.operands[0]);
+  const auto n = static_cast<double>(call.arguments.integer(1));
+  const double largest = (range.highest - range.lowest) * std::exp2(n - 1);
+  // The ends of a range of 64-bit integers are rounded, so their distance is trusted only near 0.
+  return holds(call.dtype, {-largest, largest}) && range.lowest > -0x1p53 && range.highest < 0x1p53;
+}
+
+constexpr OverflowRule kDifferences{differences_fit, agrees_with_estimate};
+
 constexpr Op kOps[] = {
-    {"sum(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false) "
+    {"sum(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false, overflow) "
+     "-> y: dtype | total(x)",
+     "The pairwise sum over the axes, or over all.", bind_checked<sum_op, kSums>, kMethod,
+     "reduce_sum"},
+    {"prod(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false, overflow) "
      "-> y: dtype | accumulate(x)",
-     "The pairwise sum over the axes, or over all.", bind<sum_op>, kMethod, "reduce_sum"},
-    {"prod(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false) "
-     "-> y: dtype | accumulate(x)",
-     "The product over the axes, or over all.", bind<prod_op>, kMethod, "reduce_prod"},
+     "The product over the axes, or over all.", bind_checked<prod_op, kProducts>, kMethod,
+     "reduce_prod"},
     {"min(x: array, axis: ints?, *, keepdims: bool = false) -> y: x",
      "The least element over the axes, or over all. NaN wins.", bind<min>, kMethod, "reduce_min"},
     {"max(x: array, axis: ints?, *, keepdims: bool = false) -> y: x",
@@ -65,21 +80,23 @@ constexpr Op kOps[] = {
      "The index of the first maximum along the axis, or in C order. NaN wins.", bind<argmax>,
      kMethod},
     {"any(x: array, axis: ints?, *, keepdims: bool = false) -> y: bool",
-     "Whether any element over the axes is not zero.", bind<any>, kMethod},
+     "Whether any element over the axes is not zero.", bind<any>, kMethod | kPredicate},
     {"all(x: array, axis: ints?, *, keepdims: bool = false) -> y: bool",
-     "Whether no element over the axes is zero.", bind<all>, kMethod},
+     "Whether no element over the axes is zero.", bind<all>, kMethod | kPredicate},
     {"countNonzero(x: array, axis: ints?, *, keepdims: bool = false) -> count: int32",
      "How many elements over the axes are not zero.", bind<count_nonzero>, 0, "countNonZero"},
     {"cumsum(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
-     "reverse: bool = false) -> y: dtype | accumulate(x)",
+     "reverse: bool = false, overflow) -> y: dtype | total(x)",
      "Running sums along the axis, or of x flattened. With exclusive, each leaves out its own "
      "element; with reverse, they run from the end.",
-     bind<scan_op<cumsum>>, kMethod},
+     bind_checked<scan_op<cumsum, total_for>, kSums>, kMethod},
     {"cumprod(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
-     "reverse: bool = false) -> y: dtype | accumulate(x)",
-     "Running products, with the options of cumsum.", bind<scan_op<cumprod>>, kMethod},
-    {"diff(x: array, n: int = 1, axis: int = -1) -> y: x",
-     "The differences of neighbours along the axis, taken n times.", bind<diff>},
+     "reverse: bool = false, overflow) -> y: dtype | accumulate(x)",
+     "Running products, with the options of cumsum.",
+     bind_checked<scan_op<cumprod, accumulator_for>, kProducts>, kMethod},
+    {"diff(x: array, n: int = 1, axis: int = -1, *, overflow) -> y: x",
+     "The differences of neighbours along the axis, taken n times.",
+     bind_checked<diff, kDifferences>},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "kernels/value_range.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/selection.h"
@@ -102,13 +103,14 @@ NDArray segment_max(const NDArray& data, const NDArray& ids, Count count) {
 #define ND_PARAMETERS "(data: array, segmentIds: indices, numSegments: size?) -> y: "
 
 constexpr Op kOps[] = {
-    {"segmentSum" ND_PARAMETERS "data",
+    {"segmentSum(data: array, segmentIds: indices, numSegments: size?, *, overflow) -> y: data",
      "Row i is the sum of the slices whose id is i. The ids may be in any order, and a negative "
      "one "
      "drops its slice. There are numSegments rows, or as many as the ids need.",
-     bind<segment_sum>, 0, "unsorted_segment_sum"},
-    {"segmentProd" ND_PARAMETERS "data", "Like segmentSum, for products. An empty segment gives 1.",
-     bind<segment_prod>, 0, "unsorted_segment_prod"},
+     bind_checked<segment_sum, kSums>, 0, "unsorted_segment_sum"},
+    {"segmentProd(data: array, segmentIds: indices, numSegments: size?, *, overflow) -> y: data",
+     "Like segmentSum, for products. An empty segment gives 1.",
+     bind_checked<segment_prod, kProducts>, 0, "unsorted_segment_prod"},
     {"segmentMean" ND_PARAMETERS "quotient(data)",
      "Like segmentSum, for means. An empty segment gives 0.", bind<segment_mean>, 0,
      "unsorted_segment_mean"},

@@ -62,6 +62,12 @@ NDArray slice_by_text(const NDArray& x, std::string_view index) {
   return slice(x, parse_slices(index));
 }
 
+NDArray identity_op(const NDArray& x) {
+  if (!x.is_weak()) return identity(x);
+  fail(ErrorCode::kArgument, "expected an array to pass on, got a number: eye(n) makes the ",
+       "identity matrix, and array(n) a scalar");
+}
+
 constexpr Op kOps[] = {
     {"rank(x: array) -> rank: int32", "The number of axes, as a scalar. It is not matrix rank.",
      bind<rank>, kAnyRank},
@@ -71,7 +77,7 @@ constexpr Op kOps[] = {
      "The number of elements, or the size of one axis, as a scalar for use in graphs.",
      bind<size_along>, kAnyRank, "size_at"},
     {"identity(x: array) -> y: x", "A view of all of x; in a graph, a second name for a value.",
-     bind<identity>, kView | kAnyRank},
+     bind<identity_op>, kView | kAnyRank},
     {"reshape(x: array, shape: shape) -> y: x",
      "The same elements in another shape, of which one size may be -1. A view where the strides "
      "allow, otherwise a copy.",

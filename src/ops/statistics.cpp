@@ -4,6 +4,7 @@
 
 #include "array/elements.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -15,7 +16,8 @@ namespace nd {
 namespace {
 
 NDArray nansum(const NDArray& x, const Axes& axes, bool keepdims) {
-  return sum(is_float(x.dtype()) ? except_where(isnan(x), x) : x, axes, keepdims);
+  const NDArray terms = is_float(x.dtype()) ? except_where(isnan(x), x) : x;
+  return sum_in(total_for(x.dtype()), terms, axes, keepdims);
 }
 
 NDArray nanmean(const NDArray& x, const Axes& axes, bool keepdims) {
@@ -53,8 +55,8 @@ constexpr Op kOps[] = {
      "The square root of the variance.", bind<standard_deviation>, kMethod, "reduce_stdev"},
     {"logsumexp(x: array, axis: ints?, *, keepdims: bool = false) -> y: quotient(x)",
      "log(sum(exp(x))) over the axes, without overflow.", bind<logsumexp>, 0, "reduce_logsumexp"},
-    {"nansum(x: array, axis: ints?, *, keepdims: bool = false) -> y: accumulate(x)",
-     "The sum of the elements that are not NaN.", bind<nansum>},
+    {"nansum(x: array, axis: ints?, *, keepdims: bool = false, overflow) -> y: total(x)",
+     "The sum of the elements that are not NaN.", bind_checked<nansum, kSums>},
     {"nanmean(x: array, axis: ints?, *, keepdims: bool = false) -> y: quotient(x)",
      "The mean of the elements that are not NaN.", bind<nanmean>},
     {"nanmin(x: array, axis: ints?, *, keepdims: bool = false) -> y: x",

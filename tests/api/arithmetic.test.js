@@ -13,6 +13,7 @@ import {
   checkExactly,
   isFloat,
   valuesOf,
+  WRAP,
   wrapped,
 } from '../support/elementwise.js';
 import * as nd from '../support/nd.js';
@@ -69,13 +70,14 @@ test('mixed dtypes compute as their promoted dtype does', () => {
   forSeeds(200, (chance) => {
     const [a, b] = broadcastOperands(chance, [chance.pick(NUMBERS), chance.pick(ALL_DTYPES)]);
     const op = chance.pick([nd.add, nd.subtract, nd.multiply, nd.floorDivide, nd.maximum]);
-    const y = op(a, b);
-    assert.deepEqual(valuesOf(y), valuesOf(op(a.astype(y.dtype), b.astype(y.dtype))));
+    const options = op === nd.maximum ? {} : WRAP;
+    const y = op(a, b, options);
+    assert.deepEqual(valuesOf(y), valuesOf(op(a.astype(y.dtype), b.astype(y.dtype), options)));
   });
 });
 
 test('plain numbers adapt to the array beside them', () => {
-  assertArray(nd.subtract(1, of('uint8', 2)), [255], 'uint8');
+  assertArray(nd.subtract(1, of('uint8', 2), WRAP), [255], 'uint8');
   assertArray(of('int8', 1).add(0.5), [1.5], 'float64');
   assertArray(of('int8', 100).divide(1000), [0.1], 'float64');
   assertArray(of('float32', 1).divide(4), [0.25], 'float32');
@@ -90,7 +92,7 @@ test('bool has no subtraction, and divides as int8', () => {
   for (const y of [
     flags.floorDivide(true),
     flags.square(),
-    nd.reciprocal(flags),
+    nd.reciprocal(flags, WRAP),
     flags.pow(true),
   ]) {
     assertArray(y, [1, 0], 'int8');
@@ -108,9 +110,9 @@ test('integer division never traps', () => {
   ]) {
     const [a, b] = [of(dtype, lowest, lowest, 7), of(dtype, -1, 0, 0)];
     for (const op of [nd.floorDivide, nd.truncateDivide]) {
-      assertSameArray(op(a, b), of(dtype, lowest, 0, 0));
+      assertSameArray(op(a, b, WRAP), of(dtype, lowest, 0, 0));
     }
-    for (const op of [nd.remainder, nd.fmod]) assertSameArray(op(a, b), of(dtype, 0, 0, 0));
+    for (const op of [nd.remainder, nd.fmod]) assertSameArray(op(a, b, WRAP), of(dtype, 0, 0, 0));
   }
 });
 
@@ -137,12 +139,12 @@ test('fmod is exact beside multiples of the divisor, at every scale', () => {
   );
 });
 
-test('integer powers wrap, and refuse negative exponents', () => {
+test('integer powers can wrap, and refuse negative exponents', () => {
   for (const dtype of INTEGER_DTYPES) {
     const bases = [0n, 1n, 3n, 7n, -1n, -5n].map((base) => wrapped(base, dtype));
     for (const exponent of [0n, 1n, 2n, 39n, 127n]) {
       const powers = bases.map((base) => wrapped(base ** exponent, dtype));
-      assertSameArray(of(dtype, ...bases).pow(exponent), of(dtype, ...powers));
+      assertSameArray(of(dtype, ...bases).pow(exponent, WRAP), of(dtype, ...powers));
     }
   }
   assertFails(() => of('int32', 2).pow(-1), 'argument', /no negative exponent .* got -1/);

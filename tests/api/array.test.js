@@ -129,11 +129,10 @@ describe('withData', () => {
   it('keeps the view valid when an op inside it would grow the memory', () => {
     const x = nd.zeros([1]);
     x.withData((view) => {
-      assertFails(() => nd.zeros([nd.memory().heapBytes]), 'out_of_memory', /inside withData/);
+      nd.zeros([nd.memory().heapBytes], 'uint8').dispose();
       view[0] = 5;
     });
     assertArray(x, [5]);
-    assert.equal(nd.zeros([nd.memory().heapBytes], 'uint8').ndim, 1);
   });
 });
 

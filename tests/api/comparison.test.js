@@ -138,12 +138,6 @@ test('isclose scales its tolerance by b', () => {
   assertArray(nd.isclose(big, 2n ** 53n, { rtol: 0 }), [true, false, false]);
 });
 
-test('allclose gives a bool scalar', () => {
-  assertArray(nd.allclose([[1, 2]], [1, 2 + 1e-9]), true, 'bool');
-  assertArray(nd.allclose([1, NaN], [1, NaN]), false);
-  assertArray(nd.allclose([], 1), true);
-});
-
 test('nanToNum replaces what is not finite', () => {
   const x = of('float16', NaN, Infinity, -Infinity, -0, 2);
   assertArray(nd.nanToNum(x), [0, 65504, -65504, -0, 2], 'float16');

@@ -7,6 +7,7 @@ import {
   assertFails,
   assertSameArray,
 } from '../support/assertions.js';
+import { WRAP } from '../support/elementwise.js';
 import { checkGradients } from '../support/gradient-check.js';
 import { naiveEinsum, withPlainZeros } from '../support/naive-einsum.js';
 import * as nd from '../support/nd.js';
@@ -35,7 +36,7 @@ describe('einsum', () => {
     forSeeds(500, (chance) => {
       const dtype = chance.pick(ALL_DTYPES.filter((name) => !/float(16|32)/.test(name)));
       const { equation, operands } = randomProblem(chance, dtype, [0, 1, 2, 2, 2, 3, 3, 3, 4, 5]);
-      const result = withPlainZeros(nd.einsum(equation, operands));
+      const result = withPlainZeros(nd.einsum(equation, operands, WRAP));
       assertSameArray(result, naiveEinsum(equation, operands));
     });
   });

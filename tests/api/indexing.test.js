@@ -9,6 +9,7 @@ import {
   INTEGER_DTYPES,
   numbersOf,
 } from '../support/assertions.js';
+import { WRAP } from '../support/elementwise.js';
 import { checkGradients } from '../support/gradient-check.js';
 import {
   arrayAndAxis,
@@ -43,7 +44,7 @@ const SELECTIONS = {
     const { indices, at } = randomIndices(chance, own, () => x.shape[axis]);
     return {
       read: () => x.take(indices, axis - x.ndim),
-      write: (updates, reduce) => nd.scatter(x, indices, updates, { axis, reduce }),
+      write: (updates, reduce) => nd.scatter(x, indices, updates, { axis, reduce, ...WRAP }),
       shape: x.shape.toSpliced(axis, 1, ...own),
       sourceOf: (index) =>
         index.toSpliced(axis, own.length, at(index.slice(axis, axis + own.length))),
@@ -60,7 +61,7 @@ const SELECTIONS = {
     const within = (index, sizes) => index.map((i, a) => i % sizes[a]);
     return {
       read: () => nd.takeAlongAxis(x, indices, axis),
-      write: (updates, reduce) => nd.putAlongAxis(x, indices, updates, axis, { reduce }),
+      write: (updates, reduce) => nd.putAlongAxis(x, indices, updates, axis, { reduce, ...WRAP }),
       shape,
       sourceOf: (index) => within(index, x.shape).with(axis, at(within(index, own))),
     };
@@ -78,7 +79,7 @@ const SELECTIONS = {
     );
     return {
       read: () => nd.gatherNd(x, indices, { batchDims }),
-      write: (updates, reduce) => nd.scatterNd(x, indices, updates, { batchDims, reduce }),
+      write: (updates, reduce) => nd.scatterNd(x, indices, updates, { batchDims, reduce, ...WRAP }),
       shape: [...own, ...x.shape.slice(batchDims + depth)],
       sourceOf: (index) => [
         ...index.slice(0, batchDims),

@@ -34,7 +34,7 @@ describe('above the 2 GiB address line', () => {
       // Whatever is still free below the line is filled too.
       do held.push(nd.zeros([1], 'uint8'));
       while (held.length < 1e5 && held.slice(-99).some((x) => nd.NDArray.handleOf(x) < 2 ** 31));
-      assert.ok(held.at(-1).withData((view) => view.byteOffset) > 2 ** 31);
+      assert.ok(nd.NDArray.withBytes(held.at(-1), (bytes) => bytes.byteOffset) > 2 ** 31);
       assert.throws(() => nd.zeros([length], 'uint8'), { code: 'out_of_memory' });`);
     assert.deepEqual(high, resultsAfter(''));
   });
@@ -49,11 +49,12 @@ describe('growth of the heap', () => {
         const x = nd.array([1, 2]);
         const copies = [x.data(), x.bytes(), await nd.saveNpy(x)];
         const texts = copies.map(String);
-        x.withData((view) => {
-          x.withData(() => assert.throws(grow, /inside withData/));
-          assert.throws(grow, /inside withData/);
-          view[0] = 5;
-        });
+        x.withData((view) => (grow(), (view[0] = 5)));
+        const large = nd.zeros([2 ** 20]);
+        // Only a view of the heap itself holds it still, and with threads there are none.
+        const tryToGrow = ${threads} > 1 ? grow : () => assert.throws(grow, /inside withData/);
+        large.withData((view) => (x.withData(tryToGrow), tryToGrow(), (view[0] = 7)));
+        assert.equal(large.sum().item(), 7);
         assert.throws(() => x.withData(() => assert.fail('stop')), /stop/);
         nd.flip(x).withData((view) => (grow(), (view[0] = 6)));
         grow();

@@ -7,6 +7,7 @@ import {
   assertSameArray,
   assertType,
 } from '../support/assertions.js';
+import { WRAP } from '../support/elementwise.js';
 import { checkGradients } from '../support/gradient-check.js';
 import { naiveEinsum, withPlainZeros } from '../support/naive-einsum.js';
 import * as nd from '../support/nd.js';
@@ -27,20 +28,13 @@ const PRODUCTS = [
   [nd.dot, 'aik,kj->aij'],
   [nd.dot, 'ik,akj->iaj'],
   [nd.vecdot, 'abk,bk->ab'],
-  [(a, b) => nd.vecdot(a, b, { axis: 0 }), 'kab,kb->ab'],
+  [(a, b, options) => nd.vecdot(a, b, { axis: 0, ...options }), 'kab,kb->ab'],
   [nd.outer, 'ij,ab->ijab', mergePairs],
   [nd.kron, 'ij,ab->iajb', mergePairs],
   [nd.tensordot, 'ijk,jka->ia'],
-  [(a, b) => nd.tensordot(a, b, 0), 'ij,a->ija'],
-  [(a, b) => nd.tensordot(a, b, [0, -1]), 'ki,jk->ij'],
-  [
-    (a, b) =>
-      nd.tensordot(a, b, [
-        [2, 0],
-        [0, 1],
-      ]),
-    'kij,jka->ia',
-  ],
+  [(a, b, options) => nd.tensordot(a, b, 0, options), 'ij,a->ija'],
+  [(a, b, options) => nd.tensordot(a, b, [0, -1], options), 'ki,jk->ij'],
+  [(a, b, options) => nd.tensordot(a, b, Array.of([2, 0], [0, 1]), options), 'kij,jka->ia'],
 ];
 
 function operandsFor(chance, equation, dtype, lengths) {
@@ -59,17 +53,17 @@ describe('products', () => {
         const operands = operandsFor(chance, equation, dtype, [0, 1, 1, 2, 2, 3, 3, 5, 5, 6]);
         const views = operands.map((x) => chance.pick([x, chance.view(x)]));
         const expected = finish(naiveEinsum(equation, operands));
-        assertSameArray(withPlainZeros(product(...views)), expected);
+        assertSameArray(withPlainZeros(product(...views, WRAP)), expected);
       });
       checkGradients(product, operandsFor(new Chance(1), equation, 'float64', [2]));
     });
   }
 
-  it('wraps integers, and keeps all 64 bits', () => {
+  it('wraps integers if asked, and keeps all 64 bits', () => {
     const large = nd.array([2n ** 62n + 1n, 3n]);
-    assertArray(nd.matmul(large, nd.array([5n, 1n])), 2n ** 62n + 8n);
+    assertArray(nd.matmul(large, nd.array([5n, 1n]), WRAP), 2n ** 62n + 8n);
     const wide = nd.full([40, 9], 2 ** 31 - 1, 'int32');
-    assertSameArray(wide.matmul(wide.T), nd.full([40, 40], 9, 'int32'));
+    assertSameArray(wide.matmul(wide.T, WRAP), nd.full([40, 40], 9, 'int32'));
     assertArray(nd.dot(nd.ones([256], 'bool'), nd.ones([256], 'bool')), true);
   });
 

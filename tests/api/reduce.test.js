@@ -10,6 +10,7 @@ import {
   FLOAT_DTYPES,
   numbersOf,
 } from '../support/assertions.js';
+import { WRAP } from '../support/elementwise.js';
 import { checkGradients } from '../support/gradient-check.js';
 import * as nd from '../support/nd.js';
 import { Chance, forSeeds } from '../support/random-arrays.js';
@@ -20,6 +21,7 @@ import {
   gradientAt,
   groupsAlong,
   inferred,
+  totalOf,
   withSpecialValues,
 } from '../support/reductions.js';
 
@@ -28,7 +30,7 @@ const greatest = (values) => values.reduce((a, b) => Math.max(a, b));
 const indexOf = (values, wanted) => values.findIndex((v) => v === wanted || Object.is(v, wanted));
 
 const REFERENCES = {
-  sum: { of: (values) => values.reduce((a, b) => a + b, 0), dtype: accumulatorOf },
+  sum: { of: (values) => values.reduce((a, b) => a + b, 0), dtype: totalOf },
   min: { of: least, needsElements: true },
   max: { of: greatest, needsElements: true },
   argmin: { of: (v) => indexOf(v, least(v)), dtype: () => 'int32', needsElements: true },
@@ -47,6 +49,9 @@ function checkReduction(name, chance, x) {
   }
   const expected = nd.array(groupsAlong(x, axes).map(of), { dtype: dtype(x.dtype), shape });
   const result = nd[name](x, options);
+  if (['any', 'all'].includes(name) && !options.keepdims && options.axis === undefined) {
+    return assert.equal(result, expected.item());
+  }
   assertType(result, expected.dtype, shape);
   // Which zero is the extreme of both is not defined.
   const unsigned = (y) => numbersOf(y).map((value) => value + 0);
@@ -117,8 +122,8 @@ test('16-bit floats are summed in float32', () => {
 test('empty arrays give the identity, or an error where there is none', () => {
   assertArray(nd.sum([]), 0);
   assertArray(nd.prod(nd.zeros([0, 2], 'int8'), 0), [1n, 1n], 'int64');
-  assertArray(nd.any([]), false);
-  assertArray(nd.all([]), true);
+  assert.equal(nd.any([]), false);
+  assert.equal(nd.all([]), true);
   assertType(nd.max(nd.zeros([0, 3]), 1), 'float64', [0]);
   assertFails(() => nd.max(nd.zeros([0, 3]), 0), 'shape', /^max: .* axes \[0\] of shape \[0, 3\]/);
 });
@@ -136,14 +141,14 @@ test('NaN wins wherever it stands', () => {
   }
 });
 
-test('integers are exact, and wrap', () => {
+test('integers are exact, and wrap if asked', () => {
   const big = 2n ** 53n + 1n;
   assertArray(nd.sum([big, 2n, -2n]), big);
   assertArray(nd.max([big - 1n, big]), big);
   assertArray(nd.min([big + 1n, big]), big);
   assertArray(nd.argmax([big - 1n, big]), 1);
   assertArray(nd.prod([big, -1n]), -big);
-  assertArray(nd.sum([2n ** 63n - 1n, 1n]), -(2n ** 63n));
+  assertArray(nd.sum([2n ** 63n - 1n, 1n], WRAP), -(2n ** 63n));
   assertArray(nd.max(new BigUint64Array(9).with(5, 2n ** 63n)), 2n ** 63n);
   assertArray(nd.argmax(new Uint32Array([1, 2 ** 32 - 1])), 1);
   assertArray(nd.max(new Uint32Array([1, 2 ** 32 - 1])), 2 ** 32 - 1);
@@ -153,7 +158,7 @@ test('integers are exact, and wrap', () => {
 test('dtype converts the elements before they are combined', () => {
   assertArray(nd.sum(new Float32Array([2 ** 24, 1]), { dtype: 'float64' }), 2 ** 24 + 1);
   assertArray(nd.sum([0.5, 0.7, 1.5], { dtype: 'int32' }), 1, 'int32');
-  assertArray(nd.sum(new Int8Array([100, 100]), { dtype: 'int8' }), -56, 'int8');
+  assertArray(nd.sum(new Int8Array([100, 100]), { dtype: 'int8', ...WRAP }), -56, 'int8');
   assertArray(nd.prod(new Int8Array([100, 100]), { dtype: 'float32' }), 10_000, 'float32');
 });
 

@@ -107,14 +107,28 @@ describe('SameDiff.load', async () => {
   const edited = (from, to) =>
     Buffer.from(Buffer.from(file).toString('latin1').replace(from, to), 'latin1');
 
-  it('opens the sample of version 1, and carries on from it', async () => {
-    const sample = (ending) => new URL(`../fixtures/saved-graph-v1.${ending}`, import.meta.url);
-    const { data, options, loss, w, counts } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+  for (const version of [1, 2]) {
+    it(`opens the sample of version ${version}, and carries on from it`, async () => {
+      const sample = (ending) =>
+        new URL(`../fixtures/saved-graph-v${version}.${ending}`, import.meta.url);
+      const { data, options, loss, w, counts } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+      const old = await nd.SameDiff.load(sample('safetensors'));
+      assertClose((await old.fit(data, options)).loss, loss, { rtol: 1e-5 });
+      assertClose(old.get('w').value(), w, { rtol: 1e-5 });
+      assertArray(old.get('counts').value(), counts);
+      assertArray(old.get('odd').value(), 2n ** 53n + 1n);
+    });
+  }
+
+  it('keeps the integer results of version 1, also once they are saved again', async () => {
+    const sample = (ending) => new URL(`../fixtures/saved-integers-v1.${ending}`, import.meta.url);
+    const { feeds, outputs } = JSON.parse(readFileSync(sample('json'), 'utf8'));
     const old = await nd.SameDiff.load(sample('safetensors'));
-    assertClose((await old.fit(data, options)).loss, loss, { rtol: 1e-5 });
-    assertClose(old.get('w').value(), w, { rtol: 1e-5 });
-    assertArray(old.get('counts').value(), counts);
-    assertArray(old.get('odd').value(), 2n ** 53n + 1n);
+    for (const graph of [old, await nd.SameDiff.load(await old.save())]) {
+      const results = Object.entries(graph.output(feeds, Object.keys(outputs)));
+      const described = results.map(([name, y]) => [name, [y.dtype, y.toJSON()]]);
+      assert.deepEqual(Object.fromEntries(described), outputs);
+    }
   });
 
   it('refuses a file by its cause', async () => {
@@ -124,7 +138,7 @@ describe('SameDiff.load', async () => {
       [new Uint8Array(0), 'format', /truncated/],
       [file.with(-1, 0), 'format', /corrupted: tensor 'w' fails its checksum/],
       [edited('\\"3\\"', '\\"4\\"'), 'format', /corrupted: the graph's description/],
-      [edited('version":"1"', 'version":"2"'), 'unsupported', /newer release.*version 2/],
+      [edited('version":"2"', 'version":"3"'), 'unsupported', /newer release.*version 3/],
       [edited(/nd4wasm/g, 'another'), 'format', /no nd4wasm graph/],
       [new Uint8Array(20), 'format', /not a safetensors file/],
     ]) {

@@ -7,10 +7,11 @@ import {
   assertSameArray,
   assertType,
 } from '../support/assertions.js';
+import { WRAP } from '../support/elementwise.js';
 import { checkGradients } from '../support/gradient-check.js';
 import * as nd from '../support/nd.js';
 import { forSeeds } from '../support/random-arrays.js';
-import { accumulatorOf, inferred, mapRows } from '../support/reductions.js';
+import { accumulatorOf, inferred, mapRows, totalOf } from '../support/reductions.js';
 
 const DIRECTIONS = [false, true].flatMap((exclusive) =>
   [false, true].map((reverse) => ({ exclusive, reverse })),
@@ -25,13 +26,14 @@ function running(values, combine, identity, { exclusive, reverse }) {
 }
 
 function checkScan(name, dtypes, combine, identity) {
+  const dtypeOf = name === 'cumsum' ? totalOf : accumulatorOf;
   forSeeds(250, (chance) => {
     const shape = chance.shape({ axes: [1, 4], sizes: [0, 1, 2, 3, 4, 5, 7, 9] });
     const x = chance.view(chance.array(shape, chance.pick(dtypes)));
     const axis = chance.integer(0, x.ndim - 1);
     const options = chance.pick(DIRECTIONS);
     const exact = mapRows(x, axis, (row) => running(row, combine, identity, options), 'float64');
-    assertSameArray(x[name](axis, options), exact.astype(accumulatorOf(x.dtype)));
+    assertSameArray(x[name](axis, options), exact.astype(dtypeOf(x.dtype)));
   });
 }
 
@@ -49,7 +51,7 @@ test('without an axis a scan flattens', () => {
 
 test('scans keep int64 exact, take a dtype, and carry 16-bit floats in float32', () => {
   assertArray(nd.cumsum([2n ** 53n, 1n]), [2n ** 53n, 2n ** 53n + 1n]);
-  assertArray(nd.cumsum(new Int8Array([100, 100]), { dtype: 'int8' }), [100, -56], 'int8');
+  assertArray(nd.cumsum(new Int8Array([100, 100]), { dtype: 'int8', ...WRAP }), [100, -56], 'int8');
   assertArray(nd.ones([3000], 'float16').cumsum().slice(-1), 3000, 'float16');
 });
 

@@ -14,12 +14,12 @@ import { checkGradients } from '../support/gradient-check.js';
 import * as nd from '../support/nd.js';
 import { Chance, forSeeds } from '../support/random-arrays.js';
 import {
-  accumulatorOf,
   chooseReduction,
   distinctValues,
   gradientAt,
   groupsAlong,
   inferred,
+  totalOf,
   withSpecialValues,
 } from '../support/reductions.js';
 
@@ -50,7 +50,7 @@ const REFERENCES = {
   std: { of: (values) => Math.sqrt(variance(values)) },
   logsumexp: { of: (values) => Math.log(total(values.map(Math.exp))) },
   median: { of: median },
-  nansum: { of: (values) => total(present(values)), dtype: accumulatorOf },
+  nansum: { of: (values) => total(present(values)), dtype: totalOf },
   nanmean: { of: (values) => mean(present(values)) },
   nanmin: { of: extremeOf(Math.min), dtype: (same) => same, least: 1 },
   nanmax: { of: extremeOf(Math.max), dtype: (same) => same, least: 1 },

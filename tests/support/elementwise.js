@@ -6,6 +6,8 @@ import { forSeeds, sizeOf } from './random-arrays.js';
 
 export const isFloat = (dtype) => dtype.includes('float');
 
+export const WRAP = { overflow: 'wrap' };
+
 /** A bigint as it wraps into an integer or bool dtype. */
 export function wrapped(value, dtype) {
   if (dtype === 'bool') return BigInt(value !== 0n);
@@ -52,6 +54,9 @@ export function naiveMap(reference, operands) {
   return columns[0].map((_, i) => reference(...columns.map((column) => column[i])));
 }
 
+const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const isOverflow = ({ name }) => name === 'overflow';
+
 /**
  * Checks `nd[name]` of operands of one dtype against `reference(...values, dtype)`, whose answer is
  * then rounded or wrapped into the result's dtype; and that `out` gives the same.
@@ -60,7 +65,8 @@ export function checkExactly(name, { arity, dtypes, reference, gives = (dtype) =
   forSeeds(4 * dtypes.length, (chance) => {
     const dtype = chance.pick(dtypes);
     const operands = broadcastOperands(chance, Array(arity).fill(dtype));
-    const y = nd[name](...operands);
+    const options = nd.opInfo(snakeCase(name)).attributes.some(isOverflow) ? WRAP : {};
+    const y = nd[name](...operands, options);
     assertType(y, gives(dtype), operands[0].shape);
     const exact = naiveMap((...values) => reference(...values, dtype), operands);
     const expected = isFloat(y.dtype)
@@ -69,7 +75,7 @@ export function checkExactly(name, { arity, dtypes, reference, gives = (dtype) =
     assert.deepEqual(valuesOf(y), expected, `${name} of ${dtype}`);
 
     const out = y.dtype === dtype ? operands[0] : nd.zeros(y.shape, y.dtype);
-    assert.equal(nd[name](...operands, { out }), out);
+    assert.equal(nd[name](...operands, { ...options, out }), out);
     assert.deepEqual(valuesOf(out), expected, `${name} of ${dtype} into out`);
   });
 }

@@ -56,6 +56,8 @@ export function withSpecialValues(chance, x) {
 export const accumulatorOf = (dtype) =>
   dtype.includes('float') ? dtype : dtype.startsWith('u') ? 'uint64' : 'int64';
 
+export const totalOf = (dtype) => (dtype === 'bool' ? 'int32' : accumulatorOf(dtype));
+
 /** The dtype and shape that `f` infers for a placeholder. */
 export function inferred(f, dtype, shape) {
   const sd = new nd.SameDiff();

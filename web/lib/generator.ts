@@ -1,6 +1,7 @@
 // The fast random stream's generators.
 import { naming, refuse } from './core/error.js';
 import { checked, native, type NativeGenerator } from './core/native.js';
+import { opaque } from './core/opaque.js';
 import { toWord64 } from './core/options.js';
 
 const STATE = /^nd1-([\da-f]{16})-([\da-f]{16})-([\da-f]{16})$/;
@@ -9,6 +10,11 @@ const MAX_SPAWN = 2 ** 20;
 const collector = new FinalizationRegistry<NativeGenerator>((generator) => {
   if (!generator.isDeleted()) generator.delete();
 });
+
+const makeOpaque = opaque<Generator>(
+  'A Generator lives in WebAssembly memory: store or post its state, and set that on another',
+  (generator) => generator.state,
+);
 
 /** A seeded source for the samplers' `rng` option. Each call that uses it advances it. */
 export class Generator {
@@ -23,6 +29,7 @@ export class Generator {
       return generator;
     });
     collector.register(this, this.#native);
+    makeOpaque(this);
   }
 
   /** @internal */

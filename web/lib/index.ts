@@ -5,6 +5,7 @@ export { array, fromBytes } from './array/create.js';
 export { NDArray } from './array/ndarray.js';
 export type { Integer, Integers, Nested, Operand, Slice } from './array/operand.js';
 export { keep, scope } from './array/ownership.js';
+export * from './constants.js';
 export type { DType, FloatDType } from './core/dtype.js';
 export { type ErrorCode, NdError } from './core/error.js';
 export type { ArrayType } from './core/native.js';

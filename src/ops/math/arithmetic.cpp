@@ -1,10 +1,14 @@
 #include "primitives/elementwise/arithmetic.h"
 
 #include "array/elements.h"
+#include "core/error.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
+#include "primitives/elementwise/checked.h"
 #include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/function.h"
 #include "primitives/elementwise/rounding.h"
+#include "primitives/reduce/reduce.h"
 
 namespace nd {
 namespace {
@@ -14,42 +18,80 @@ NDArray reciprocal(const NDArray& x) {
   return truncate_divide(scalar(1, bool_as_int8(x.dtype())), x);
 }
 
+/// Also refuses a divisor of zero, which is the last operand.
+bool remainders_fit(const IntegerCall& call) {
+  const bool divides = call.operands[0].size() > 0;
+  if (!divides || *all(call.operands.back()).data<uint8_t>() != 0) return true;
+  fail(ErrorCode::kOverflow, "division by zero has no result in ", call.dtype,
+       ": convert to floats with astype, or pass { overflow: 'wrap' } to get 0");
+}
+
+/// The lowest integer is the only one whose negative does not fit.
+bool magnitudes_fit(const IntegerCall& call) {
+  return !is_signed_integer(call.dtype) ||
+         holds(call.dtype, {0, -range_of(call.operands[0]).lowest});
+}
+
+bool powers_fit(const IntegerCall& call) {
+  return holds_products(call.dtype, {1, 1}, range_of(call.operands[0]),
+                        range_of(call.operands[1]).highest);
+}
+
+/// Rounding at most doubles a number.
+bool rounded_fit(const IntegerCall& call) {
+  return call.arguments.integer(1) >= 0 ||
+         holds_sums(call.dtype, {}, range_of(call.operands[0]), 2);
+}
+
+constexpr OverflowRule kRemainders{remainders_fit};
+constexpr OverflowRule kQuotients{
+    [](const IntegerCall& call) { return remainders_fit(call) && magnitudes_fit(call); },
+    agrees_with_estimate};
+constexpr OverflowRule kMagnitudes{magnitudes_fit, agrees_with_estimate};
+constexpr OverflowRule kPowers{powers_fit, agrees_with_estimate};
+constexpr OverflowRule kRounded{rounded_fit, agrees_with_estimate};
+
 constexpr Op kOps[] = {
-    {"add(a: array, b: array) -> y: promote(a, b)", "a + b.", bind<add>, kMethod | kDirectOut},
-    {"subtract(a: array, b: array) -> y: promote(a, b)", "a − b.", bind<subtract>,
-     kMethod | kDirectOut, "sub"},
-    {"multiply(a: array, b: array) -> y: promote(a, b)", "a × b.", bind<multiply>,
-     kMethod | kDirectOut, "mul"},
+    {"add(a: array, b: array, *, overflow) -> y: promote(a, b)", "a + b.",
+     bind_either<add, checked_add>, kMethod | kDirectOut},
+    {"subtract(a: array, b: array, *, overflow) -> y: promote(a, b)", "a − b.",
+     bind_either<subtract, checked_subtract>, kMethod | kDirectOut, "sub"},
+    {"multiply(a: array, b: array, *, overflow) -> y: promote(a, b)", "a × b.",
+     bind_either<multiply, checked_multiply>, kMethod | kDirectOut, "mul"},
     {"divide(a: array, b: array) -> y: quotient(a, b)", "a / b. Integers give float64.",
      bind<divide>, kMethod | kDirectOut, "div realdiv"},
-    {"floorDivide(a: array, b: array) -> y: numeric(a, b)",
-     "a / b, rounded down. An integer divided by 0 gives 0.", bind<floor_divide>,
-     kMethod | kDirectOut, "floordiv"},
-    {"truncateDivide(a: array, b: array) -> y: numeric(a, b)",
-     "a / b, rounded towards zero. An integer divided by 0 gives 0.", bind<truncate_divide>,
-     kDirectOut, "truncatediv"},
-    {"remainder(a: array, b: array) -> y: numeric(a, b)",
-     "What `floorDivide` leaves over, with the sign of b.", bind<remainder>, kMethod | kDirectOut,
-     "floormod"},
-    {"mod(a: array, b: array) -> y: numeric(a, b)", "Another name for `remainder`.",
-     bind<remainder>, kDirectOut},
-    {"fmod(a: array, b: array) -> y: numeric(a, b)",
-     "What `truncateDivide` leaves over, with the sign of a: JavaScript's %.", bind<fmod>,
-     kDirectOut},
-    {"pow(base: array, exponent: array) -> y: numeric(base, exponent)",
-     "The base to a power. For integers, a negative exponent is an error.", bind<pow>,
+    {"floorDivide(a: array, b: array, *, overflow) -> y: numeric(a, b)", "a / b, rounded down.",
+     bind_checked<floor_divide, kQuotients>, kMethod | kDirectOut, "floordiv"},
+    {"truncateDivide(a: array, b: array, *, overflow) -> y: numeric(a, b)",
+     "a / b, rounded towards zero.", bind_checked<truncate_divide, kQuotients>, kDirectOut,
+     "truncatediv"},
+    {"remainder(a: array, b: array, *, overflow) -> y: numeric(a, b)",
+     "What `floorDivide` leaves over, with the sign of b.", bind_checked<remainder, kRemainders>,
+     kMethod | kDirectOut, "floormod"},
+    {"mod(a: array, b: array, *, overflow) -> y: numeric(a, b)", "Another name for `remainder`.",
+     bind_checked<remainder, kRemainders>, kDirectOut},
+    {"fmod(a: array, b: array, *, overflow) -> y: numeric(a, b)",
+     "What `truncateDivide` leaves over, with the sign of a: JavaScript's %.",
+     bind_checked<fmod, kRemainders>, kDirectOut},
+    {"pow(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",
+     "The base to a power. For integers, a negative exponent is an error.",
+     bind_checked<pow, kPowers>, kMethod | kDirectOut},
+    {"power(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",
+     "Another name for `pow`.", bind_checked<pow, kPowers>, kDirectOut},
+    {"negative(x: array, *, overflow) -> y: x", "−x.", bind_either<negative, checked_negative>,
+     kMethod | kDirectOut, "neg"},
+    {"abs(x: array, *, overflow) -> y: x", "The absolute value.", bind_checked<abs, kMagnitudes>,
      kMethod | kDirectOut},
-    {"power(base: array, exponent: array) -> y: numeric(base, exponent)", "Another name for `pow`.",
-     bind<pow>, kDirectOut},
-    {"negative(x: array) -> y: x", "−x.", bind<negative>, kMethod | kDirectOut, "neg"},
-    {"abs(x: array) -> y: x", "The absolute value.", bind<abs>, kMethod | kDirectOut},
-    {"absolute(x: array) -> y: x", "Another name for `abs`.", bind<abs>, kDirectOut},
+    {"absolute(x: array, *, overflow) -> y: x", "Another name for `abs`.",
+     bind_checked<abs, kMagnitudes>, kDirectOut},
     {"sign(x: array) -> y: x", "−1, 0 or 1; NaN for NaN.", bind<sign>, kMethod | kDirectOut},
     {"copysign(a: array, b: array) -> y: float(a, b)", "The magnitude of a with the sign of b.",
      bind<copysign>, kDirectOut},
-    {"square(x: array) -> y: numeric(x)", "x².", bind<square>, kMethod | kDirectOut},
-    {"reciprocal(x: array) -> y: numeric(x)", "1 / x. For integers it is rounded towards zero.",
-     bind<reciprocal>, kDirectOut},
+    {"square(x: array, *, overflow) -> y: numeric(x)", "x².", bind_either<square, checked_square>,
+     kMethod | kDirectOut},
+    {"reciprocal(x: array, *, overflow) -> y: numeric(x)",
+     "1 / x. For integers it is rounded towards zero.", bind_checked<reciprocal, kRemainders>,
+     kDirectOut},
     {"floor(x: array) -> y: x", "The nearest whole number at or below x.", bind<floor>,
      kMethod | kDirectOut},
     {"ceil(x: array) -> y: x", "The nearest whole number at or above x.", bind<ceil>,
@@ -57,9 +99,9 @@ constexpr Op kOps[] = {
     {"trunc(x: array) -> y: x", "x without its fraction.", bind<trunc>, kDirectOut},
     {"rint(x: array) -> y: float(x)",
      "The nearest whole number, as a float. Halves go to the even one.", bind<rint>, kDirectOut},
-    {"round(x: array, decimals: int = 0) -> y: x",
+    {"round(x: array, decimals: int = 0, *, overflow) -> y: x",
      "Rounds to decimal places, or to tens, hundreds and so on if negative. Halves go to even.",
-     bind<round>, kMethod | kDirectOut},
+     bind_checked<round, kRounded>, kMethod | kDirectOut},
 };
 
 }  // namespace

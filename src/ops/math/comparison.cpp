@@ -1,5 +1,6 @@
 #include "primitives/elementwise/comparison.h"
 
+#include "array/apply.h"
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "ops/families.h"
@@ -36,6 +37,11 @@ NDArray allclose(const NDArray& a, const NDArray& b, double rtol, double atol, b
   return all(isclose(a, b, rtol, atol, equal_nan));
 }
 
+NDArray array_equal(const NDArray& a, const NDArray& b, bool equal_nan) {
+  if (inferring() || a.shape() != b.shape()) return filled({}, 0.0, DType::kBool);
+  return all(equal_nan ? logical_or(equal(a, b), logical_and(isnan(a), isnan(b))) : equal(a, b));
+}
+
 NDArray nan_to_num(const NDArray& x, double nan, std::optional<double> posinf,
                    std::optional<double> neginf) {
   if (!is_float(x.dtype())) return x;
@@ -70,8 +76,10 @@ constexpr Op kOps[] = {
      bind<isclose>},
     {"allclose(a: array, b: array, rtol: float = 1e-5, atol: float = 1e-8, equalNan: bool = false) "
      "-> y: bool",
-     "Whether `isclose` holds everywhere, as a scalar array: read it with `item()`.",
-     bind<allclose>},
+     "Whether `isclose` holds everywhere.", bind<allclose>, kPredicate},
+    {"arrayEqual(a: array, b: array, equalNan: bool = false) -> y: bool",
+     "Whether a and b have the same shape and equal elements, whatever their dtypes.",
+     bind<array_equal>, kPredicate | kAnyRank},
     {"maximum(a: array, b: array) -> y: promote(a, b)",
      "The larger of a and b; NaN if either is NaN.", bind<maximum>, kMethod | kDirectOut},
     {"minimum(a: array, b: array) -> y: promote(a, b)",

@@ -1,7 +1,12 @@
 #include "primitives/elementwise/logic.h"
 
+#include "array/apply.h"
 #include "array/promotion.h"
 #include "ops/families.h"
+#include "ops/overflow.h"
+#include "primitives/elementwise/checked.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/reduce/reduce.h"
 
 namespace nd {
 namespace {
@@ -15,6 +20,16 @@ NDArray of_integers(const NDArray& a, const NDArray& b) {
 
 NDArray invert(const NDArray& x) {
   return bitwise_not(is_float_number(x) ? adapt(x, DType::kInt64) : x);
+}
+
+/// No bit is lost if shifting back gives x again.
+NDArray checked_left_shift(const NDArray& x, const NDArray& count) {
+  const OutputOffer withheld(nullptr);
+  NDArray y = left_shift(x, count);
+  if (!inferring() && *all(equal(right_shift(y, count), x)).data<uint8_t>() == 0) {
+    fail_overflow(y.dtype());
+  }
+  return y;
 }
 
 constexpr Op kOps[] = {
@@ -36,9 +51,10 @@ constexpr Op kOps[] = {
      "toggle_bits"},
     {"invert(x: array) -> y: x | int64", "Another name for `bitwiseNot`.", bind<invert>,
      kDirectOut},
-    {"leftShift(x: array, count: array) -> y: numeric(x, count) | int64",
-     "x << count. A count that is negative or beyond the width gives 0.",
-     bind<of_integers<left_shift>>, kDirectOut, "shift_bits"},
+    {"leftShift(x: array, count: array, *, overflow) -> y: numeric(x, count) | int64",
+     "x << count. Where it wraps, a count that is negative or beyond the width gives 0.",
+     bind_either<of_integers<left_shift>, of_integers<checked_left_shift>>, kDirectOut,
+     "shift_bits"},
     {"rightShift(x: array, count: array) -> y: numeric(x, count) | int64",
      "x >> count, keeping the sign. A count that is negative or beyond the width gives 0 or −1.",
      bind<of_integers<right_shift>>, kDirectOut, "rshift_bits"},

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
+#include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/gather.h"
@@ -49,8 +50,10 @@ NDArray embedding(const NDArray& table, const NDArray& indices) {
 }
 
 constexpr Op kOps[] = {
-    {"nn.linear(x: array, weights: array, bias: array?) -> y: promote(x, weights, bias)",
-     "x [..., in] times weights [in, out], plus bias [out].", bind<linear>, 0, "xw_plus_b"},
+    {"nn.linear(x: array, weights: array, bias: array?, *, overflow) -> y: promote(x, weights, "
+     "bias)",
+     "x [..., in] times weights [in, out], plus bias [out].", bind_checked<linear, kMatrixProducts>,
+     0, "xw_plus_b"},
     {"nn.dropout(x: array, rate: float, *, training: bool?, stream: stream) -> y: quotient(x)",
      "In training, zeroes each element with probability rate and divides the others by 1 − rate.",
      bind<dropout>},

@@ -45,6 +45,8 @@ Arrays call_many(const char* name, std::initializer_list<Given> leading,
     values[index] = given.value();
   };
   for (const Given& given : leading) pass(&given - leading.begin(), given);
+  // The op that the user called answers for overflow, and imported nodes wrap.
+  if (const size_t i = op.schema().index_of("overflow"); i < values.size()) pass(i, "wrap");
   for (const Option& option : options) pass(op.schema().index_of(option.name), option.value);
   Arrays results;
   run_op(op, values, results);

@@ -2,6 +2,7 @@
 
 #include "array/promotion.h"
 #include "core/error.h"
+#include "primitives/reduce/reduce.h"
 
 namespace nd {
 namespace {
@@ -30,6 +31,7 @@ DType apply_function(std::string_view function, DType promoted) {
   if (function == "float") return float_for(promoted);
   if (function == "quotient") return is_float(promoted) ? promoted : DType::kFloat64;
   if (function == "accumulate") return accumulator_for(promoted);
+  if (function == "total") return total_for(promoted);
   if (function == "numeric") return promoted == DType::kBool ? DType::kInt8 : promoted;
   fail(ErrorCode::kInternal, "unknown dtype rule ", function);
 }

@@ -13,7 +13,8 @@ namespace nd {
 ///   promote(a, b)      result_dtype() of the parameters
 ///   float(a, b)        float_for() that, as for exp
 ///   quotient(a, b)     that if it is a float, otherwise float64, as for divide and mean
-///   accumulate(a)      accumulator_for() that, as for sum
+///   accumulate(a)      accumulator_for() that, as for prod
+///   total(a)           total_for() that, as for sum
 ///   numeric(a, b)      that, but int8 in place of bool, as for floorDivide
 ///   name=a/b? rule     that rule, if the parameter is one of those words; or `true`; or a `vector`
 ///

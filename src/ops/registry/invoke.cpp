@@ -166,7 +166,7 @@ void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySp
   Arrays results;
   {
     std::optional<OutputOffer> offer;
-    if (op.has(kDirectOut)) offer.emplace(outs[0]);
+    if (op.has(kDirectOut)) offer.emplace(outs.data());
     op.definition().function(Arguments(op.schema(), values), results);
   }
   check_outs(results, outs);

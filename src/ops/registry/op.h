@@ -9,7 +9,7 @@ namespace nd {
 
 using OpFunction = void (*)(const Arguments& arguments, Arrays& results);
 
-enum OpFlag : uint8_t {
+enum OpFlag : uint16_t {
   kMethod = 1 << 0,      // also a method of NDArray and SDVariable
   kView = 1 << 1,        // results may share memory with an input
   kDirectOut = 1 << 2,   // one primitive makes the result, and may write it straight into `out`
@@ -18,6 +18,7 @@ enum OpFlag : uint8_t {
   kHidden = 1 << 5,      // the package's own: it has no typed function and is not listed
   kAnySizes = 1 << 6,    // inference may pass this foreign op arrays with unknown sizes
   kVaries = 1 << 7,      // inference must not compute it, even from constants
+  kPredicate = 1 << 8,   // without an axis, its typed function gives a JavaScript boolean
 };
 
 /// The one definition of an op. The typed function and its TypeScript types, `exec`, graph nodes,
@@ -30,7 +31,7 @@ struct Op {
   const char* signature;  // see Schema
   const char* doc;
   OpFunction function;
-  uint8_t flags = 0;
+  uint16_t flags = 0;
   /// Further names for `exec`, apart by spaces. The registry name is the function's in snake_case,
   /// unless the first of these begins with "=".
   const char* aliases = "";

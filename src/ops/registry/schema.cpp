@@ -27,6 +27,7 @@ double parse_number(std::string_view text) {
 }
 
 Parameter parse_parameter(std::string_view text, bool named_only) {
+  if (text == "overflow") text = "overflow: 'raise'|'wrap' = 'raise'";
   Parameter parameter{.name = take_until(text, ":"), .named_only = named_only};
   std::string_view type = take_until(text, "=");
   parameter.default_text = text;

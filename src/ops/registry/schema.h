@@ -55,6 +55,7 @@ struct Result {
 /// optional without a default, and 'x'|'y' is a choice; 'x'|'y'|float is a float, or any other
 /// type, that may be one of those words. Each result has a dtype rule (see dtype_rule.h); `name:
 /// rule...` is a list, and `name: rule...n` one whose length is the parameter n, or its length.
+/// A bare `overflow`, always the last parameter, is the option of ops/overflow.h.
 struct Schema {
   explicit Schema(std::string_view signature);
 

@@ -7,6 +7,11 @@ namespace nd {
 /// Pairwise. Bool and integers give 64 bits.
 NDArray sum(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
 
+/// The dtype of the sums that users get. Those of bool are counts, and so int32.
+inline DType total_for(DType dtype) {
+  return dtype == DType::kBool ? DType::kInt32 : accumulator_for(dtype);
+}
+
 /// The sum in a dtype that x promotes to, without a converted copy of x.
 NDArray sum_in(DType dtype, const NDArray& x, const Axes& axes, bool keepdims);
 

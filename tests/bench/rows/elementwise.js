@@ -27,6 +27,20 @@ const comparing = (name, reference, shapes) => () => {
   };
 };
 
+/** Times an op on int32 arrays, with its check for overflow and without. */
+const checking = (name, reference) => () => {
+  const values = Int32Array.from({ length: SIDE * SIDE }, (_, i) => (i % 2001) - 1000);
+  const [a, b] = [nd.array(values), nd.array(values)];
+  const expected = Array.from(values, (value) => reference(value, value));
+  return {
+    check: (y) => assertClose(Array.from(y), expected, {}),
+    contestants: {
+      nd4wasm: ours(() => nd[name](a, b)),
+      'nd4wasm, wrapping': ours(() => nd[name](a, b, { overflow: 'wrap' })),
+    },
+  };
+};
+
 const [MATRIX, ROW] = [[SIDE, SIDE], [SIDE]];
 const add = (a, b) => a + b;
 
@@ -42,6 +56,12 @@ export const rows = [
     floor: 1,
     goal: 2,
     prepare: comparing('add', add, [MATRIX, ROW]),
+  },
+  {
+    name: 'add with its overflow check, 1e6 int32',
+    floor: 0.77,
+    goal: 1,
+    prepare: checking('add', add),
   },
   { name: 'exp, 1e6 float32', floor: 1.5, goal: 3, prepare: comparing('exp', Math.exp, [MATRIX]) },
   {

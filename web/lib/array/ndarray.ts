@@ -2,7 +2,8 @@ import '../core/dispose-symbol.js';
 import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
-import { checked, type Handle, native } from '../core/native.js';
+import { checked, type Handle, loans, native } from '../core/native.js';
+import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkFunction, checkOptions, checkSynchronous, isList } from '../core/options.js';
 import {
   bytesOf,
@@ -23,6 +24,11 @@ import { lendElements } from './with-data.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
+const makeOpaque = opaque<NDArray>(
+  'An NDArray lives in WebAssembly memory: store or post its data(), dtype and shape, or saveNpy(x)',
+  (x) => (x.isDisposed ? identityOf(x) : { dtype: x.dtype, shape: x.shape, data: x.data() }),
+);
+
 /** An N-dimensional array in WebAssembly memory: a strided view of a buffer that it keeps alive. */
 export class NDArray<D extends DType = DType> {
   /** Makes `instanceof` narrow to any dtype, rather than to `any`. */
@@ -34,6 +40,7 @@ export class NDArray<D extends DType = DType> {
   private constructor(key: symbol, handle: Handle) {
     if (key !== CONSTRUCTION_KEY) fail('argument', 'NDArray: make arrays with nd.array()');
     this.#handle = handle;
+    makeOpaque(this);
   }
 
   /** @internal Takes over a handle. */
@@ -60,12 +67,18 @@ export class NDArray<D extends DType = DType> {
 
   /** @internal */
   static handleOf(array: NDArray): Handle {
-    return array.#handle || fail('disposed', 'the array has been disposed');
+    const handle = array.#liveHandle();
+    if (loans.length > 0) for (const loan of loans) if (loan.covers(handle)) loan.store();
+    return handle;
+  }
+
+  #liveHandle(): Handle {
+    return this.#handle || fail('disposed', 'the array has been disposed');
   }
 
   /** Read on first use, since most results only ever go into the next op. */
   #describe(): { readonly dtype: D; readonly shape: readonly number[] } {
-    const handle = NDArray.handleOf(this);
+    const handle = this.#liveHandle();
     if (this.#type) return this.#type;
     native().NDArray.describe(handle);
     return (this.#type = { dtype: DTYPES[frameWord(0)] as D, shape: Object.freeze(frameList(1)) });
@@ -85,6 +98,11 @@ export class NDArray<D extends DType = DType> {
 
   get size(): number {
     return this.shape.reduce((product, size) => product * size, 1);
+  }
+
+  /** The size of the first axis: how many views iteration gives. */
+  get length(): number {
+    return this.shape[0] ?? fail('shape', 'a scalar has no length: its size is 1');
   }
 
   /** A view with the axes reversed. */
@@ -134,8 +152,8 @@ export class NDArray<D extends DType = DType> {
   }
 
   /**
-   * Calls back with the elements themselves, in C order, to read or write. The view is valid only
-   * until the callback returns. A view that is not contiguous is copied out and back.
+   * Calls back with the elements, in C order, to read or write. When the callback returns, the view
+   * is cut off from the array.
    */
   withData<T>(use: (view: StorageOf[D]) => T): T {
     naming('withData', () => checkFunction(use));
@@ -219,7 +237,12 @@ export class NDArray<D extends DType = DType> {
         `JavaScript's operators and Math would lose this array's gradient: ${advice}`,
       );
     }
-    return hint === 'default' && this.size !== 1 ? this.toString() : this.item();
+    if (this.size === 1) return this.item();
+    fail(
+      'shape',
+      `JavaScript's operators and Math need one element, got ${shapeText(this.shape)}: use ops ` +
+        'such as a.add(b) and a.greater(b), or a template such as `${a}` for text',
+    );
   }
 
   get [Symbol.toStringTag](): string {
@@ -235,3 +258,11 @@ export class NDArray<D extends DType = DType> {
     return this.isDisposed ? 'NDArray(disposed)' : formatForConsole(this);
   }
 }
+
+const INDEXING_ADVICE =
+  'an NDArray takes no [index]: read with x.slice(i).item(), x.toArray() or x.data(), and write ' +
+  'with x.slice(i).assign(value) or x.withData()';
+
+refuseIndices(NDArray.prototype, INDEXING_ADVICE);
+// Other libraries have `data` as a property.
+refuseIndices(Reflect.get(NDArray.prototype, 'data'), 'data is a method: write x.data()[i]');

@@ -92,3 +92,4 @@ export type AsAccumulator<D> = D extends FloatDType
   : D extends `uint${number}`
     ? 'uint64'
     : 'int64';
+export type AsTotal<D> = D extends 'bool' ? 'int32' : AsAccumulator<D>;

@@ -16,6 +16,11 @@ export interface NativeArray {
   elements(): TypedArray;
   finish(dtype: number): Handle;
   writeBack(target: Handle): void;
+  /** Ends writing to elements that are not a copy. */
+  endWriting(): void;
+  sharesBufferWith(other: Handle): boolean;
+  /** Changes with each write to its buffer. */
+  version(): number;
   delete(): void;
 }
 
@@ -198,6 +203,7 @@ export interface OpDescription {
   readonly parameters: readonly Parameter[];
   readonly results: readonly { name: string; dtypeRule: string; isList: boolean }[];
   readonly isMethod: boolean;
+  readonly isPredicate: boolean;
   readonly isView: boolean;
   readonly differentiable: boolean;
   readonly nd4jLayout: string;
@@ -213,6 +219,8 @@ export interface NativeModule {
   failAllocations(after: number, count: number): number;
   allocatedBytes(): number;
   openCallsAddress(): number;
+  /** To be called after JavaScript has grown the memory. */
+  renewViews(): void;
   stackPointer(): number;
   recover(openCalls: number, stackPointer: number): void;
   failureAddress(): number;

@@ -9,6 +9,7 @@ export const NATIVE_ERROR_CODES = [
   'unsupported',
   'limit',
   'gradient',
+  'overflow',
   'internal',
 ] as const;
 

@@ -1,5 +1,5 @@
 // The loaded WebAssembly module.
-import type { NativeModule } from './bindings.js';
+import type { Handle, NativeModule } from './bindings.js';
 import { fail, NATIVE_ERROR_CODES } from './error.js';
 
 export * from './bindings.js';
@@ -46,6 +46,18 @@ export interface Loaded {
   readonly frameLocation: number;
   readonly openCalls: number;
 }
+
+/** A copy of an array's elements that a callback holds, kept in step with the ops that it calls. */
+export interface Loan {
+  /** Whether that array shares the buffer. */
+  covers(handle: Handle): boolean;
+  /** Writes the copy to the heap. */
+  store(): void;
+  /** Reads the heap again, if an op has written to the buffer. */
+  refresh(): void;
+}
+
+export const loans: Loan[] = [];
 
 let current: Loaded | undefined;
 
@@ -99,6 +111,7 @@ export function checked<T>(result: T): T {
   const state = loaded();
   const { module, heap, failure } = state;
   const flag = heap.words[failure]!;
+  if (loans.length > 0) for (const loan of loans) loan.refresh();
   if (flag === 0) return result;
   heap.words[failure] = 0;
   const code = NATIVE_ERROR_CODES[flag - 1]!;

@@ -20,16 +20,24 @@ import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
 import { writeEdges } from './control-flow.js';
+import { type DTypeOfArgument, migrate } from './migrations.js';
 import { SameDiff } from './samediff.js';
 import {
   KEYS,
   type SavedArgument,
   type SavedGraph,
   type SavedNode,
+  type SavedOp,
   VERSION,
 } from './saved-format.js';
 
 type ReadTensor = (name: string) => NDArray;
+
+/** The file that nodes come from. */
+interface Source {
+  readonly read: ReadTensor;
+  readonly version: number;
+}
 
 /** The module trusts the lengths in its frame, and Embind the types of its arguments. */
 function checkPairs(pairs: unknown): EdgePair[] {
@@ -64,8 +72,15 @@ function argumentWords({ name, type }: Parameter, argument: SavedArgument | unde
   return [Tag.seeds, 0, 1, 0, 1]; // a stream of its own, put in its place once the node exists
 }
 
-function addOp(graph: NativeGraph, node: SavedNode & { kind: 'op' }): void {
-  const { index, parameters } = opNamed(checkName(node.op));
+function addOp(graph: NativeGraph, saved: SavedOp, version: number): void {
+  const dtypeOf: DTypeOfArgument = (argument) => {
+    if (argument && 'bool' in argument) return 'bool';
+    const [edge] = argument && 'edges' in argument ? checkPairs(argument.edges) : [];
+    return edge ? checked(graph.valueAt(...edge)).dtype : null;
+  };
+  checkName(saved.op);
+  const node = migrate(saved, version, dtypeOf);
+  const { index, parameters } = opNamed(node.op);
   const unknown = Object.keys(node.arguments).find(
     (key) => !parameters.some((p) => p.name === key),
   );
@@ -83,7 +98,7 @@ function addOp(graph: NativeGraph, node: SavedNode & { kind: 'op' }): void {
   }
 }
 
-function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown {
+function addNode(graph: NativeGraph, node: SavedNode, { read, version }: Source): unknown {
   const { name, kind } = node;
   checkName(name);
   switch (kind) {
@@ -100,7 +115,7 @@ function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown
       return node.weight && graph.markWeight(added);
     }
     case 'op':
-      return addOp(graph, node);
+      return addOp(graph, node, version);
     case 'unsupported':
       writeEdges(checkPairs(node.inputs));
       return graph.addUnsupported(name, checkName(node.op));
@@ -119,7 +134,7 @@ function addNode(graph: NativeGraph, node: SavedNode, read: ReadTensor): unknown
   }
 }
 
-function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: ReadTensor): void {
+function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, source: Source): void {
   // Regions are numbered from 1, in the order in which they begin.
   let [current, begun] = [0, 0];
   for (let next = 0; next <= nodes.length;) {
@@ -130,12 +145,12 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, read: Read
       writeEdges(checkPairs(open.results));
       checked(graph.endRegion());
       current = open.parent;
-    } else if (next++ < nodes.length) checked(addNode(graph, nodes[next - 1]!, read));
+    } else if (next++ < nodes.length) checked(addNode(graph, nodes[next - 1]!, source));
   }
   if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
 }
 
-function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>] {
+function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>, version: number] {
   if (isOtherKind(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
   const { metadata, tensors: readTensors } = readSafetensors(file);
   const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
@@ -147,7 +162,8 @@ function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>] {
     fail('unsupported', `the file is from a newer release: its format is ${versions}`);
   }
   const tensors = readTensors();
-  if (version !== String(VERSION) || typeof text !== 'string') corrupted('its metadata is invalid');
+  const isVersion = typeof version === 'string' && /^[1-9]\d*$/.test(version);
+  if (!isVersion || typeof text !== 'string') corrupted('its metadata is invalid');
   if (checksum !== String(checksumOf(new TextEncoder().encode(text)))) {
     corrupted("the graph's description fails its checksum");
   }
@@ -159,20 +175,20 @@ function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>] {
       corrupted(`tensor '${name}' ${tensor ? 'fails its checksum' : 'is missing'}`);
     }
   }
-  return [saved, tensors];
+  return [saved, tensors, Number(version)];
 }
 
 export function loadGraph(file: Uint8Array): SameDiff {
   const sd = new SameDiff();
   try {
-    const [saved, tensors] = verified(file);
+    const [saved, tensors, version] = verified(file);
     const read: ReadTensor = (name) => {
       const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
       return NDArray.adopt(upload(bytes, dtype, shape));
     };
     const graph = SameDiff.nativeOf(sd);
     graph.setLenient(true);
-    addNodes(graph, saved, read);
+    addNodes(graph, saved, { read, version });
     graph.setLenient(false);
     writeEdges(checkPairs(saved.declared?.outputs ?? []));
     checked(graph.declare(saved.declared?.nodeCount ?? 0));

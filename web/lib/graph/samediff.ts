@@ -13,6 +13,7 @@ import {
   type NativeGraph,
   type NativeValue,
 } from '../core/native.js';
+import { identityOf, opaque } from '../core/opaque.js';
 import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
 import { type FileSource, readFile, writeFile } from '../files/read.js';
 import type { RuleHolder } from '../gradients/rules.js';
@@ -74,6 +75,11 @@ type Variables<T> = { -readonly [K in keyof T]: SDVariable };
 
 const collector = new FinalizationRegistry<NativeGraph>((graph) => graph.delete());
 
+const makeOpaque = opaque(
+  'A SameDiff lives in WebAssembly memory: store or post the bytes of await sd.save()',
+  identityOf,
+);
+
 const infoOf = ({ name, dtype, shape }: NativeValue): ValueInfo => ({ name, dtype, shape });
 
 /** Runs for each distinct request, and keys the results as they were asked for. */
@@ -103,6 +109,7 @@ export class SameDiff {
   constructor() {
     this.#native = naming('SameDiff', () => checked(native().SameDiff.create()));
     collector.register(this, this.#native, this);
+    makeOpaque(this);
   }
 
   /** Opens what `save` wrote. */

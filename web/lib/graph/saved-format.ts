@@ -9,7 +9,7 @@ import type {
 } from '../core/native.js';
 import type { SavedTraining } from '../train/state.js';
 
-export const VERSION = 1;
+export const VERSION = 2;
 export const KEYS = {
   version: 'nd4wasm.version',
   graph: 'nd4wasm.graph',
@@ -32,6 +32,8 @@ export type SavedNode = { readonly name: string } & (
   | { kind: 'unsupported'; op: string; inputs: EdgePair[] }
   | { kind: 'if' | 'while'; inputs: EdgePair[]; regions: [number, number]; maxIterations?: number }
 );
+
+export type SavedOp = SavedNode & { kind: 'op' };
 
 export interface SavedGraph {
   readonly nodes: SavedNode[];

@@ -5,11 +5,17 @@ import { scope } from '../array/ownership.js';
 import type { DType } from '../core/dtype.js';
 import { fail, naming } from '../core/error.js';
 import { type ArrayType, checked, type NativeValue } from '../core/native.js';
+import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkOptions } from '../core/options.js';
 import { callByName } from '../ops/call.js';
 import { type Feeds, type RunOptions, SameDiff } from './samediff.js';
 
 const CONSTRUCTION_KEY = Symbol();
+
+const makeOpaque = opaque<SDVariable>(
+  'An SDVariable belongs to its graph: store or post its name, or the data() of its value()',
+  ({ graph, name }) => ({ graph: identityOf(graph), name }),
+);
 
 /** A value in a SameDiff graph. An op that is given one adds a node instead of computing. */
 export class SDVariable {
@@ -23,6 +29,7 @@ export class SDVariable {
     this.#value = value;
     this.#identity = SameDiff.identityOf(graph, value.node);
     Object.freeze(value.shape);
+    makeOpaque(this);
   }
 
   /** @internal */
@@ -54,6 +61,12 @@ export class SDVariable {
   /** With null for each size that is not known until the graph runs, or for an unknown rank. */
   get shape(): ArrayType['shape'] {
     return this.#value.shape;
+  }
+
+  /** The size of the first axis, which must be known. */
+  get length(): number {
+    const advice = 'nd.size(x, 0) gives it as a value of the graph';
+    return this.shape?.[0] ?? fail('shape', `'${this.name}' has no known first size: ${advice}`);
   }
 
   get T(): SDVariable {
@@ -102,3 +115,5 @@ export class SDVariable {
     return this.toString();
   }
 }
+
+refuseIndices(SDVariable.prototype, 'an SDVariable takes no [index]: use x.slice(i) or x.take(i)');

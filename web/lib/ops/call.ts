@@ -88,12 +88,26 @@ export function dispatch(op: Op, call: Call): OpResult {
   return op.returnsList ? outputs : outputs[0]!;
 }
 
+/** Any array is truthy, so a question about a whole array is answered with a boolean. */
+function ask(op: Op, call: Call): OpResult | boolean {
+  const given = (name: string) => call.values[op.parameterOf.get(name) ?? -1];
+  const isWhole = (given('axis') ?? call.out ?? null) === null && !given('keepdims');
+  const result = dispatch(op, call);
+  if (!isWhole || !(result instanceof NDArray)) return result;
+  try {
+    return result.item() as boolean;
+  } finally {
+    result.dispose();
+  }
+}
+
 /** The typed function of an op. */
-export function opFunction(name: string): (...args: unknown[]) => OpResult {
+export function opFunction(name: string): (...args: unknown[]) => OpResult | boolean {
   let op: Op | undefined;
   return (...args) => {
     try {
       op ??= opNamed(name);
+      if (op.isPredicate) return ask(op, matchArguments(op, args));
       return writePlainArguments(op, args) ? run(op) : dispatch(op, matchArguments(op, args));
     } catch (error) {
       throw inContext(name, error);
@@ -101,7 +115,8 @@ export function opFunction(name: string): (...args: unknown[]) => OpResult {
   };
 }
 
-export const callByName = (name: string, args: unknown[]): OpResult => opFunction(name)(...args);
+/** Not for predicates. */
+export const callByName = (name: string, args: unknown[]) => opFunction(name)(...args) as OpResult;
 
 /** Makes ops methods of the classes, with the receiver as their first argument. */
 export function installMethods(
@@ -110,7 +125,7 @@ export function installMethods(
 ): void {
   for (const [method, name] of Object.entries(ops)) {
     const call = opFunction(name);
-    function value(this: unknown, ...args: unknown[]): OpResult {
+    function value(this: unknown, ...args: unknown[]): OpResult | boolean {
       return call(this, ...args);
     }
     for (const { prototype } of classes) {

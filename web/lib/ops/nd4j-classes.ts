@@ -3,6 +3,7 @@ import { NDArray } from '../array/ndarray.js';
 import type { Integers, Operand } from '../array/operand.js';
 import type { DType } from '../core/dtype.js';
 import { fail, naming, refuse } from '../core/error.js';
+import { identityOf, opaque } from '../core/opaque.js';
 import type { ArrayType } from '../core/native.js';
 import { isList } from '../core/options.js';
 import { SameDiff } from '../graph/samediff.js';
@@ -20,6 +21,8 @@ type Lists = Partial<Record<'inputs' | 'iArgs' | 'tArgs' | 'dArgs' | 'outputs', 
 /** Gives the generic call for the arguments after `sd`, or nothing if they fit no form. */
 type Forms = (args: unknown[], inGraph: boolean) => Lists | undefined;
 
+const makeOpaque = opaque('An op holds arrays or a graph: store or post its arguments', identityOf);
+
 export abstract class CustomOp {
   readonly #name: string;
   readonly #call: GenericArguments<Input> | undefined;
@@ -27,6 +30,7 @@ export abstract class CustomOp {
 
   protected constructor(name: string, args: unknown[], forms: Forms) {
     this.#name = name;
+    makeOpaque(this);
     if (args.length === 0) return;
     const graph = args[0] instanceof SameDiff ? args[0] : undefined;
     const lists = naming(name, () => forms(graph ? args.slice(1) : args, graph !== undefined));
