@@ -66,6 +66,7 @@ describe('deep comparison', () => {
     assert.deepEqual({ x }, { x: nd.array([2, 1]).flip() });
     const others = [nd.array([1, 3]), x.reshape([1, 2]), x.astype('float32'), {}];
     for (const other of others) assert.notDeepEqual(x, other);
+    assert.throws(() => assert.deepEqual(x, others[0]), /\[1\., 3\.\]/);
     assert.notDeepEqual(nd.ones([1], 'float16'), nd.ones([1], 'bfloat16'));
     const [a, b] = [x.add(1), x.add(2)];
     for (const array of [a, b]) array.dispose();

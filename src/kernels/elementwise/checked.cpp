@@ -46,6 +46,11 @@ struct Multiply {
   static Bits<T> of(Bits<T> a, Bits<T> b, Bits<T>& wrapped) {
     using Wides = Vector<Wide<T>, kLanes<T>>;
     const Bits<T> product = a * b;
+    if constexpr (sizeof(T) == 8) {
+      // No instruction converts 64-bit lanes, and most factors are too small to need it.
+      constexpr uint64_t kBias = std::is_signed_v<T> ? uint64_t{1} << 31 : 0;
+      if (__builtin_reduce_or((a + kBias) | (b + kBias)) >> 32 == 0) return product;
+    }
     const Wides error = __builtin_convertvector(Vector<T>(a), Wides) *
                             __builtin_convertvector(Vector<T>(b), Wides) -
                         __builtin_convertvector(Vector<T>(product), Wides);

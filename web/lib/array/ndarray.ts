@@ -24,9 +24,12 @@ import { lendElements } from './with-data.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
+const consoleText = (x: NDArray) => (x.isDisposed ? 'NDArray(disposed)' : formatForConsole(x));
+
 const makeOpaque = opaque<NDArray>(
   'An NDArray lives in WebAssembly memory: store or post its data(), dtype and shape, or saveNpy(x)',
   (x) => (x.isDisposed ? identityOf(x) : { dtype: x.dtype, shape: x.shape, data: x.data() }),
+  consoleText,
 );
 
 /** An N-dimensional array in WebAssembly memory: a strided view of a buffer that it keeps alive. */
@@ -255,7 +258,7 @@ export class NDArray<D extends DType = DType> {
 
   /** @internal */
   [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.isDisposed ? 'NDArray(disposed)' : formatForConsole(this);
+    return consoleText(this);
   }
 }
 

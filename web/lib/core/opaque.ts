@@ -2,24 +2,49 @@
 // `{}` to structuredClone and deep comparisons, and take any index without a word.
 import { fail } from './error.js';
 
+/** The target of a proxy that reads its owner's state only when a comparison asks. */
+class Contents<T> {
+  readonly #owner: T;
+  /** What a failed assertion prints, since that looks past the proxy. */
+  declare text?: string;
+
+  constructor(owner: T) {
+    this.#owner = owner;
+  }
+
+  static ownerOf<T>(contents: Contents<T>): T {
+    return contents.#owner;
+  }
+}
+
 /**
- * Gives a function that a constructor calls on its object. That adds one enumerable property, whose
- * `state` comparisons read, and whose symbol makes cloning throw with the advice.
+ * Gives a function that a constructor calls on its object. That adds two properties: a symbol, which
+ * makes cloning throw with the advice, and the state, which comparisons read. The state is behind a
+ * proxy because defining a getter on each array would slow a small op by a third.
  */
 export function opaque<T extends object>(
   advice: string,
   stateOf: (object: T) => unknown,
+  textOf?: (object: T) => string,
 ): (object: T) => void {
   const cloning = Symbol(advice);
-  // Shared, so that all objects of the class have one hidden class.
-  const descriptor = {
-    enumerable: true,
-    get(this: T) {
-      const state = () => stateOf(this);
-      return Object.defineProperty({ cloning }, 'state', { enumerable: true, get: state });
+  const traps: ProxyHandler<Contents<T>> = {
+    ownKeys(contents) {
+      if (textOf) contents.text = textOf(Contents.ownerOf(contents));
+      return ['state'];
+    },
+    has: (_, key) => key === 'state',
+    get: (contents, key): unknown =>
+      key === 'state' ? stateOf(Contents.ownerOf(contents)) : Reflect.get(contents, key),
+    getOwnPropertyDescriptor(contents, key) {
+      const get = () => stateOf(Contents.ownerOf(contents));
+      return key === 'state' ? { get, enumerable: true, configurable: true } : undefined;
     },
   };
-  return (object) => void Object.defineProperty(object, 'contents', descriptor);
+  return (object: T & { cloning?: symbol; contents?: object }) => {
+    object.cloning = cloning;
+    object.contents = new Proxy(new Contents(object), traps);
+  };
 }
 
 const identities = new WeakMap<object, symbol>();
@@ -45,5 +70,7 @@ export function refuseIndices(object: object, advice: string): void {
     get: (target, key, receiver): unknown => (check(key), Reflect.get(target, key, receiver)),
     set: (target, key, value, receiver) => (check(key), Reflect.set(target, key, value, receiver)),
   });
-  Object.setPrototypeOf(object, guard);
+  // Setting what opaque() adds then ends here, before the proxy.
+  const added = { cloning: { writable: true }, contents: { writable: true } };
+  Object.setPrototypeOf(object, Object.create(guard, added) as object);
 }
