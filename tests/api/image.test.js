@@ -26,11 +26,11 @@ describe('image.resize', () => {
     }
   });
 
-  it('keeps the dtype of floats, and of anything when it only copies', () => {
+  it('keeps the dtype, and every bit when it only copies', () => {
     const x = nd.array([2n ** 60n + 1n, 3n], { shape: [1, 2, 1] });
     const copied = image.resize(x, [1, 4], { method: 'nearest' }).reshape([4]);
     assertArray(copied, [2n ** 60n + 1n, 2n ** 60n + 1n, 3n, 3n], 'int64');
-    assertType(image.resize(x, [2, 2]), 'float64', [2, 2, 1]);
+    assertType(image.resize(x, [2, 2]), 'int64', [2, 2, 1]);
     assertType(image.resize(x.astype('float16'), [2, 2]), 'float16', [2, 2, 1]);
   });
 

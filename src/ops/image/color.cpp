@@ -1,9 +1,10 @@
-// Colour spaces and adjustments. Each is homogeneous: values may run to 1, or to 255.
+// Colour spaces and adjustments. Each is homogeneous, so it can work on the scale of its input.
 #include <cstring>
 
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/image/pixel_values.h"
 #include "ops/nn/operands.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -63,28 +64,25 @@ Color color_of(const NDArray& images) {
   return {where(less(hue, number(0)), hue + 6, hue), value, chroma};
 }
 
-NDArray joined(ArraySpan planes, const NDArray& images) {
-  return Precision({images}).finish(stack(planes, -1));
-}
-
-NDArray rgb_of(const Color& color, const NDArray& images) {
+NDArray rgb_of(const Color& color) {
   Arrays planes;
   for (const double centre : {3, 2, 4}) {
     const NDArray distance = abs(color.hue - centre);
     const NDArray lack = within_unit(planes.empty() ? 2 - distance : distance - 1);
     planes.push_back(color.value - color.chroma * lack);
   }
-  return joined(planes, images);
+  return stack(planes, -1);
 }
 
-NDArray rgb_to_hsv(const NDArray& images) {
-  const Color color = color_of(images);
-  return joined({color.hue / 6, ratio(color.chroma, color.value), color.value}, images);
+NDArray rgb_to_hsv(const NDArray& images, Integers integers) {
+  const Color color = color_of(on_unit_scale(images, integers));
+  return Precision({images}).finish(
+      stack({color.hue / 6, ratio(color.chroma, color.value), color.value}, -1));
 }
 
-NDArray hsv_to_rgb(const NDArray& images) {
-  const Arrays planes = planes_of(images);
-  return rgb_of({planes[0] * 6, planes[2], planes[1] * planes[2]}, images);
+NDArray hsv_to_rgb(const NDArray& images, Integers integers) {
+  const Arrays planes = planes_of(on_unit_scale(images, integers));
+  return Precision({images}).finish(rgb_of({planes[0] * 6, planes[2], planes[1] * planes[2]}));
 }
 
 /// An amount for all pixels or for each, in the dtype of the plane that it changes.
@@ -93,28 +91,27 @@ NDArray amount_for(const NDArray& plane, const NDArray& amount, const char* role
   return astype(amount, plane.dtype());
 }
 
-NDArray adjust_hue(const NDArray& images, const NDArray& delta) {
+NDArray adjust_hue(const NDArray& images, const NDArray& delta, Integers integers) {
   Color color = color_of(images);
   const NDArray turns = color.hue / 6 + amount_for(color.hue, delta, "delta");
   color.hue = (turns - floor(turns)) * 6;
-  return rgb_of(color, images);
+  return like_images(rgb_of(color), images, integers);
 }
 
-NDArray adjust_saturation(const NDArray& images, const NDArray& factor) {
+NDArray adjust_saturation(const NDArray& images, const NDArray& factor, Integers integers) {
   Color color = color_of(images);
   const NDArray saturation = ratio(color.chroma, color.value);
   color.chroma = color.value * within_unit(saturation * amount_for(saturation, factor, "factor"));
-  return rgb_of(color, images);
+  return like_images(rgb_of(color), images, integers);
 }
 
-NDArray adjust_contrast(const NDArray& images, const NDArray& factor) {
+NDArray adjust_contrast(const NDArray& images, const NDArray& factor, Integers integers) {
   if (images.ndim() < 3) require_axes_of("images", images, 3, "[..., height, width, channels]");
-  const Precision precision({images});
-  const NDArray x = precision.widen(images);
+  const NDArray x = Precision({images}).widen(images);
   // Whole rows keep the inner loops longer than a pixel.
   const NDArray row = mean(x, Dims{-3}, true);
   const NDArray centre = copy(broadcast_to(mean(row, Dims{-2}, true), row.shape()));
-  return precision.finish((x - centre) * amount_for(x, factor, "factor") + centre);
+  return like_images((x - centre) * amount_for(x, factor, "factor") + centre, images, integers);
 }
 
 /// A row for each channel of the result.
@@ -124,7 +121,7 @@ NDArray mixed(const NDArray& images, Mixture rows) {
   const NDArray x = three_channels(images);
   const NDArray matrix = NDArray::empty(DType::kFloat64, {std::ssize(rows), 3});
   std::memcpy(matrix.data(), rows.data(), rows.size_bytes());
-  return Precision({images}).finish(matmul(x, swap_axes(packed(matrix, x.dtype()), 0, 1)));
+  return matmul(x, swap_axes(packed(matrix, x.dtype()), 0, 1));
 }
 
 // ITU-R BT.601's luma, with U = 0.492 (B - Y) and V = 0.877 (R - Y).
@@ -139,18 +136,29 @@ constexpr double kToYuv[][3] = {{kRed, kGreen, kBlue},
 constexpr double kFromYuv[][3] = {
     {1, 0, 1 / kV}, {1, -kBlue / kGreen / kU, -kRed / kGreen / kV}, {1, 1 / kU, 0}};
 
-NDArray rgb_to_grayscale(const NDArray& images) { return mixed(images, {kToYuv, 1}); }
-NDArray rgb_to_yuv(const NDArray& images) { return mixed(images, kToYuv); }
-NDArray yuv_to_rgb(const NDArray& images) { return mixed(images, kFromYuv); }
+NDArray rgb_to_grayscale(const NDArray& images, Integers integers) {
+  return like_images(mixed(images, {kToYuv, 1}), images, integers);
+}
 
-#define ND_COLOR(name, more) "image." name "(images: array" more ") -> y: quotient(images)"
+NDArray rgb_to_yuv(const NDArray& images, Integers integers) {
+  return Precision({images}).finish(mixed(on_unit_scale(images, integers), kToYuv));
+}
+
+NDArray yuv_to_rgb(const NDArray& images, Integers integers) {
+  return Precision({images}).finish(mixed(on_unit_scale(images, integers), kFromYuv));
+}
+
+#define ND_CONVERSION(name) \
+  "image." name "(images: array, *, " ND_INTEGERS ") -> y: quotient(images)"
+#define ND_COLOR(name, more) \
+  "image." name "(images: array" more ", *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES
 
 constexpr Op kOps[] = {
-    {ND_COLOR("rgbToHsv", ""), "Hue and saturation, each from 0 to 1, and value, of [..., 3].",
+    {ND_CONVERSION("rgbToHsv"), "Hue, saturation and value, each from 0 to 1, of [..., 3].",
      bind<rgb_to_hsv>},
-    {ND_COLOR("hsvToRgb", ""), "The inverse of rgbToHsv.", bind<hsv_to_rgb>},
-    {ND_COLOR("rgbToYuv", ""), "The luma and chroma of BT.601, of [..., 3].", bind<rgb_to_yuv>},
-    {ND_COLOR("yuvToRgb", ""), "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
+    {ND_CONVERSION("hsvToRgb"), "The inverse of rgbToHsv.", bind<hsv_to_rgb>},
+    {ND_CONVERSION("rgbToYuv"), "The luma and chroma of BT.601, of [..., 3].", bind<rgb_to_yuv>},
+    {ND_CONVERSION("yuvToRgb"), "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
     {ND_COLOR("rgbToGrayscale", ""), "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>, 0,
      "rgb_to_grs"},
     {ND_COLOR("adjustHue", ", delta: array"), "RGB with its hue rotated by delta turns.",

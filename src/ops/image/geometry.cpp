@@ -7,6 +7,7 @@
 #include "ops/families.h"
 #include "ops/image/filters.h"
 #include "ops/image/patches.h"
+#include "ops/image/pixel_values.h"
 #include "ops/nn/operands.h"
 #include "ops/nn/window_options.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -29,7 +30,7 @@ namespace {
 enum class Method : uint8_t { kNearest = 6, kArea };
 
 NDArray resize(const NDArray& images, const Dims& size, Method method, bool antialias,
-               bool align_corners, Layout layout) {
+               bool align_corners, Layout layout, Integers integers) {
   if (images.ndim() < 3) {
     fail(ErrorCode::kShape, "expected images with height, width and channel axes, got shape ",
          images.shape());
@@ -53,22 +54,26 @@ NDArray resize(const NDArray& images, const Dims& size, Method method, bool anti
   };
   const Dims axes{first, first + 1};
   if (method == Method::kNearest) return resample(images, axes, size, write);
-  const Precision precision({images});
-  return precision.finish(resample(precision.widen(images), axes, size, write));
+  return like_images(resample(Precision({images}).widen(images), axes, size, write), images,
+                     integers);
 }
 
 enum class CropMethod : uint8_t { kBilinear, kNearest };
 
 NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArray& sources,
-                        const Dims& size, CropMethod method, double fill) {
+                        const Dims& size, CropMethod method, double fill, Integers integers) {
   require_axes_of("images", images, 4, "[batch, height, width, channels]");
   require_shape_of("boxes", boxes, {kUnknown, 4});
   require_shape_of("boxIndices", sources, {boxes.dim(0)});
   require_image_size(size);
   const Precision precision({images});
+  const auto finish = [&](const NDArray& crops) { return like_images(crops, images, integers); };
+  if (!std::isfinite(fill) && are_levels(images, integers)) {
+    fail(ErrorCode::kArgument, "expected a fill that ", images.dtype(), " can hold, got ", fill);
+  }
   if (inferring()) {
-    return precision.finish(
-        NDArray::without_data(images.dtype(), image_shape(boxes.dim(0), size, images.dim(3))));
+    return finish(
+        NDArray::without_data(precision.working(), image_shape(boxes.dim(0), size, images.dim(3))));
   }
   const Arrays corners = unstack(expand_dims(precision.widen(boxes), {1, 2}), 3);
   Arrays coordinates;
@@ -91,8 +96,8 @@ NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArr
       interpolate(precision.widen(images), stack(coordinates, -1),
                   method == CropMethod::kNearest ? Interpolation::kNearest : Interpolation::kLinear,
                   Boundary::kEdge, sources);
-  if (to_doubles(any(outside))[0] == 0) return precision.finish(crops);
-  return precision.finish(where(expand_dims(outside, {-1}), number(fill), crops));
+  if (to_doubles(any(outside))[0] == 0) return finish(crops);
+  return finish(where(expand_dims(outside, {-1}), number(fill), crops));
 }
 
 void extract_patches(const Arguments& arguments, Arrays& results) {
@@ -117,13 +122,14 @@ void extract_patches(const Arguments& arguments, Arrays& results) {
 constexpr Op kOps[] = {
     {"image.resize(images: array, size: shape, *, method: "
      "'bilinear'|'bicubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchell'|'nearest'|'area' = "
-     "'bilinear', antialias: bool = false, alignCorners: bool = false, " ND_LAYOUT
-     ") -> y: method=nearest? images | quotient(images)",
+     "'bilinear', antialias: bool = false, alignCorners: bool = false, " ND_LAYOUT ", " ND_INTEGERS
+     ") -> y: method=nearest? images | " ND_LIKE_IMAGES,
      "Images [..., H, W, C] at the size [height, width]. antialias widens the filter when "
      "shrinking.",
      bind<resize>, 0, "image_resize"},
     {"image.cropAndResize(images: array, boxes: array, boxIndices: indices, size: shape, *, "
-     "method: 'bilinear'|'nearest' = 'bilinear', fill: float = 0) -> crops: quotient(images)",
+     "method: 'bilinear'|'nearest' = 'bilinear', fill: float = 0, " ND_INTEGERS
+     ") -> crops: " ND_LIKE_IMAGES,
      "Each box [y1, x1, y2, x2], in fractions of the image that boxIndices names, sampled at the "
      "size. Points outside the image give fill.",
      bind<crop_and_resize>},

@@ -4,7 +4,7 @@ import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { checkOptions } from '../core/options.js';
 import { dtypeOfTypedArray, isTypedArray } from '../core/typed-array.js';
 import { rgbToGrayscale } from '../generated/image.js';
-import { broadcastTo, clip, concat, full, rint } from '../generated/root.js';
+import { broadcastTo, clip, concat, full, isfinite, rint, where } from '../generated/root.js';
 import { asArray, fromBytes } from './create.js';
 import type { NDArray } from './ndarray.js';
 import type { Operand } from './operand.js';
@@ -61,6 +61,28 @@ export function fromPixels<D extends DType = 'float32'>(
   });
 }
 
+/** Overshoot and highlights seldom come to this many times white. */
+const FAR_BEYOND_WHITE = 4;
+
+/**
+ * Refuses an image that is plainly on a larger scale than its dtype's, and would show as white:
+ * most of what is not black in it lies far beyond white. A few bright points on black do not count.
+ */
+function checkScale(levels: NDArray<'float32'>, dtype: DType): void {
+  const limit = 255 * FAR_BEYOND_WHITE;
+  if (levels.max().item() <= limit) return;
+  const finite = where(isfinite(levels), levels, 0);
+  const countAbove = (level: number) => Number(finite.greater(level).sum().item());
+  const far = countAbove(limit);
+  if (far <= countAbove(0) - countAbove(255) || far < levels.size / 100) return;
+  const largest = finite.max().item() / (isFloat(dtype) ? 255 : 1);
+  const advice = isFloat(dtype)
+    ? "floats run from 0 to 1: divide by 255, or convert with astype('uint8')"
+    : 'integers run to 255: divide by the value of white, which gives floats to 1';
+  const found = `values up to ${Number(largest.toPrecision(5))} in ${dtype}`;
+  fail('argument', `most of the image is far beyond white, with ${found}; ${advice}`);
+}
+
 /**
  * The `ImageData` of an image [height, width] or [height, width, 1, 3 or 4]; where that class does
  * not exist, an object with its fields. Floats and bools run from 0 to 1, and integers to 255.
@@ -75,6 +97,7 @@ export function toPixels(image: Operand): CanvasPixels {
       }
       const top = isFloat(x.dtype) || x.dtype === 'bool' ? 1 : 255;
       const scaled = x.astype('float32').multiply(255 / top);
+      checkScale(scaled, x.dtype);
       const levels = rint(clip(scaled, 0, 255))
         .astype('uint8')
         .reshape([rows, columns, channels]);
