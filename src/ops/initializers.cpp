@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "ops/families.h"
 #include "primitives/random/continuous.h"
+#include "primitives/random/resolution.h"
 
 namespace nd {
 namespace {
@@ -32,10 +33,12 @@ NDArray draw_weights(bool is_uniform, const Shape& shape, double variance, doubl
     fail(ErrorCode::kArgument, "expected a positive, finite gain, got ", gain);
   }
   if (!is_uniform) {
-    return normal(shape, number(0), number(gain * std::sqrt(variance)), dtype, stream);
+    return validated<normal, Distribution::kNormal>(
+        shape, number(0), number(gain * std::sqrt(variance)), dtype, true, stream);
   }
   const double limit = gain * std::sqrt(3 * variance);
-  return uniform(shape, number(-limit), number(limit), dtype, stream);
+  return validated<uniform, Distribution::kUniform>(shape, number(-limit), number(limit), dtype,
+                                                    true, stream);
 }
 
 template <bool kIsUniform>

@@ -10,6 +10,7 @@
 #include "primitives/random/continuous.h"
 #include "primitives/random/counts.h"
 #include "primitives/random/integers.h"
+#include "primitives/random/resolution.h"
 #include "primitives/random/shuffle.h"
 
 namespace nd {
@@ -42,6 +43,15 @@ NDArray choice(const Shape& shape, const NDArray& a, bool replace, const NDArray
   return take(a, choose_indices(shape, size, replace, p, stream), axis);
 }
 
+NDArray validated_exponential(const Shape& shape, const NDArray& scale, DType dtype, bool validate,
+                              RandomStream& stream) {
+  if (validate) require_resolution(Distribution::kExponential, scale, number(0), dtype);
+  return exponential(shape, scale, dtype, stream);
+}
+
+#define ND_CONTINUOUS \
+  ", *, dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype"
+
 constexpr Op kOps[] = {
     {"random.bernoulli(shape: shape, p: array, *, dtype: dtype = float32, stream: stream) "
      "-> samples: dtype",
@@ -62,29 +72,26 @@ constexpr Op kOps[] = {
      "dtype: dtype = int32, stream: stream) -> samples: dtype",
      "Uniform integers in [low, high), or [low, high] with endpoint. Without high, from 0 to low.",
      bind<integers>, kDirectOut},
-    {"random.uniform(shape: shape, low: array = 0, high: array = 1, *, dtype: dtype = float32, "
-     "stream: stream) -> samples: dtype",
-     "Uniform in [low, high).", bind<uniform>, kDirectOut, "randomuniform"},
-    {"random.normal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
-     "stream: stream) -> samples: dtype",
-     "Normal samples.", bind<normal>, kDirectOut, "random_normal"},
-    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = "
-     "float32, stream: stream) -> samples: dtype",
-     "Normal samples, drawn again if 2 std or more from the mean.", bind<truncated_normal>,
-     kDirectOut},
-    {"random.logNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
-     "stream: stream) -> samples: dtype",
-     "Samples whose logarithm is normal with that mean and std.", bind<log_normal>, kDirectOut},
-    {"random.exponential(shape: shape, scale: array = 1, *, dtype: dtype = float32, stream: "
-     "stream) -> samples: dtype",
-     "Exponential samples with mean scale.", bind<exponential>, kDirectOut, "random_exponential"},
-    {"random.gamma(shape: shape, alpha: array, scale: array = 1, *, dtype: dtype = float32, "
-     "stream: stream) -> samples: dtype",
-     "Gamma samples with mean alpha × scale. Only scale has a gradient.", bind<sample_gamma>, 0,
-     "random_gamma"},
-    {"random.beta(shape: shape, a: array, b: array, *, dtype: dtype = float32, stream: stream) -> "
-     "samples: dtype",
-     "Beta samples with mean a / (a + b).", bind<sample_beta>, kDirectOut | kNoGradient},
+    {"random.uniform(shape: shape, low: array = 0, high: array = 1" ND_CONTINUOUS,
+     "Uniform in [low, high).", bind<validated<uniform, Distribution::kUniform>>, kDirectOut,
+     "randomuniform"},
+    {"random.normal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS, "Normal samples.",
+     bind<validated<normal, Distribution::kNormal>>, kDirectOut, "random_normal"},
+    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS,
+     "Normal samples, drawn again if 2 std or more from the mean.",
+     bind<validated<truncated_normal, Distribution::kTruncatedNormal>>, kDirectOut},
+    {"random.logNormal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS,
+     "Samples whose logarithm is normal with that mean and std.",
+     bind<validated<log_normal, Distribution::kLogNormal>>, kDirectOut},
+    {"random.exponential(shape: shape, scale: array = 1" ND_CONTINUOUS,
+     "Exponential samples with mean scale.", bind<validated_exponential>, kDirectOut,
+     "random_exponential"},
+    {"random.gamma(shape: shape, alpha: array, scale: array = 1" ND_CONTINUOUS,
+     "Gamma samples with mean alpha × scale. Only scale has a gradient.",
+     bind<validated<sample_gamma, Distribution::kGamma>>, 0, "random_gamma"},
+    {"random.beta(shape: shape, a: array, b: array" ND_CONTINUOUS,
+     "Beta samples with mean a / (a + b).", bind<validated<sample_beta, Distribution::kBeta>>,
+     kDirectOut | kNoGradient},
     {"random.categorical(shape: shape, logits: array, *, dtype: dtype = int32, batchFirst: bool = "
      "false, validate: bool = true, stream: stream) -> classes: dtype",
      "Classes with the probabilities softmax(logits) along the last axis. The other axes follow "

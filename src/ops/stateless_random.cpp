@@ -4,6 +4,7 @@
 #include "primitives/random/continuous.h"
 #include "primitives/random/counts.h"
 #include "primitives/random/integers.h"
+#include "primitives/random/resolution.h"
 #include "primitives/random/shuffle.h"
 #include "primitives/random/stateless.h"
 
@@ -47,7 +48,8 @@ NDArray poisson_of_shape(const Shape& shape, const NDArray& rate, DType dtype, b
 }
 
 NDArray gamma_of_shape(const Shape& shape, const NDArray& alpha, const NDArray& scale, DType dtype,
-                       bool whole_shape, RandomStream& stream) {
+                       bool whole_shape, bool validate, RandomStream& stream) {
+  if (validate) require_resolution(Distribution::kGamma, alpha, scale, dtype);
   const Shape both = broadcast_shapes(alpha.shape(), scale.shape());
   return sample_gamma(whole_shape ? leading_shape(shape, both) : shape, alpha, scale, dtype,
                       stream);
@@ -58,16 +60,17 @@ NDArray gamma_of_shape(const Shape& shape, const NDArray& alpha, const NDArray& 
 
 constexpr Op kOps[] = {
     {"random.statelessUniform(shape: shape, low: array = 0, high: array = 1, *, dtype: dtype = "
-     "float32, " ND_START ") -> samples: dtype",
+     "float32, validate: bool = true, " ND_START ") -> samples: dtype",
      "uniform as TensorFlow's stateless op gives it, for a seed pair or a key and counter.",
-     stateless<uniform>, kDirectOut},
+     stateless<validated<uniform, Distribution::kUniform>>, kDirectOut},
     {"random.statelessNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = "
-     "float32, " ND_START ") -> samples: dtype",
-     "normal as TensorFlow's stateless op gives it.", stateless<normal>, kDirectOut},
+     "float32, validate: bool = true, " ND_START ") -> samples: dtype",
+     "normal as TensorFlow's stateless op gives it.",
+     stateless<validated<normal, Distribution::kNormal>>, kDirectOut},
     {"random.statelessTruncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: "
-     "dtype = float32, " ND_START ") -> samples: dtype",
-     "truncatedNormal as TensorFlow's stateless op gives it.", stateless<truncated_normal>,
-     kDirectOut},
+     "dtype = float32, validate: bool = true, " ND_START ") -> samples: dtype",
+     "truncatedNormal as TensorFlow's stateless op gives it.",
+     stateless<validated<truncated_normal, Distribution::kTruncatedNormal>>, kDirectOut},
     {"random.statelessIntegers(shape: shape, low: indices, high: indices?, *, endpoint: bool = "
      "false, dtype: dtype = int32, " ND_START ") -> samples: dtype",
      "integers as TensorFlow's stateless op gives them.", stateless<integers>, kDirectOut},
@@ -79,7 +82,7 @@ constexpr Op kOps[] = {
      "poisson as TensorFlow's stateless op gives it. With wholeShape, shape includes the rate's.",
      stateless<poisson_of_shape>, kDirectOut},
     {"random.statelessGamma(shape: shape, alpha: array, scale: array = 1, *, dtype: dtype = "
-     "float32, wholeShape: bool = false, " ND_START ") -> samples: dtype",
+     "float32, wholeShape: bool = false, validate: bool = true, " ND_START ") -> samples: dtype",
      "gamma as TensorFlow's stateless op gives it. With wholeShape, shape includes the "
      "parameters'.",
      stateless<gamma_of_shape>},

@@ -27,7 +27,7 @@ for (const [stream, seeded] of Object.entries(STREAMS)) {
     describe(`${name} on the ${stream} stream`, () => {
       it("gives float32 of the shape followed by the parameter's", () => {
         assertType(draw([], 0.5), 'float32', []);
-        assertType(draw(3, 0.5), 'float32', [3]);
+        assertType(draw([3], 0.5), 'float32', [3]);
         assertType(draw([], [0.5, 1]), 'float32', [2]);
         assertType(draw(nd.array([2n, 3n]), nd.zeros([4, 1])), 'float32', [2, 3, 4, 1]);
       });

@@ -7,6 +7,7 @@
 #include "kernels/random/bernoulli.h"
 #include "kernels/random/binomial.h"
 #include "kernels/random/poisson.h"
+#include "kernels/random/resolution.h"
 #include "kernels/value_range.h"
 #include "primitives/random/sample.h"
 
@@ -19,7 +20,7 @@ constexpr Primitive kBinomial{"binomial", zero_gradient, OutputUse::kDisjoint};
 // The kernel may give up midway, which must not spoil the caller's `out`.
 constexpr Primitive kFalliblePoisson{"random_poisson", zero_gradient};
 
-void check_fast_rate(double rate, DType dtype) {
+void check_exact_counts(double rate, DType dtype) {
   const double limit = kernels::largest_fast_poisson_rate(dtype);
   if (rate <= limit) return;
   const std::string problem = text(dtype, " cannot hold the counts of rate ", rate, " exactly");
@@ -30,6 +31,12 @@ void check_fast_rate(double rate, DType dtype) {
   }
   fail(ErrorCode::kArgument, problem, ", nor can any other dtype: the largest rate is ",
        kernels::largest_fast_poisson_rate(DType::kInt64));
+}
+
+/// TensorFlow's stream may round its counts, as TensorFlow does, as long as they still vary.
+bool loses_spread(double rate, DType dtype) {
+  return is_float(dtype) && kernels::fit_of(kernels::Distribution::kPoisson, rate, 0, dtype) ==
+                                kernels::Fit::kTooCoarse;
 }
 
 void check_rates(const kernels::ValueRange& rates, DType dtype, bool validate) {
@@ -76,7 +83,9 @@ NDArray poisson(const Shape& shape, const NDArray& rate, DType dtype, bool valid
   if (rate.has_data()) {
     const kernels::ValueRange rates = kernels::value_range(rate.strided());
     check_rates(rates, dtype, validate);
-    if (stream.is_fast()) check_fast_rate(rates.highest_finite, dtype);
+    if (stream.is_fast() || (validate && loses_spread(rates.highest_finite, dtype))) {
+      check_exact_counts(rates.highest_finite, dtype);
+    }
     may_fail = rates.highest_finite > largest_value(dtype) / 2;
   }
   return sample(may_fail ? kFalliblePoisson : kPoisson, {kernels::poisson, kernels::poisson}, shape,

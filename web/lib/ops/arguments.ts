@@ -3,6 +3,7 @@ import { fail, refuse } from '../core/error.js';
 import { isList, isPlainObject, type Options, refuseOption } from '../core/options.js';
 import { Generator } from '../generator.js';
 import { holdsArrays } from './lists.js';
+import { checkSamplerShape, refuseOrder } from './sampler-shape.js';
 import type { Op } from './schema.js';
 
 export interface Call {
@@ -21,6 +22,7 @@ export const callWith = (values: unknown[]): Call => ({
 });
 
 function setParameter(op: Op, call: Call, key: string, value: unknown): void {
+  if (key === 'size' && op.isSampler) refuseOrder(op, 'there is no option size');
   const index =
     op.parameterOf.get(key) ??
     refuseOption(key, [...op.parameterOf.keys(), 'out', 'name', 'graph']);
@@ -55,6 +57,7 @@ export function matchArguments(op: Op, args: unknown[]): Call {
     args.push(args.splice(last));
   }
   while (args.length > op.positional && args[args.length - 1] === undefined) args.pop();
+  if (op.isSampler) checkSamplerShape(op, args);
   if (args.length > op.positional) {
     const names = op.parameters.slice(0, op.positional).map(({ name }) => name);
     const takesList = ['shape', 'ints'].includes(op.parameters[op.positional - 1]?.type ?? '');
@@ -63,5 +66,6 @@ export function matchArguments(op: Op, args: unknown[]): Call {
   }
   const call = callWith(args);
   if (options) setOptions(op, call, options);
+  if (op.isSampler && options?.shape !== undefined) checkSamplerShape(op, call.values);
   return call;
 }

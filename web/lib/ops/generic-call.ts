@@ -7,6 +7,7 @@ import { checkOptions, isList, isPlainObject, type Options } from '../core/optio
 import { isTypedArray } from '../core/typed-array.js';
 import { type Call, callWith, setOptions } from './arguments.js';
 import type { NodeOptions } from './options.js';
+import { checkSamplerShape } from './sampler-shape.js';
 import type { Nd4jLayout, Op } from './schema.js';
 
 export interface GenericArguments<Input = Operand> extends NodeOptions {
@@ -84,6 +85,7 @@ export function matchGenericArguments(op: Op, given: unknown): Call {
   const call = { ...callWith([]), name, graph };
   setOptions(op, call, layout ? namedByLayout(op, layout, args) : namedByOrder(op, args, attrs));
   setOptions(op, call, attrs);
+  if (op.isSampler) checkSamplerShape(op, call.values);
 
   const outputs = listAt(args, 'outputs');
   if (outputs.length > 0) call.out = op.returnsList || outputs.length > 1 ? outputs : outputs[0];

@@ -20,6 +20,8 @@ export interface Op extends OpDescription {
   /** The fewest and most leading arguments that may all be NDArrays or numbers. */
   readonly fewestPlain: number;
   readonly mostPlain: number;
+  /** A function of nd.random whose first parameter is the shape. */
+  readonly isSampler: boolean;
   readonly takesSlices: boolean;
   readonly takesOperands: boolean;
   readonly returnsList: boolean;
@@ -50,11 +52,14 @@ export function opNamed(name: string): Op {
   const firstOther = parameters.findIndex(
     ({ type, namedOnly }) => namedOnly || !NUMERIC_TYPES.includes(type),
   );
+  const isSampler = description.path.startsWith('random.') && parameters[0]?.name === 'shape';
   op = {
     ...description,
     positional: parameters.filter(({ namedOnly }) => !namedOnly).length,
     fewestPlain: parameters.findLastIndex(isRequired) + 1,
-    mostPlain: firstOther < 0 ? parameters.length : firstOther,
+    // A sampler's shape is checked on the general route.
+    mostPlain: isSampler ? -1 : firstOther < 0 ? parameters.length : firstOther,
+    isSampler,
     takesSlices: parameters.some(({ type }) => type === 'slices'),
     takesOperands: parameters.some(({ name }) => ['operands', 'vectors'].includes(name)),
     returnsList: results.length > 1 || results.some(({ isList }) => isList),
