@@ -9,6 +9,7 @@ const FUNCTIONS = new Map([
   ['accumulate', 'AsAccumulator'],
   ['total', 'AsTotal'],
   ['numeric', 'AsNumeric'],
+  ['pixel', 'AsPixel'],
 ]);
 
 /**

@@ -8,6 +8,7 @@ import {
   assertType,
 } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
+import { node, onnxModel } from '../support/onnx-model.js';
 
 const { random } = nd;
 const seed = [1, 2];
@@ -129,6 +130,15 @@ describe("a sampler's dtype", () => {
     const rng = new nd.Generator(1);
     assertFails(() => random.normal([2], 1e20, 1, { rng }), 'argument', /nor can any other/);
     assertSameArray(random.normal([2], { rng }), random.normal([2], { rng: new nd.Generator(1) }));
+  });
+
+  it('is not checked in an imported node', async () => {
+    const attributes = { shape: { ints: [2] }, mean: { f: 1e8 }, scale: { f: 1e-3 } };
+    const sd = await nd.importOnnx(
+      onnxModel({ node: [node('RandomNormal', [], ['y'], attributes)], output: ['y'] }),
+    );
+    assertArray(sd.output({}, ['y']).y, [1e8, 1e8], 'float32');
+    sd.dispose();
   });
 
   it('may be narrow for ordinary parameters, for no spread, and without validate', () => {

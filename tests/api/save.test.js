@@ -120,16 +120,18 @@ describe('SameDiff.load', async () => {
     });
   }
 
-  it('keeps the integer results of version 1, also once they are saved again', async () => {
-    const sample = (ending) => new URL(`../fixtures/saved-integers-v1.${ending}`, import.meta.url);
-    const { feeds, outputs } = JSON.parse(readFileSync(sample('json'), 'utf8'));
-    const old = await nd.SameDiff.load(sample('safetensors'));
-    for (const graph of [old, await nd.SameDiff.load(await old.save())]) {
-      const results = Object.entries(graph.output(feeds, Object.keys(outputs)));
-      const described = results.map(([name, y]) => [name, [y.dtype, y.toJSON()]]);
-      assert.deepEqual(Object.fromEntries(described), outputs);
-    }
-  });
+  for (const kind of ['integers', 'images']) {
+    it(`keeps version 1's results for ${kind}, also once they are saved again`, async () => {
+      const sample = (ending) => new URL(`../fixtures/saved-${kind}-v1.${ending}`, import.meta.url);
+      const { feeds, outputs } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+      const old = await nd.SameDiff.load(sample('safetensors'));
+      for (const graph of [old, await nd.SameDiff.load(await old.save())]) {
+        const results = Object.entries(graph.output(feeds, Object.keys(outputs)));
+        const described = results.map(([name, y]) => [name, [y.dtype, y.toJSON()]]);
+        assert.deepEqual(Object.fromEntries(described), outputs);
+      }
+    });
+  }
 
   it('refuses a file by its cause', async () => {
     for (const [bytes, code, message] of [

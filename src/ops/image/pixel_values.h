@@ -9,7 +9,7 @@ enum class Integers : uint8_t { kPixels, kNumbers };
 
 #define ND_INTEGERS "integers: 'pixels'|'numbers' = 'pixels'"
 /// The dtype rule of like_images().
-#define ND_LIKE_IMAGES "integers=numbers? quotient(images) | images"
+#define ND_LIKE_IMAGES "integers=numbers? quotient(images) | pixel(images)"
 
 inline bool are_levels(const NDArray& images, Integers integers) {
   return integers == Integers::kPixels && is_integer(images.dtype());

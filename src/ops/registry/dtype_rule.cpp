@@ -32,6 +32,7 @@ DType apply_function(std::string_view function, DType promoted) {
   if (function == "quotient") return is_float(promoted) ? promoted : DType::kFloat64;
   if (function == "accumulate") return accumulator_for(promoted);
   if (function == "total") return total_for(promoted);
+  if (function == "pixel") return promoted == DType::kBool ? DType::kFloat64 : promoted;
   if (function == "numeric") return promoted == DType::kBool ? DType::kInt8 : promoted;
   fail(ErrorCode::kInternal, "unknown dtype rule ", function);
 }

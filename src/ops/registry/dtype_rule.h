@@ -16,6 +16,7 @@ namespace nd {
 ///   accumulate(a)      accumulator_for() that, as for prod
 ///   total(a)           total_for() that, as for sum
 ///   numeric(a, b)      that, but int8 in place of bool, as for floorDivide
+///   pixel(a)           that, but float64 in place of bool, as for resize
 ///   name=a/b? rule     that rule, if the parameter is one of those words; or `true`; or a `vector`
 ///
 /// bindings/generator/result-types.js says the same in TypeScript's types.

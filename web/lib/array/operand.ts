@@ -86,6 +86,7 @@ export type Promoted<K> = Settled<K> extends infer D extends DType ? D : never;
 
 export type AsFloat<D> = D extends FloatDType ? D : FloatDType;
 export type AsQuotient<D> = D extends FloatDType ? D : 'float64';
+export type AsPixel<D> = D extends 'bool' ? 'float64' : D & DType;
 export type AsNumeric<D> = D extends 'bool' ? 'int8' : D & DType;
 export type AsAccumulator<D> = D extends FloatDType
   ? D

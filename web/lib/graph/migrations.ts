@@ -29,9 +29,20 @@ const sumBoolsInInt64: Migration = (node, dtypeOf) => {
 const passNumbersOn: Migration = (node) =>
   node.op === 'identity' && !('edges' in (node.arguments.x ?? {})) ? { ...node, op: 'copy' } : node;
 
+const takePixelsAsNumbers: Migration = (node) =>
+  opNamed(node.op).parameterOf.has('integers')
+    ? withDefaults(node, { integers: { text: 'numbers' } })
+    : node;
+
+const CONTINUOUS_SAMPLER =
+  /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$/;
+
+const sampleInAnyDType: Migration = (node) =>
+  CONTINUOUS_SAMPLER.test(node.op) ? withDefaults(node, { validate: { bool: false } }) : node;
+
 /** Item i takes a node from version i + 1 to the next. */
 const MIGRATIONS: readonly (readonly Migration[])[] = [
-  [wrapIntegers, sumBoolsInInt64, passNumbersOn],
+  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, sampleInAnyDType],
 ];
 
 export const migrate = (node: SavedOp, version: number, dtypeOf: DTypeOfArgument): SavedOp =>

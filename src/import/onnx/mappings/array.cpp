@@ -14,8 +14,8 @@ constexpr Mapping kMappings[] = {
     {"Compress", "compress(x, condition, axis=@axis)"},
     {"Scatter", "onnx.ScatterElements"},
 
-    {"RandomUniform", "uniform(shape=@shape, low=@low, high=@high, dtype=@dtype)"},
-    {"RandomNormal", "normal(shape=@shape, mean=@mean, std=@scale, dtype=@dtype)"},
+    {"RandomUniform", "uniform(shape=@shape, low=@low, high=@high, dtype=@dtype, validate=false)"},
+    {"RandomNormal", "normal(shape=@shape, mean=@mean, std=@scale, dtype=@dtype, validate=false)"},
     {"Multinomial",
      "categorical(logits:2, shape=@sample_size|1, dtype=@dtype, batchFirst=true, validate=false)"},
 };

@@ -10,7 +10,7 @@ constexpr Mapping kMappings[] = {
     {"RandomUniformInt", "integers(shape:1, low:0, high:0, dtype=@Tout)"},
     {"RandomPoisson RandomPoissonV2",
      "random_poisson(shape:1, rate, dtype=@dtype|int64, validate=false)"},
-    {"RandomGamma", "gamma(shape:1, alpha, dtype=@T)"},
+    {"RandomGamma", "gamma(shape:1, alpha, dtype=@T, validate=false)"},
     {"Multinomial",
      "categorical(logits:2, shape:0, dtype=@output_dtype|int64, batchFirst=true, validate=false)"},
     {"RandomShuffle", "shuffle(x)"},
@@ -23,7 +23,8 @@ constexpr Mapping kMappings[] = {
     {"StatelessRandomPoisson",
      "stateless_poisson(shape:1, seed, rate, dtype=@dtype|int64, wholeShape=true, validate=false)"},
     {"StatelessRandomGammaV2",
-     "stateless_gamma(shape:1, seed, alpha, dtype=@dtype, wholeShape=true)"},
+     "stateless_gamma(shape:1, seed, alpha, dtype=@dtype, wholeShape=true, "
+     "validate=false)"},
     {"StatelessMultinomial",
      "stateless_categorical(logits:2, shape:0, seed, dtype=@output_dtype|int64, batchFirst=true, "
      "validate=false)"},
@@ -38,7 +39,8 @@ constexpr Mapping kMappings[] = {
     {"StatelessRandomUniformFullIntV2",
      "stateless_bits(shape:1, key, counter, alg, dtype=@dtype|uint64)"},
     {"StatelessRandomGammaV3",
-     "stateless_gamma(shape:1, key, counter, alg, alpha, dtype=@dtype, wholeShape=true)"},
+     "stateless_gamma(shape:1, key, counter, alg, alpha, dtype=@dtype, wholeShape=true, "
+     "validate=false)"},
     {"StatelessShuffle", "stateless_shuffle(x, key, counter, alg)"},
 };
 
