@@ -82,12 +82,36 @@ describe('.npz files', () => {
     assertArray((await nd.loadNpz(file, { names: ['x'] })).x, 1);
   });
 
+  it('are checked entry by entry against their directory', async () => {
+    const file = Buffer.from(await nd.saveNpz({ a: Uint8Array.of(1), b: Uint8Array.of(2) }));
+    const [a, b, end] = [
+      file.indexOf('PK\x01\x02'),
+      file.lastIndexOf('PK\x01\x02'),
+      file.length - 22,
+    ];
+    const refused = (message, edit) => {
+      const copy = Buffer.from(file);
+      edit(copy);
+      return assertRejects(nd.loadNpz(copy), 'format', message);
+    };
+    // The first entry gets the second's content, whose checksum is in the directory too.
+    await refused(
+      /'a.npy' .* bad checksum/,
+      (copy) => (copy[file.indexOf('PK\x03\x04', 1) - 1] = 2),
+    );
+    await refused(/'a.npy' .* another name/, (copy) => file.copy(copy, a + 42, b + 42, b + 46));
+    await refused(/'c.npy' .* another name/, (copy) => copy.write('c', a + 46));
+    await refused(/'a.npy' .* wrong size/, (copy) => copy[a + 24]++);
+    await refused(/counts 1 entries, and lists 2/, (copy) => (copy[end + 8] = copy[end + 10] = 1));
+    await refused(/directory is damaged/, (copy) => (copy[end + 8] = 1));
+  });
+
   it('never give other numbers when damaged', async () => {
     const file = await nd.saveNpz({ x: Uint8Array.of(1, 2, 3) });
     await assertRejects(nd.loadNpz(file.subarray(0, -30)), 'format', /cut short/);
     for (let i = 0; i < file.length; i++) {
       await nd.loadNpz(file.with(i, file[i] ^ 4)).then(
-        (loaded) => Object.values(loaded).forEach((x) => assertArray(x, [1, 2, 3], 'uint8')),
+        ({ x }) => assertArray(x, [1, 2, 3], 'uint8'),
         (error) => assert.ok(error instanceof nd.NdError, error),
       );
     }

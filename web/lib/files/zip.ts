@@ -2,58 +2,54 @@
 import { fail, NdError, reasonOf } from '../core/error.js';
 import { type UnzipFileInfo, unzipSync, zipSync } from 'fflate/browser';
 import { checksumOf } from './checksum.js';
+import { type DirectoryRecord, readDirectory } from './zip-directory.js';
 
-const DIRECTORY_RECORD = 0x02014b50;
 const STORED_OR_DEFLATED = [0, 8];
-const RECORD_SIZE = 46;
-const CHECKSUM_OFFSET = 16;
-
-/** fflate neither checks nor reports these, and damage to stored numbers shows in no other way. */
-function recordedChecksums(archive: Uint8Array, count: number): Set<number> {
-  const view = new DataView(archive.buffer, archive.byteOffset, archive.length);
-  const checksums: number[] = [];
-  for (let at = archive.length - RECORD_SIZE; at >= 0 && checksums.length < count; at--) {
-    if (view.getUint32(at, true) !== DIRECTORY_RECORD) continue;
-    checksums.push(view.getUint32(at + CHECKSUM_OFFSET, true));
-  }
-  return new Set(checksums);
-}
 
 /**
- * The files whose names are wanted, each checked against its checksum. Nothing is unpacked if
- * together they would take more than `mostBytes`.
+ * The files whose names are wanted, each checked against its own record in the directory. Nothing
+ * is unpacked if together they would take more than `mostBytes`.
  */
 export function unzip(
   archive: Uint8Array,
   mostBytes: number,
   isWanted: (name: string) => boolean,
 ): [name: string, content: Uint8Array][] {
-  const wanted: boolean[] = [];
+  const listed: (UnzipFileInfo & { wanted: boolean })[] = [];
   let [packed, unpacked, count] = [0, 0, 0];
-  const survey = ({ name, compression, size, originalSize }: UnzipFileInfo): false => {
+  const survey = (entry: UnzipFileInfo): false => {
+    const { name, compression, size, originalSize } = entry;
     if ((packed += size) > archive.length) fail('format', "the zip archive's entries overlap");
-    wanted.push(isWanted(name));
-    if (!wanted.at(-1)) return false;
+    const wanted = isWanted(name);
+    listed.push({ ...entry, wanted });
+    if (!wanted) return false;
     if (!STORED_OR_DEFLATED.includes(compression)) {
       fail('unsupported', `'${name}' is compressed by zip method ${compression}, not by deflate`);
     }
     if ((unpacked += originalSize) <= mostBytes) return false;
     fail('limit', `with '${name}' it unpacks to ${unpacked} bytes, and maxMemory is ${mostBytes}`);
   };
-  let files: [string, Uint8Array][];
+  let contents: Record<string, Uint8Array>;
+  let records: DirectoryRecord[];
   try {
     unzipSync(archive, { filter: survey });
-    files = Object.entries(unzipSync(archive, { filter: () => wanted[count++]! }));
+    records = readDirectory(archive);
+    contents = unzipSync(archive, { filter: () => listed[count++]!.wanted });
   } catch (cause) {
     if (cause instanceof NdError) throw cause;
     const message = `the zip archive is damaged or cut short (${reasonOf(cause)})`;
     throw new NdError('format', message, { cause });
   }
-  const checksums = recordedChecksums(archive, count);
-  for (const [name, content] of files) {
-    if (!checksums.has(checksumOf(content))) fail('format', `'${name}' is damaged: bad checksum`);
-  }
-  return files;
+  if (records.length !== listed.length) fail('format', "the zip archive's directory is damaged");
+  const files = listed.filter(({ wanted }) => wanted).map(({ name }) => name);
+  if (new Set(files).size < files.length) fail('format', 'two entries have the same name');
+  listed.forEach(({ name, originalSize, wanted }, i) => {
+    const refuse = (fault: string) => fail('format', `'${name}' is damaged: ${fault}`);
+    if (!records[i]!.namesItsEntry) refuse('its entry has another name');
+    if (wanted && checksumOf(contents[name]!) !== records[i]!.checksum) refuse('bad checksum');
+    if (wanted && contents[name]!.length !== originalSize) refuse('wrong size');
+  });
+  return files.map((name) => [name, contents[name]!]);
 }
 
 /** The same files always give the same bytes. */

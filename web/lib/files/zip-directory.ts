@@ -1,0 +1,67 @@
+// What a zip archive's directory says of each entry, beyond what fflate checks or reports.
+import { fail } from '../core/error.js';
+
+const END = { signature: 0x06054b50, size: 22, count: 10, length: 12, start: 16 };
+const LOCATOR = { signature: 0x07064b50, size: 20, end: 8 };
+const END_64 = { count: 32, length: 40, start: 48 };
+const RECORD = { signature: 0x02014b50, size: 46, checksum: 16, sizes: 20, name: 28, header: 42 };
+const HEADER = { signature: 0x04034b50, size: 30, name: 26 };
+const ZIP_64_FIELD = 1;
+/** In place of a number that is in the record's zip64 field. */
+const ELSEWHERE = 0xffffffff;
+
+export interface DirectoryRecord {
+  checksum: number;
+  /** Whether the entry that it points to has the name that it gives. */
+  namesItsEntry: boolean;
+}
+
+/** The records in their order. Reading past the archive's end throws a RangeError. */
+export function readDirectory(archive: Uint8Array): DirectoryRecord[] {
+  const view = new DataView(archive.buffer, archive.byteOffset, archive.length);
+  const u16 = (at: number) => view.getUint16(at, true);
+  const u32 = (at: number) => view.getUint32(at, true);
+  const u64 = (at: number) => Number(view.getBigUint64(at, true));
+
+  function extent(): [count: number, start: number, length: number] {
+    let end = archive.length - END.size;
+    while (u32(end) !== END.signature) end--;
+    if (end < LOCATOR.size || u32(end - LOCATOR.size) !== LOCATOR.signature) {
+      return [u16(end + END.count), u32(end + END.start), u32(end + END.length)];
+    }
+    end = u64(end - LOCATOR.size + LOCATOR.end);
+    return [u64(end + END_64.count), u64(end + END_64.start), u64(end + END_64.length)];
+  }
+
+  function headerOf(record: number, fields: number): number {
+    if (u32(record + RECORD.header) !== ELSEWHERE) return u32(record + RECORD.header);
+    while (u16(fields) !== ZIP_64_FIELD) fields += 4 + u16(fields + 2);
+    const sizes = [0, 4].filter((offset) => u32(record + RECORD.sizes + offset) === ELSEWHERE);
+    return u64(fields + 4 + 8 * sizes.length);
+  }
+
+  const [count, start, length] = extent();
+  const records: DirectoryRecord[] = [];
+  let at = start;
+  while (at < start + length && u32(at) === RECORD.signature) {
+    const nameEnd = at + RECORD.size + u16(at + RECORD.name);
+    const name = archive.subarray(at + RECORD.size, nameEnd);
+    const header = headerOf(at, nameEnd);
+    records.push({
+      checksum: u32(at + RECORD.checksum),
+      namesItsEntry:
+        u32(header) === HEADER.signature &&
+        u16(header + HEADER.name) === name.length &&
+        name.every((byte, i) => byte === archive[header + HEADER.size + i]),
+    });
+    // An extra field and a comment follow the name.
+    at = nameEnd + u16(at + RECORD.name + 2) + u16(at + RECORD.name + 4);
+  }
+  if (at !== start + length || records.length !== count) {
+    fail(
+      'format',
+      `the zip archive is damaged: it counts ${count} entries, and lists ${records.length}`,
+    );
+  }
+  return records;
+}
