@@ -15,6 +15,13 @@ uint32_t bits_in_use = 0;
 
 constexpr Primitive kWatch{"watch", [](const Backward& b) { return b.grad(); }};
 
+constexpr Primitive kDequantize{"dequantize", [](const Backward&) -> NDArray {
+                                  fail(ErrorCode::kGradient,
+                                       "the gradient is lost at the quantiser whose integers this "
+                                       "reads: train the float model, or "
+                                       "only what comes after the last quantiser");
+                                }};
+
 uint64_t sum_of_versions(ArraySpan arrays) {
   uint64_t sum = 0;
   for (const NDArray& x : arrays) sum += x ? x.buffer()->version() : 0;
@@ -57,20 +64,40 @@ NDArray Tape::watch(const NDArray& x) {
   return watched;
 }
 
+NDArray Tape::quantized(ArraySpan inputs, const NDArray& levels) {
+  for (const NDArray& x : inputs) follow_levels(x.header().tapes, levels);
+  return levels;
+}
+
+void Tape::follow_levels(uint32_t following, const NDArray& levels) {
+  for (following &= ~levels.header().tapes; following != 0; following &= following - 1) {
+    Tape& tape = *tapes[std::countr_zero(following)];
+    tape.watched_.push_back(levels);
+    levels.header().tapes |= tape.bit_;
+  }
+}
+
 void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
                   const Dims& saved) {
   if (bits_in_use == 0) return;
-  if (std::ranges::none_of(outputs, is_float, &NDArray::dtype)) return;
   uint32_t following = 0;
-  for (const NDArray& x : inputs) following |= x ? x.header().tapes : 0;
+  uint32_t following_levels = 0;
+  for (const NDArray& x : inputs) {
+    if (x) (is_float(x.dtype()) ? following : following_levels) |= x.header().tapes;
+  }
+  for (const NDArray& x : outputs) {
+    if (is_integer(x.dtype())) follow_levels(following_levels, x);
+  }
+  if (std::ranges::none_of(outputs, is_float, &NDArray::dtype)) return;
+  following |= following_levels;
   for (; following != 0; following &= following - 1) {
     Tape& tape = *tapes[std::countr_zero(following)];
     std::vector<bool> followed;
     for (const NDArray& x : inputs) followed.push_back(x && (x.header().tapes & tape.bit_) != 0);
-    tape.entries_.push_back({&primitive, Arrays(inputs.begin(), inputs.end()),
-                             Arrays(outputs.begin(), outputs.end()), saved,
-                             sum_of_versions(inputs) + sum_of_versions(outputs),
-                             std::move(followed), tape.node_});
+    const Primitive* rule = following_levels & tape.bit_ ? &kDequantize : &primitive;
+    tape.entries_.push_back(
+        {rule, Arrays(inputs.begin(), inputs.end()), Arrays(outputs.begin(), outputs.end()), saved,
+         sum_of_versions(inputs) + sum_of_versions(outputs), std::move(followed), tape.node_});
     for (const NDArray& x : outputs) {
       if (is_float(x.dtype())) x.header().tapes |= tape.bit_;
     }

@@ -88,7 +88,13 @@ class Tape {
   static void record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
                      const Dims& saved);
 
+  /// Gives back integers that stand for the inputs. A tape that follows an input follows them too,
+  /// and the integers made of them, only to refuse a gradient that would be lost there.
+  static NDArray quantized(ArraySpan inputs, const NDArray& levels);
+
  private:
+  static void follow_levels(uint32_t following, const NDArray& levels);
+
   uint32_t bit_;  // 0 once stopped
   const std::string* node_ = nullptr;
   std::vector<TapeEntry> entries_;

@@ -48,7 +48,7 @@ NDArray to_levels(const NDArray& x, const NDArray& zero, DType dtype) {
     fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
   }
   const NDArray levels = rint(astype(x, widen_half(x.dtype())));
-  return astype(zero ? levels + zero : levels, dtype);
+  return Tape::quantized({x}, astype(zero ? levels + zero : levels, dtype));
 }
 
 /// `saturate` concerns only the 8-bit floats.
@@ -165,15 +165,22 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
                  Shape{x.dim(0), weights.dim(0)} + sliding.output);
 }
 
+/// The sums may come by way of floats or of views, which a tape does not follow integers through.
+NDArray followed_sums(const Arguments& arguments, const NDArray& x, const NDArray& x_zero,
+                      const NDArray& weights, const NDArray& weight_zero) {
+  return Tape::quantized({x, weights},
+                         convolve_integers(arguments, x, x_zero, weights, weight_zero));
+}
+
 void conv_integer(const Arguments& arguments, Arrays& results) {
-  results = {convolve_integers(arguments, arguments.array(0), arguments.array(2),
-                               arguments.array(1), arguments.array(3))};
+  results = {followed_sums(arguments, arguments.array(0), arguments.array(2), arguments.array(1),
+                           arguments.array(3))};
 }
 
 void quantized_conv(const Arguments& arguments, Arrays& results) {
   enum Input : uint8_t { kX, kXScale, kXZero, kW, kWScale, kWZero, kYScale, kYZero, kBias };
-  NDArray sums = convolve_integers(arguments, arguments.array(kX), arguments.array(kXZero),
-                                   arguments.array(kW), arguments.array(kWZero));
+  NDArray sums = followed_sums(arguments, arguments.array(kX), arguments.array(kXZero),
+                               arguments.array(kW), arguments.array(kWZero));
   const auto by_channel = [&](Input input) {
     return spread("a scale or bias", arguments.array(input), sums, 1);
   };
