@@ -9,6 +9,7 @@
 #include "frame.h"
 #include "graph_description.h"
 #include "import.h"
+#include "import/weights.h"
 
 // JavaScript knows a value by its node's index and its output's. Lists of them are in the frame.
 namespace nd::bindings {
@@ -207,7 +208,7 @@ val weights(SameDiff& sd) {
 }
 
 val float_constant_behind(SameDiff& sd, uint32_t node, uint32_t output) {
-  const Edge source = sd.graph().source_of({node, output});
+  const Edge source = constant_behind(sd.graph(), {node, output});
   return sd.graph().can_be_variable(source.node) ? value_to_js(sd.graph(), source) : val::null();
 }
 

@@ -18,14 +18,14 @@ constexpr Primitive kSetting{"setting", refuse_setting};
 }  // namespace
 
 void guard_settings(const RegisteredOp& op, std::span<const Value> arguments, Arrays& results) {
-  if (op.is_foreign()) return;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ParameterType type = op.schema().parameters[i].type;
     const auto* setting = std::get_if<NDArray>(&arguments[i]);
-    if (type != ParameterType::kFloat && type != ParameterType::kFloats) continue;
+    if (type != ParameterType::kFloat && (type != ParameterType::kFloats || op.is_foreign()))
+      continue;
     if (!setting || !Tape::any_follows(*setting)) continue;
     for (NDArray& result : results) {
-      if (!is_float(result.dtype())) continue;
+      if (!result || !is_float(result.dtype())) continue;
       const NDArray unguarded = std::exchange(result, result.alias());
       Tape::record(kSetting, {unguarded, *setting}, {result},
                    {&op - all_ops().data(), static_cast<int64_t>(i)});

@@ -5,7 +5,7 @@
 namespace nd {
 
 /// Makes it an error for a gradient to reach a float setting, such as an epsilon, through these
-/// results. It would otherwise be zero. TensorFlow's and ONNX's own ops define theirs to be zero.
+/// results. It would otherwise be zero. A foreign op's list of floats only sizes its result.
 void guard_settings(const RegisteredOp& op, std::span<const Value> arguments, Arrays& results);
 
 }  // namespace nd

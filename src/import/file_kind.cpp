@@ -1,5 +1,6 @@
 #include "import/file_kind.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -155,6 +156,17 @@ void refuse_known_kinds(std::string_view file) {
   const std::optional<FileKind> kind = model_kind(file);
   const char* advice = kind ? kModelAdvice[static_cast<size_t>(*kind)] : advice_for(file);
   if (advice) fail(ErrorCode::kFormat, "the file is ", advice);
+}
+
+void refuse_text(std::string_view file) {
+  // A few numbers may happen to spell text.
+  constexpr size_t kMinLetters = 32;
+  const std::string letters = text_head(file.substr(0, kHeadBytes));
+  const bool is_ascii = std::ranges::all_of(letters, [](int8_t c) { return c > 0; });
+  const bool is_download = letters.starts_with("<!doctype") || letters.starts_with("<html");
+  if (is_download || (is_ascii && letters.size() >= kMinLetters && contains(letters, " "))) {
+    refuse_known_kinds(file);
+  }
 }
 
 }  // namespace nd

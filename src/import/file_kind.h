@@ -19,4 +19,7 @@ void refuse_other_kinds(std::string_view file, FileKind expected);
 /// Likewise, for a reader that has found that the file is not of its own kind.
 void refuse_known_kinds(std::string_view file);
 
+/// Likewise for a file of raw numbers, which only text can be told from.
+void refuse_text(std::string_view file);
+
 }  // namespace nd

@@ -88,7 +88,7 @@ class Binder {
     if (parameter == "_") return;
     const size_t i = index_of(parameter);
     if (!is_absent(arguments_[i])) return;
-    arguments_[i] = is_attribute ? node_.attribute(source.substr(1), schema_.parameters[i].type)
+    arguments_[i] = is_attribute ? node_.attribute(source.substr(1), schema_.parameters[i])
                                  : NodeArgument{parse_literal(source)};
   }
 
@@ -204,6 +204,13 @@ std::vector<OpTypes::Entry> OpTypes::entries() const {
     }
   }
   return all;
+}
+
+Value shape_literal(const NDArray& type) {
+  if (!type || !type.has_rank()) return {};
+  Shape shape = type.shape();
+  std::ranges::replace(shape, kUnknown, -1);
+  return shape;
 }
 
 Edge add_unsupported(Graph& graph, const std::string& name, const SourceNode& node,

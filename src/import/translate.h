@@ -30,9 +30,9 @@ class SourceNode {
  public:
   virtual ~SourceNode() = default;
 
-  /// An attribute in the form that a parameter of that type takes; empty if the node has none.
+  /// An attribute in the form that the parameter takes; empty if the node has none.
   /// Each framework also answers `stream` from its seeds, and ONNX answers `outputs` and `opset`.
-  virtual NodeArgument attribute(std::string_view name, ParameterType type) const = 0;
+  virtual NodeArgument attribute(std::string_view name, const Parameter& parameter) const = 0;
 
   std::string_view type;
   /// Empty for an optional input that is left out.
@@ -79,6 +79,9 @@ class OpTypes {
   std::vector<Row> rows_;
   std::unordered_map<std::string_view, uint32_t> last_row_;
 };
+
+/// A type's shape as an argument, with -1 for an unknown size, as a saved graph can hold it.
+Value shape_literal(const NDArray& type);
 
 /// Adds a node for an op type that cannot run; `why` may say what about it is not supported.
 Edge add_unsupported(Graph& graph, const std::string& name, const SourceNode& node,

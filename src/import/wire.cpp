@@ -1,6 +1,7 @@
 #include "import/wire.h"
 
 #include <cstring>
+#include <utility>
 
 #include "core/error.h"
 
@@ -8,24 +9,85 @@ namespace nd {
 
 using protozero::pbf_wire_type;
 
-void Field::each(std::string_view message, FunctionRef<void(Field&)> visit) try {
-  Field field(message);
-  while (field.reader_.next()) {
-    if (field.number() == 0) fail(ErrorCode::kFormat, "the protobuf data has a field numbered 0");
+namespace {
+
+constexpr uint64_t kStartGroup = 3;
+constexpr uint64_t kEndGroup = 4;
+
+struct OtherWireType {};
+
+}  // namespace
+
+std::optional<Message> Message::find(uint32_t number) const {
+  std::optional<Message> found;
+  bool is_in_pieces = false;
+  Field::each(*this, [&](Field& field) {
+    if (field.number() != number) return;
+    is_in_pieces = std::exchange(found, Message(field.bytes())).has_value();
+  });
+  if (!is_in_pieces) return found;
+  Message pieces = *this;
+  pieces.path_.at(pieces.depth_++) = number;
+  return pieces;
+}
+
+void Field::each(const Message& message, FunctionRef<void(Field&)> visit) try {
+  if (message.depth_ > 0) {
+    Message outer = message;
+    const uint32_t number = outer.path_[--outer.depth_];
+    return each(outer, [&](Field& piece) {
+      if (piece.number() == number) each(piece.bytes(), visit);
+    });
+  }
+  Field field(message.bytes_);
+  while (field.next()) {
     field.taken_ = false;
-    visit(field);
-    if (field.taken_) continue;
-    if (field.is_delimited()) {
-      field.bytes();
-    } else {
-      field.reader_.skip();
+    try {
+      visit(field);
+    } catch (const OtherWireType&) {
+      field.taken_ = false;
     }
+    if (!field.taken_) field.skip();
   }
 } catch (const protozero::exception& error) {
   fail(ErrorCode::kFormat, "the protobuf data is damaged or cut short (", error.what(), ")");
 }
 
-std::vector<std::string_view> Field::all(std::string_view message, uint32_t number) {
+bool Field::next() {
+  std::vector<uint64_t> open_groups;
+  while (reader_) {
+    const char* rest = end_ - reader_.length();
+    const uint64_t key = protozero::decode_varint(&rest, end_);
+    const auto [number, type] = std::pair(key >> 3, key & 7);
+    if (number == 0) fail(ErrorCode::kFormat, "the protobuf data has a field numbered 0");
+    if (type != kStartGroup && type != kEndGroup) {
+      reader_.next();
+      if (open_groups.empty()) return true;
+      skip();
+      continue;
+    }
+    if (type == kStartGroup) {
+      open_groups.push_back(number);
+    } else if (!open_groups.empty() && open_groups.back() == number) {
+      open_groups.pop_back();
+    } else {
+      fail(ErrorCode::kFormat, "the protobuf data is damaged (it ends a group that is not open)");
+    }
+    reader_ = {rest, static_cast<size_t>(end_ - rest)};
+  }
+  if (!open_groups.empty()) throw protozero::end_of_buffer_exception();
+  return false;
+}
+
+void Field::skip() {
+  if (is_delimited()) {
+    bytes();
+  } else {
+    reader_.skip();
+  }
+}
+
+std::vector<std::string_view> Field::all(const Message& message, uint32_t number) {
   std::vector<std::string_view> values;
   each(message, [&](Field& field) {
     if (field.number() == number) values.push_back(field.bytes());
@@ -33,7 +95,7 @@ std::vector<std::string_view> Field::all(std::string_view message, uint32_t numb
   return values;
 }
 
-std::string_view Field::last(std::string_view message, uint32_t number) {
+std::string_view Field::last(const Message& message, uint32_t number) {
   std::string_view value;
   each(message, [&](Field& field) {
     if (field.number() == number) value = field.bytes();
@@ -41,7 +103,7 @@ std::string_view Field::last(std::string_view message, uint32_t number) {
   return value;
 }
 
-int64_t Field::last_integer(std::string_view message, uint32_t number, int64_t absent) {
+int64_t Field::last_integer(const Message& message, uint32_t number, int64_t absent) {
   int64_t value = absent;
   each(message, [&](Field& field) {
     if (field.number() == number) value = field.integer();
@@ -49,7 +111,12 @@ int64_t Field::last_integer(std::string_view message, uint32_t number, int64_t a
   return value;
 }
 
-std::pair<std::string_view, std::string_view> Field::map_entry() {
+std::pair<std::string_view, Message> Field::map_entry() {
+  const Message entry = bytes();
+  return {last(entry, 1), entry.at(2)};
+}
+
+std::pair<std::string_view, std::string_view> Field::string_entry() {
   const std::string_view entry = bytes();
   return {last(entry, 1), last(entry, 2)};
 }
@@ -112,9 +179,7 @@ void Field::append_to(std::vector<double>& values) {
 bool Field::is_delimited() const { return reader_.wire_type() == pbf_wire_type::length_delimited; }
 
 void Field::take(pbf_wire_type expected) {
-  if (reader_.wire_type() != expected) {
-    fail(ErrorCode::kFormat, "protobuf field ", number(), " has the wrong wire type");
-  }
+  if (reader_.wire_type() != expected) throw OtherWireType();
   taken_ = true;
 }
 

@@ -7,20 +7,22 @@
 #include <vector>
 
 #include "core/function_ref.h"
+#include "import/message.h"
 
 namespace nd {
 
 /// The current field of a protobuf message. protozero trusts its caller about wire types, and its
-/// length check overflows in 32 bits; these getters check both and fail with code `format`.
+/// length check overflows in 32 bits; these getters check both. Damage fails with code `format`.
 class Field {
  public:
-  /// Visits each field in turn, skipping those that `visit` does not read.
-  static void each(std::string_view message, FunctionRef<void(Field&)> visit);
+  /// Visits each field in turn, skipping those that `visit` does not read. As in protobuf, a field
+  /// of another wire type than its getter's is an unknown one: its visit ends at that getter.
+  static void each(const Message& message, FunctionRef<void(Field&)> visit);
 
-  /// The bytes of each field of that number; or of the last, which are empty if there is none.
-  static std::vector<std::string_view> all(std::string_view message, uint32_t number);
-  static std::string_view last(std::string_view message, uint32_t number);
-  static int64_t last_integer(std::string_view message, uint32_t number, int64_t absent = 0);
+  /// The bytes of each field of that number; or the last string, which is empty if there is none.
+  static std::vector<std::string_view> all(const Message& message, uint32_t number);
+  static std::string_view last(const Message& message, uint32_t number);
+  static int64_t last_integer(const Message& message, uint32_t number, int64_t absent = 0);
 
   uint32_t number() const { return reader_.tag(); }
   /// Whether it holds bytes: a string, a message or a packed list.
@@ -30,8 +32,9 @@ class Field {
   int64_t integer();
   float real();
   uint32_t word();
-  /// The key and value of an entry in a map of strings or messages.
-  std::pair<std::string_view, std::string_view> map_entry();
+  /// The key and value of an entry in a map of messages, or of strings.
+  std::pair<std::string_view, Message> map_entry();
+  std::pair<std::string_view, std::string_view> string_entry();
 
   /// Visits the bits of a repeated field's values, packed or not: of 4 or 8 bytes, or 0 for
   /// varints.
@@ -46,6 +49,9 @@ class Field {
   explicit Field(std::string_view message)
       : reader_(message.data(), message.size()), end_(message.data() + message.size()) {}
 
+  /// Moves to the next field, past any groups, which no model has but as unknown fields.
+  bool next();
+  void skip();
   void take(protozero::pbf_wire_type expected);
   template <class T>
   void append_packed(std::vector<T>& values);

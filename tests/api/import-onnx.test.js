@@ -99,6 +99,56 @@ describe('importOnnx', () => {
     await assertRejects(nd.importOnnx(model, { externalData: [] }), 'argument', /object of files/);
   });
 
+  it('refuses external data whose size cannot be right', async () => {
+    const stored = (name, place) => {
+      const entries = Object.entries({ location: 'w.bin', ...place });
+      const external = entries.map(([key, value]) => ({ key, value }));
+      return tensor(name, 'float32', [2], { place: 1, external });
+    };
+    const open = (file, ...tensors) =>
+      nd.importOnnx(onnxModel(constants(...tensors)), { externalData: { 'w.bin': file } });
+    const four = bytesOf(1, 2, 3, 4);
+    const pair = await open(four, stored('b', { offset: '8' }), stored('a', {}));
+    assertArray(pair.output({}).b, [3, 4]);
+    for (const place of [{}, { offset: '4' }, { length: '0' }]) {
+      await assertRejects(open(four, stored('w', place)), 'format', /'w.bin' to end .* has 16/);
+    }
+    await assertRejects(open(four, stored('w', { length: '12' })), 'format', /needs 8 bytes/);
+    const texts = {
+      'Git LFS pointer': 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 8\n',
+      'HTML or XML page': '<!DOCTYPE html><p>Not found',
+    };
+    for (const [kind, text] of Object.entries(texts)) {
+      const opened = open(Buffer.from(text), stored('w', { length: '8' }));
+      await assertRejects(opened, 'format', new RegExp(`'w.bin': the file is an? ${kind}`));
+    }
+  });
+
+  it('gives a graph that 0.1.0 imported and saved the results of onnxruntime', async () => {
+    const sd = await nd.SameDiff.load(
+      new URL('../fixtures/saved-onnx-v1.safetensors', import.meta.url),
+    );
+    const values = sd.output({ x: [[[-1, 1, 2, 3, 4]]] });
+    assertArray(values.resized.ravel(), [-1, 4]);
+    assertArray(values.unpooled.ravel(), [0, 1, 0, 3, 0]);
+    assertArray(values.bytes.ravel(), [255, 1, 2, 3, 4]);
+    assertArray(values.squares.ravel(), [1, 1, 4, 9, 16]);
+    assertArray(values.halves.ravel(), [0n, 0n, 1n, 1n, 2n]);
+  });
+
+  it('trains the default of an input whose size is open', async () => {
+    const sd = await nd.importOnnx(
+      onnxModel({
+        node: [node('Neg', ['w'], ['y'])],
+        initializer: [tensor('w', 'float32', [2], { floats: [1, 2] })],
+        input: [input('w', 'float32', ['n'])],
+        output: ['y'],
+      }),
+    );
+    assert.deepEqual(sd.makeTrainable(['w']), ['w/default']);
+    assertArray(sd.gradients({}, 'y')['w/default'], [-1, -1]);
+  });
+
   it('names all that is unsupported at once, and only to a run that needs it', async () => {
     const sd = await open({
       input: [x, input('words', 'string', [1]), { name: 'list', type: { sequence: {} } }],

@@ -1,12 +1,8 @@
+import { differs, outOfScope } from './failure-kinds.js';
+
 const each = (failure, prefix, endings) => endings.map((ending) => [prefix + ending, failure]);
 
-const outOfScope = (type) => ({
-  reason: `${type} is out of scope`,
-  error: { name: 'NdError', code: 'unsupported', message: new RegExp(type) },
-});
-
-/** The model runs, and the message says how its values differ from the recording. */
-const differs = (reason, message) => ({ reason, error: { name: 'AssertionError', message } });
+const LAST_CORNER = 'onnxruntime and PyTorch align the last corner, which the reference misses';
 
 /** The cases of ONNX's suite that do not pass, each with its reason and its very error. */
 export const ONNX_FAILURES = Object.fromEntries([
@@ -33,4 +29,19 @@ export const ONNX_FAILURES = Object.fromEntries([
     'node/test_dft_inverse',
     ['', '_opset19'],
   ),
+  [
+    'node/test_resize_downsample_scales_linear_align_corners',
+    differs(LAST_CORNER, 'Y: element 1: expected 3.142857074737549, got 4'),
+  ],
+  [
+    'node/test_resize_downsample_scales_cubic_align_corners',
+    differs(LAST_CORNER, 'Y: element 1: expected 2.3951916694641113, got 2.5'),
+  ],
+  [
+    'node/test_maxunpool_export_with_output_shape',
+    differs(
+      'onnxruntime and PyTorch count the indices within output_shape',
+      'y: element 5: expected 0, got 5',
+    ),
+  ],
 ]);

@@ -5,7 +5,7 @@ import { describe, it } from 'node:test';
 import * as ort from 'onnxruntime-web';
 import { readMiniLm } from '../../scripts/lib/minilm.js';
 import { embeddingsOf, tokenizerOf } from '../../web/examples/sentence-encoder.js';
-import { assertClose } from '../support/assertions.js';
+import { assertClose, assertRejects } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 import { casePath, needs } from '../support/shared-cases.js';
 
@@ -67,5 +67,20 @@ describe('all-MiniLM-L6-v2', optIn, () => {
     const [ours, theirs] = await embedBoth('quantized');
     const cosine = ours.multiply(theirs).sum(1).min().item();
     assert.ok(cosine > 0.99, `the least cosine is ${cosine}`);
+  });
+
+  it('trains only after its last quantiser when quantised, and never its scales', async () => {
+    const [sd, feeds] = [await nd.importOnnx(await readMiniLm('quantized')), await tokenized()];
+    const [{ name: states }] = sd.outputs;
+    nd.mean(nd.square(sd.get(states)), { name: 'loss' });
+    const fit = () => sd.fit(feeds, { loss: 'loss', updater: nd.updaters.adam() });
+    const last = sd.makeTrainable((name) => name.includes('layer.5.output.LayerNorm'));
+    assert.equal(last.length, 2);
+    await fit();
+    assert.deepEqual(
+      sd.makeTrainable().filter((name) => /scale|zero_point/.test(name)),
+      [],
+    );
+    await assertRejects(fit(), 'gradient', /lost at the quantiser/);
   });
 });

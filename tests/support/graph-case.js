@@ -16,6 +16,9 @@ export const arraysOf = (tensors) =>
 
 export const importCase = ({ format, model }) => nd[IMPORTERS[format]](bytesOf(model));
 
+/** The graph, and its copy after save and load. */
+export const reloaded = async (sd) => [sd, await nd.SameDiff.load(await sd.save())];
+
 function assertTensor(actual, tensor, check) {
   assertType(actual, tensor.dtype, tensor.shape);
   if (check.kind === 'shape') return;

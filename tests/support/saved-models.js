@@ -11,13 +11,16 @@ const decoded = (files) =>
     Object.entries(files).map(([path, text]) => [path, Buffer.from(text, 'base64')]),
   );
 
-/** `{ files, signatures }` by name. */
-export const SAVED_MODELS = Object.fromEntries(
-  readFixture('saved-models.jsonl.gz').map(({ name, files, signatures }) => [
-    name,
-    { files: decoded(files), signatures },
-  ]),
-);
+/** The models of a fixture, as `{ files, signatures }` by name. */
+export const savedModelsIn = (fixture) =>
+  Object.fromEntries(
+    readFixture(fixture).map(({ name, files, signatures }) => [
+      name,
+      { files: decoded(files), signatures },
+    ]),
+  );
+
+export const SAVED_MODELS = savedModelsIn('saved-models.jsonl.gz');
 
 export function writeFolder(folder, files) {
   for (const [path, bytes] of Object.entries(files)) {

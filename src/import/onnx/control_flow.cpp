@@ -2,6 +2,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/tensorflow/indices.h"
 
 namespace nd::onnx {
 namespace {
@@ -48,18 +49,14 @@ NodeArgument given(std::optional<Edge> edge) {
   return edge ? NodeArgument{{}, {*edge}} : NodeArgument();
 }
 
-/// -1 stands for an unknown size, as a saved graph can hold it.
-Value shape_literal(const NDArray& type) {
-  if (!type || !type.has_rank()) return {};
-  Shape shape = type.shape();
-  std::ranges::replace(shape, kUnknown, -1);
-  return shape;
-}
-
-NDArray declared_type(const ValueInfo& value) try {
-  return parse_type(value.type);
-} catch (const Error&) {
-  return {};
+/// What the file declares stands in for the sizes that are not inferred.
+NDArray completed(const NDArray& inferred, const NDArray& declared) {
+  if (!inferred || !inferred.has_rank()) return declared;
+  if (!declared || !declared.has_rank() || !shapes_agree(inferred.shape(), declared.shape())) {
+    return inferred;
+  }
+  return NDArray::without_data(inferred.dtype(),
+                               tensorflow::merge_shapes(inferred.shape(), declared.shape()));
 }
 
 class Builder {
@@ -145,10 +142,8 @@ class Builder {
                const ValueInfo* declared) {
     const NDArray type = graph_.value_at(collection.element);
     const Value shape = shape_literal(type);
-    // Without iterations, only what the file declares can stand in for a shape that is not
-    // inferred.
     const Value if_empty =
-        is_given(shape) || !declared ? shape : shape_literal(declared_type(*declared));
+        declared ? shape_literal(completed(type, declared_type(declared->type))) : shape;
     if (!type)
       return graph_.add_unsupported(
           name_for("Stack"), text(node_.type, " with an unsupported body"), {collection.list});

@@ -22,6 +22,7 @@ void import_model(std::string_view file, ExternalFiles files, Graph& graph,
   Importer importer(parse(file), files, graph, max_iterations, Budget(bytes));
   graph.set_lenient(true);
   const Edges outputs = Scope(importer).translate_all({});
+  importer.files.check_sizes();
   graph.set_lenient(false);
   graph.declare({outputs, static_cast<uint32_t>(graph.nodes().size())});
   mark_weights(graph, importer.weights);

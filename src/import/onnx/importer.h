@@ -20,7 +20,7 @@ class Importer {
   void count_expansion(const Body& body);
 
   Model model;
-  const ExternalFiles files;
+  ExternalData files;
   Graph& graph;
   const int64_t max_iterations;
   Budget budget;

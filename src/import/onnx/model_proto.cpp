@@ -17,7 +17,7 @@ std::string_view domain_of(Field& field) {
 
 ValueInfo value_info(std::string_view message) {
   enum : uint8_t { kName = 1, kType = 2 };
-  return {Field::last(message, kName), Field::last(message, kType)};
+  return {Field::last(message, kName), Message(message).at(kType)};
 }
 
 /// Reads an OperatorSetIdProto, if it is that of the default domain.
@@ -45,7 +45,7 @@ Attribute::Attribute(std::string_view message, int depth) : message(message) {
     if (type == 0 && number >= field_of(kFloat) && number <= field_of(kStrings)) type = number - 1;
   });
   if (type != kGraph || !reference.empty()) return;
-  graph = std::make_unique<Body>(Body::of_graph(Field::last(message, field_of(kGraph)), depth + 1));
+  graph = std::make_unique<Body>(Body::of_graph(Message(message).at(field_of(kGraph)), depth + 1));
 }
 
 // A writer may leave out a single value that is zero or empty.
@@ -75,8 +75,8 @@ std::vector<std::string_view> Attribute::strings() const {
 }
 
 std::optional<Tensor> Attribute::tensor() const {
-  if (type == kTensor) return Tensor{Field::last(message, field_of(type))};
-  if (type == kSparseTensor) return Tensor{Field::last(message, kSparseTensorField), true};
+  if (type == kTensor) return Tensor{Message(message).at(field_of(type))};
+  if (type == kSparseTensor) return Tensor{Message(message).at(kSparseTensorField), true};
   return std::nullopt;
 }
 
@@ -99,7 +99,7 @@ std::string_view NodeProto::label() const {
   return name.empty() ? type : name;
 }
 
-Body Body::of_graph(std::string_view message, int depth) {
+Body Body::of_graph(const Message& message, int depth) {
   enum : uint8_t { kNode = 1, kInitializer = 5, kInput = 11, kOutput = 12, kSparse = 15 };
   if (depth > kMaxDepth) fail(ErrorCode::kLimit, "subgraphs nest at most ", kMaxDepth, " deep");
   Body body;
@@ -138,13 +138,13 @@ std::string Function::key_of(std::string_view domain, std::string_view name,
 }
 
 Model::Model(std::string_view file) {
-  enum : uint8_t { kGraph = 7, kOpset = 8, kFunction = 25 };
-  std::optional<std::string_view> message;
+  enum : uint8_t { kVersion = 1, kGraph = 7, kOpset = 8, kFunction = 25 };
   Field::each(file, [&](Field& field) {
-    if (field.number() == kGraph) message = field.bytes();
+    if (field.number() == kVersion) ir_version = field.integer();
     if (field.number() == kOpset) read_opset(field.bytes(), opset);
     if (field.number() == kFunction) functions.emplace_back(field.bytes());
   });
+  const std::optional<Message> message = Message(file).find(kGraph);
   if (!message) fail(ErrorCode::kFormat, "it holds no graph");
   graph = Body::of_graph(*message, 0);
 }

@@ -64,12 +64,12 @@ struct NodeProto {
 struct ValueInfo {
   std::string_view name;
   /// A TypeProto; a function's values have none.
-  std::string_view type;
+  Message type;
 };
 
 /// The nodes of a graph or function, and the values that they pass by name.
 struct Body {
-  static Body of_graph(std::string_view message, int depth);
+  static Body of_graph(const Message& message, int depth);
 
   /// Numbers the values and orders the nodes, once the lists are filled.
   void link();
@@ -110,6 +110,7 @@ struct Model {
   Body graph;
   std::vector<Function> functions;
   std::optional<int64_t> opset;
+  int64_t ir_version = 0;
 };
 
 }  // namespace nd::onnx

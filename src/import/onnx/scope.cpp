@@ -96,16 +96,37 @@ Edge Scope::add_source(const std::string& name, std::string_view kind,
   return importer_.graph.add_unsupported(name, text(kind, " with ", error.what()), {});
 }
 
+NDArray Scope::open_input_type(std::string_view name) const {
+  // Before this version, every initializer had to be listed as an input.
+  constexpr int64_t kDefaultsVersion = 4;
+  const uint32_t place = body_.slots.at(name);
+  if (!is_root() || place >= body_.inputs.size() || importer_.model.ir_version < kDefaultsVersion) {
+    return {};
+  }
+  const NDArray type = declared_type(body_.inputs[place].type);
+  return type && (!type.has_rank() || type.shape().contains(kUnknown)) ? type : NDArray();
+}
+
+Edge Scope::add_initializer(const Tensor& tensor) {
+  Graph& graph = importer_.graph;
+  const std::string name = name_for(tensor.name());
+  const NDArray type = open_input_type(tensor.name());
+  const Edge value =
+      add_source(type ? importer_.made_up_name(name + "/default") : name, "initializer",
+                 [&] { return tensor.read(importer_.files, importer_.budget); });
+  const NDArray& x = graph.value_at(value);
+  if (x && may_be_weight(tensor.name(), x)) importer_.weights.push_back(value.node);
+  if (!type) return value;
+  return graph.add_op(name, find_op("onnx._Default"), {{{}, {value}}, {shape_literal(type)}});
+}
+
 OptionalEdges Scope::translate(const OptionalEdges& arguments) {
   values_.assign(body_.slots.size(), std::nullopt);
   std::ranges::copy(arguments, values_.begin());
   for (const Tensor& tensor : body_.initializers) {
     std::optional<Edge>& value = slot(tensor.name());
     if (value) continue;
-    value = add_source(name_for(tensor.name()), "initializer",
-                       [&] { return tensor.read(importer_.files, importer_.budget); });
-    const NDArray& x = importer_.graph.value_at(*value);
-    if (x && may_be_weight(tensor.name(), x)) importer_.weights.push_back(value->node);
+    value = add_initializer(tensor);
   }
   for (uint32_t i = 0; is_root() && i < body_.inputs.size(); ++i) {
     const ValueInfo& input = body_.inputs[i];

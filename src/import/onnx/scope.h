@@ -37,6 +37,9 @@ class Scope {
 
   /// Adds a constant or placeholder for what `read` gives, or else an unsupported node.
   Edge add_source(const std::string& name, std::string_view kind, FunctionRef<NDArray()> read);
+  /// The declared type of the input that has this default, if it leaves sizes open; or else null.
+  NDArray open_input_type(std::string_view name) const;
+  Edge add_initializer(const Tensor& tensor);
   void add_node(const NodeProto& proto);
   OptionalEdges results_of(OnnxNode& node);
   OptionalEdges inline_call(const OnnxNode& node, Function& function);

@@ -25,6 +25,25 @@ std::string joined(const std::vector<std::string_view>& words) {
   return result;
 }
 
+/// Exporters write out an attribute that they mean to leave at its default as an empty string or
+/// list, or as the undefined dtype.
+bool is_unset(const Attribute& value, const Parameter& parameter) {
+  switch (value.type) {
+    case Attribute::kInt:
+      return parameter.type == ParameterType::kDType && value.integers()[0] == 0;
+    case Attribute::kInts:
+      return value.integers().empty();
+    case Attribute::kFloats:
+      return value.reals().empty();
+    case Attribute::kString:
+      return parameter.name == "auto_pad" && value.strings()[0].empty();
+    case Attribute::kStrings:
+      return value.strings().empty();
+    default:
+      return false;
+  }
+}
+
 Value literal_of(const BoundAttribute& attribute, ParameterType parameter) {
   const Attribute& value = *attribute.value;
   switch (value.type) {
@@ -96,14 +115,14 @@ Value OnnxNode::stream() const {
   return RandomStream::tensorflow(real.empty() ? whole[0] : std::bit_cast<int64_t>(real[0]), 1);
 }
 
-NodeArgument OnnxNode::attribute(std::string_view key, ParameterType parameter) const {
-  if (parameter == ParameterType::kStream) return {stream()};
+NodeArgument OnnxNode::attribute(std::string_view key, const Parameter& parameter) const {
+  if (parameter.type == ParameterType::kStream) return {stream()};
   if (key == "outputs") return {output_count()};
   if (key == "opset") return {opset};
   const BoundAttribute* found = find(key);
-  if (!found) return {};
+  if (!found || (parameter.optional && is_unset(*found->value, parameter))) return {};
   const std::optional<Tensor> tensor = found->value->tensor();
-  if (!tensor) return {literal_of(*found, parameter)};
+  if (!tensor) return {literal_of(*found, parameter.type)};
   const std::string constant_name = importer_.made_up_name(text(name, "/", key));
   return {{},
           {importer_.graph.add_constant(constant_name,

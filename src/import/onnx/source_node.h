@@ -20,7 +20,7 @@ class OnnxNode : public SourceNode {
  public:
   OnnxNode(Importer& importer, const NodeProto& proto) : proto(proto), importer_(importer) {}
 
-  NodeArgument attribute(std::string_view key, ParameterType parameter) const override;
+  NodeArgument attribute(std::string_view key, const Parameter& parameter) const override;
 
   void add_attribute(const BoundAttribute& attribute);
   /// Null if it has none of that name.

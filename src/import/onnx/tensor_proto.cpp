@@ -1,6 +1,5 @@
 #include "import/onnx/tensor_proto.h"
 
-#include <charconv>
 #include <cstring>
 
 #include "array/elements.h"
@@ -24,18 +23,18 @@ enum SparseField : uint8_t { kSparseValues = 1, kSparseIndices = 2, kSparseDims 
 
 /// A TensorProto, but for its typed lists.
 struct Header {
-  explicit Header(std::string_view message) {
+  explicit Header(const Message& message) {
     enum : uint8_t { kDType = 2, kSegment = 3, kRaw = 9, kExternal = 13, kPlace = 14 };
     Field::each(message, [&](Field& field) {
       if (field.number() == kDType) dtype = field.integer();
-      if (field.number() == kSegment) is_segment = true;
+      if (field.number() == kSegment) is_segment = field.is_delimited();
       if (field.number() == kRaw) raw = field.bytes();
       if (field.number() == kPlace) is_external = field.integer() == 1;
       if (field.number() != kExternal) return;
-      const auto [key, value] = field.map_entry();
-      if (key == "location") location = value;
-      if (key == "offset") offset = value;
-      if (key == "length") length = value;
+      const auto [key, value] = field.string_entry();
+      if (key == "location") external.location = value;
+      if (key == "offset") external.offset = value;
+      if (key == "length") external.length = value;
     });
   }
 
@@ -43,13 +42,11 @@ struct Header {
   bool is_segment = false;
   bool is_external = false;
   std::string_view raw;
-  std::string_view location;
-  std::string_view offset;
-  std::string_view length;
+  ExternalPlace external;
 };
 
 template <class T>
-std::vector<T> listed(std::string_view message, uint32_t number) {
+std::vector<T> listed(const Message& message, uint32_t number) {
   std::vector<T> values;
   Field::each(message, [&](Field& field) {
     if (field.number() == number) field.append_to(values);
@@ -57,41 +54,12 @@ std::vector<T> listed(std::string_view message, uint32_t number) {
   return values;
 }
 
-Shape shape_in(std::string_view message, uint32_t number) {
+Shape shape_in(const Message& message, uint32_t number) {
   const std::vector<int64_t> sizes = listed<int64_t>(message, number);
   for (int64_t size : sizes) {
     if (size < 0) fail(ErrorCode::kFormat, "a tensor has the negative size ", size);
   }
   return {sizes.data(), sizes.data() + sizes.size()};
-}
-
-uint64_t byte_count(std::string_view digits, uint64_t otherwise) {
-  if (digits.empty()) return otherwise;
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(&digits.front(), &digits.back() + 1, count);
-  if (error != std::errc() || end != &digits.back() + 1) {
-    fail(ErrorCode::kFormat, "expected a count of bytes for external data, got '", digits, "'");
-  }
-  return count;
-}
-
-std::string_view without_dot(std::string_view path) {
-  return path.substr(path.starts_with("./") ? 2 : 0);
-}
-
-std::string_view external_bytes(const Header& header, uint64_t needed, ExternalFiles files) {
-  for (const auto& [location, bytes] : files) {
-    if (without_dot(location) != without_dot(header.location)) continue;
-    const uint64_t offset = byte_count(header.offset, 0);
-    const uint64_t length = byte_count(header.length, needed);
-    if (offset <= bytes.size() && length <= bytes.size() - offset) {
-      return bytes.substr(offset, length);
-    }
-    fail(ErrorCode::kFormat, "expected ", length, " bytes at offset ", offset, " of '", location,
-         "', which has ", bytes.size());
-  }
-  fail(ErrorCode::kArgument, "its data is in the file '", header.location,
-       "': pass that in the option externalData");
 }
 
 NDArray from_bytes(std::string_view bytes, uint64_t needed, DType dtype, const Shape& shape) {
@@ -123,7 +91,7 @@ NDArray from_list(const std::vector<T>& values, DType dtype, const Shape& shape)
 
 /// Floats that are packed into one field are their own bytes, and need no list in between.
 template <class T>
-NDArray from_floats(std::string_view message, uint32_t number, DType dtype, const Shape& shape) {
+NDArray from_floats(const Message& message, uint32_t number, DType dtype, const Shape& shape) {
   std::string_view bytes;
   int fields = 0;
   Field::each(message, [&](Field& field) {
@@ -134,15 +102,16 @@ NDArray from_floats(std::string_view message, uint32_t number, DType dtype, cons
   return from_list(listed<T>(message, number), dtype, shape);
 }
 
-NDArray read_dense(std::string_view message, ExternalFiles files) {
+NDArray read_dense(const Message& message, ExternalData& files) {
   enum : uint8_t { kDims = 1, kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
   const Header header(message);
+  if (header.is_external) files.note_start(header.external);
   const DType dtype = parse_dtype(header.dtype);
   if (header.is_segment) fail(ErrorCode::kUnsupported, "a tensor in segments");
   const Shape shape = shape_in(message, kDims);
   const uint64_t needed = static_cast<uint64_t>(checked_element_count(shape)) * size_of(dtype);
   if (header.is_external || !header.raw.empty()) {
-    return from_bytes(header.is_external ? external_bytes(header, needed, files) : header.raw,
+    return from_bytes(header.is_external ? files.bytes_at(header.external, needed) : header.raw,
                       needed, dtype, shape);
   }
   if (dtype == DType::kFloat32) return from_floats<float>(message, kFloats, dtype, shape);
@@ -153,16 +122,15 @@ NDArray read_dense(std::string_view message, ExternalFiles files) {
 }
 
 /// An element's indices are either its coordinates or its place in C order.
-NDArray read_sparse(std::string_view message, ExternalFiles files, Budget& budget) {
-  const NDArray values = read_dense(Field::last(message, kSparseValues), files);
+NDArray read_sparse(const Message& message, ExternalData& files, Budget& budget) {
+  const NDArray values = read_dense(message.at(kSparseValues), files);
   const Shape shape = shape_in(message, kSparseDims);
   budget.spend((checked_element_count(shape) + values.size()) * size_of(values.dtype()));
   NDArray x = NDArray::empty(values.dtype(), shape);
   write_elements(scalar(0, x.dtype()), x);
   if (values.size() == 0) return x;
 
-  const NDArray indices =
-      packed(read_dense(Field::last(message, kSparseIndices), files), DType::kInt64);
+  const NDArray indices = packed(read_dense(message.at(kSparseIndices), files), DType::kInt64);
   const Shape bounds = indices.ndim() == 1 ? Shape{x.size()} : shape;
   if (indices.size() != values.size() * std::ssize(bounds)) {
     fail(ErrorCode::kFormat, "a sparse tensor of shape ", shape, " has ", values.size(),
@@ -185,12 +153,16 @@ NDArray read_sparse(std::string_view message, ExternalFiles files, Budget& budge
 }
 
 /// A size that is symbolic, missing or negative is unknown.
-Shape parse_shape(std::string_view message) {
-  enum : uint8_t { kDim = 1, kValue = 1 };
+Shape parse_shape(const Message& message) {
+  enum : uint8_t { kDim = 1, kValue = 1, kSymbol = 2 };
   Shape shape;
   for (std::string_view dim : Field::all(message, kDim)) {
-    const std::vector<int64_t> size = listed<int64_t>(dim, kValue);
-    shape.push_back(size.empty() || size.back() < 0 ? kUnknown : size.back());
+    int64_t size = -1;
+    Field::each(dim, [&](Field& field) {
+      if (field.number() == kValue) size = field.integer();
+      if (field.number() == kSymbol && field.is_delimited()) size = -1;
+    });
+    shape.push_back(size < 0 ? kUnknown : size);
   }
   return shape;
 }
@@ -204,31 +176,28 @@ DType parse_dtype(int64_t code) {
   return *dtype;
 }
 
-NDArray parse_type(std::string_view message) {
+NDArray parse_type(const Message& message) {
   enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kSparse = 8, kOptional = 9 };
   enum : uint8_t { kElementType = 1, kShape = 2 };
-  int64_t code = 0;
-  std::optional<Shape> shape;
-  Field::each(message, [&](Field& kind) {
-    if (kind.number() == kSequence) fail(ErrorCode::kUnsupported, "type sequence");
-    if (kind.number() == kMap) fail(ErrorCode::kUnsupported, "type map");
-    if (kind.number() == kOptional) fail(ErrorCode::kUnsupported, "type optional");
-    if (kind.number() != kTensor && kind.number() != kSparse) return;
-    Field::each(kind.bytes(), [&](Field& field) {
-      if (field.number() == kElementType) code = field.integer();
-      if (field.number() == kShape) shape = parse_shape(field.bytes());
-    });
-  });
-  const DType dtype = parse_dtype(code);
-  return shape ? NDArray::without_data(dtype, *shape) : NDArray::without_rank(dtype);
+  if (message.find(kSequence)) fail(ErrorCode::kUnsupported, "type sequence");
+  if (message.find(kMap)) fail(ErrorCode::kUnsupported, "type map");
+  if (message.find(kOptional)) fail(ErrorCode::kUnsupported, "type optional");
+  const Message tensor = message.find(kTensor).value_or(message.at(kSparse));
+  const DType dtype = parse_dtype(Field::last_integer(tensor, kElementType));
+  const std::optional<Message> shape = tensor.find(kShape);
+  return shape ? NDArray::without_data(dtype, parse_shape(*shape)) : NDArray::without_rank(dtype);
+}
+
+NDArray declared_type(const Message& type) try { return parse_type(type); } catch (const Error&) {
+  return {};
 }
 
 std::string_view Tensor::name() const {
   constexpr uint32_t kName = 8;
-  return Field::last(is_sparse ? Field::last(message, kSparseValues) : message, kName);
+  return Field::last(is_sparse ? message.at(kSparseValues) : message, kName);
 }
 
-NDArray Tensor::read(ExternalFiles files, Budget& budget) const {
+NDArray Tensor::read(ExternalData& files, Budget& budget) const {
   if (is_sparse) return read_sparse(message, files, budget);
   NDArray x = read_dense(message, files);
   budget.spend(x.buffer()->size());

@@ -1,34 +1,29 @@
 #pragma once
 
-#include <span>
 #include <string_view>
 
 #include "array/ndarray.h"
 #include "import/budget.h"
+#include "import/message.h"
+#include "import/onnx/external_data.h"
 
 // ONNX's tensors and types. A dtype or kind that we lack fails with code `unsupported`.
 namespace nd::onnx {
 
-/// A file beside the model, which holds the elements of some of its tensors.
-struct ExternalFile {
-  std::string location;
-  std::string_view bytes;
-};
-
-using ExternalFiles = std::span<const ExternalFile>;
-
 DType parse_dtype(int64_t code);
 
 /// A TypeProto, as an array without data.
-NDArray parse_type(std::string_view message);
+NDArray parse_type(const Message& message);
+/// The same, but null for a type that is missing or that we lack.
+NDArray declared_type(const Message& type);
 
 /// A TensorProto or a SparseTensorProto.
 struct Tensor {
-  std::string_view message;
+  Message message;
   bool is_sparse = false;
 
   std::string_view name() const;
-  NDArray read(ExternalFiles files, Budget& budget) const;
+  NDArray read(ExternalData& files, Budget& budget) const;
 };
 
 }  // namespace nd::onnx

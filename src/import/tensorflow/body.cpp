@@ -85,6 +85,14 @@ void Body::walk(uint32_t root, FunctionRef<State&(uint32_t)> state_of,
   }
 }
 
+std::vector<uint32_t> Body::reach(uint32_t root, std::vector<State>& states) const {
+  std::vector<uint32_t> reached;
+  walk(
+      root, [&](uint32_t n) -> State& { return states[n]; },
+      [&](uint32_t n) { reached.push_back(n); });
+  return reached;
+}
+
 void Body::measure_depths() {
   std::vector<State> states(nodes_.size());
   const auto measure = [&](uint32_t n) {
@@ -119,7 +127,7 @@ void Body::find_frames() {
   std::unordered_map<std::string_view, uint32_t> frame_named;
   for (uint32_t n = 0; n < nodes_.size(); ++n) {
     if (!is_a(nodes_[n], "Enter")) continue;
-    const std::string_view name = nodes_[n].message("frame_name", NodeDef::kText).value_or("");
+    const std::string_view name = nodes_[n].string("frame_name");
     places[n].frame = frame_named.emplace(name, frames_.size()).first->second;
     frames_.resize(frame_named.size());
     frames_[places[n].frame].enters.push_back(n);

@@ -47,6 +47,8 @@ class Body {
   /// needs all that enters its loop. Graphs may be deeper than the call stack, so nothing recurses.
   void walk(uint32_t root, FunctionRef<State&(uint32_t)> state_of,
             FunctionRef<void(uint32_t)> finish) const;
+  /// The nodes that such a walk finishes, in that order.
+  std::vector<uint32_t> reach(uint32_t root, std::vector<State>& states) const;
 
  private:
   void measure_depths();

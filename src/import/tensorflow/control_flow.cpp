@@ -31,16 +31,14 @@ NDArray variable_type(const NDArray& initial, const std::optional<Shape>& declar
 
 }  // namespace
 
-Function& Scope::function_in(std::string_view attribute) {
-  constexpr uint32_t kName = 1;
-  const std::string_view name = Field::last(attribute, kName);
+Function& Scope::function_named(std::string_view name) {
   Function* function = importer_.function_named(name);
   if (!function) fail(ErrorCode::kFormat, "the graph's library has no function '", name, "'");
   return *function;
 }
 
 Function& Scope::function_of(const Step& step, std::string_view key) try {
-  return function_in(step.node.message(key, NodeDef::kFunction).value_or(""));
+  return function_named(step.node.function(key));
 } catch (...) {
   rethrow_in(in_node(step.name));
 }
@@ -126,7 +124,9 @@ Edge Scope::select_case(Step& step, Edge index, std::span<const std::string_view
                                        {{{}, {index}}, {static_cast<int64_t>(first + half)}});
   const auto region_for = [&](size_t start, size_t count) {
     if (count == 1) {
-      return branch(step, text("branch", first + start), function_in(branches[start]));
+      constexpr uint32_t kName = 1;
+      return branch(step, text("branch", first + start),
+                    function_named(Field::last(branches[start], kName)));
     }
     const uint32_t region = graph_.begin_region();
     const Edge inner = select_case(

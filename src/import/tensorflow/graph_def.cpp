@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <unordered_map>
 
 #include "core/error.h"
@@ -26,8 +27,10 @@ NodeDef parse_node(std::string_view message) {
   return node;
 }
 
-void expect_kind(const Field& field, std::string_view key, NodeDef::Kind kind) {
-  if (field.number() == kind) return;
+/// Whether there is a value, which must be of that kind.
+bool holds(const Message& value, std::string_view key, NodeDef::Kind kind) {
+  const uint32_t found = kind_of(value);
+  if (found == 0 || found == kind) return found != 0;
   fail(ErrorCode::kFormat, "attribute '", key, "' holds the wrong kind of value");
 }
 
@@ -45,81 +48,95 @@ NodeInput::NodeInput(std::string_view text) : node(text), is_control(text.starts
   }
 }
 
-void NodeDef::read(std::string_view key, FunctionRef<void(Field&)> visit) const {
-  for (const auto& [attribute, value] : attributes) {
-    if (attribute == key) Field::each(value, visit);
+uint32_t kind_of(const Message& value) {
+  uint32_t kind = 0;
+  Field::each(value, [&](Field& field) {
+    const uint32_t number = field.number();
+    const bool is_number = number >= NodeDef::kInteger && number <= NodeDef::kType;
+    if (number <= NodeDef::kFunction && is_number != field.is_delimited()) kind = number;
+  });
+  return kind;
+}
+
+Message NodeDef::attribute(std::string_view key) const {
+  for (const auto& [own, value] : std::views::reverse(attributes)) {
+    if (own == key) return value;
   }
+  return {};
 }
 
 std::optional<int64_t> NodeDef::integer(std::string_view key) const {
-  std::optional<int64_t> value;
-  read(key, [&](Field& field) {
-    expect_kind(field, key, kInteger);
-    value = field.integer();
-  });
-  return value;
+  const Message value = attribute(key);
+  if (!holds(value, key, kInteger)) return std::nullopt;
+  return Field::last_integer(value, kInteger);
 }
 
 std::optional<DType> NodeDef::dtype(std::string_view key) const {
-  std::optional<DType> value;
-  read(key, [&](Field& field) {
-    expect_kind(field, key, kType);
-    value = parse_dtype(field.integer());
-  });
-  return value;
+  const Message value = attribute(key);
+  if (!holds(value, key, kType)) return std::nullopt;
+  return parse_dtype(Field::last_integer(value, kType));
 }
 
-std::optional<std::string_view> NodeDef::message(std::string_view key, Kind kind) const {
-  std::optional<std::string_view> value;
-  read(key, [&](Field& field) {
-    expect_kind(field, key, kind);
-    value = field.bytes();
-  });
-  return value;
+std::string_view NodeDef::string(std::string_view key) const {
+  const Message value = attribute(key);
+  return holds(value, key, kText) ? Field::last(value, kText) : "";
+}
+
+std::string_view NodeDef::function(std::string_view key) const {
+  constexpr uint32_t kName = 1;
+  return Field::last(message(key, kFunction).value_or(Message()), kName);
+}
+
+std::optional<Message> NodeDef::message(std::string_view key, Kind kind) const {
+  const Message value = attribute(key);
+  return holds(value, key, kind) ? value.find(kind) : std::nullopt;
 }
 
 std::vector<std::string_view> NodeDef::messages(std::string_view key, Kind kind) const {
-  return Field::all(message(key, kList).value_or(""), kind);
+  return Field::all(message(key, kList).value_or(Message()), kind);
 }
 
 FunctionDef::FunctionDef(std::string_view message) {
   enum : uint8_t { kSignature = 1, kNode = 3, kResult = 4, kEffect = 6 };
   enum : uint8_t { kName = 1, kInput = 2, kOutput = 3 };
-  const std::string_view signature = Field::last(message, kSignature);
+  const Message signature = Message(message).at(kSignature);
   for (std::string_view input : Field::all(signature, kInput)) {
     nodes.push_back({Field::last(input, kName), "_Arg"});
   }
   argument_count = nodes.size();
   std::unordered_map<std::string_view, uint32_t> places;
   for (std::string_view output : Field::all(signature, kOutput)) {
-    places.emplace(Field::last(output, kName), results.size());
+    places.emplace(result_names.emplace_back(Field::last(output, kName)), results.size());
     results.emplace_back("");
   }
   Field::each(message, [&](Field& field) {
     if (field.number() == kNode) nodes.push_back(parse_node(field.bytes()));
-    if (field.number() == kEffect) effects.emplace_back(field.map_entry().second).is_control = true;
+    if (field.number() == kEffect)
+      effects.emplace_back(field.string_entry().second).is_control = true;
     if (field.number() != kResult) return;
-    const auto [name, value] = field.map_entry();
+    const auto [name, value] = field.string_entry();
     if (places.contains(name)) results[places[name]] = NodeInput(value);
   });
 }
 
-GraphDef::GraphDef(std::string_view file) : byte_count(file.size()) {
-  enum : uint8_t { kNode = 1, kLibrary = 2, kVersions = 4, kProducer = 1, kFunction = 1 };
+GraphDef::GraphDef(const Message& file) : byte_count(file.size()) {
+  enum : uint8_t { kNode = 1, kLibrary = 2, kVersions = 4, kProducer = 1 };
+  enum : uint8_t { kFunction = 1, kFunctionGradient, kRegisteredGradient };
   enum : uint8_t { kSignature = 1, kName = 1 };
-  Field::each(file, [&](Field& field) {
-    if (field.number() == kNode) nodes.push_back(parse_node(field.bytes()));
-    if (field.number() == kLibrary) {
-      for (std::string_view function : Field::all(field.bytes(), kFunction)) {
-        functions.emplace_back(Field::last(Field::last(function, kSignature), kName), function);
-      }
+  for (std::string_view node : Field::all(file, kNode)) nodes.push_back(parse_node(node));
+  if (nodes.empty()) fail(ErrorCode::kFormat, byte_count == 0 ? "it is empty" : "it has no nodes");
+  producer_version = Field::last_integer(file.at(kVersions), kProducer);
+  Field::each(file.at(kLibrary), [&](Field& field) {
+    if (field.number() == kFunction) {
+      const std::string_view function = field.bytes();
+      functions.emplace_back(Field::last(Message(function).at(kSignature), kName), function);
+    } else if (field.number() == kFunctionGradient) {
+      gradients.push_back(field.string_entry());
+    } else if (field.number() == kRegisteredGradient) {
+      const auto [function, type] = field.string_entry();
+      gradients.emplace_back(type, function);
     }
-    if (field.number() != kVersions) return;
-    Field::each(field.bytes(), [&](Field& version) {
-      if (version.number() == kProducer) producer_version = version.integer();
-    });
   });
-  if (nodes.empty()) fail(ErrorCode::kFormat, file.empty() ? "it is empty" : "it has no nodes");
 }
 
 }  // namespace nd::tensorflow

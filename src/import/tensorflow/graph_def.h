@@ -41,18 +41,24 @@ struct NodeDef {
   std::string_view op;
   /// Control inputs come last.
   std::vector<NodeInput> inputs;
-  std::vector<std::pair<std::string_view, std::string_view>> attributes;
+  std::vector<std::pair<std::string_view, Message>> attributes;
 
-  /// Visits the field that holds an attribute's value, if the node has that attribute.
-  void read(std::string_view key, FunctionRef<void(Field&)> visit) const;
+  /// The AttrValue of that name, which is empty if there is none.
+  Message attribute(std::string_view key) const;
 
   // Each gives nothing for an attribute that is absent, as a default one may be.
   std::optional<int64_t> integer(std::string_view key) const;
   std::optional<DType> dtype(std::string_view key) const;
-  /// The bytes of a string, shape, tensor or function.
-  std::optional<std::string_view> message(std::string_view key, Kind kind) const;
+  std::string_view string(std::string_view key) const;
+  /// The name of a function.
+  std::string_view function(std::string_view key) const;
+  /// A list, shape, tensor or function.
+  std::optional<Message> message(std::string_view key, Kind kind) const;
   std::vector<std::string_view> messages(std::string_view key, Kind kind) const;
 };
+
+/// Which kind of value an AttrValue holds: the last that it gives, or 0 for none.
+uint32_t kind_of(const Message& value);
 
 /// Its arguments stand first among its nodes, with the op type "_Arg".
 struct FunctionDef {
@@ -61,16 +67,20 @@ struct FunctionDef {
   std::vector<NodeDef> nodes;
   size_t argument_count = 0;
   std::vector<NodeInput> results;
+  std::vector<std::string_view> result_names;
   /// The nodes that every call runs.
   std::vector<NodeInput> effects;
 };
 
 struct GraphDef {
-  explicit GraphDef(std::string_view file);
+  explicit GraphDef(const Message& file);
 
   std::vector<NodeDef> nodes;
   /// The name and message of each function.
   std::vector<std::pair<std::string_view, std::string_view>> functions;
+  /// The name of each function or op type that has a gradient of its own, and of that one's
+  /// function.
+  std::vector<std::pair<std::string_view, std::string_view>> gradients;
   int64_t producer_version = 0;
   size_t byte_count;
 };

@@ -1,6 +1,7 @@
 #include "import/tensorflow/importer.h"
 
 #include "core/error.h"
+#include "import/tensorflow/op_types.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -16,6 +17,14 @@ Function::Function(FunctionDef definition)
       effects(std::move(definition.effects)) {
   for (NodeInput& result : results) body.resolve(result, "result");
   for (NodeInput& effect : effects) body.resolve(effect, "result");
+  for (uint32_t i = 0; i < results.size(); ++i)
+    result_places.emplace(definition.result_names[i], i);
+}
+
+uint32_t Function::result_index(std::string_view name) const {
+  const auto found = result_places.find(name);
+  if (found != result_places.end()) return found->second;
+  fail(ErrorCode::kFormat, "a called function has no output '", name, "'");
 }
 
 Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
@@ -25,7 +34,8 @@ Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
       max_iterations(max_iterations),
       budget(file.byte_count),
       library_(std::move(file.functions)),
-      functions_(library_.size()) {
+      functions_(library_.size()),
+      gradients_(file.gradients.begin(), file.gradients.end()) {
   for (uint32_t i = 0; i < library_.size(); ++i) function_places_.emplace(library_[i].first, i);
 }
 
@@ -37,6 +47,17 @@ Function* Importer::function_named(std::string_view name) try {
   return function.get();
 } catch (...) {
   rethrow_in(text("function '", name, "'"));
+}
+
+Function* Importer::function_called_by(const NodeDef& node) {
+  const Role role = role_of(node.op);
+  if (role != Role::kCall && role != Role::kOp) return nullptr;
+  return function_named(role == Role::kCall ? node.function("f") : node.op);
+}
+
+std::string_view Importer::gradient_of(std::string_view name) const {
+  const auto found = gradients_.find(name);
+  return found == gradients_.end() ? "" : found->second;
 }
 
 std::string Importer::unique_name(const std::string& name, bool is_made_up) {

@@ -1,6 +1,6 @@
 #include "import/tensorflow/needed_values.h"
 
-#include "import/tensorflow/op_types.h"
+#include <numeric>
 
 namespace nd::tensorflow {
 namespace {
@@ -10,9 +10,7 @@ constexpr int kMaxDepth = 16;
 
 /// Empty if the node is no call that can be followed.
 std::vector<bool> needed_arguments(Importer& importer, const NodeDef& node, int depth) {
-  if (role_of(node.op) != Role::kCall || depth == kMaxDepth) return {};
-  const std::optional<std::string_view> attribute = node.message("f", NodeDef::kFunction);
-  Function* function = attribute ? importer.function_named(Field::last(*attribute, 1)) : nullptr;
+  Function* function = depth < kMaxDepth ? importer.function_called_by(node) : nullptr;
   if (!function) return {};
   if (!function->needed_arguments) {
     function->needed_arguments.emplace();  // the answer to a call of itself
@@ -24,7 +22,35 @@ std::vector<bool> needed_arguments(Importer& importer, const NodeDef& node, int 
   return *function->needed_arguments;
 }
 
+std::vector<bool> assigned_arguments(Importer& importer, const NodeDef& node, int depth) {
+  if (node.op == "AssignVariableOp") return {true};
+  Function* function = depth < kMaxDepth ? importer.function_called_by(node) : nullptr;
+  if (!function) return {};
+  if (!function->assigned_arguments) {
+    function->assigned_arguments.emplace();
+    std::vector<uint32_t> all(function->body.nodes().size());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<bool> assigned = assigned_values(importer, function->body, all, depth + 1);
+    assigned.resize(function->argument_count);
+    function->assigned_arguments = std::move(assigned);
+  }
+  return *function->assigned_arguments;
+}
+
 }  // namespace
+
+std::vector<bool> assigned_values(Importer& importer, const Body& body,
+                                  const std::vector<uint32_t>& nodes, int depth) {
+  std::vector<bool> assigned(body.nodes().size());
+  for (uint32_t n : nodes) {
+    const NodeDef& node = body.nodes()[n];
+    const std::vector<bool> arguments = assigned_arguments(importer, node, depth);
+    for (size_t i = 0; i < std::min(arguments.size(), node.inputs.size()); ++i) {
+      if (arguments[i]) assigned[body.origin_of(node.inputs[i]).source] = true;
+    }
+  }
+  return assigned;
+}
 
 std::vector<bool> needed_values(Importer& importer, const Body& body,
                                 std::span<const NodeInput> results, int depth) {

@@ -1,5 +1,7 @@
 #include "import/tensorflow/op_types.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "import/tensorflow/mappings/families.h"
 
@@ -46,6 +48,12 @@ const OpTypes& op_types() {
 Role role_of(std::string_view type) {
   const auto found = roles().find(type);
   return found == roles().end() ? Role::kOp : static_cast<Role>(found->second);
+}
+
+bool has_effect(std::string_view type) {
+  constexpr std::string_view kTypes[] = {"CheckNumerics", "CheckNumericsV2", "TensorArrayWriteV3",
+                                         "TensorArrayScatterV3", "TensorArraySplitV3"};
+  return std::ranges::count(kTypes, type) > 0;
 }
 
 std::vector<OpTypes::Entry> supported_types() {

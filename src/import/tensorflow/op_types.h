@@ -26,6 +26,9 @@ enum class Role : uint8_t {
 
 Role role_of(std::string_view type);
 
+/// Whether a control input must run an op of that type, though nothing reads its results.
+bool has_effect(std::string_view type);
+
 /// Those of both kinds.
 std::vector<OpTypes::Entry> supported_types();
 

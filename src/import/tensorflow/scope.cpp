@@ -12,10 +12,6 @@ namespace {
 /// Scopes recurse, and the stack is small.
 constexpr int kMaxDepth = 64;
 
-/// The ops that a control input must run, though nothing reads their results.
-constexpr std::string_view kEffects[] = {"CheckNumerics", "CheckNumericsV2", "TensorArrayWriteV3",
-                                         "TensorArrayScatterV3", "TensorArraySplitV3"};
-
 /// A scalar is a weight only if its name says that it was a variable before freezing.
 bool may_be_weight(const Body& body, const NodeDef& node, const NDArray& value) {
   return value.ndim() > 0 || node.name.ends_with("/resource") ||
@@ -55,10 +51,13 @@ const Outputs& Scope::require(uint32_t node) {
 Symbol Scope::value_of(const NodeInput& input) {
   const Outputs& outputs = require(input.source);
   if (input.is_control) return outputs.done;
+  if (outputs.done.is_left_out && outputs.values.empty()) return {.is_left_out = true};
   const NodeDef& source = body_.nodes()[input.source];
   uint64_t index = input.output;
   if (outputs.is_op && !input.result.empty()) {
     index += op_types().result_index(source.op, input.result);
+  } else if (outputs.function && !input.result.empty()) {
+    index += outputs.function->result_index(input.result);
   } else if (is_a(source, "Merge") && input.result == "value_index") {
     index = 1;
   }
@@ -73,6 +72,10 @@ Symbol Scope::value_of(const NodeInput& input) {
 
 Edge Scope::edge_of(const Symbol& symbol) {
   if (symbol.edge) return *symbol.edge;
+  if (symbol.is_left_out) {
+    return graph_.add_unsupported(importer_.unique_name(prefix_ + "state", true),
+                                  "AssignVariableOp", {});
+  }
   const std::string name =
       importer_.unique_name(text(prefix_, symbol.string_constant->name), false);
   return graph_.add_unsupported(name, "Const with dtype string", {});
@@ -103,25 +106,43 @@ void Scope::translate(uint32_t n) {
     if (!input.is_control) step.inputs.push_back(symbol);
     if (input.is_control && symbol.matters()) step.after.push_back(*symbol.edge);
   }
-  std::optional<Outputs> skipped = skip_idle_state(step);
-  outputs_[n] = skipped ? std::move(*skipped) : outputs_of(step);
+  std::optional<Outputs> outputs = leave_out(step);
+  if (!outputs) outputs = follow_variables(step);
+  if (!outputs) {
+    const GradientRule rule = gradient_rule_of(importer_, body_, node);
+    outputs = rule == GradientRule::kDerivative ? outputs_of(step) : overridden(step, rule);
+  }
+  outputs_[n] = std::move(*outputs);
 }
 
-// Keras's recurrent layers advance their dropout's seed even when they do not drop.
-std::optional<Outputs> Scope::skip_idle_state(const Step& step) {
-  if (step.inputs.empty() || !step.inputs[0].edge) return std::nullopt;
-  const auto variable = importer_.idle_variables.find(step.inputs[0].edge->node);
-  if (variable == importer_.idle_variables.end()) return std::nullopt;
-  const std::string_view type = step.node.op;
-  if (type == "AssignVariableOp") {
-    variable->second = true;
-    return Outputs{.state = Body::State::kDone};
+Outputs Scope::overridden(Step& step, GradientRule rule) {
+  Step result{step.node, std::exchange(step.name, helper_name(step, "value"))};
+  const Symbols inputs = step.inputs;
+  Outputs outputs = outputs_of(step);
+  // A type is null after an unsupported node, which a rule's inputs must not make a run need.
+  const auto is_known_float = [&](const Symbol& symbol) {
+    const NDArray type = symbol.edge ? graph_.value_at(*symbol.edge) : NDArray();
+    return type && is_float(type.dtype());
+  };
+  NodeArgument reached{Arrays()};
+  for (const Symbol& input : inputs) {
+    if (is_known_float(input)) reached.edges.push_back(*input.edge);
   }
-  if (!variable->second || (type != "ReadVariableOp" && !type.starts_with("ResourceGather"))) {
-    return std::nullopt;
+  result.inputs = outputs.values;
+  result.marks = outputs.done;
+  for (size_t i = 0; i < result.inputs.size(); ++i) {
+    std::optional<Edge>& edge = result.inputs[i].edge;
+    if (!edge || (graph_.value_at(*edge) && !is_known_float(result.inputs[i]))) continue;
+    const std::string name = helper_name(result, "gradient");
+    if (rule == GradientRule::kStraightThrough && i == 0 && inputs.back().edge) {
+      edge = graph_.add_op(name, find_op("tf._StraightThrough"),
+                           {{{}, {*inputs.back().edge}}, {{}, {*edge}}});
+    } else {
+      edge = graph_.add_op(name, find_op("tf._CustomGradient"), {{{}, {*edge}}, reached});
+      reached.edges = {*edge};  // It stands for all the inputs from here on.
+    }
   }
-  Outputs outputs = unsupported(step, "an assigned variable");
-  outputs.done.has_effect = false;
+  outputs.values = forward(result, result.inputs.size()).values;
   return outputs;
 }
 
@@ -154,7 +175,10 @@ Outputs Scope::outputs_of(Step& step) {
       return unsupported(step, "no value: freeze the graph, or import its SavedModel");
     default:
       Function* function = importer_.function_named(node.op);
-      return function ? call(step, *function) : op(step);
+      if (!function) return op(step);
+      Outputs outputs = call(step, *function);
+      outputs.function = function;
+      return outputs;
   }
 }
 
@@ -203,7 +227,7 @@ Outputs Scope::placeholder(const Step& step) try {
   if (depth_ > 0) fail(ErrorCode::kUnsupported, "a function or loop around it");
   const std::optional<DType> dtype = step.node.dtype("dtype");
   if (!dtype) fail(ErrorCode::kFormat, "a Placeholder needs the attribute 'dtype'");
-  const std::optional<std::string_view> message = step.node.message("shape", NodeDef::kShape);
+  const std::optional<Message> message = step.node.message("shape", NodeDef::kShape);
   const std::optional<Shape> shape = message ? parse_shape(*message) : std::nullopt;
   // Before version 22, a shape without sizes meant that nothing was known.
   const bool is_old = importer_.producer_version > 0 && importer_.producer_version < 22;
@@ -218,7 +242,7 @@ Outputs Scope::placeholder(const Step& step) try {
 Outputs Scope::constant(Step& step) {
   NDArray value;
   try {
-    const std::optional<std::string_view> tensor = step.node.message("value", NodeDef::kTensor);
+    const std::optional<Message> tensor = step.node.message("value", NodeDef::kTensor);
     if (!tensor) fail(ErrorCode::kFormat, "a Const needs the attribute 'value'");
     if (holds_strings(*tensor)) return {{Symbol{.string_constant = &step.node}}};
     value = parse_tensor(*tensor, importer_.budget);
@@ -275,7 +299,7 @@ Outputs Scope::op(Step& step) {
     const std::string_view why = op_types().has(source.type) ? error.what() : "";
     return added(add_unsupported(graph_, step.name, source, why), step.marks);
   }
-  step.marks.has_effect |= std::ranges::count(kEffects, step.node.op) > 0;
+  step.marks.has_effect |= has_effect(step.node.op);
   step.marks.may_be_dead |= is_switch;
   const bool gates_result = step.inputs.empty() && !step.after.empty();
   const std::string name = gates_result ? helper_name(step, "value") : step.name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/tensorflow/gradient_overrides.h"
 #include "import/tensorflow/importer.h"
 #include "import/tensorflow/source_node.h"
 
@@ -10,6 +11,8 @@ struct Symbol {
   /// A constant string has no edge, since only Assert can use it.
   std::optional<Edge> edge;
   const NodeDef* string_constant = nullptr;
+  /// Nor has a variable that is assigned but feeds no output, or a value computed from one.
+  bool is_left_out = false;
   /// A control input counts only if it has one of these; mere order changes no result.
   bool may_be_dead = false;
   bool has_effect = false;
@@ -31,6 +34,8 @@ struct Outputs {
   Body::State state = Body::State::kNew;
   /// Whether a function finds its outputs by the names of an op's results.
   bool is_op = false;
+  /// Or by those of a function's results, if the node has that one's name as its op type.
+  const Function* function = nullptr;
 };
 
 /// One pass over a body: the graph itself, an inlined call, or a loop's condition or step. It
@@ -43,7 +48,7 @@ class Scope {
   void bind(uint32_t node, Symbols values);
   const Outputs& require(uint32_t node);
   Symbol value_of(const NodeInput& input);
-  /// For a constant string, adds an unsupported node.
+  /// For a symbol without one, adds an unsupported node.
   Edge edge_of(const Symbol& symbol);
 
  private:
@@ -73,11 +78,18 @@ class Scope {
   Outputs constant(Step& step);
   Outputs assertion(Step& step);
   Outputs op(Step& step);
-  /// Nothing, unless the node assigns to an idle variable or reads one after that.
-  std::optional<Outputs> skip_idle_state(const Step& step);
+  /// The node's outputs, with the gradient that the model gives them.
+  Outputs overridden(Step& step, GradientRule rule);
+
+  // In state.cpp. Each gives nothing for a node that is still to be translated.
+  std::optional<Outputs> leave_out(Step& step);
+  std::optional<Outputs> follow_variables(Step& step);
+  /// Where the variable's value so far is kept, if the symbol is a variable.
+  Edge* variable_value(const Symbol& symbol, bool through_branches);
+  std::optional<Edge> assigned_value(const Step& step, Edge before);
 
   // In control_flow.cpp.
-  Function& function_in(std::string_view attribute);
+  Function& function_named(std::string_view name);
   Function& function_of(const Step& step, std::string_view key);
   /// The function's results, which wait for its effects.
   Outputs inline_call(Function& function, const std::string& name, const Symbols& arguments,

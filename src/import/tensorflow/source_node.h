@@ -11,7 +11,7 @@ class TensorFlowNode : public SourceNode {
  public:
   explicit TensorFlowNode(const NodeDef& node);
 
-  NodeArgument attribute(std::string_view name, ParameterType type) const override;
+  NodeArgument attribute(std::string_view name, const Parameter& parameter) const override;
 
   /// Fails with `unsupported` if the node computes on strings, complex numbers or the like.
   void check_dtypes() const;

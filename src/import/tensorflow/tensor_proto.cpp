@@ -38,7 +38,7 @@ uint32_t list_field(DType dtype) {
 }
 
 /// TensorFlow leaves out a tail that repeats the last value, and all values if they are zero.
-void write_listed(std::string_view message, const NDArray& x) {
+void write_listed(const Message& message, const NDArray& x) {
   const size_t width = size_of(x.dtype());
   const bool is_fixed = is_float(x.dtype()) && !is_half(x.dtype());
   const uint32_t number = list_field(x.dtype());
@@ -69,7 +69,7 @@ DType parse_dtype(int64_t code) {
   return *dtype;
 }
 
-std::optional<Shape> parse_shape(std::string_view message) {
+std::optional<Shape> parse_shape(const Message& message) {
   enum : uint8_t { kDim = 2, kUnknownRank = 3, kDimSize = 1 };
   Shape shape;
   bool unknown_rank = false;
@@ -85,7 +85,7 @@ std::optional<Shape> parse_shape(std::string_view message) {
   return unknown_rank ? std::nullopt : std::optional(shape);
 }
 
-bool holds_strings(std::string_view message) {
+bool holds_strings(const Message& message) {
   constexpr int64_t kDType = 1;
   constexpr int64_t kString = 7;
   bool found = false;
@@ -95,15 +95,15 @@ bool holds_strings(std::string_view message) {
   return found;
 }
 
-std::vector<std::string_view> parse_strings(std::string_view message) {
+std::vector<std::string_view> parse_strings(const Message& message) {
   constexpr uint32_t kStrings = 8;
   return Field::all(message, kStrings);
 }
 
-NDArray parse_tensor(std::string_view message, Budget& budget) {
+NDArray parse_tensor(const Message& message, Budget& budget) {
   enum : uint8_t { kDType = 1, kShape = 2, kContent = 4 };
   const DType dtype = parse_dtype(Field::last_integer(message, kDType));
-  const std::optional<Shape> shape = parse_shape(Field::last(message, kShape));
+  const std::optional<Shape> shape = parse_shape(message.at(kShape));
   if (!shape || shape->contains(kUnknown)) {
     fail(ErrorCode::kFormat, "a constant tensor's shape is not fully known");
   }

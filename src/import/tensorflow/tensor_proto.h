@@ -5,6 +5,7 @@
 
 #include "array/ndarray.h"
 #include "import/budget.h"
+#include "import/message.h"
 
 namespace nd::tensorflow {
 
@@ -12,11 +13,11 @@ namespace nd::tensorflow {
 DType parse_dtype(int64_t code);
 
 /// From a TensorShapeProto. Nothing if the rank is unknown.
-std::optional<Shape> parse_shape(std::string_view message);
+std::optional<Shape> parse_shape(const Message& message);
 
 /// From a TensorProto.
-NDArray parse_tensor(std::string_view message, Budget& budget);
-bool holds_strings(std::string_view message);
-std::vector<std::string_view> parse_strings(std::string_view message);
+NDArray parse_tensor(const Message& message, Budget& budget);
+bool holds_strings(const Message& message);
+std::vector<std::string_view> parse_strings(const Message& message);
 
 }  // namespace nd::tensorflow

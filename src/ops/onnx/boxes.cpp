@@ -1,4 +1,4 @@
-// The ops that choose boxes and pool over them. No gradient reaches a box's corners.
+// The ops that choose boxes and pool over them.
 #include <algorithm>
 #include <cmath>
 
@@ -8,6 +8,7 @@
 #include "ops/image/filters.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
+#include "ops/tensorflow/gradient_rules.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/image/interpolate.h"
@@ -134,7 +135,8 @@ NDArray roi_align(const NDArray& x, const NDArray& rois, const NDArray& sources,
       }
     }
   };
-  return pool_boxes(x, rois, sources, {height, width}, scale, pooling == Pooling::kMax, write);
+  return tensorflow::without_gradient_for(
+      rois, pool_boxes(x, rois, sources, {height, width}, scale, pooling == Pooling::kMax, write));
 }
 
 void write_whole_pixels(const Bin& bin) {
@@ -167,7 +169,7 @@ constexpr Op kOps[] = {
      "coordinate_transformation_mode: 'half_pixel'|'output_half_pixel'?, output_height: int = 1, "
      "output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1, opset: int) -> Y: "
      "X",
-     "", bind<roi_align>, kAnySizes},
+     "A gradient for the boxes is an error.", bind<roi_align>, kAnySizes},
     {"onnx.MaxRoiPool(X: array, rois: array, *, pooled_shape: ints, spatial_scale: float = 1) -> "
      "Y: X",
      "", bind<max_roi_pool>},

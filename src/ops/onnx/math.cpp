@@ -1,10 +1,12 @@
 // Elementwise ops and conversions.
+#include <algorithm>
 #include <cmath>
 
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/onnx/families.h"
+#include "ops/tensorflow/conventions.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -18,23 +20,38 @@
 namespace nd::onnx {
 namespace {
 
+using tensorflow::divisor;
+using tensorflow::kCastLimit;
+using tensorflow::wrapping_cast;
+
 using Binary = NDArray (*)(const NDArray&, const NDArray&);
 
 NDArray quotient(const NDArray& a, const NDArray& b) {
-  return is_float(a.dtype()) ? a / b : truncate_divide(a, b);
+  return is_float(a.dtype()) ? a / b : truncate_divide(a, divisor(a, b));
+}
+
+/// Integers as floats of that dtype, or as float64 if it would round one, and so lose its parity.
+NDArray exactly(const NDArray& integers, DType dtype) {
+  if (inferring()) return astype(integers, dtype);
+  const auto is_exact = [&](double n) { return std::fabs(n) <= largest_exact_integer(dtype); };
+  return astype(integers,
+                std::ranges::all_of(to_doubles(integers), is_exact) ? dtype : DType::kFloat64);
 }
 
 /// The result has the base's dtype, so an integer's negative power truncates.
 NDArray power(const NDArray& base, const NDArray& exponent) {
   const DType dtype = base.dtype();
-  if (is_float(exponent.dtype())) return astype(pow(base, exponent), dtype);
-  if (is_float(dtype)) return astype(pow(base, astype(exponent, widen_half(dtype))), dtype);
+  if (is_float(exponent.dtype())) {
+    return wrapping_cast(pow(is_float(dtype) ? base : astype(base, DType::kFloat64), exponent),
+                         dtype);
+  }
+  if (is_float(dtype)) return astype(pow(base, exactly(exponent, widen_half(dtype))), dtype);
   const NDArray vanishes = logical_and(less(exponent, number(0)), not_equal(abs(base), number(1)));
   return astype(except_where(vanishes, pow(base, abs(astype(exponent, DType::kInt64)))), dtype);
 }
 
 NDArray modulo(const NDArray& a, const NDArray& b, bool truncates) {
-  return truncates ? fmod(a, b) : remainder(a, b);
+  return truncates ? fmod(a, divisor(a, b)) : remainder(a, divisor(a, b));
 }
 
 enum class Direction : uint8_t { kLeft, kRight };
@@ -80,9 +97,15 @@ NDArray aligned(const NDArray& a, NDArray b, Alignable op, bool broadcast,
   return kAlignable[static_cast<size_t>(op)](a, b);
 }
 
+/// Floats that become bytes are quantised, as before an integer product.
+NDArray cast(const NDArray& x, DType dtype) {
+  const NDArray y = wrapping_cast(x, dtype);
+  return is_integer(dtype) && size_of(dtype) == 1 ? Tape::quantized({x}, y) : y;
+}
+
 NDArray cast_like(const NDArray& x, const NDArray& target) {
   if (!x.has_rank()) throw ShapeNotKnown{};
-  return astype(x, target.dtype());
+  return cast(x, target.dtype());
 }
 
 NDArray bit_cast(const NDArray& x, DType dtype) {
@@ -93,8 +116,7 @@ NDArray bit_cast(const NDArray& x, DType dtype) {
 }
 
 constexpr Op kOps[] = {
-    {"onnx.Div(A: array, B: array) -> C: A", "An integer divided by zero gives 0.", bind<quotient>,
-     kAnySizes, "divide"},
+    {"onnx.Div(A: array, B: array) -> C: A", "", bind<quotient>, kAnySizes, "divide"},
     {"onnx.Pow(X: array, exponent: array) -> Z: X", "", bind<power>, kAnySizes, "pow"},
     {"onnx.Mod(A: array, B: array, *, fmod: bool = false) -> C: A", "", bind<modulo>, kAnySizes,
      "remainder"},
@@ -111,8 +133,10 @@ constexpr Op kOps[] = {
      "op: 'add'|'sub'|'mul'|'div'|'pow'|'equal'|'less'|'greater'|'and'|'or'|'xor', "
      "broadcast: bool = false, axis: int?) -> C: op=equal/less/greater? bool | A",
      "", bind<aligned>, kAnySizes},
-    {"onnx.CastLike(input: array, target_type: array) -> output: target_type", "", bind<cast_like>,
-     kAnyRank, "astype"},
+    {"onnx.Cast(input: array, *, to: dtype) -> output: to", kCastLimit, bind<cast>, kAnySizes,
+     "astype"},
+    {"onnx.CastLike(input: array, target_type: array) -> output: target_type", kCastLimit,
+     bind<cast_like>, kAnyRank, "astype"},
     {"onnx.BitCast(input: array, *, to: dtype) -> output: to", "", bind<bit_cast>, kAnySizes},
 };
 

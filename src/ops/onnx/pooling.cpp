@@ -73,21 +73,20 @@ void max_unpooling(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
   const NDArray indices = arguments.array(1);
   require_shape_of("indices", indices, x.shape());
-  const Shape least =
+  const Shape implied =
       x.shape().first(std::min<size_t>(x.ndim(), 2)) + Window(arguments, x).onto().input;
-  const Shape shape = arguments.has(2) ? arguments.integers(2) : least;
+  const Shape shape = arguments.has(2) ? arguments.integers(2) : implied;
+  if (shape.size() != implied.size() || !shapes_agree(shape.first(2), implied.first(2))) {
+    fail(ErrorCode::kShape, "expected an output_shape with the rank, batch and channels of ",
+         implied, ", got ", shape);
+  }
   if (inferring()) {
     results = {NDArray::without_data(x.dtype(), shape)};
     return;
   }
-  if (shape.size() != least.size() || !std::ranges::equal(shape, least, std::greater_equal())) {
-    fail(ErrorCode::kShape, "expected an output_shape of at least ", least, ", got ", shape);
-  }
-  const Shape flat{checked_element_count(least)};
+  const Shape flat{checked_element_count(shape)};
   const Selection places = select_slices(flat, as_indices_below(flat[0], indices, "indices"), 0);
-  const NDArray y =
-      reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), least);
-  results = {embed(y, Dims::filled(x.ndim(), 0), Dims::filled(x.ndim(), 1), shape)};
+  results = {reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), shape)};
 }
 
 #define ND_POOL(type, options) \
@@ -103,9 +102,8 @@ constexpr Op kOps[] = {
      kAnySizes},
     {"onnx.MaxUnpool(x: array, indices: indices, output_shape: shape?, *, " ND_ONNX_STEPS
      ") -> y: x",
-     "As in ONNX's reference, the indices count within the shape that the attributes give, and "
-     "output_shape pads that. onnxruntime counts them within output_shape.",
-     max_unpooling, kAnySizes},
+     "The indices count within output_shape, as in onnxruntime and PyTorch.", max_unpooling,
+     kAnySizes},
 };
 
 }  // namespace

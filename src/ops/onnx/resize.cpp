@@ -8,6 +8,7 @@
 #include "ops/image/filters.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
+#include "ops/tensorflow/gradient_rules.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
@@ -40,14 +41,13 @@ struct Stretch {
 
   double source_of(double position, Coordinates coordinates) const {
     const double centred = (position + 0.5) / scale - 0.5;
-    const double progress = outputs > 1 ? position / (inputs * scale - 1) : 0;
     switch (coordinates) {
       case Coordinates::kSymmetric:
         return centred + (inputs - outputs / scale) / 2;
       case Coordinates::kPyTorch:
         return outputs > 1 ? centred : 0;
       case Coordinates::kCorners:
-        return progress * (inputs - 1);
+        return outputs > 1 ? position * (inputs - 1) / (outputs - 1) : 0;
       case Coordinates::kAsymmetric:
         return position / scale;
       case Coordinates::kHalfPixelNearest:
@@ -139,20 +139,28 @@ NDArray resize(const NDArray& x, const NDArray& roi,
   }
   const Filtering filtering{mode == Mode::kCubic ? Filter::kCubic : Filter::kTriangle, inside_only,
                             antialias, cubic_slope};
+  // As in onnxruntime and PyTorch, scales too near 1 to change any size change nothing. With
+  // antialiasing, that holds for each axis by itself.
+  const bool keeps_sizes = sizes == inputs;
   const auto write = [&](size_t axis, double position, Taps& taps) {
     const Stretch& stretch = stretches[axis];
-    if (stretch.scale == 1 && !crops) return taps.add(position, 1);
+    const bool is_kept =
+        keeps_sizes || stretch.scale == 1 || (antialias && stretch.inputs == stretch.outputs);
+    if (is_kept && !crops) return taps.add(position, 1);
     const double place = stretch.source_of(position, coordinates);
     if (mode != Mode::kNearest) return filtering.write(place, 1 / stretch.scale, taps);
     // As float32, a place that is a tie but for the rounding of its scale is one again.
     const Rounding before_opset_11 = stretch.scale < 1 ? Rounding::kCeil : Rounding::kFloor;
-    taps.add(rounded(static_cast<float>(place), rounding.value_or(before_opset_11)), 1);
+    const double half = coordinates == Coordinates::kAsymmetric ? 0 : 0.5;
+    taps.add(rounded(static_cast<float>(place + half) - half, rounding.value_or(before_opset_11)),
+             1);
   };
   const bool copies = mode == Mode::kNearest;
   NDArray y = resample(copies ? x : Precision({x}).widen(x), axes, sizes, write);
   for (size_t i = 0; crops && y.size() > 0 && i < axes.size(); ++i) {
     y = extrapolated(y, axes[i], stretches[axes[i]], beyond);
   }
+  if (crops && !copies) y = tensorflow::without_gradient_for(roi, y);
   return copies ? y : astype(is_float(x.dtype()) ? y : rint(y), x.dtype());
 }
 

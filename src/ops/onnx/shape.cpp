@@ -4,6 +4,8 @@
 #include "array/apply.h"
 #include "core/error.h"
 #include "ops/onnx/families.h"
+#include "ops/registry/call.h"
+#include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/indices.h"
 #include "primitives/shape/views.h"
 
@@ -47,6 +49,11 @@ NDArray flatten(const NDArray& x, int64_t axis) {
   return reshape(x, {element_count(x.shape().first(cut)), element_count(x.shape().from(cut))});
 }
 
+/// As in onnxruntime, an empty list of axes is none at all.
+NDArray squeeze_axes(const NDArray& x, const std::optional<Dims>& axes) {
+  return call("squeeze", {x, axes && !axes->empty() ? axes : std::nullopt});
+}
+
 NDArray expand(const NDArray& x, const Shape& shape) {
   return broadcast_to(x, broadcast_shapes(x.shape(), shape));
 }
@@ -88,6 +95,14 @@ constexpr Op kOps[] = {
     {"onnx.Reshape(data: array, shape: shape, *, allowzero: bool = false) -> y: data", "",
      bind<reshape_tensor>, kAnyRank, "reshape"},
     {"onnx.Flatten(input: array, *, axis: int = 1) -> y: input", "", bind<flatten>, kAnyRank},
+    {"onnx.Squeeze(data: array, axes: ints?) -> y: data", "", bind<squeeze_axes>, kAnySizes,
+     "squeeze"},
+    {"onnx.Unsqueeze(data: array, axes: ints) -> y: data", "", bind<expand_dims>, kAnySizes,
+     "expand_dims"},
+    {"onnx.Tile(input: array, repeats: array) -> y: input", "", bind<tensorflow::tile_each_axis>,
+     kAnySizes, "tile"},
+    {"onnx._Default(input: array, shape: ints?) -> y: input", "", bind<tensorflow::with_default>,
+     kAnyRank | kVaries},
     {"onnx.Expand(input: array, shape: shape) -> y: input", "", bind<expand>, kAnySizes,
      "broadcast_to"},
     {"onnx.DepthToSpace(input: array, *, blocksize: int, mode: 'DCR'|'CRD' = 'DCR') -> y: input",

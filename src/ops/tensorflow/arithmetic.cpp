@@ -5,21 +5,23 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/nn/operands.h"
+#include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "primitives/convert.h"
+#include "primitives/custom_gradient.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
-#include "primitives/reduce/reduce.h"
 
 namespace nd::tensorflow {
 namespace {
 
-NDArray divisor(const NDArray& x, const NDArray& y) {
-  if (is_float(y.dtype()) || inferring() || x.size() == 0 || to_doubles(all(y))[0] != 0) return y;
-  fail(ErrorCode::kArgument, "integer division by zero");
+/// Only a positive base gives the exponent a gradient: for a negative one it would be NaN.
+NDArray power(const NDArray& x, const NDArray& y) {
+  if (inferring() || !Tape::any_follows(y)) return pow(x, y);
+  return pow(x, where(less_equal(x, number(0)), stop_gradient(y), y));
 }
 
 NDArray truncated_quotient(const NDArray& x, const NDArray& y) {
@@ -93,6 +95,7 @@ constexpr Op kOps[] = {
     {ND_BINARY("FloorDiv"), "", bind<floored_quotient>, kAnySizes, "floor_divide"},
     {ND_BINARY("Mod"), "", bind<truncated_rest>, kAnySizes, "fmod"},
     {ND_BINARY("FloorMod"), "", bind<floored_rest>, kAnySizes, "remainder"},
+    {"tf.Pow(x: array, exponent: array) -> z: x", "", bind<power>, kAnySizes, "pow"},
     {ND_BINARY("SquaredDifference"), "", bind<squared_difference>, kAnySizes},
     {ND_BINARY("DivNoNan"), "", bind<div_no_nan>, kAnySizes},
     {ND_BINARY("MulNoNan"), "", bind<mul_no_nan>, kAnySizes},

@@ -7,6 +7,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/tensorflow/families.h"
+#include "ops/tensorflow/gradient_rules.h"
 #include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -148,7 +149,7 @@ NDArray draw_boxes(const NDArray& images, const NDArray& boxes, const NDArray& c
                      window(canvas, from, {1, 1, 1, 1}, line));
     }
   }
-  return canvas;
+  return without_gradient_for(table, without_gradient_for(images, canvas));
 }
 
 #define ND_LIMITS \

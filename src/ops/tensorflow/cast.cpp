@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/nn/operands.h"
+#include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
 #include "primitives/convert.h"
@@ -29,11 +30,8 @@ NDArray truncated_for(DType narrow, const NDArray& x) {
 }
 
 NDArray cast(const NDArray& x, DType dtype, bool truncate) {
-  if (!is_float(x.dtype()) || dtype == DType::kBool) return astype(x, dtype);
-  if (is_float(dtype)) return astype(truncate ? truncated_for(dtype, x) : x, dtype);
-  // Through a wider signed integer, so that -1 becomes 255 in uint8.
-  if (size_of(dtype) < 4) return astype(astype(x, DType::kInt32), dtype);
-  return astype(dtype == DType::kUInt32 ? astype(x, DType::kInt64) : x, dtype);
+  const bool truncates = truncate && is_float(x.dtype()) && is_float(dtype);
+  return wrapping_cast(truncates ? truncated_for(dtype, x) : x, dtype);
 }
 
 /// Rounds x to evenly spaced levels, whose range is moved so that 0 is one of them. The gradient is
@@ -70,10 +68,8 @@ NDArray fake_quantize_between(const NDArray& x, double min, double max, int64_t 
 #define ND_LEVELS "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs"
 
 constexpr Op kOps[] = {
-    {"tf.Cast(x: array, *, DstT: dtype, Truncate: bool = false) -> y: DstT",
-     "A float beyond a 32- or 64-bit integer's range, which TensorFlow leaves to the processor, "
-     "saturates; NaN gives 0.",
-     bind<cast>, kAnySizes, "astype"},
+    {"tf.Cast(x: array, *, DstT: dtype, Truncate: bool = false) -> y: DstT", kCastLimit, bind<cast>,
+     kAnySizes, "astype"},
     {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, " ND_LEVELS, "",
      bind<fake_quantize_between>, kAnySizes},
     {"tf.FakeQuantWithMinMaxVars(inputs: array, min: array, max: array, *, " ND_LEVELS, "",

@@ -5,8 +5,9 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/call.h"
+#include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
+#include "ops/tensorflow/gradient_rules.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -56,12 +57,18 @@ NDArray is_below(const NDArray& index, int64_t limit) {
   return scalar(value >= 0 && value < limit, DType::kBool);
 }
 
-NDArray with_default(const NDArray& input, std::optional<Dims> shape) {
-  if (!shape) return inferring() ? throw ShapeNotKnown{} : input;
-  std::ranges::replace(*shape, -1, kUnknown);
-  if (inferring()) return NDArray::without_data(input.dtype(), *shape);
-  require_shape(input, *shape, "the default");
-  return input;
+constexpr Primitive kCustomGradient{
+    "custom_gradient", [](const Backward&) -> NDArray {
+      fail(ErrorCode::kGradient,
+           "the model replaces this gradient, with tf.custom_gradient or an override, by a rule "
+           "that "
+           "cannot be run: ask only for the gradients of what comes after it");
+    }};
+
+/// x, whose gradient the model gives by a rule that may reach any of the inputs.
+NDArray custom_gradient(const NDArray& x, Arrays inputs) {
+  inputs.push_back(x);
+  return with_rule(kCustomGradient, inputs, x);
 }
 
 constexpr Op kOps[] = {
@@ -71,6 +78,9 @@ constexpr Op kOps[] = {
      bind<assert_true>, kAnyRank},
     {"tf.ToBool(input: array) -> output: bool", "", bind<to_bool>, kAnyRank},
     {"tf._IsBelow(index: array, limit: int) -> output: bool", "", bind<is_below>, kAnyRank},
+    {"tf._CustomGradient(x: array, inputs: arrays) -> y: x", "", bind<custom_gradient>, kAnyRank},
+    {"tf._StraightThrough(x: array, value: array) -> y: value", "", bind<straight_through>,
+     kAnyRank},
     {"tf.PlaceholderWithDefault(input: array, *, shape: ints?) -> output: input", "",
      bind<with_default>, kAnyRank | kVaries},
 };

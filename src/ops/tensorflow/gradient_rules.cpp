@@ -13,6 +13,13 @@ namespace {
 constexpr Primitive kStraightThrough{"straight_through",
                                      [](const Backward& b) { return b.grad(); }};
 
+constexpr Primitive kWithSetting{
+    "setting", [](const Backward& b) {
+      if (b.index() == 0) return b.grad();
+      fail(ErrorCode::kGradient, "this op has no gradient for its input of ", describe(b.input(1)),
+           ", which is being differentiated: feed that value to make it a constant");
+    }};
+
 }  // namespace
 
 NDArray with_rule(const Primitive& primitive, ArraySpan inputs, const NDArray& value) {
@@ -24,6 +31,10 @@ NDArray with_rule(const Primitive& primitive, ArraySpan inputs, const NDArray& v
 
 NDArray straight_through(const NDArray& x, const NDArray& value) {
   return with_rule(kStraightThrough, {x}, value);
+}
+
+NDArray without_gradient_for(const NDArray& setting, const NDArray& result) {
+  return with_rule(kWithSetting, {result, setting}, result);
 }
 
 NDArray pull_back(const NDArray& x, const NDArray& gradient,

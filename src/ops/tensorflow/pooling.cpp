@@ -147,7 +147,7 @@ NDArray dilation_filter_gradient(const NDArray& x, const NDArray& filter, const 
 #define ND_DILATION "*, strides: ints, rates: ints, padding: 'VALID'|'SAME') -> "
 #define ND_DILATION_GRADIENT "(input: array, filter: array, out_backprop: array, " ND_DILATION
 
-constexpr const char* kMaxima = "NaN wins, and int64 values are rounded to float64.";
+constexpr const char* kMaxima = "NaN wins, and an int64 of 2^53 or more is an error.";
 
 constexpr Op kOps[] = {
     {"tf.MaxPool(input: array, " ND_POOL "input", kMaxima, bind<pool_maxima>, kAnySizes,

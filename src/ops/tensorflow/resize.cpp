@@ -8,6 +8,7 @@
 #include "ops/nn/operands.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
+#include "ops/tensorflow/gradient_rules.h"
 #include "ops/tensorflow/indices.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/convert.h"
@@ -83,7 +84,8 @@ NDArray scale_and_translate(const NDArray& images, const Dims& size, const NDArr
     if (place < 0 || place > static_cast<float>(taps.inputs())) return;
     Filtering{filter, true, antialias}.write(place - 0.5, step, taps);
   };
-  return resample_images(astype(images, DType::kFloat32), size, write);
+  return without_gradient_for(settings,
+                              resample_images(astype(images, DType::kFloat32), size, write));
 }
 
 NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArray& sources,

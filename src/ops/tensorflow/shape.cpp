@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/call.h"
+#include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/indices.h"
 #include "primitives/reinterpret.h"
@@ -116,6 +117,12 @@ NDArray reverse_flagged(const NDArray& x, const std::vector<double>& flags) {
   return flip(x, axes);
 }
 
+NDArray pad_each_axis(const NDArray& x, const NDArray& paddings, const NDArray& value) {
+  require_shape(paddings, {static_cast<int64_t>(x.ndim()), 2}, "paddings");
+  if (value) require_rank(value, 0, "constant_values");
+  return call("pad", {x, paddings}, {{"constantValues", value}});
+}
+
 constexpr Op kOps[] = {
     {"tf.Shape(input: array, *, out_type: dtype = int32) -> output: out_type", "", bind<shape_of>,
      kAnyRank, "shape"},
@@ -134,6 +141,10 @@ constexpr Op kOps[] = {
      bind<broadcast_gradient_args>},
     {"tf.ConcatOffset(concat_dim: int, shape: arrays) -> offset: shape...shape", "",
      bind<concat_offsets>},
+    {"tf.Tile(input: array, multiples: array) -> output: input", "", bind<tile_each_axis>,
+     kAnySizes, "tile"},
+    {"tf.PadV2(input: array, paddings: array, constant_value: array?) -> output: input", "",
+     bind<pad_each_axis>, kAnySizes, "pad"},
     {"tf.Bitcast(input: array, *, type: dtype) -> output: type", "", bind<reinterpret>, kAnySizes},
     {"tf.Reverse(tensor: array, dims: floats) -> output: tensor", "", bind<reverse_flagged>,
      kAnySizes, "flip"},

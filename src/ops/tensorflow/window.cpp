@@ -1,5 +1,9 @@
 #include "ops/tensorflow/window.h"
 
+#include <cmath>
+
+#include "array/apply.h"
+#include "array/elements.h"
 #include "core/error.h"
 #include "primitives/convert.h"
 #include "primitives/reduce/statistics.h"
@@ -14,6 +18,14 @@ constexpr int64_t kLargest = INT32_MAX;
 void check_range(const char* role, int64_t value, int64_t least) {
   if (value >= least && value <= kLargest) return;
   fail(ErrorCode::kArgument, "expected ", role, " from ", least, " to ", kLargest, ", got ", value);
+}
+
+/// The kernels compute in float64.
+void check_exact(const NDArray& integers) {
+  for (double value : to_doubles(integers)) {
+    if (std::fabs(value) < largest_exact_integer(DType::kFloat64)) continue;
+    fail(ErrorCode::kUnsupported, "expected integers within ±2^53, got ", value);
+  }
 }
 
 }  // namespace
@@ -42,6 +54,7 @@ Dims Window::spatial(const char* role, const Dims& values, int64_t least) const 
 
 NDArray Window::enter(const NDArray& x) const {
   channels_last(x.shape());
+  if (is_integer(x.dtype()) && size_of(x.dtype()) == 8 && !inferring()) check_exact(x);
   return in_kernel_dtype(has_channels_first(format) ? move_axis(x, 1, -1) : x);
 }
 

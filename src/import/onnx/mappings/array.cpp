@@ -5,10 +5,7 @@ namespace {
 
 constexpr Mapping kMappings[] = {
     {"Transpose", "transpose(x, axes=@perm)"},
-    {"Squeeze", "squeeze(x, axis, axis=@axes)"},
-    {"Unsqueeze", "expand_dims(x, axis, axis=@axes)"},
     {"Concat", "concat(arrays, axis=@axis)"},
-    {"Tile", "tile(x, reps:1)"},
     {"Gather", "take(x, indices, axis=@axis|0)"},
     {"GatherND", "gather_nd(x, indices, batchDims=@batch_dims)"},
     {"Compress", "compress(x, condition, axis=@axis)"},

@@ -66,7 +66,7 @@ constexpr Mapping kMappings[] = {
     {"Atanh", "arctanh"},
 
     // The two attributes bear only on 8-bit floats.
-    {"Cast", "astype(x, dtype=@to, _=@saturate, _=@round_mode)"},
+    {"Cast", "onnx.Cast(input, to=@to, _=@saturate, _=@round_mode)"},
     {"CastLike", "onnx.CastLike(input, target_type, _=@saturate, _=@round_mode)"},
 
     {"Det", "det"},

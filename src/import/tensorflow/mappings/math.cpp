@@ -9,7 +9,6 @@ constexpr Mapping kMappings[] = {
     {"Mul", "multiply(a, b)"},
     {"RealDiv", "divide(a, b)"},
     {"TruncateMod", "tf.Mod"},
-    {"Pow", "pow(base, exponent)"},
     {"Neg", "negative(x)"},
     {"Abs", "abs(x)"},
     {"Sign", "sign(x)"},

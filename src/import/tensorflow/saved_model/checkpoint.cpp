@@ -73,11 +73,10 @@ Checkpoint::Entry Checkpoint::entry(std::string_view key) const {
   if (found == places_.end()) {
     fail(ErrorCode::kFormat, kIndexPath, " does not list it: are the variables another model's?");
   }
-  Entry entry;
-  Field::each(entries_[found->second], [&](Field& field) {
+  const Message message = entries_[found->second];
+  Entry entry{.shape = parse_shape(message.at(kShape)).value_or(Shape{kUnknown})};
+  Field::each(message, [&](Field& field) {
     if (field.number() == kDType) entry.dtype = field.integer();
-    if (field.number() == kShape)
-      entry.shape = parse_shape(field.bytes()).value_or(Shape{kUnknown});
     if (field.number() == kShard) entry.shard = field.integer();
     if (field.number() == kOffset) entry.offset = field.integer();
     if (field.number() == kSize) entry.size = field.integer();

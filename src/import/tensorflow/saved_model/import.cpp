@@ -2,8 +2,8 @@
 
 #include "core/error.h"
 #include "import/tensorflow/needed_values.h"
-#include "import/tensorflow/op_types.h"
-#include "import/tensorflow/saved_model/variables.h"
+#include "import/tensorflow/saved_model/main_op.h"
+#include "import/tensorflow/scope.h"
 #include "import/tensorflow/tensor_proto.h"
 #include "import/weights.h"
 
@@ -22,7 +22,7 @@ GraphDef parse(const MetaGraph& model) try { return GraphDef(model.graph_def); }
 }
 
 /// Nothing for a sparse or ragged value, which is several tensors.
-std::optional<NodeInput> tensor_of(const Body& body, std::string_view info) {
+std::optional<NodeInput> tensor_of(const Body& body, const Message& info) {
   NodeInput tensor(Field::last(info, kName));
   if (tensor.node.empty()) return std::nullopt;
   body.resolve(tensor, "signature");
@@ -32,47 +32,60 @@ std::optional<NodeInput> tensor_of(const Body& body, std::string_view info) {
 /// An input with a default is not cut off from the nodes that give it.
 bool is_optional(const NodeDef& node) { return node.op == "PlaceholderWithDefault"; }
 
-/// The variables between the signature's inputs and its outputs.
-std::vector<uint32_t> needed_variables(const MetaGraph& model, const Body& body) {
+std::vector<NodeInput> output_tensors(const MetaGraph& model, const Body& body) {
+  std::vector<NodeInput> outputs;
+  for (const auto& [name, info] : model.outputs) {
+    if (const auto tensor = tensor_of(body, info)) outputs.push_back(*tensor);
+  }
+  return outputs;
+}
+
+/// The nodes between the signature's inputs and its outputs.
+std::vector<uint32_t> signature_nodes(const MetaGraph& model, const Body& body) {
   std::vector<Body::State> states(body.nodes().size());
-  std::vector<uint32_t> variables;
   for (const auto& [name, info] : model.inputs) {
     const std::optional<NodeInput> tensor = tensor_of(body, info);
     if (!tensor || is_optional(body.nodes()[tensor->source])) continue;
     states[tensor->source] = Body::State::kDone;
   }
-  for (const auto& [name, info] : model.outputs) {
-    const std::optional<NodeInput> tensor = tensor_of(body, info);
-    if (!tensor) continue;
-    body.walk(
-        tensor->source, [&](uint32_t n) -> Body::State& { return states[n]; },
-        [&](uint32_t n) {
-          if (role_of(body.nodes()[n].op) == Role::kVariable) variables.push_back(n);
-        });
+  std::vector<uint32_t> nodes;
+  for (const NodeInput& output : output_tensors(model, body)) {
+    for (uint32_t n : body.reach(output.source, states)) nodes.push_back(n);
   }
-  return variables;
+  return nodes;
 }
 
-void find_idle_variables(const MetaGraph& model, const std::vector<uint32_t>& variables,
-                         Importer& importer, Scope& scope) {
-  std::vector<NodeInput> outputs;
-  for (const auto& [name, info] : model.outputs) {
-    if (const auto tensor = tensor_of(importer.root, info)) outputs.push_back(*tensor);
-  }
-  const std::vector<bool> needed = needed_values(importer, importer.root, outputs);
+/// Makes a constant of each variable among those nodes, and marks the trainable ones. One that is
+/// assigned would go stale, so it is left out if no output is computed from it.
+void bind_variables(const MetaGraph& model, const std::vector<uint32_t>& nodes,
+                    const SavedVariables& saved, Importer& importer, Scope& scope) {
+  const Body& body = importer.root;
+  const std::vector<bool> needed = needed_values(importer, body, output_tensors(model, body));
+  const std::vector<bool> assigned = assigned_values(importer, body, nodes);
+  const std::vector<uint32_t> variables = variables_among(body, nodes);
+  const auto initialized = run_main_op(model, importer, saved, variables);
   for (uint32_t n : variables) {
-    if (needed[n]) continue;
-    if (const auto edge = scope.require(n).done.edge) importer.idle_variables[edge->node] = false;
+    if (assigned[n] && !needed[n]) {
+      scope.bind(n, {{.is_left_out = true}});
+      continue;
+    }
+    const auto found = initialized.find(n);
+    const Edge edge = add_variable(importer, body.nodes()[n],
+                                   found == initialized.end() ? saved.value(n) : found->second);
+    if (saved.is_trainable(n) && importer.graph.can_be_variable(edge.node)) {
+      importer.graph.mark_weight(edge.node);
+    }
+    scope.bind(n, {{edge}});
   }
 }
 
-Edge add_placeholder(Graph& graph, const std::string& name, std::string_view info,
+Edge add_placeholder(Graph& graph, const std::string& name, const Message& info,
                      const NodeDef& node) try {
   const int64_t code = Field::last_integer(info, kDType);
   const std::optional<DType> dtype = code != 0 ? parse_dtype(code) : node.dtype("dtype");
   if (!dtype) fail(ErrorCode::kFormat, "the signature's input '", name, "' has no dtype");
-  const std::vector<std::string_view> shapes = Field::all(info, kShape);
-  const std::optional<Shape> shape = shapes.empty() ? std::nullopt : parse_shape(shapes.back());
+  const std::optional<Message> declared = info.find(kShape);
+  const std::optional<Shape> shape = declared ? parse_shape(*declared) : std::nullopt;
   return graph.add_placeholder(
       name, shape ? NDArray::without_data(*dtype, *shape) : NDArray::without_rank(*dtype));
 } catch (const Error& error) {
@@ -138,21 +151,18 @@ void import_saved_model(const MetaGraph& model, std::string_view index, const Sh
   for (const auto& [name, info] : model.outputs) importer.reserve(name);
   graph.set_lenient(true);
   bind_required_inputs(model, importer, scope);
-  const std::vector<uint32_t> variables = needed_variables(model, importer.root);
-  const std::vector<uint32_t> trainable =
-      variables.empty() ? variables
-                        : bind_variables(variables, model, index, shards, importer, scope);
-  find_idle_variables(model, variables, importer, scope);
+  const std::vector<uint32_t> nodes = signature_nodes(model, importer.root);
+  const bool is_frozen = variables_among(importer.root, nodes).empty();
+  if (!is_frozen) {
+    bind_variables(model, nodes, SavedVariables(model, index, shards, importer), importer, scope);
+  }
   bind_optional_inputs(model, importer, scope);
   const std::vector<Edge> outputs = add_outputs(model, importer, scope);
   graph.set_lenient(false);
   graph.declare({outputs, static_cast<uint32_t>(graph.nodes().size())});
 
   // Only a frozen model leaves its weights to be guessed.
-  if (variables.empty()) mark_weights(graph, importer.weights);
-  for (uint32_t n : trainable) {
-    if (graph.can_be_variable(n)) graph.mark_weight(n);
-  }
+  if (is_frozen) mark_weights(graph, importer.weights);
 }
 
 }  // namespace nd::tensorflow

@@ -17,7 +17,7 @@ struct Traced {
 
 std::vector<std::string_view> strings_at(const Body& body, const NodeInput& input) {
   const NodeDef& node = body.nodes()[body.origin_of(input).source];
-  return parse_strings(node.message("value", NodeDef::kTensor).value_or(""));
+  return parse_strings(node.message("value", NodeDef::kTensor).value_or(Message()));
 }
 
 class Tracer {
@@ -29,9 +29,7 @@ class Tracer {
 
   void run(uint32_t root) {
     states_.resize(values_.size());
-    body_.walk(
-        root, [&](uint32_t n) -> Body::State& { return states_[n]; },
-        [&](uint32_t n) { visit(n); });
+    for (uint32_t n : body_.reach(root, states_)) visit(n);
   }
 
  private:
@@ -63,10 +61,8 @@ class Tracer {
   }
 
   void call(uint32_t n) {
-    constexpr uint32_t kName = 1;
     const NodeDef& node = body_.nodes()[n];
-    const Function* function = importer_.function_named(
-        Field::last(node.message("f", NodeDef::kFunction).value_or(""), kName));
+    const Function* function = importer_.function_called_by(node);
     if (!function || function->argument_count > node.inputs.size() || depth_ == kMaxCallDepth) {
       fail(ErrorCode::kFormat, in_node(node.name), " is not a valid call");
     }

@@ -1,7 +1,7 @@
 #include "import/tensorflow/saved_model/variables.h"
 
 #include "core/error.h"
-#include "import/tensorflow/saved_model/restore.h"
+#include "import/tensorflow/op_types.h"
 #include "import/tensorflow/tensor_proto.h"
 
 namespace nd::tensorflow {
@@ -13,13 +13,13 @@ using Names = std::unordered_map<std::string_view, uint32_t>;
 
 /// TensorFlow 2 marks objects as trainable. The checkpoint's graph of objects, which are in the
 /// same order, gives their keys.
-Names trainable_keys(std::string_view model_objects, std::string_view checkpoint_objects) {
+Names trainable_keys(const Message& model_objects, std::string_view checkpoint_objects) {
   enum : uint8_t { kObject = 1, kVariable = 7, kTrainable = 3, kAttribute = 2, kKey = 3 };
   const std::vector<std::string_view> objects = Field::all(model_objects, kObject);
   const std::vector<std::string_view> saved = Field::all(checkpoint_objects, kObject);
   Names keys;
   for (uint32_t i = 0; i < std::min(objects.size(), saved.size()); ++i) {
-    if (Field::last_integer(Field::last(objects[i], kVariable), kTrainable) == 0) continue;
+    if (Field::last_integer(Message(objects[i]).at(kVariable), kTrainable) == 0) continue;
     for (std::string_view attribute : Field::all(saved[i], kAttribute)) {
       keys.emplace(Field::last(attribute, kKey), i);
     }
@@ -41,7 +41,7 @@ void check_value(const NodeDef& variable, const NDArray& value) {
   const std::optional<DType> dtype = variable.dtype("dtype");
   // In old files, a shape without sizes may mean any shape.
   const Shape shape =
-      parse_shape(variable.message("shape", NodeDef::kShape).value_or("")).value_or(Shape());
+      parse_shape(variable.message("shape", NodeDef::kShape).value_or(Message())).value_or(Shape());
   if (dtype == value.dtype() && (shape.empty() || shapes_agree(shape, value.shape()))) return;
   fail(ErrorCode::kFormat, "the checkpoint has ", describe(value), " for ",
        dtype.value_or(value.dtype()), " ", shape, ": are the variables another model's?");
@@ -49,39 +49,45 @@ void check_value(const NodeDef& variable, const NDArray& value) {
 
 }  // namespace
 
-std::vector<uint32_t> bind_variables(const std::vector<uint32_t>& variables, const MetaGraph& model,
-                                     std::string_view index, const Shards& shards,
-                                     Importer& importer, Scope& scope) {
-  std::optional<Checkpoint> checkpoint;
-  std::vector<SavedTensor> sources(importer.root.nodes().size());
-  if (!model.restore_op.empty()) {
-    checkpoint.emplace(index);
-    sources = trace_restore(importer, model.restore_op);
-  }
-  const bool has_objects = checkpoint && checkpoint->has(kObjectGraphKey);
-  const std::string objects = has_objects ? checkpoint->string(kObjectGraphKey, shards) : "";
-  const Names keys = trainable_keys(model.objects, objects);
-  const Names nodes = trainable_nodes(model);
+std::vector<uint32_t> variables_among(const Body& body, std::vector<uint32_t> nodes) {
+  std::erase_if(nodes, [&](uint32_t n) { return role_of(body.nodes()[n].op) != Role::kVariable; });
+  return nodes;
+}
 
-  std::vector<uint32_t> trainable;
-  for (uint32_t n : variables) {
-    const NodeDef& node = importer.root.nodes()[n];
-    const std::string name = importer.unique_name(std::string(node.name), false);
-    const auto& [key, part] = sources[n];
-    Edge edge{};
-    try {
-      if (key.empty()) fail(ErrorCode::kUnsupported, "no value in the checkpoint");
-      const NDArray value = checkpoint->tensor(key, part, shards);
-      check_value(node, value);
-      edge = importer.graph.add_constant(name, value);
-      if (keys.contains(key) || nodes.contains(node.name)) trainable.push_back(edge.node);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kUnsupported) rethrow_in(text("variable '", node.name, "'"));
-      edge = importer.graph.add_unsupported(name, text(node.op, " with ", error.what()), {});
-    }
-    scope.bind(n, {{edge}});
-  }
-  return trainable;
+Edge add_variable(Importer& importer, const NodeDef& node, const VariableValue& value) {
+  const std::string name = importer.unique_name(std::string(node.name), false);
+  if (value.array) return importer.graph.add_constant(name, value.array);
+  return importer.graph.add_unsupported(name, text(node.op, " with ", value.obstacle), {});
+}
+
+SavedVariables::SavedVariables(const MetaGraph& model, std::string_view index, const Shards& shards,
+                               Importer& importer)
+    : body_(importer.root),
+      shards_(shards),
+      sources_(body_.nodes().size()),
+      trainable_nodes_(trainable_nodes(model)) {
+  if (model.restore_op.empty()) return;
+  checkpoint_.emplace(index);
+  sources_ = trace_restore(importer, model.restore_op);
+  if (!checkpoint_->has(kObjectGraphKey)) return;
+  saved_objects_ = checkpoint_->string(kObjectGraphKey, shards);
+  trainable_keys_ = trainable_keys(model.objects, saved_objects_);
+}
+
+VariableValue SavedVariables::value(uint32_t variable) const try {
+  const auto& [key, part] = sources_[variable];
+  if (key.empty()) return {{}, "no value in the checkpoint"};
+  const NDArray array = checkpoint_->tensor(key, part, shards_);
+  check_value(body_.nodes()[variable], array);
+  return {array};
+} catch (const Error& error) {
+  if (error.code() == ErrorCode::kUnsupported) return {{}, error.what()};
+  rethrow_in(text("variable '", body_.nodes()[variable].name, "'"));
+}
+
+bool SavedVariables::is_trainable(uint32_t variable) const {
+  return trainable_keys_.contains(sources_[variable].key) ||
+         trainable_nodes_.contains(body_.nodes()[variable].name);
 }
 
 }  // namespace nd::tensorflow
