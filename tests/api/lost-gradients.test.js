@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { assertArray, assertClose, assertFails, assertRejects } from '../support/assertions.js';
 import { arraysOf, importCase, reloaded } from '../support/graph-case.js';
+import { constNode, graphDef, placeholderNode } from '../support/graph-def.js';
 import * as nd from '../support/nd.js';
 import { input, node, onnxModel, tensor, TYPE_CODES } from '../support/onnx-model.js';
 import { readFixture } from '../support/shared-cases.js';
@@ -44,6 +45,36 @@ describe('a box that an op has no gradient for', () => {
       assertClose(slope('image').sum(), nd.onesLike(sd.output({ image, box }).y).sum(), {
         atol: 1e-5,
       });
+    });
+  }
+});
+
+describe('an input that a TensorFlow op has no gradient for', () => {
+  const [image, square] = [
+    [[[[1], [2]]]],
+    [
+      [1, 0],
+      [0, 2],
+    ],
+  ];
+  const CASES = {
+    ScaleAndTranslate: [['image', 'size', 'setting', 'setting'], { image, setting: [1, 1] }],
+    DrawBoundingBoxesV2: [
+      ['image', 'box', 'setting'],
+      { image, box: [[[0, 0, 1, 1]]], setting: [[5]] },
+    ],
+    MatrixSolveLs: [['a', 'a', 'setting'], { a: square, setting: 0.5 }],
+  };
+  for (const [op, [inputs, feeds]] of Object.entries(CASES)) {
+    it(`is an error in ${op}`, async () => {
+      const nodes = Object.keys(feeds).map((name) => placeholderNode(name, 'float32'));
+      nodes.push(constNode('size', 'int32', [2], { ints: [2, 2] }), {
+        name: 'y',
+        op,
+        input: inputs,
+      });
+      const sd = await nd.importTensorFlow(graphDef(nodes));
+      assertFails(() => sd.gradients(feeds, 'y', ['setting']), 'gradient', /has no gradient/);
     });
   }
 });

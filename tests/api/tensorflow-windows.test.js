@@ -1,7 +1,8 @@
 // Window attributes that TensorFlow refuses to build, and so cannot record.
+import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { assertArray, assertRejects } from '../support/assertions.js';
-import { constNode, graphDef } from '../support/graph-def.js';
+import { assertArray, assertFails, assertRejects } from '../support/assertions.js';
+import { constNode, graphDef, placeholderNode } from '../support/graph-def.js';
 import * as nd from '../support/nd.js';
 
 const HUGE = 2 ** 31 - 1;
@@ -61,5 +62,17 @@ describe("TensorFlow's windows", () => {
     await assertRejects(transpose(square(-1)), 'shape', /negative/);
     await assertRejects(transpose(square(HUGE), { strides: square(HUGE) }), 'limit', /elements/);
     await assertRejects(convolve(padded(HUGE)), 'limit', /elements/);
+  });
+});
+
+describe('a pool of int64', () => {
+  it('is exact, or refuses values that float64 would round', async () => {
+    const window = { list: { i: [1, 1, 2, 1] } };
+    const attr = { ksize: window, strides: window, padding: { s: Buffer.from('VALID') } };
+    const pool = { name: 'y', op: 'MaxPool', input: ['x'], attr };
+    const sd = await nd.importTensorFlow(graphDef([placeholderNode('x', 'int64'), pool]));
+    const largest = (value) => sd.output({ x: [[[[1n], [value]]]] }).y.item();
+    assert.equal(largest(2n ** 53n - 1n), 2n ** 53n - 1n);
+    assertFails(() => largest(2n ** 53n + 1n), 'unsupported', /within ±2\^53/);
   });
 });

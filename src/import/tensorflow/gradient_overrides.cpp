@@ -35,7 +35,8 @@ class Matcher {
     size_t i = 0;
     for (std::string_view operand :
          split_outside_brackets(formula.substr(open + 1, formula.size() - open - 2), ',')) {
-      if (i == node.inputs.size() || !matches(node.inputs[i++], operand)) return false;
+      if (i == node.inputs.size() || !matches(node.inputs[i], operand)) return false;
+      ++i;
     }
     return true;
   }

@@ -63,7 +63,7 @@ std::optional<Outputs> Scope::follow_variables(Step& step) {
       return Outputs{{given[0]}};
     }
   }
-  const Outputs outputs = added(graph_.add_unsupported(step.name, std::string(node.op), {}), {});
+  Outputs outputs = added(graph_.add_unsupported(step.name, std::string(node.op), {}), {});
   for (const Symbol& input : given) {
     if (Edge* value = variable_value(input, true)) *value = *outputs.done.edge;
   }
