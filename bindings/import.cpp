@@ -37,8 +37,19 @@ bool needs_checkpoint(Handle file, const std::string& tags, const std::string& s
   return tensorflow::MetaGraph(bytes_of(file), {tags, signature}).needs_checkpoint();
 }
 
-val shard_paths(Handle index) {
-  const tensorflow::Checkpoint checkpoint(bytes_of(index));
+/// `function` takes two Uint8Arrays, as tensorflow::Uncompress does, and does not throw.
+auto uncompress_by(const val& function) {
+  return [&function](std::string_view block, std::span<char> target) {
+    const auto view = [](const char* bytes, size_t size) {
+      return val(emscripten::typed_memory_view(size, reinterpret_cast<const uint8_t*>(bytes)));
+    };
+    return function(view(block.data(), block.size()), view(target.data(), target.size()))
+        .as<bool>();
+  };
+}
+
+val shard_paths(Handle index, val uncompress) {
+  const tensorflow::Checkpoint checkpoint(bytes_of(index), uncompress_by(uncompress));
   return list_to_js(Dims::iota(checkpoint.shard_count()),
                     [&](int64_t shard) { return to_js(checkpoint.shard_path(shard)); });
 }
@@ -77,11 +88,11 @@ void import_onnx(SameDiff& sd, Handle file, val external, double max_iterations)
 }
 
 void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
-                        const std::string& signature, Handle index, val shards,
+                        const std::string& signature, Handle index, val uncompress, val shards,
                         double max_iterations) {
   tensorflow::import_saved_model({bytes_of(file), {tags, signature}}, index ? bytes_of(index) : "",
-                                 JavaScriptShards(std::move(shards)), sd.graph(),
-                                 static_cast<int64_t>(max_iterations));
+                                 uncompress_by(uncompress), JavaScriptShards(std::move(shards)),
+                                 sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
 EMSCRIPTEN_BINDINGS(import) {

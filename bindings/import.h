@@ -11,7 +11,7 @@ void import_tensorflow(SameDiff& sd, Handle file, double max_iterations);
 void import_onnx(SameDiff& sd, Handle file, emscripten::val external, double max_iterations);
 /// `shards` is a list of Uint8Arrays. `index` is 0 for a model that needs no checkpoint.
 void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
-                        const std::string& signature, Handle index, emscripten::val shards,
-                        double max_iterations);
+                        const std::string& signature, Handle index, emscripten::val uncompress,
+                        emscripten::val shards, double max_iterations);
 
 }  // namespace nd::bindings

@@ -19,6 +19,7 @@ export function thirdPartyLicences(wasmFolder) {
     : [join(wasmFolder, '_deps/xsimd-src'), join(wasmFolder, '_deps/eigen-src')];
   const files = {
     fflate: join(root, 'node_modules/fflate/LICENSE'),
+    hysnappy: join(root, 'node_modules/hysnappy/LICENSE'),
     xsimd: join(xsimd, 'LICENSE'),
     Eigen: join(eigen, 'COPYING.MPL2'),
     protozero: join(root, 'node_modules/protozero/LICENSE.md'),

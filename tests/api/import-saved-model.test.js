@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { snappyCompress } from 'hysnappy';
 import { assertClose, assertFails, assertRejects, assertSameArray } from '../support/assertions.js';
 import { writeSavedModel } from '../support/checkpoint.js';
 import * as nd from '../support/nd.js';
@@ -218,5 +219,35 @@ describe("a SavedModel's files", () => {
       );
     }
     assert.ok(nd.memory().bytes <= before);
+  });
+});
+
+describe('an index that Snappy has compressed', () => {
+  const vectors = Array.from({ length: 50 }, (_, i) => Float32Array.of(i));
+  const packed = (edit, method = 1) =>
+    writeSavedModel(vectors, {}, (block) => [edit(snappyCompress(block)), Buffer.of(method)]);
+
+  it('is read', async () => {
+    const model = packed((block) => block);
+    assert.ok(model[INDEX].length < writeSavedModel(vectors)[INDEX].length);
+    assertClose((await nd.importSavedModel(model)).output({}).y, [1225], {});
+  });
+
+  it('is refused if its sizes cannot be right, though its checksums are', async () => {
+    const stating = (...bytes) => packed(() => Buffer.of(...bytes));
+    await refused(stating(0xff, 0xff, 0xff, 0xff, 0x0f, 0, 0), 'format', /size that it cannot/);
+    // A literal whose length wraps around in 32 bits, and a copy from before the start.
+    await refused(stating(8, 0xfc, 0xfa, 0xff, 0xff, 0xff, 0), 'format', /block is malformed/);
+    await refused(stating(8, 0x11, 9), 'format', /block is malformed/);
+    await refused(
+      packed((block) => block.subarray(0, -1)),
+      'format',
+      /block is malformed/,
+    );
+    await refused(
+      packed((block) => block, 2),
+      'unsupported',
+      /method 2, not by Snappy/,
+    );
   });
 });

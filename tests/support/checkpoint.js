@@ -38,14 +38,15 @@ export function maskedChecksum(bytes) {
   return (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
 }
 
-export function sortedTable(entries) {
+/** `pack` gives a block as it is stored, and then the byte that names its compression. */
+export function sortedTable(entries, pack = (block) => [block, Buffer.of(0)]) {
   const parts = [];
   let offset = 0;
   const addBlock = (items) => {
     const rows = items.flatMap(([key, value]) => {
       return [varints(0, key.length, value.length), Buffer.from(key), value];
     });
-    const block = Buffer.concat([...rows, words(0, 1), Buffer.of(0)]);
+    const block = Buffer.concat(pack(Buffer.concat([...rows, words(0, 1)])));
     parts.push(block, words(maskedChecksum(block)));
     const handle = varints(offset, block.length - 1);
     offset += block.length + 4;
@@ -75,8 +76,11 @@ function modelOf(names, vectors) {
   return encode('SavedModel', { graphs: [{ graph, saver: { restore: 'restore' }, signatures }] });
 }
 
-/** Its output `y` is the sum of the Float32Arrays. `overrides` replace fields of each entry. */
-export function writeSavedModel(vectors, overrides = {}) {
+/**
+ * Its output `y` is the sum of the Float32Arrays. `overrides` replace fields of each entry, and
+ * `pack` is sortedTable's.
+ */
+export function writeSavedModel(vectors, overrides = {}, pack = undefined) {
   const names = vectors.map((_, i) => `w${String(i).padStart(6, '0')}`);
   const contents = vectors.map(({ buffer }) => Buffer.from(buffer));
   let end = 0;
@@ -88,7 +92,10 @@ export function writeSavedModel(vectors, overrides = {}) {
   });
   return {
     'saved_model.pb': modelOf(names, vectors),
-    'variables/variables.index': sortedTable([['', encode('Header', { shards: 1 })], ...entries]),
+    'variables/variables.index': sortedTable(
+      [['', encode('Header', { shards: 1 })], ...entries],
+      pack,
+    ),
     'variables/variables.data-00000-of-00001': Buffer.concat(contents),
   };
 }

@@ -148,7 +148,9 @@ void try_saved_model(std::string_view packed) {
                                     {"", Field::last(packed, kSignature)});
   const PackedCheckpoint checkpoint(packed);
   SameDiff sd;
-  tensorflow::import_saved_model(model, checkpoint.index, checkpoint, sd.graph(), kMaxIterations);
+  const auto no_snappy = [](std::string_view, std::span<char>) { return false; };
+  tensorflow::import_saved_model(model, checkpoint.index, no_snappy, checkpoint, sd.graph(),
+                                 kMaxIterations);
   run_every_way(sd, packed.size());
 }
 

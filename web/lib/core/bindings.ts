@@ -161,6 +161,7 @@ export interface NativeGraph {
     tags: string,
     signature: string,
     index: Handle,
+    uncompress: (block: Uint8Array, target: Uint8Array) => boolean,
     shards: readonly Uint8Array[],
     maxIterations: number,
   ): void;
@@ -240,7 +241,10 @@ export interface NativeModule {
   suggest(name: string, candidates: string): string;
   refuseKnownKinds(file: Handle): void;
   needsCheckpoint(file: Handle, tags: string, signature: string): boolean;
-  shardPaths(index: Handle): string[];
+  shardPaths(
+    index: Handle,
+    uncompress: (block: Uint8Array, target: Uint8Array) => boolean,
+  ): string[];
   checkUpdate(weights: Handle, gradient: Handle): number;
   applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
   setRuleRunner(run: (rule: number) => boolean): void;

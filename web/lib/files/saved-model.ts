@@ -4,6 +4,7 @@ import { checkOptions, checkString, isList } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { type FolderSource, openFolder } from './folder.js';
 import { importModel, type ImportOptions, inspect, iterationLimit } from './model.js';
+import { snappyReader } from './snappy.js';
 
 export interface SavedModelOptions extends ImportOptions {
   /** Default: `serving_default`, or the model's only signature. */
@@ -28,14 +29,23 @@ async function open(files: unknown, options: unknown): Promise<SameDiff> {
   // This also refuses a wrong file or signature before the weights are fetched.
   const hasVariables = inspect(model, (file) => native().needsCheckpoint(file, tags, signature));
   const index = hasVariables ? await read('variables/variables.index') : undefined;
-  const paths = index ? inspect(index, (file) => native().shardPaths(file)) : [];
+  const uncompress = snappyReader();
+  const paths = index ? inspect(index, (file) => native().shardPaths(file, uncompress)) : [];
   const shards: Uint8Array[] = [];
   while (shards.length < paths.length) {
     const next = paths.slice(shards.length, shards.length + READS_AT_ONCE);
     shards.push(...(await Promise.all(next.map(read))));
   }
   return importModel((graph, lend) =>
-    graph.importSavedModel(lend(model), tags, signature, index ? lend(index) : 0, shards, limit),
+    graph.importSavedModel(
+      lend(model),
+      tags,
+      signature,
+      index ? lend(index) : 0,
+      uncompress,
+      shards,
+      limit,
+    ),
   );
 }
 

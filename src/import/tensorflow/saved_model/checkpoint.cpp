@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "import/file_kind.h"
-#include "import/tensorflow/saved_model/table.h"
 #include "import/tensorflow/saved_model/tensor_slice.h"
 #include "import/tensorflow/tensor_proto.h"
 #include "import/wire.h"
@@ -22,7 +21,7 @@ constexpr const char* kFailsChecksum = "corrupted, or from another save: it fail
 
 std::string five_digits(uint32_t number) { return text(kShardLimit + number).substr(1); }
 
-uint32_t shard_count_in(std::string_view header) {
+uint32_t shard_count_in(const Message& header) {
   enum : uint8_t { kShardCount = 1, kByteOrder = 2 };
   const int64_t count = Field::last_integer(header, kShardCount);
   if (count < 1 || count >= kShardLimit) fail(ErrorCode::kFormat, "it counts ", count, " shards");
@@ -51,14 +50,14 @@ struct Checkpoint::Entry {
   std::vector<std::string_view> slices;
 };
 
-Checkpoint::Checkpoint(std::string_view index) try {
-  std::string_view header;
-  read_table(index, [&](const std::string& key, std::string_view value) {
+Checkpoint::Checkpoint(std::string_view index, Uncompress uncompress) try {
+  std::string header;
+  read_table(index, uncompress, [&](const std::string& key, std::string_view value) {
     if (key.empty()) header = value;
     places_.emplace(key, entries_.size());
-    entries_.push_back(value);
+    entries_.emplace_back(value);
   });
-  shard_count_ = shard_count_in(header);
+  shard_count_ = shard_count_in(Message(header));
 } catch (...) {
   rethrow_in(kIndexPath);
 }
@@ -73,7 +72,7 @@ Checkpoint::Entry Checkpoint::entry(std::string_view key) const {
   if (found == places_.end()) {
     fail(ErrorCode::kFormat, kIndexPath, " does not list it: are the variables another model's?");
   }
-  const Message message = entries_[found->second];
+  const Message message(entries_[found->second]);
   Entry entry{.shape = parse_shape(message.at(kShape)).value_or(Shape{kUnknown})};
   Field::each(message, [&](Field& field) {
     if (field.number() == kDType) entry.dtype = field.integer();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "array/ndarray.h"
+#include "import/tensorflow/saved_model/table.h"
 
 namespace nd::tensorflow {
 
@@ -17,10 +18,10 @@ class Shards {
 };
 
 /// TensorFlow's tensor bundle: an index of entries, each of which points into a shard or lists the
-/// slices that its tensor was cut into. The index's bytes must outlive it.
+/// slices that its tensor was cut into.
 class Checkpoint {
  public:
-  explicit Checkpoint(std::string_view index);
+  Checkpoint(std::string_view index, Uncompress uncompress);
 
   uint32_t shard_count() const { return shard_count_; }
   /// From the SavedModel's folder.
@@ -43,7 +44,7 @@ class Checkpoint {
   NDArray stored(const Entry& entry, const Shards& shards) const;
 
   uint32_t shard_count_ = 0;
-  std::vector<std::string_view> entries_;
+  std::vector<std::string> entries_;
   std::unordered_map<std::string, uint32_t> places_;
 };
 

@@ -143,8 +143,8 @@ std::vector<Edge> add_outputs(const MetaGraph& model, Importer& importer, Scope&
 
 }  // namespace
 
-void import_saved_model(const MetaGraph& model, std::string_view index, const Shards& shards,
-                        Graph& graph, int64_t max_iterations) {
+void import_saved_model(const MetaGraph& model, std::string_view index, Uncompress uncompress,
+                        const Shards& shards, Graph& graph, int64_t max_iterations) {
   Importer importer(parse(model), graph, max_iterations);
   Scope scope(importer);
   for (const auto& [name, info] : model.inputs) importer.reserve(name);
@@ -154,7 +154,8 @@ void import_saved_model(const MetaGraph& model, std::string_view index, const Sh
   const std::vector<uint32_t> nodes = signature_nodes(model, importer.root);
   const bool is_frozen = variables_among(importer.root, nodes).empty();
   if (!is_frozen) {
-    bind_variables(model, nodes, SavedVariables(model, index, shards, importer), importer, scope);
+    bind_variables(model, nodes, SavedVariables(model, index, uncompress, shards, importer),
+                   importer, scope);
   }
   bind_optional_inputs(model, importer, scope);
   const std::vector<Edge> outputs = add_outputs(model, importer, scope);

@@ -40,18 +40,40 @@ uint32_t take_word(std::string_view& bytes) {
   return word;
 }
 
+enum Compression : uint8_t { kNone, kSnappy };
+
+struct Block {
+  std::string_view stored;
+  uint8_t compression;
+};
+
 /// Takes an offset and a size off `handle`, and checks the block of the file that they point to.
-std::string_view block_at(std::string_view file, std::string_view& handle) {
+Block block_at(std::string_view file, std::string_view& handle) {
   take(file, take_varint(handle));
   const std::string_view block = take(file, take_varint(handle));
   const std::string_view compression = take(file, 1);
   if (take_word(file) != masked_checksum(kernels::crc32c(compression, kernels::crc32c(block)))) {
     corrupted("a block fails its checksum");
   }
-  if (compression[0] != 0) {
-    fail(ErrorCode::kUnsupported, "the file is compressed: save it with TensorFlow 1.2 or later");
+  return {block, static_cast<uint8_t>(compression[0])};
+}
+
+std::string content_of(const Block& block, Uncompress uncompress) {
+  if (block.compression == kNone) return std::string(block.stored);
+  if (block.compression != kSnappy) {
+    fail(ErrorCode::kUnsupported, "the file is compressed by method ", int{block.compression},
+         ", not by Snappy");
   }
-  return block;
+  // At best, Snappy writes a copy of 64 bytes in 3.
+  constexpr uint64_t kMaxGrowth = 22;
+  std::string_view rest = block.stored;
+  const uint64_t size = take_varint(rest);
+  if (size > kMaxGrowth * rest.size() || size > INT32_MAX) {
+    corrupted("a compressed block states a size that it cannot have");
+  }
+  std::string content(size, 0);
+  if (!uncompress(block.stored, content)) corrupted("a compressed block is malformed");
+  return content;
 }
 
 /// A block ends with a list of offsets for searching, and then their count.
@@ -76,7 +98,7 @@ void read_block(std::string_view block, TableVisitor visit) {
 
 uint32_t masked_checksum(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8; }
 
-void read_table(std::string_view file, TableVisitor visit) {
+void read_table(std::string_view file, Uncompress uncompress, TableVisitor visit) {
   if (file.size() < kFooterBytes || !file.ends_with(kTableMagic)) {
     if (!file.ends_with(kTableMagic)) refuse_known_kinds(file);
     fail(ErrorCode::kFormat, "the file is truncated or corrupted: it has no footer");
@@ -84,11 +106,12 @@ void read_table(std::string_view file, TableVisitor visit) {
   std::string_view footer = file.substr(file.size() - kFooterBytes);
   block_at(file, footer);  // lists filters, which a checkpoint has none of
   const char* read_up_to = file.data();
-  read_block(block_at(file, footer), [&](const std::string&, std::string_view handle) {
-    const std::string_view block = block_at(file, handle);
-    if (block.data() < read_up_to) corrupted("its blocks overlap");
-    read_up_to = block.data() + block.size();
-    read_block(block, visit);
+  const std::string handles = content_of(block_at(file, footer), uncompress);
+  read_block(handles, [&](const std::string&, std::string_view handle) {
+    const Block block = block_at(file, handle);
+    if (block.stored.data() < read_up_to) corrupted("its blocks overlap");
+    read_up_to = block.stored.data() + block.stored.size();
+    read_block(content_of(block, uncompress), visit);
   });
 }
 

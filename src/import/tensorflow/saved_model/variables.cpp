@@ -60,14 +60,14 @@ Edge add_variable(Importer& importer, const NodeDef& node, const VariableValue& 
   return importer.graph.add_unsupported(name, text(node.op, " with ", value.obstacle), {});
 }
 
-SavedVariables::SavedVariables(const MetaGraph& model, std::string_view index, const Shards& shards,
-                               Importer& importer)
+SavedVariables::SavedVariables(const MetaGraph& model, std::string_view index,
+                               Uncompress uncompress, const Shards& shards, Importer& importer)
     : body_(importer.root),
       shards_(shards),
       sources_(body_.nodes().size()),
       trainable_nodes_(trainable_nodes(model)) {
   if (model.restore_op.empty()) return;
-  checkpoint_.emplace(index);
+  checkpoint_.emplace(index, uncompress);
   sources_ = trace_restore(importer, model.restore_op);
   if (!checkpoint_->has(kObjectGraphKey)) return;
   saved_objects_ = checkpoint_->string(kObjectGraphKey, shards);

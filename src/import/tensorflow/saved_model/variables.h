@@ -20,8 +20,8 @@ Edge add_variable(Importer& importer, const NodeDef& node, const VariableValue& 
 /// What the checkpoint has for a model's variables, which are given by their places in its graph.
 class SavedVariables {
  public:
-  SavedVariables(const MetaGraph& model, std::string_view index, const Shards& shards,
-                 Importer& importer);
+  SavedVariables(const MetaGraph& model, std::string_view index, Uncompress uncompress,
+                 const Shards& shards, Importer& importer);
 
   VariableValue value(uint32_t variable) const;
   bool is_trainable(uint32_t variable) const;
