@@ -112,7 +112,9 @@ NDArray linspace(const NDArray& start, const NDArray& stop, int64_t num, bool en
     values = scatter(values, select_slices(values.shape(), integer_number(-1), 0), last,
                      Combine::kUpdate);
   }
-  return astype(is_integer(dtype) ? floor(values) : values, dtype);
+  if (!is_integer(dtype)) return astype(values, dtype);
+  const NDArray whole = floor(values);
+  return astype(whole.has_data() ? as_values_for(whole, dtype) : whole, dtype);
 }
 
 enum class GridIndexing : uint8_t { kCartesian, kMatrix };

@@ -87,6 +87,7 @@ test('linspace ends exactly at stop', () => {
   assertArray(nd.linspace(3, 9, 0), []);
   assertArray(nd.linspace(-1, 1, 5, { dtype: 'int32' }), [-1, -1, 0, 0, 1], 'int32');
   assertArray(nd.linspace([0, 2], 4, 3).T.ravel(), [0, 2, 4, 2, 3, 4]);
+  assertFails(() => nd.linspace(0, 300, 3, { dtype: 'uint8' }), 'dtype', /can hold, got 300/);
   assertFails(() => nd.linspace(0, 1, -1), 'argument', /0 or more for num, got -1/);
 });
 
