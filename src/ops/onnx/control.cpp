@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "array/list.h"
 #include "core/error.h"
+#include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
 #include "primitives/shape/join.h"
@@ -83,15 +84,18 @@ NDArray append(const NDArray& list, const NDArray& element) {
 NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
                    std::optional<Dims> shape, const std::optional<Dims>& shape_if_empty,
                    int64_t axis, bool reverse) {
+  if (shape) std::ranges::replace(*shape, -1, kUnknown);
   if (inferring()) {
     if (!shape) throw ShapeNotKnown{};
-    std::ranges::replace(*shape, -1, kUnknown);
     shape->insert(normalize_axis(axis, shape->size() + 1),
                   length && length.has_data() ? one_integer(length) : kUnknown);
     return NDArray::without_data(dtype, *shape);
   }
   const ArrayList& items = ArrayList::in(list);
   const int64_t count = length ? one_integer(length) : items.size();
+  if (count < items.size()) {
+    fail(ErrorCode::kShape, "expected at most ", count, " elements, got ", items.size());
+  }
   if (items.size() == 0) {
     Shape empty = shape_if_empty.value_or(Shape());
     std::ranges::replace(empty, -1, 0);
@@ -101,6 +105,8 @@ NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
   Arrays parts;
   for (int64_t i = 0; i < items.size(); ++i)
     parts.push_back(items.get(reverse ? items.size() - 1 - i : i));
+  // Inference has taken the shape on trust.
+  if (shape) require_shape_of("elements", parts[0], *shape);
   if (count > items.size()) parts.resize(checked_pieces(count), call("zeros_like", {parts[0]}));
   return stack(parts, axis);
 }

@@ -71,7 +71,11 @@ const ArrayList& list_of(const NDArray& handle, DType dtype) {
 }
 
 NDArray read_element(const ArrayList& list, int64_t index, const PartialShape& shape) {
-  if (NDArray element = list.get(index)) return element;
+  if (NDArray element = list.get(index)) {
+    // Inference has taken the caller's shape on trust.
+    merge_partial(shape, element.shape());
+    return element;
+  }
   const PartialShape known = merge_partial(shape, list.element_shape);
   return zeros_for_unset(
       list, {},

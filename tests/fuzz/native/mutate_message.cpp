@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "targets.h"
+#include "../../native/calls/argument_maker.h"
 
 namespace nd::fuzz {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "core/function_ref.h"
@@ -20,10 +19,5 @@ inline thread_local bool is_running_target = false;
 /// Whether the action ended without an error. An internal one is a finding, and aborts.
 bool succeeds(FunctionRef<void()> action);
 [[noreturn]] void report(std::string_view finding);
-
-/// Integers at which arithmetic on sizes tends to go wrong.
-inline constexpr int64_t kExtremes[] = {INT32_MAX, INT32_MIN,       1LL << 31,     UINT32_MAX,
-                                        1LL << 32, (1LL << 32) + 1, 1LL << 53,     1LL << 62,
-                                        INT64_MAX, INT64_MAX - 1,   INT64_MIN + 1, INT64_MIN};
 
 }  // namespace nd::fuzz

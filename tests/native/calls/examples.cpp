@@ -1,0 +1,188 @@
+#include "examples.h"
+
+#include "array/elements.h"
+#include "core/text.h"
+#include "ops/registry/call.h"
+
+namespace nd {
+namespace {
+
+/// `ops` are registry names, apart by spaces. An argument is `name=value`, or a value for the next
+/// parameter. A value is a literal as in a signature, or one of these:
+///
+///   int32[2, 3]      an array of plain values; f stands for float32
+///   int32[3](4, 5)   an array that repeats these values
+///   list[3, 2]       a list of the rows of f[3, 2]
+///   unset[3]         a list with room for 3 float32 elements
+struct Example {
+  const char* ops;
+  const char* arguments;
+};
+
+constexpr Example kExamples[] = {
+    // Windows.
+    {"conv1d depthwise_conv1d conv_transpose1d", "f[2, 9, 3], f[3, 3, 3]"},
+    {"conv2d depthwise_conv2d conv_transpose2d", "f[2, 5, 6, 3], f[3, 2, 3, 3]"},
+    {"conv3d depthwise_conv3d conv_transpose3d", "f[1, 3, 5, 4, 3], f[2, 3, 2, 3, 3]"},
+    {"max_pool2d avg_pool2d extract_patches", "f[2, 5, 6, 3], [3, 2]"},
+    {"max_pool2d avg_pool2d", "f[1, 9, 17, 1], 5, stride=1, padding='same'"},
+    {"max_pool3d avg_pool3d", "f[1, 3, 5, 4, 3], 3, stride=1"},
+    {"tf.Conv2D tf.DepthwiseConv2dNative",
+     "f[2, 5, 6, 3], f[3, 2, 3, 1], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.Conv3D", "f[1, 3, 5, 4, 3], f[2, 3, 2, 3, 2], strides=[1, 1, 2, 1, 1], padding='SAME'"},
+    {"tf.Conv2DBackpropInput",
+     "[2, 5, 6, 3], f[3, 2, 3, 3], f[2, 3, 6, 3], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.Conv2DBackpropFilter",
+     "f[2, 5, 6, 3], [3, 2, 3, 3], f[2, 3, 6, 3], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.DepthwiseConv2dNativeBackpropInput",
+     "[2, 5, 6, 3], f[3, 2, 3, 1], f[2, 3, 6, 3], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.DepthwiseConv2dNativeBackpropFilter",
+     "f[2, 5, 6, 3], [3, 2, 3, 1], f[2, 3, 6, 3], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.Conv3DBackpropInputV2",
+     "[1, 3, 5, 4, 3], f[2, 3, 2, 3, 2], f[1, 3, 3, 4, 2], strides=[1, 1, 2, 1, 1], "
+     "padding='SAME'"},
+    {"tf.Conv3DBackpropFilterV2",
+     "f[1, 3, 5, 4, 3], [2, 3, 2, 3, 2], f[1, 3, 3, 4, 2], strides=[1, 1, 2, 1, 1], "
+     "padding='SAME'"},
+    {"tf.MaxPool tf.AvgPool tf.MaxPoolWithArgmax",
+     "f[2, 5, 6, 3], [1, 3, 2, 1], [1, 2, 1, 1], padding='SAME'"},
+    {"tf.MaxPool3D tf.AvgPool3D",
+     "f[1, 3, 5, 4, 3], [1, 2, 3, 2, 1], strides=[1, 1, 2, 1, 1], padding='SAME'"},
+    {"tf.MaxPoolGrad",
+     "f[2, 5, 6, 3], f[2, 3, 6, 3], f[2, 3, 6, 3], [1, 3, 2, 1], [1, 2, 1, 1], padding='SAME'"},
+    {"tf.AvgPoolGrad", "[2, 5, 6, 3], f[2, 3, 6, 3], [1, 3, 2, 1], [1, 2, 1, 1], padding='SAME'"},
+    {"tf.Dilation2D",
+     "f[2, 5, 6, 3], f[3, 2, 3], strides=[1, 2, 1, 1], padding='SAME', rates=[1, 1, 2, 1]"},
+    {"tf.Dilation2DBackpropInput tf.Dilation2DBackpropFilter",
+     "f[2, 5, 6, 3], f[3, 2, 3], f[2, 3, 6, 3], strides=[1, 2, 1, 1], padding='SAME', rates=[1, 1, "
+     "2, 1]"},
+    {"tf.ExtractImagePatches", "f[2, 5, 6, 3], [1, 3, 2, 1], strides=[1, 2, 1, 1], padding='SAME'"},
+    {"tf.SpaceToBatchND tf.BatchToSpaceND", "f[4, 4, 2, 3], [2, 2], int32[2, 2](1)"},
+    {"tf.SpaceToBatch tf.BatchToSpace", "f[4, 4, 2, 3], int32[2, 2](1), 2"},
+    {"onnx.AveragePool onnx.LpPool", "f[2, 5, 6, 3], kernel_shape=[3, 2]"},
+    {"onnx.MaxPool", "f[2, 5, 6, 3], kernel_shape=[3, 2], outputs=2"},
+    {"onnx.ConvInteger", "uint8[2, 3, 5, 4], uint8[2, 3, 3, 2]"},
+    {"onnx.QLinearConv",
+     "uint8[2, 3, 5, 4], f[], uint8[], uint8[2, 3, 3, 2], f[], uint8[], f[], uint8[]"},
+    {"onnx.DeformConv", "f[1, 2, 4, 4], f[3, 2, 2, 2], f[1, 8, 3, 3]"},
+    {"onnx.Col2Im", "f[1, 8, 9], [4, 4], [2, 2]"},
+    {"onnx.CausalConvWithState", "f[2, 3, 5], f[3, 1, 2]"},
+
+    // Layers.
+    {"lstm", "f[2, 3, 3], f[3, 8], f[2, 8]"},
+    {"gru", "f[2, 3, 3], f[3, 6], f[2, 6]"},
+    {"gru_cell", "f[2, 3], f[2, 2], f[3, 6], f[2, 6]"},
+    {"lstm_cell", "f[2, 3], f[2, 2], f[2, 2], f[3, 8], f[2, 8]"},
+    {"tf.LSTMBlockCell", "f[2, 3], f[2, 2], f[2, 2], f[5, 8], f[2], f[2], f[2], f[8]"},
+    {"tf.BlockLSTM tf.BlockLSTMV2",
+     "3, f[4, 2, 3], f[2, 2], f[2, 2], f[5, 8], f[2], f[2], f[2], f[8]"},
+    {"tf.GRUBlockCell", "f[2, 3], f[2, 2], f[5, 4], f[5, 2], f[4], f[2]"},
+    {"onnx.RNN", "f[3, 2, 3], f[1, 2, 3], f[1, 2, 2]"},
+    {"onnx.GRU", "f[3, 2, 3], f[1, 6, 3], f[1, 6, 2]"},
+    {"onnx.LSTM", "f[3, 2, 3], f[1, 8, 3], f[1, 8, 2]"},
+    {"tf.FusedBatchNormV3", "f[2, 5, 6, 3], f[3], f[3], f[3], f[3]"},
+    {"tf.FusedBatchNormGradV3", "f[2, 5, 6, 3], f[2, 5, 6, 3], f[3], f[3], f[3]"},
+    {"onnx.BatchNormalization", "f[2, 3, 4], f[3], f[3], f[3], f[3], opset=15, outputs=1"},
+    {"onnx.GroupNormalization", "f[2, 4, 3], f[4], f[4], 2, opset=21"},
+    {"onnx.RotaryEmbedding", "f[1, 2, 3, 4], f[1, 3, 2], f[1, 3, 2]"},
+    {"onnx.LinearAttention",
+     "f[1, 3, 4], f[1, 3, 4], f[1, 3, 4], decay=f[1, 3, 2], f[1, 3, 2], 2, 2"},
+    {"onnx.QLinearMatMul", "uint8[2, 3], f[], uint8[], uint8[3, 2], f[], uint8[], f[], uint8[]"},
+    {"tf.SparseSoftmaxCrossEntropyWithLogits", "f[2, 3], int32[2]"},
+    {"tf.SparseTensorDenseAdd", "int64[2, 2](0, 1, 1, 2), f[2], [2, 3], f[2, 3]"},
+
+    // Boxes.
+    {"non_max_suppression soft_non_max_suppression", "f[5, 4], f[5], 3"},
+    {"tf.NonMaxSuppressionV4", "f[5, 4], f[5], 3, 0.5, 0"},
+    {"tf.NonMaxSuppressionV5", "f[5, 4], f[5], 3, 0.5, 0, 0.5"},
+    {"tf.NonMaxSuppressionWithOverlaps", "f[5, 5], f[5], 3, 0.5, 0"},
+    {"tf.CombinedNonMaxSuppression", "f[2, 5, 1, 4], f[2, 5, 2], 2, 3, 0.5, 0"},
+    {"onnx.NonMaxSuppression", "f[2, 5, 4], f[2, 2, 5], 3"},
+    {"crop_and_resize tf.CropAndResize", "f[2, 5, 6, 3], f[2, 4], int32[2], [3, 2]"},
+    {"tf.DrawBoundingBoxesV2", "f[2, 5, 6, 3], f[2, 2, 4]"},
+    {"onnx.RoiAlign", "f[2, 5, 6, 3], f[2, 4], int64[2], opset=16"},
+    {"onnx.AffineGrid", "f[2, 2, 3], [2, 1, 3, 4]"},
+    {"tf.ImageProjectiveTransformV3", "f[2, 5, 6, 3], f[2, 8], [3, 4], interpolation='BILINEAR'"},
+
+    // Stateless samplers.
+    {"stateless_uniform stateless_normal stateless_truncated_normal stateless_bits",
+     "[2, 3], seed=int32[2]"},
+    {"stateless_poisson stateless_gamma stateless_categorical", "[2, 3], f[3], seed=int32[2]"},
+
+    // Lists.
+    {"tf.TensorListLength", "list[3, 2]"},
+    {"tf.TensorListElementShape", "list[3, 2], int32"},
+    {"tf.TensorListPushBack onnx._Append", "list[3, 2], f[2]"},
+    {"tf.TensorListResize", "list[3, 2], 5"},
+    {"tf.TensorListSetItem", "list[3, 2], 1, f[2]"},
+    {"tf.TensorListScatterIntoExistingList", "list[3, 2], f[2, 2], [2, 0]"},
+    {"tf.TensorListPopBack tf.TensorListStack", "list[3, 2], int32[](-1), float32"},
+    {"tf.TensorListGetItem tf.TensorListGather", "list[3, 2], 1, int32[](-1), float32"},
+    {"tf.TensorListConcatV2", "list[3, 2], element_dtype=float32"},
+    {"tf.TensorArrayWriteV3", "unset[3], 1, f[2], f[]"},
+    {"tf.TensorArrayScatterV3", "unset[3], [2, 0], f[2, 2], f[]"},
+    {"tf.TensorArraySplitV3", "unset[2], f[3, 2], [1, 2], f[]"},
+    {"tf.TensorArrayReadV3", "list[3, 2], 1, f[], float32"},
+    {"tf.TensorArrayGatherV3", "list[3, 2], int32[2], f[], float32"},
+    {"tf.TensorArrayConcatV3", "list[3, 2], f[], float32"},
+    {"tf.TensorArraySizeV3", "list[3, 2], f[]"},
+    {"onnx._Stack", "list[3, 2], dtype=float32, axis=0, reverse=false"},
+};
+
+NDArray array_from(std::string_view description) {
+  const size_t open = description.find('[');
+  const size_t close = description.find(']') + 1;
+  const auto numbers_in = [](std::string_view list) {
+    const std::string bracketed = text("[", list.substr(1, list.size() - 2), "]");
+    return std::get<std::vector<double>>(parse_literal(bracketed));
+  };
+  Shape shape;
+  for (const double size : numbers_in(description.substr(open, close - open))) {
+    shape.push_back(static_cast<int64_t>(size));
+  }
+  const std::string_view kind = description.substr(0, open);
+  const DType dtype = dtype_named(kind).value_or(DType::kFloat32);
+  if (kind == "unset") return call("tf._TensorArray", {shape[0]}, {{"dtype", dtype}});
+  if (kind == "list") {
+    return call("tf.TensorListFromTensor",
+                {ArgumentMaker::plain_array(dtype, shape), scalar(-1, DType::kInt32)});
+  }
+  if (close == description.size()) return ArgumentMaker::plain_array(dtype, shape);
+  const std::vector<double> values = numbers_in(description.substr(close));
+  const NDArray x = NDArray::empty(DType::kFloat64, shape);
+  for (int64_t i = 0; i < x.size(); ++i) x.data<double>()[i] = values[i % values.size()];
+  return copy_elements(x, dtype);
+}
+
+Value value_from(std::string_view description) {
+  const size_t open = description.find('[');
+  if (open == 0 || open == std::string_view::npos) return parse_literal(description);
+  return array_from(description);
+}
+
+Call call_from(std::string_view arguments, const Schema& schema) {
+  Call values(schema.parameters.size());
+  size_t index = 0;
+  for (std::string_view argument : split_outside_brackets(arguments, ',')) {
+    if (const size_t equals = argument.find('='); equals != std::string_view::npos) {
+      index = schema.index_of(argument.substr(0, equals));
+      argument.remove_prefix(equals + 1);
+    }
+    values.at(index++) = value_from(argument);
+  }
+  return values;
+}
+
+}  // namespace
+
+std::vector<Call> example_calls(const RegisteredOp& op) {
+  std::vector<Call> calls;
+  for (const auto& [ops, arguments] : kExamples) {
+    for (std::string_view name : split_outside_brackets(ops, ' ')) {
+      if (name == op.name()) calls.push_back(call_from(arguments, op.schema()));
+    }
+  }
+  return calls;
+}
+
+}  // namespace nd
