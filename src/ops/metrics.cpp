@@ -49,7 +49,8 @@ bool seem_one_hot(const NDArray& predictions, const NDArray& labels) {
   if (labels.ndim() < 2 || labels.ndim() < predictions.ndim()) return false;
   if (labels.ndim() > predictions.ndim()) return has_class_axis(labels);
   if (!is_one_hot(labels) || labels.size() == 0) return false;
-  if (is_float(predictions.dtype())) return true;
+  const bool is_mask = is_zeros_and_ones(predictions) && !is_one_hot(predictions);
+  if (is_float(predictions.dtype()) && !is_mask) return true;
   fail(ErrorCode::kArgument, "labels of shape ", labels.shape(),
        " could be one-hot rows or class indices: give oneHot as true or false");
 }

@@ -114,6 +114,17 @@ describe('non-max suppression', () => {
     assertFails(() => image.nonMaxSuppression(...inputs(), -1), 'argument', /0 or more/);
   });
 
+  it('keeps the precision of float64 boxes and scores', () => {
+    const far = nd
+      .array([
+        [0, 0, 1, 1],
+        [0, 0.1, 1, 1.1],
+        [2, 2, 3, 3],
+      ])
+      .add(1e9);
+    assertArray(image.nonMaxSuppression(far, [0.5, 0.5 + 1e-12, 0.1], 3), [1, 2]);
+  });
+
   it('lowers scores in its soft form, which has no gradient', () => {
     const [indices, scores] = image.softNonMaxSuppression(...inputs(), 9);
     assertArray(indices, [1, 0, 2]);

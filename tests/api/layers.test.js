@@ -161,4 +161,17 @@ describe('scaledDotProductAttention', () => {
     assertFails(() => attend(q, k, v, { mask: [true, false] }), 'shape', /mask to broadcast/);
     assertFails(() => attend(q, k, v, { mask: Int32Array.of(1) }), 'dtype', /mask of bool/);
   });
+
+  it('refuses to add a mask of zeros and ones, which would hide nothing', () => {
+    const [query, keys, values] = [[[0]], [[0], [0]], [[1], [3]]];
+    assertFails(
+      () => attend(query, keys, values, { mask: [1, 0] }),
+      'argument',
+      /astype\('bool'\)/,
+    );
+    assertArray(attend(query, keys, values, { mask: [true, false] }), [[1]]);
+    assertArray(attend(query, keys, values, { mask: [0, 0] }), [[2]]);
+    const added = attend(query, keys, values, { mask: [1, 0], validate: false });
+    assertClose(added, [(Math.E + 3) / (Math.E + 1)], { rtol: 1e-12 });
+  });
 });

@@ -210,6 +210,21 @@ describe('metrics', () => {
     assertFails(() => metrics.accuracy(whole, hot), 'argument', /give oneHot/);
     assertArray(metrics.accuracy(whole, hot, { oneHot: true }), 0.5);
     assertArray(metrics.accuracy(whole, hot, { oneHot: false }), 8 / 12);
+    assertFails(
+      () =>
+        metrics.accuracy(
+          [
+            [1, 1],
+            [0, 0],
+          ],
+          [
+            [1, 0],
+            [0, 1],
+          ],
+        ),
+      'argument',
+      /give oneHot/,
+    );
     assertFails(() => metrics.accuracy([0], [[1, 1]]), 'argument', /one 1 in each row/);
   });
 

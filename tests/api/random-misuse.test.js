@@ -59,12 +59,13 @@ describe("a sampler's shape", () => {
     refused(() => random.normal({ size: [3] }));
     refused(() => random.poisson([4, 5], { size: [100, 2] }));
     refused(() => random.normal([0, 0], [1, 2], [100, 2]));
+    refused(() => random.uniform([5, 0], [10, 1]));
     refused(() => random.normal(nd.zeros([3]), 1));
     refused(() => random.normal(nd.array([10, 20]), nd.array([1, 2])));
   });
 
   it('may still be empty, an array, or computed', () => {
-    assert.deepEqual(random.normal([0, 3], [1, 2]).shape, [0, 3, 2]);
+    assert.deepEqual(random.normal([0, 3], [1, 2, 3]).shape, [0, 3, 3]);
     assert.deepEqual(random.normal([0, 0], 0, 1).shape, [0, 0]);
     assert.deepEqual(random.normal(nd.array([2, 3]), 5).shape, [2, 3]);
     assert.deepEqual(random.normal(Int32Array.of(2, 3), [1, 2]).shape, [2, 3, 2]);

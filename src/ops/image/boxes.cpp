@@ -2,22 +2,31 @@
 
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/nn/operands.h"
 #include "primitives/image/suppress.h"
 
 namespace nd {
 namespace {
 
+/// The threshold is rounded as the scores were, so that a score equal to it is not above it.
+Arrays suppress_in_own_dtype(const NDArray& boxes, const NDArray& scores, Suppression how) {
+  if (scores.dtype() == DType::kFloat32)
+    how.score_threshold = static_cast<float>(how.score_threshold);
+  return suppress(boxes, scores, how, Precision({boxes, scores}).working());
+}
+
 NDArray non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
                             double overlap, std::optional<double> least_score) {
-  return suppress(boxes, scores, suppression(limit, overlap, least_score.value_or(-INFINITY)))[0];
+  return suppress_in_own_dtype(boxes, scores,
+                               suppression(limit, overlap, least_score.value_or(-INFINITY)))[0];
 }
 
 Arrays soft_non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
                                 double sigma, std::optional<double> least_score) {
   Suppression how = suppression(limit, 1, least_score.value_or(-INFINITY));
-  how.sigma = static_cast<float>(sigma);
+  how.sigma = sigma;
   if (!(how.sigma > 0)) fail(ErrorCode::kArgument, "expected a positive sigma, got ", sigma);
-  return suppress(boxes, scores, how);
+  return suppress_in_own_dtype(boxes, scores, how);
 }
 
 constexpr Op kOps[] = {

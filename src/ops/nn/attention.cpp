@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "array/elements.h"
+#include "array/tape.h"
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/nn/layers.h"
@@ -22,7 +23,7 @@ NDArray allow_only(const NDArray& allowed, const NDArray& scores) {
 
 NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value,
                   const NDArray& mask, bool causal, std::optional<double> scale, double rate,
-                  std::optional<bool> training, RandomStream& stream) {
+                  std::optional<bool> training, bool validate, RandomStream& stream) {
   if (query.ndim() < 2 || key.ndim() < 2 || value.ndim() < 2 ||
       !sizes_agree(query.dim(-1), key.dim(-1)) || !sizes_agree(key.dim(-2), value.dim(-2))) {
     fail(ErrorCode::kShape, "expected query [..., m, d], key [..., n, d] and value [..., n, e], ",
@@ -30,6 +31,12 @@ NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value
   }
   if (mask && is_integer(mask.dtype())) {
     fail(ErrorCode::kDType, "expected a mask of bool, or of floats to add, got ", mask.dtype());
+  }
+  if (validate && mask && is_float(mask.dtype()) && !Tape::any_follows(mask) &&
+      is_zeros_and_ones(mask)) {
+    fail(ErrorCode::kArgument,
+         "a float mask is added to the scores, so one of zeros and ones would ",
+         "hide nothing: convert it with astype('bool')");
   }
   const Precision precision({query, key, value});
   const double factor = scale.value_or(1 / std::sqrt(static_cast<double>(query.dim(-1))));
@@ -49,10 +56,11 @@ NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value
 
 constexpr Op kOps[] = {
     {"nn.scaledDotProductAttention(query: array, key: array, value: array, *, mask: array?, "
-     "causal: bool = false, scale: float?, dropout: float = 0, training: bool?, stream: stream) "
-     "-> y: quotient(query, key, value)",
+     "causal: bool = false, scale: float?, dropout: float = 0, training: bool?, "
+     "validate: bool = true, stream: stream) -> y: quotient(query, key, value)",
      "softmax(scale × query·keyᵀ)·value. A bool mask is true where a query may attend, and a float "
-     "one is added. A query that may attend nowhere gives zeros.",
+     "one is added; without validate, even one of zeros and ones. A query that may attend nowhere "
+     "gives zeros.",
      bind<attention>},
 };
 

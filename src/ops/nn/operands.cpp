@@ -1,5 +1,8 @@
 #include "ops/nn/operands.h"
 
+#include <algorithm>
+
+#include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
@@ -33,6 +36,13 @@ void require_broadcast_of(const char* role, const NDArray& x, const Shape& shape
 void require_axes_of(const char* role, const NDArray& x, size_t ndim, const char* layout) {
   if (!x || x.ndim() == ndim) return;
   fail(ErrorCode::kShape, "expected ", role, " of shape ", layout, ", got ", x.shape());
+}
+
+bool is_zeros_and_ones(const NDArray& x) {
+  if (!x.has_data()) return false;
+  const kernels::ValueRange range = kernels::value_range(x.strided());
+  return range.lowest == 0 && range.highest == 1 &&
+         std::ranges::all_of(to_doubles(x), [](double value) { return value == 0 || value == 1; });
 }
 
 void require_fraction(const char* role, double value) {

@@ -27,6 +27,9 @@ void require_broadcast_of(const char* role, const NDArray& x, const Shape& shape
 /// `layout` names the axes, as in "[in, out]".
 void require_axes_of(const char* role, const NDArray& x, size_t ndim, const char* layout);
 
+/// Whether x is known to hold both 0 and 1, and nothing else.
+bool is_zeros_and_ones(const NDArray& x);
+
 void require_fraction(const char* role, double value);
 
 /// x as integers, after refusing any that is negative or not below `limit`.

@@ -15,11 +15,12 @@ constexpr Primitive kSuppress{"non-max suppression", nullptr};
 
 Suppression suppression(int64_t limit, double overlap_threshold, double score_threshold) {
   if (limit < 0) fail(ErrorCode::kArgument, "expected a limit of 0 or more boxes, got ", limit);
-  return {static_cast<size_t>(std::min<int64_t>(limit, INT32_MAX)),
-          static_cast<float>(overlap_threshold), static_cast<float>(score_threshold)};
+  return {static_cast<size_t>(std::min<int64_t>(limit, INT32_MAX)), overlap_threshold,
+          score_threshold};
 }
 
-Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& how) {
+Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& how,
+                DType working) {
   if (scores.ndim() != 1 ||
       !shapes_agree(boxes.shape(), {scores.size(), how.given_overlaps ? scores.size() : 4})) {
     fail(ErrorCode::kShape, "expected ", how.given_overlaps ? "overlaps [n, n]" : "boxes [n, 4]",
@@ -27,21 +28,24 @@ Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& 
   }
   if (!how.given_overlaps && !(how.overlap_threshold >= 0 && how.overlap_threshold <= 1)) {
     fail(ErrorCode::kArgument, "expected an IoU threshold from 0 to 1, got ",
-         double{how.overlap_threshold});
+         how.overlap_threshold);
   }
   if (!(how.sigma >= 0)) {
-    fail(ErrorCode::kArgument, "expected a sigma of 0 or more, got ", double{how.sigma});
+    fail(ErrorCode::kArgument, "expected a sigma of 0 or more, got ", how.sigma);
   }
   if (inferring()) {
     return {NDArray::without_data(DType::kInt32, {kUnknown}),
             NDArray::without_data(scores.dtype(), {kUnknown})};
   }
   const NDArray chosen = NDArray::empty(DType::kInt32, scores.shape());
-  const NDArray lowered = NDArray::empty(DType::kFloat32, scores.shape());
-  const Shape found{static_cast<int64_t>(
-      kernels::suppress(how, packed(boxes, DType::kFloat32).data<float>(),
-                        packed(scores, DType::kFloat32).data<float>(), scores.size(),
-                        chosen.data<int32_t>(), lowered.data<float>()))};
+  const NDArray lowered = NDArray::empty(working, scores.shape());
+  const auto run = [&]<class T>(T* chosen_scores) {
+    return static_cast<int64_t>(kernels::suppress(how, packed(boxes, working).data<T>(),
+                                                  packed(scores, working).data<T>(), scores.size(),
+                                                  chosen.data<int32_t>(), chosen_scores));
+  };
+  const Shape found{working == DType::kFloat32 ? run(lowered.data<float>())
+                                               : run(lowered.data<double>())};
   return {copy_elements(chosen.view(found, {1})),
           apply(kSuppress, {boxes, scores}, scores.dtype(), found,
                 [&](const NDArray& out) { write_elements(lowered.view(found, {1}), out); })};

@@ -8,8 +8,9 @@ namespace nd {
 using kernels::Suppression;
 
 /// The int32 indices of the boxes that survive, best first, and their scores. It compares in
-/// float32, and a gradient through the scores is an error.
-Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& how);
+/// `working`, float32 or float64, and a gradient through the scores is an error.
+Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& how,
+                DType working = DType::kFloat32);
 
 /// The same for each class of scores [classes, n], with boxes [classes or 1, n, 4] that the caller
 /// has checked. Gives the positions among the scores, class by class.

@@ -23,20 +23,22 @@ function shapeOf(value: unknown): readonly (number | null)[] | null {
 }
 
 /** Whether a vector that stands as the shape is plainly one of means or bounds. */
-function isParameter(shape: unknown, next: unknown): boolean {
+function isParameter(op: Op, shape: unknown, next: unknown): boolean {
   const isArray = shape instanceof NDArray;
   if (!isArray && !isList(shape) && !isTypedArray(shape)) return false;
   if (isArray && !isFloat(shape.dtype)) return false;
   const sizes = Array.from<unknown>(isArray ? shape.data() : shape);
   const isPaired = shapeOf(next)?.join() === String(sizes.length);
   if (isArray) return isPaired || sizes.includes(0);
-  return isPaired && sizes.length > 1 && sizes.every((size) => size === 0);
+  // An empty result of just this form is seldom wanted, and a mean or lower bound is often 0.
+  const takesTwo = op.positional > 2;
+  return takesTwo && isPaired && sizes.length > 1 && sizes.includes(0);
 }
 
 export function checkSamplerShape(op: Op, [shape, next]: readonly unknown[]): void {
-  if (isList(shape) && shape[0] !== 0) return;
+  if (isList(shape) && !shape.includes(0)) return;
   const axes = shapeOf(shape)?.length;
-  if (axes === 0 || (axes === 1 && isParameter(shape, next))) {
+  if (axes === 0 || (axes === 1 && isParameter(op, shape, next))) {
     refuseOrder(op, `expected a shape first, got ${describe(shape)}`);
   }
 }
