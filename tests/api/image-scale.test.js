@@ -68,7 +68,7 @@ describe('integer images', () => {
   it('refuse a fill that they cannot hold, and a gradient that rounding would lose', () => {
     assertFails(() => crop(bytes, { fill: NaN }), 'argument', /fill that uint8 can hold/);
     const brightness = (factor) => image.adjustContrast(bytes, factor).divide(255).sum();
-    assertFails(() => nd.grad(brightness)(nd.array(0.5)), 'unsupported', /astype/);
+    assertFails(() => nd.grad(brightness)(nd.array(0.5)), 'gradient', /astype/);
   });
 });
 

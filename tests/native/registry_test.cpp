@@ -49,19 +49,23 @@ void expect_inferred(const RegisteredOp& op, Call values, const Arrays& results)
   }
 }
 
-void expect_gradients(const RegisteredOp& op, Call values) try {
+/// An op may refuse the gradient of a later input, such as a box, and still give the first one's.
+void expect_gradients(const RegisteredOp& op, const Call& given, size_t max_inputs = SIZE_MAX) try {
   Tape tape;
   Arrays inputs;
-  for (Value& value : values) {
-    if (auto* x = std::get_if<NDArray>(&value)) inputs.push_back(*x = tape.watch(*x));
-  }
+  Call values = given;
+  for_each_array(values, [&](NDArray& x) {
+    if (inputs.size() < max_inputs) inputs.push_back(x = tape.watch(x));
+  });
   Arrays results;
   run_op(op, values, results);
   if (results.empty() || !results[0]) return;
   const Arrays gradients = backward(tape, results[0], scalar(1, results[0].dtype()), inputs);
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_EQ(describe(gradients[i]), describe(inputs[i]));
 } catch (const Error& error) {
-  EXPECT_TRUE(error.code() == ErrorCode::kUnsupported || error.code() == ErrorCode::kSingular)
+  const ErrorCode code = error.code();
+  if (code == ErrorCode::kGradient && max_inputs > 1) return expect_gradients(op, given, 1);
+  EXPECT_TRUE(code == ErrorCode::kGradient || code == ErrorCode::kUnsupported || code == ErrorCode::kSingular)
       << "the gradient failed: " << error.what();
 }
 

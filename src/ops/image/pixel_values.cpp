@@ -12,7 +12,7 @@ namespace nd {
 NDArray like_images(const NDArray& values, const NDArray& images, Integers integers) {
   if (!are_levels(images, integers)) return Precision({images}).finish(values);
   if (Tape::any_follows(values)) {
-    fail(ErrorCode::kUnsupported, "no gradient passes through pixels that are rounded to ",
+    fail(ErrorCode::kGradient, "no gradient passes through pixels that are rounded to ",
          images.dtype(), ": convert the images to floats with astype");
   }
   return astype(rint(values), images.dtype());

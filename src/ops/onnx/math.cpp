@@ -87,6 +87,8 @@ enum class Alignable : uint8_t {};
 /// first's.
 NDArray aligned(const NDArray& a, NDArray b, Alignable op, bool broadcast,
                 std::optional<int64_t> axis) {
+  // One element needs no axis, and an unknown size may turn out to be 1.
+  if (broadcast && axis && b.size() == kUnknown) throw ShapeNotKnown{};
   if (broadcast && axis && b.size() != 1) {
     const size_t end = normalize_axis(*axis, a.ndim()) + b.ndim();
     if (end > a.ndim()) {

@@ -93,6 +93,8 @@ NDArray requantize(const NDArray& sums, const NDArray& a_scale, const NDArray& b
 /// One value as a scalar, and a vector that runs along the rows as a column.
 NDArray for_operand(const NDArray& values, bool is_left) {
   if (values && values.size() == 1) return reshape(values, {});
+  // It may turn out to be one value, and has no bearing on the result's shape.
+  if (values && values.size() == kUnknown) return NDArray::without_data(values.dtype(), {});
   return values && is_left && values.ndim() == 1 ? expand_dims(values, {1}) : values;
 }
 

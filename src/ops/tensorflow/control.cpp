@@ -71,6 +71,12 @@ NDArray custom_gradient(const NDArray& x, Arrays inputs) {
   return with_rule(kCustomGradient, inputs, x);
 }
 
+/// A gradient can pass unchanged only between arrays of one shape.
+NDArray identity_gradient(const NDArray& x, const NDArray& value) {
+  if (inferring() || x.shape() == value.shape()) return straight_through(x, value);
+  return custom_gradient(value, {x});
+}
+
 constexpr Op kOps[] = {
     {"tf.Switch(data: array, pred: array) -> output_false: data, output_true: data", "",
      bind<route>, kAnyRank},
@@ -79,7 +85,7 @@ constexpr Op kOps[] = {
     {"tf.ToBool(input: array) -> output: bool", "", bind<to_bool>, kAnyRank},
     {"tf._IsBelow(index: array, limit: int) -> output: bool", "", bind<is_below>, kAnyRank},
     {"tf._CustomGradient(x: array, inputs: arrays) -> y: x", "", bind<custom_gradient>, kAnyRank},
-    {"tf._StraightThrough(x: array, value: array) -> y: value", "", bind<straight_through>,
+    {"tf._StraightThrough(x: array, value: array) -> y: value", "", bind<identity_gradient>,
      kAnyRank},
     {"tf.PlaceholderWithDefault(input: array, *, shape: ints?) -> output: input", "",
      bind<with_default>, kAnyRank | kVaries},

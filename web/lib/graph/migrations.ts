@@ -34,15 +34,16 @@ const takePixelsAsNumbers: Migration = (node) =>
     ? withDefaults(node, { integers: { text: 'numbers' } })
     : node;
 
-const CONTINUOUS_SAMPLER =
-  /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$/;
+/** The ops that have gained the option validate. */
+const NEWLY_VALIDATED =
+  /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$|^scaled_dot_product_attention$/;
 
-const sampleInAnyDType: Migration = (node) =>
-  CONTINUOUS_SAMPLER.test(node.op) ? withDefaults(node, { validate: { bool: false } }) : node;
+const skipValidation: Migration = (node) =>
+  NEWLY_VALIDATED.test(node.op) ? withDefaults(node, { validate: { bool: false } }) : node;
 
 /** Item i takes a node from version i + 1 to the next. */
 const MIGRATIONS: readonly (readonly Migration[])[] = [
-  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, sampleInAnyDType],
+  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, skipValidation],
 ];
 
 export const migrate = (node: SavedOp, version: number, dtypeOf: DTypeOfArgument): SavedOp =>
