@@ -19,11 +19,39 @@ enum class OutputUse : uint8_t {
   kElementwise,  // also if it is exactly an input
 };
 
+/// Which elements of a primitive's results vary with which of its inputs'. The backward pass needs
+/// that to give zero for a zero cotangent where the local derivative is infinite or NaN.
+enum class Coupling : uint8_t {
+  kNone,      // the local derivatives are always finite, or the rule sees to it
+  kElements,  // each element stands alone
+  kRows,      // each row along the last axis does
+  kMatrices,  // each matrix in the last two axes does
+  kProduct,   // the result is bilinear in the first two inputs
+  kUnknown,   // any element may vary with any other
+};
+
+struct TapeEntry;
+struct Sources;
+
+/// For a primitive that only picks elements of its first input: where those of an output lie there.
+using SourceRule = Sources (*)(const TapeEntry& entry, size_t output);
+
 /// An operation that owns a kernel. Without a gradient, asking for one through it is an error.
 struct Primitive {
+  constexpr Primitive(const char* name, Gradient gradient, OutputUse use = OutputUse::kFresh)
+      : name(name), gradient(gradient), output_use(use) {}
+  constexpr Primitive(const char* name, Gradient gradient, Coupling coupling,
+                      OutputUse use = OutputUse::kFresh)
+      : name(name), gradient(gradient), output_use(use), coupling(coupling) {}
+  constexpr Primitive(const char* name, Gradient gradient, SourceRule sources,
+                      OutputUse use = OutputUse::kFresh)
+      : name(name), gradient(gradient), output_use(use), sources(sources) {}
+
   const char* name;
   Gradient gradient;
-  OutputUse output_use = OutputUse::kFresh;
+  OutputUse output_use;
+  Coupling coupling = Coupling::kNone;
+  SourceRule sources = nullptr;
 };
 
 /// One application of a primitive.
@@ -39,11 +67,18 @@ struct TapeEntry {
   bool was_overwritten() const;
 };
 
+class BackwardPass;
+
 /// What a gradient rule may ask about its step.
 class Backward {
  public:
-  Backward(const TapeEntry& entry, const Arrays& gradients, size_t index, Arrays& memo)
-      : entry_(entry), gradients_(gradients), index_(index), memo_(memo) {}
+  Backward(BackwardPass& pass, const TapeEntry& entry, const Arrays& gradients, size_t index,
+           Arrays& memo)
+      : pass_(pass), entry_(entry), gradients_(gradients), index_(index), memo_(memo) {}
+
+  BackwardPass& pass() const { return pass_; }
+  const TapeEntry& entry() const { return entry_; }
+  const Arrays& grads() const { return gradients_; }
 
   /// Which input the gradient is wanted for.
   size_t index() const { return index_; }
@@ -58,6 +93,7 @@ class Backward {
   Arrays& memo() const { return memo_; }
 
  private:
+  BackwardPass& pass_;
   const TapeEntry& entry_;
   const Arrays& gradients_;
   size_t index_;

@@ -42,7 +42,35 @@ void extend(ValueRange& range, const StridedView& view, DType dtype, size_t coun
   }
 }
 
+/// x - x has no bit set, unless x is infinite or NaN.
+template <class T>
+[[gnu::noinline]] bool run_is_finite(const void* source, size_t count) {
+  const T* values = static_cast<const T*>(source);
+  Batch<T> bits(0);
+  const auto take = [&](Batch<T> x) { bits = bits | (x - x); };
+  size_t i = 0;
+  for (; i + 4 * kLanes<T> <= count; i += 4 * kLanes<T>) {
+    for (size_t j = 0; j < 4; ++j) take(load(values + i + j * kLanes<T>));
+  }
+  for (; i < count; ++i) take(Batch<T>(values[i]));
+  return !any(isnan(bits));
+}
+
 }  // namespace
+
+bool all_finite(const StridedView& view) {
+  auto count = static_cast<size_t>(element_count(view.shape));
+  if (count == 0) return true;
+  const DType dtype = widen_half(view.dtype);
+  const auto is_finite = dtype == DType::kFloat32 ? run_is_finite<float> : run_is_finite<double>;
+  Reader reader(view, dtype);
+  while (count > 0) {
+    const size_t step = reader.preferred_count(count);
+    if (!is_finite(reader.next(step), step)) return false;
+    count -= step;
+  }
+  return true;
+}
 
 ValueRange value_range(const StridedView& view) {
   ValueRange range{INFINITY, -INFINITY, -INFINITY, false};

@@ -14,4 +14,7 @@ struct ValueRange {
 
 ValueRange value_range(const StridedView& view);
 
+/// Whether a view of floats holds neither NaN nor an infinity.
+bool all_finite(const StridedView& view);
+
 }  // namespace nd::kernels

@@ -23,7 +23,7 @@ NDArray gradient_by_callback(const Backward& b) {
   return gradient;
 }
 
-constexpr Primitive kCustom{"customGradient", gradient_by_callback};
+constexpr Primitive kCustom{"customGradient", gradient_by_callback, Coupling::kUnknown};
 
 }  // namespace
 

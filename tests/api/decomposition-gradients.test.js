@@ -107,7 +107,7 @@ describe('gradients', () => {
   it('of the second order are NaN where values repeat', () => {
     for (const values of [svdvals, eigvalsh, (a) => svd(a)[1], (a) => eigh(a)[0]]) {
       const hessian = nd.hessian((a) => nd.square(values(a)).sum());
-      for (const a of repeating) assert.ok(isNaNBelow(hessian(a)));
+      for (const a of repeating) assert.ok(isNaNBelow(hessian(a).slice(1, 0)));
     }
   });
 
@@ -125,6 +125,84 @@ describe('gradients', () => {
     const gradient = gradientOf(viaSvd, nd.stack([nd.eye(3), withValues([2, 2 + 1e-9, 5])]));
     assert.ok(isAllNaN(gradient.slice(0)));
     assertClose(gradient.slice(1), nd.ones([3, 3]), { atol: 1e-5 });
+  });
+
+  it('through a distinct vector are right while other values tie', () => {
+    const points = random(3, 5);
+    const direction = random(5);
+    const centred = (x) => x.subtract(x.mean(0));
+    const covariance = (x) => centred(x).T.matmul(centred(x));
+    const components = [
+      (x) => eigh(covariance(x))[1].slice(':', -1),
+      (x) => eigh(covariance(x))[1].matmul([0, 0, 0, 0, 1]),
+      (x) => eigh(covariance(x))[1].multiply([0, 0, 0, 1, 0]).sum(1),
+      (x) => svd(covariance(x))[0].slice(':', 0),
+      (x) => svd(centred(x), false)[2].slice(':2'),
+      (x) => svd(centred(x))[2].slice(0),
+      (x) => svd(centred(x).T)[0].take(1, 1),
+      (x) => qr(x.T, 'complete')[0].slice(':', 0),
+    ];
+    for (const f of components) checkGradients((x) => f(x).matmul(direction).square(), [points]);
+    assert.ok(isAllNaN(gradientOf((x) => eigh(covariance(x))[1].slice(':', 0), points)));
+  });
+
+  it('of the second order are right for a distinct value while others tie', () => {
+    for (const f of [(a) => eigvalsh(a, 'L').slice(-1), (a) => svdvals(a).slice(0)]) {
+      assert.ok(nd.checkGradient((a) => nd.sin(nd.grad(f)(a)).sum(), withValues([2, 2, 5])).ok);
+    }
+  });
+
+  it('of det are the cofactors at singular matrices, and have a derivative', () => {
+    const { det } = nd.linalg;
+    assertClose(
+      gradientOf(
+        det,
+        nd.array([
+          [1, 2],
+          [2, 4],
+        ]),
+      ),
+      [4, -2, -2, 1],
+      {},
+    );
+    assertClose(gradientOf(det, nd.zeros([1, 1], 'float32')), [1], {});
+    const batch = nd.array([
+      [
+        [1, 2, 3],
+        [2, 4, 6],
+        [1, 0, 5],
+      ],
+      [
+        [0, 1, 2],
+        [0, 0, 3],
+        [0, 0, 0],
+      ],
+      [
+        [2, 1, 0],
+        [1, 3, 1],
+        [0, 5, 4],
+      ],
+      [
+        [1, 0, 7],
+        [3, 0, 2],
+        [5, 0, 1],
+      ],
+      [
+        [1, 2, 4],
+        [2, 4, 8],
+        [4, 8, 16],
+      ],
+      [
+        [0, 0, 0],
+        [0, 0, 0],
+        [0, 0, 0],
+      ],
+    ]);
+    const first = (a) => nd.sin(det(a).add(1)).sum();
+    const weights = random(6, 3, 3);
+    const second = (a) => nd.grad(first)(a).multiply(weights).sum();
+    for (const f of [first, second]) assert.ok(nd.checkGradient(f, batch, { atol: 1e-5 }).ok);
+    assertFails(() => nd.hessian(second)(batch), 'unsupported', /singular matrix/);
   });
 
   it('of a norm are zero at zero, and hold at any scale', () => {

@@ -44,7 +44,7 @@ const SOLVERS = {
   solve: [(a, b) => solve(shuffled(a), b), shuffled],
   inv: [(a, b) => inv(shuffled(a)).matmul(b), shuffled],
   luSolve: [(a, b) => luSolve(...lu(shuffled(a)), b), shuffled],
-  choleskySolve: [(a, b) => choleskySolve(cholesky(a), b), mirrored],
+  choleskySolve: [(a, b) => choleskySolve(cholesky(a, { upper: false }), b), mirrored],
   'choleskySolve, upper': [
     (a, b) => choleskySolve(cholesky(a, { upper: true }), b, { upper: true }),
     (a) => mirrored(flipped(a)),
@@ -218,17 +218,14 @@ describe('det and slogdet', () => {
     checkGradients((x) => nd.multiply(...slogdet(x)), [a]);
   });
 
-  it('have the right gradient near singularity and underflow, and refuse one at singularity', () => {
+  it('have the right gradient at and near singularity, and near underflow', () => {
     const nearlySingular = square(1, 2, 3, 4, 5, 6, 7, 8, 9 + 2 ** -48);
     assertClose(gradientAt(det, nearlySingular), [-3, 6, -3, 6, -12, 6, -3, 6, -3], {
       rtol: 1e-13,
     });
     const tiny = nd.eye(3).multiply(1e-150);
     assertClose(gradientAt(det, tiny), tiny.multiply(1e-150), { rtol: 1e-15 });
-    assert.throws(() => gradientAt(det, square(1, 2, 3, 6)), {
-      code: 'singular',
-      message: /gradient needs the inverse/,
-    });
+    assertClose(gradientAt(det, square(1, 2, 3, 6)), [6, -3, -2, 1], { rtol: 1e-15 });
   });
 });
 
@@ -237,11 +234,11 @@ describe('second derivatives', () => {
   const direction = new Chance(2).array([3, 3]).divide(10);
   const functions = {
     solve: (x) => solve(shuffled(x), x.T),
-    triangularSolve: (x) => triangularSolve(x, x.T),
+    triangularSolve: (x) => triangularSolve(x, x.T, { lower: true }),
     lu: (x) => lu(shuffled(x))[0],
     slogdet: (x) => slogdet(x)[1],
     expm: nd.linalg.expm,
-    cholesky,
+    cholesky: (x) => cholesky(x, { upper: false }),
     det,
     inv,
   };

@@ -14,6 +14,29 @@ const HELPERS = `
     const sd = new nd.SameDiff();
     nd.identity(range(n, Number).reduce((x) => x.add(1), sd.variable('w', 0)), { name: 'y' });
     return sd;
+  };
+  const gradOfReads = (x, read) =>
+    nd.grad((v) => range(n, Number).reduce((y, i) => y.add(read(v, i).sum()), nd.array(0)))(x);
+  const rowLoop = (rows) => {
+    const sd = new nd.SameDiff();
+    const start = [nd.array(0, { dtype: 'int32' }), nd.zeros([64], rows.dtype), sd.variable('x', rows)];
+    const step = (i, y, x) => [i.add(1), y.add(x.take(i, 0)), nd.identity(x)];
+    sd.whileLoop(start, (i) => i.less(n), step)[1].sum({ name: 'y' });
+    return sd;
+  };
+  const rowScan = async (rows) => {
+    const { graph, input, node, onnxModel } = await import('${import.meta.resolve('../support/onnx-model.js')}');
+    const body = graph({
+      input: [input('sum', 'float32', [64]), input('row', 'float32', [64])],
+      node: [node('Add', ['sum', 'row'], ['next'])],
+      output: ['next'],
+    });
+    const model = onnxModel({
+      input: [input('start', 'float32', [64]), input('x', 'float32', [n, 64])],
+      node: [node('Scan', ['start', 'x'], ['y'], { body: { g: body }, num_scan_inputs: { i: 1 } })],
+      output: ['y'],
+    });
+    return { sd: await nd.importOnnx(model), feeds: { start: nd.zeros([64], 'float32'), x: rows } };
   };`;
 
 const SQUARE = 'normal(Math.round(n ** 0.5), Math.round(n ** 0.5))';
@@ -36,6 +59,16 @@ const JOBS = [
   ['nested lists in and out', 1e5, 'normal(n / 10, 10)', 'nd.array(x.toArray())'],
   ['concat of many arrays', 1e4, 'range(n, () => nd.ones([4]))', 'nd.concat(x)'],
   ['grad of a chain', 1e4, '1', 'nd.grad((v) => range(n, Number).reduce((y) => y.add(v), v))(x)'],
+  ['grad of slice in a loop', 2e3, 'normal(n, 64)', 'gradOfReads(x, (v, i) => v.slice(i))'],
+  ['grad of take in a loop', 2e3, 'normal(n, 64)', 'gradOfReads(x, (v, i) => v.take([i], 0))'],
+  ['grad of slices of views', 2e3, 'normal(n, 64)', "gradOfReads(x, (v, i) => v.T.slice(':', i))"],
+  ['grad of whileLoop', 2e3, 'rowLoop(normal(n, 64))', "x.gradients({}, 'y')"],
+  [
+    "grad of ONNX's Scan",
+    2e3,
+    "await rowScan(normal(n, 64).astype('float32'))",
+    "x.sd.gradients(x.feeds, 'y', ['x'])",
+  ],
   ['Adam on many arrays', 1e3, 'range(n, () => nd.ones([4]))', 'adam.update(x, x)'],
   ['building a graph', 5e3, '0', 'chain(n).dispose()'],
   ["a graph's output", 5e3, 'chain(n)', "x.output({}, 'y')"],

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "core/buffer.h"
 #include "kernels/reader.h"
 #include "kernels/simd.h"
 
@@ -106,6 +107,27 @@ void unravel(const uint32_t* positions, size_t count, const Shape& shape, uint32
   }
 }
 
+// Unsigned arithmetic wraps, so negative strides need no case of their own.
+void map_positions(const uint32_t* positions, size_t count, const PositionMap& map,
+                   uint32_t* mapped) {
+  const bool by_rows = !positions && !map.shape.empty();
+  const auto length = static_cast<uint32_t>(by_rows ? map.shape[map.shape.size() - 1] : 1);
+  const auto step = static_cast<uint32_t>(by_rows ? map.strides[map.shape.size() - 1] : 0);
+  for (size_t i = 0; i < count; i += length) {
+    auto rest = static_cast<uint32_t>(positions ? positions[i] : i);
+    auto start = static_cast<uint32_t>(map.offset);
+    for (size_t axis = map.shape.size(); axis-- > 0;) {
+      const auto size = static_cast<uint32_t>(map.shape[axis]);
+      const uint32_t index = rest % size;
+      rest /= size;
+      start += (axis == 1 && map.table ? map.table[index] : index) *
+               static_cast<uint32_t>(map.strides[axis]);
+    }
+#pragma clang loop unroll(disable) interleave(disable)
+    for (size_t j = 0; j < length; ++j) mapped[i + j] = start + static_cast<uint32_t>(j) * step;
+  }
+}
+
 size_t count_nonzero_bytes(const uint8_t* flags, size_t count) {
   size_t total = 0;
   size_t i = 0;
@@ -136,6 +158,43 @@ void repeat_positions(const int64_t* repeats, size_t count, uint32_t* positions)
   for (size_t i = 0; i < count; ++i) {
     positions = std::fill_n(positions, static_cast<size_t>(repeats[i]), static_cast<uint32_t>(i));
   }
+}
+
+// Positions share a counter if there are many more places than positions.
+bool may_repeat_often(const uint32_t* positions, size_t count, size_t size) {
+  constexpr uint8_t kMaxRepeats = 64;
+  if (count <= kMaxRepeats) return false;
+  if (count / kMaxRepeats > size) return true;
+  const size_t counters = std::bit_floor(std::min(size, count)) * 2;
+  const Scratch<uint8_t> repeats(counters);
+  std::fill_n(repeats.data(), counters, 0);
+  uint8_t* seen = repeats.data();
+  for (size_t i = 0; i < count; ++i) {
+    if (++seen[positions[i] & (counters - 1)] > kMaxRepeats) return true;
+  }
+  return false;
+}
+
+size_t number_distinct(const uint32_t* positions, size_t count, uint32_t* numbers,
+                       uint32_t* distinct) {
+  constexpr uint32_t kFree = UINT32_MAX;
+  constexpr uint32_t kGoldenRatio = 0x9E3779B9;
+  const int bits = std::bit_width(count) + 1;
+  const Scratch<uint32_t> scratch(uint64_t{1} << bits);
+  uint32_t* table = scratch.data();
+  const size_t mask = (size_t{1} << bits) - 1;
+  std::fill_n(table, mask + 1, kFree);
+  uint32_t found = 0;
+  for (size_t i = 0; i < count; ++i) {
+    size_t slot = (positions[i] * kGoldenRatio) >> (32 - bits);
+    while (table[slot] != kFree && distinct[table[slot]] != positions[i]) slot = (slot + 1) & mask;
+    if (table[slot] == kFree) {
+      distinct[found] = positions[i];
+      table[slot] = found++;
+    }
+    numbers[i] = table[slot];
+  }
+  return found;
 }
 
 void flag_superseded(const uint32_t* positions, size_t count, uint8_t* seen, uint8_t* flags) {

@@ -27,6 +27,19 @@ void add_coordinates(const StridedView& coordinates, uint32_t stride, const Shap
 /// Splits flat positions into a row of `count` coordinates for each axis of the shape.
 void unravel(const uint32_t* positions, size_t count, const Shape& shape, uint32_t* coordinates);
 
+/// Sends the element of `shape` at each index to offset + Σ index × stride. If there is a table,
+/// the index along axis 1 is first looked up in it.
+struct PositionMap {
+  const Shape& shape;
+  const Dims& strides;
+  int64_t offset;
+  const uint32_t* table;
+};
+
+/// Maps `count` flat positions in the map's shape; without positions, all its elements in order.
+void map_positions(const uint32_t* positions, size_t count, const PositionMap& map,
+                   uint32_t* mapped);
+
 size_t count_nonzero_bytes(const uint8_t* flags, size_t count);
 
 /// Writes the positions of the flags that are not 0.
@@ -34,6 +47,14 @@ void find_nonzero_bytes(const uint8_t* flags, size_t count, uint32_t* positions)
 
 /// Writes each position from 0 to below `count` as often as `repeats` says.
 void repeat_positions(const int64_t* repeats, size_t count, uint32_t* positions);
+
+/// False only if no position comes up more than a few dozen times. All are below `size`.
+bool may_repeat_often(const uint32_t* positions, size_t count, size_t size);
+
+/// Numbers the distinct positions in order of appearance. Writes each position's number, and each
+/// number's position, and returns how many there are.
+size_t number_distinct(const uint32_t* positions, size_t count, uint32_t* numbers,
+                       uint32_t* distinct);
 
 /// Flags each position that comes again later. `seen` holds a zero for each possible position.
 void flag_superseded(const uint32_t* positions, size_t count, uint8_t* seen, uint8_t* flags);

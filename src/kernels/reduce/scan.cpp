@@ -1,6 +1,8 @@
 #include "kernels/reduce/scan.h"
 
+#include <algorithm>
 #include <functional>
+#include <type_traits>
 
 #include "kernels/simd.h"
 
@@ -17,14 +19,20 @@ struct Walk {
   ptrdiff_t step;
 };
 
+/// A float32 sum would stop growing at 2^24 terms, so it runs in float64.
+template <class T, class Op>
+using Total =
+    std::conditional_t<std::is_same_v<T, float> && std::is_same_v<Op, std::plus<>>, double, T>;
+
 template <class T, class Op>
 void scan_column(const T* values, ptrdiff_t step, size_t count, T* out) {
-  T total = *out = *values;
+  Total<T, Op> total = *out = *values;
 #pragma clang loop unroll(disable)
   while (--count > 0) {
     values += step;
     out += step;
-    *out = total = Op()(total, *values);
+    total = Op()(total, *values);
+    *out = static_cast<T>(total);
   }
 }
 
@@ -45,6 +53,23 @@ void scan_rows(const T* values, ptrdiff_t step, size_t count, size_t width, T* o
   }
 }
 
+/// Takes a strip of columns at a time, whose float64 totals stay in the nearest cache.
+void sum_rows_widely(const float* values, ptrdiff_t step, size_t count, size_t width, float* out) {
+  constexpr size_t kStrip = 2048;
+  double totals[kStrip];
+  for (size_t first = 0; first < width; first += kStrip) {
+    const size_t size = std::min(kStrip, width - first);
+    std::fill_n(totals, size, -0.0);
+    for (size_t row = 0; row < count; ++row) {
+      const ptrdiff_t start = static_cast<ptrdiff_t>(row) * step + static_cast<ptrdiff_t>(first);
+      const float* __restrict terms = values + start;
+      float* __restrict sums = out + start;
+#pragma clang loop unroll(disable) interleave(disable)
+      for (size_t i = 0; i < size; ++i) sums[i] = static_cast<float>(totals[i] += terms[i]);
+    }
+  }
+}
+
 template <class T, class Op>
 void scan_blocks(T identity, const void* source, AxisLayout layout, ScanOptions options,
                  void* target) {
@@ -61,6 +86,8 @@ void scan_blocks(T identity, const void* source, AxisLayout layout, ScanOptions 
     }
     if (layout.inner == 1) {
       scan_column<T, Op>(values, walk.step, count, out);
+    } else if constexpr (!std::is_same_v<T, Total<T, Op>>) {
+      sum_rows_widely(values, walk.step, count, layout.inner, out);
     } else {
       scan_rows<T, Op>(values, walk.step, count, layout.inner, out);
     }

@@ -36,7 +36,7 @@ NDArray tied_gradient(const Backward& b) {
 }
 
 constexpr Primitive kTied{"nth_element", tied_gradient};
-constexpr Primitive kLoss{"softmax_cross_entropy", loss_gradient};
+constexpr Primitive kLoss{"softmax_cross_entropy", loss_gradient, Coupling::kRows};
 
 Arrays loss_and_backprop(const NDArray& logits, const NDArray& labels, const NDArray& wanted,
                          const Precision& precision) {

@@ -47,7 +47,8 @@ NDArray of_selu(const NDArray& dy, const NDArray& y) {
 }
 
 /// At 0, TensorFlow takes the slope of the positive side.
-constexpr Primitive kSelu{"selu", [](const Backward& b) { return of_selu(b.grad(), b.output()); }};
+constexpr Primitive kSelu{"selu", [](const Backward& b) { return of_selu(b.grad(), b.output()); },
+                          Coupling::kElements};
 
 NDArray selu(const NDArray& x) { return with_rule(kSelu, {x}, call("selu", {stop_gradient(x)})); }
 

@@ -33,9 +33,9 @@ NDArray correlate_gradient(const Backward& b) {
                         : convolve(b.input(0), b.grad(), {}, sliding, b.saved().back());
 }
 
-constexpr Primitive kConvolve{"convolve", convolve_gradient};
-constexpr Primitive kTransposed{"convolve_transposed", transposed_gradient};
-constexpr Primitive kCorrelate{"convolve_weight_gradient", correlate_gradient};
+constexpr Primitive kConvolve{"convolve", convolve_gradient, Coupling::kProduct};
+constexpr Primitive kTransposed{"convolve_transposed", transposed_gradient, Coupling::kProduct};
+constexpr Primitive kCorrelate{"convolve_weight_gradient", correlate_gradient, Coupling::kProduct};
 
 kernels::Convolution plan(const NDArray& x, const NDArray& y, const Sliding& sliding,
                           int64_t groups) {

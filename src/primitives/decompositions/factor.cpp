@@ -9,6 +9,8 @@
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/pass.h"
+#include "primitives/gradients/zero_cotangents.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/shape/views.h"
@@ -74,6 +76,13 @@ NDArray divide_or_zero(const NDArray& a, const NDArray& b) {
 
 NDArray grad_or_zeros(const Backward& b, size_t output) {
   return b.grad(output) ? b.grad(output) : filled(b.output(output).shape(), 0.0, DType::kFloat64);
+}
+
+bool uses_beyond(const Backward& b, size_t output, int64_t axis, int64_t count) {
+  const int64_t extra = b.output(output).dim(axis) - count;
+  if (!b.grad(output) || extra == 0) return false;
+  const NDArray unreached = b.pass().unreached(b, output);
+  return has_any(logical_not(narrow(unreached, unreached.ndim() + axis, count, extra)));
 }
 
 }  // namespace nd

@@ -41,4 +41,7 @@ NDArray divide_or_zero(const NDArray& a, const NDArray& b);
 /// The gradient for an output, with zeros for one that nothing used.
 NDArray grad_or_zeros(const Backward& b, size_t output);
 
+/// Whether the result depends on an output's columns (axis -1) or rows (-2) beyond the first few.
+bool uses_beyond(const Backward& b, size_t output, int64_t axis, int64_t count);
+
 }  // namespace nd

@@ -44,8 +44,8 @@ NDArray solution_gradient(const Backward& b) {
   return through_pinv(b.input(0), p, times_transposed(b.grad(), b.input(1)));
 }
 
-constexpr Primitive kPinv{"pinv", pinv_gradient};
-constexpr Primitive kLstsq{"lstsq", solution_gradient};
+constexpr Primitive kPinv{"pinv", pinv_gradient, Coupling::kMatrices};
+constexpr Primitive kLstsq{"lstsq", solution_gradient, Coupling::kMatrices};
 
 /// V·S⁺·C. No tape follows an alias.
 NDArray finish_solve(const Arrays& factors, const NDArray& rcond, const NDArray& c) {

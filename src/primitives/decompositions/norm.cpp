@@ -13,6 +13,7 @@
 #include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/kinks.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
 
@@ -20,10 +21,10 @@ namespace nd {
 namespace {
 
 NDArray euclidean_gradient(const Backward& b) {
-  return divide_or_zero(b.input(), as_columns(b.output())) * as_columns(b.grad());
+  return across_cones(b, divide_or_zero(b.input(), as_columns(b.output())) * as_columns(b.grad()));
 }
 
-constexpr Primitive kEuclideanNorm{"norm", euclidean_gradient};
+constexpr Primitive kEuclideanNorm{"norm", euclidean_gradient, Coupling::kRows};
 
 template <class T>
 void norms_of_rows(const NDArray& rows, const NDArray& out) {
@@ -73,7 +74,7 @@ NDArray vector_norm(const NDArray& x, double order, const Axes& axes, bool keepd
   if (order == 1) return sum(abs(x), axes, keepdims);
   if (order == INFINITY) return max_or_zero(abs(x), reduction.reduced, keepdims);
   if (order == -INFINITY) return min(abs(x), axes, keepdims);
-  return reduction.finish(power_norm(abs(x), order, reduction), keepdims);
+  return reduction.finish(with_cones(power_norm(abs(x), order, reduction), x), keepdims);
 }
 
 }  // namespace nd

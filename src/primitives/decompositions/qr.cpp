@@ -21,7 +21,7 @@ NDArray tall_gradient(const NDArray& q, const NDArray& r, const NDArray& dq, con
 
 NDArray qr_gradient(const Backward& b) {
   const int64_t k = diagonal_length(b.input());
-  if (b.grad(0) && b.output(0).dim(-1) > k) {
+  if (uses_beyond(b, 0, -1, k)) {
     fail(ErrorCode::kUnsupported, "the complete Q of matrices ", b.input().shape(),
          " is not unique, so it has no gradient: use mode 'reduced'");
   }
@@ -39,7 +39,7 @@ NDArray qr_gradient(const Backward& b) {
   return concat({leading, matmul(q, rest)}, -1);
 }
 
-constexpr Primitive kQr{"qr", qr_gradient};
+constexpr Primitive kQr{"qr", qr_gradient, Coupling::kMatrices};
 
 }  // namespace
 

@@ -4,20 +4,21 @@
 #include "kernels/elementwise/arithmetic.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/function.h"
+#include "primitives/gradients/kinks.h"
 
 namespace nd {
 namespace {
 
 constexpr Elementwise kAdd{"add", kernels::kAdd, as_promoted,
-                           [](const Backward& b) { return b.grad(); }};
+                           [](const Backward& b) { return b.grad(); }, Coupling::kNone};
 
-constexpr Elementwise kSubtract{"subtract", kernels::kSubtract, refuse_bool, [](const Backward& b) {
-                                  return b.index() == 0 ? b.grad() : -b.grad();
-                                }};
+constexpr Elementwise kSubtract{
+    "subtract", kernels::kSubtract, refuse_bool,
+    [](const Backward& b) { return b.index() == 0 ? b.grad() : -b.grad(); }, Coupling::kNone};
 
-constexpr Elementwise kMultiply{"multiply", kernels::kMultiply, as_promoted, [](const Backward& b) {
-                                  return b.grad() * b.input(1 - b.index());
-                                }};
+constexpr Elementwise kMultiply{"multiply", kernels::kMultiply, as_promoted,
+                                [](const Backward& b) { return b.grad() * b.input(1 - b.index()); },
+                                Coupling::kProduct};
 
 constexpr Elementwise kDivide{
     "divide", kernels::kDivide, integers_as_float64, [](const Backward& b) {
@@ -25,20 +26,25 @@ constexpr Elementwise kDivide{
     }};
 
 constexpr Elementwise kNegative{"negative", kernels::kNegative, refuse_bool,
-                                [](const Backward& b) { return -b.grad(); }};
+                                [](const Backward& b) { return -b.grad(); }, Coupling::kNone};
 
 constexpr Elementwise kSquare{"square", kernels::kSquare, bool_as_int8,
                               [](const Backward& b) { return b.grad() * b.input() * 2; }};
 
-constexpr Elementwise kAbs{"abs", kernels::kAbs, as_promoted,
-                           [](const Backward& b) { return b.grad() * sign(b.input()); }};
+constexpr Elementwise kAbs{
+    "abs", kernels::kAbs, as_promoted,
+    [](const Backward& b) { return across_corners(b, b.grad() * sign(b.input())); },
+    Coupling::kNone};
 
 constexpr Elementwise kSign{"sign", kernels::kSign, refuse_bool};
 
 constexpr Elementwise kCopysign{
-    "copysign", kernels::kCopysign, float_for, [](const Backward& b) {
-      return b.index() == 0 ? b.grad() * sign(b.input(0)) * sign(b.output()) : NDArray();
-    }};
+    "copysign", kernels::kCopysign, float_for,
+    [](const Backward& b) {
+      return b.index() == 0 ? across_corners(b, b.grad() * sign(b.input(0)) * sign(b.output()))
+                            : NDArray();
+    },
+    Coupling::kNone};
 
 }  // namespace
 

@@ -15,6 +15,7 @@
 #include "primitives/elementwise/function.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/kinks.h"
 
 namespace nd {
 namespace {
@@ -78,7 +79,8 @@ NDArray is_zero(const NDArray& x) { return equal(x, number(0)); }
 // 0 at the origin, as for abs.
 constexpr Elementwise kHypot{
     "hypot", kernels::kHypot, float_for, [](const Backward& b) {
-      return b.grad() * (b.input(b.index()) / one_where(is_zero(b.output()), b.output()));
+      return across_cones(
+          b, b.grad() * (b.input(b.index()) / one_where(is_zero(b.output()), b.output())));
     }};
 
 /// 0, not NaN, where the power is constant: x^0 at x = 0, and 0^y. The arguments are masked, not

@@ -16,8 +16,8 @@ DType refuse_bool(DType promoted);
 /// A row of the table of elementwise functions.
 struct Elementwise {
   constexpr Elementwise(const char* name, const kernels::Loops& loops, DTypeChoice dtype,
-                        Gradient gradient = zero_gradient)
-      : primitive{name, gradient, OutputUse::kElementwise}, loops(loops), dtype(dtype) {}
+                        Gradient gradient = zero_gradient, Coupling coupling = Coupling::kElements)
+      : primitive{name, gradient, coupling, OutputUse::kElementwise}, loops(loops), dtype(dtype) {}
 
   NDArray operator()(const NDArray& x) const;
   NDArray operator()(const NDArray& a, const NDArray& b) const;

@@ -6,6 +6,7 @@
 #include "kernels/linalg/long_sum.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/gradients/zero_cotangents.h"
 #include "primitives/index/positions.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/join.h"
@@ -37,7 +38,8 @@ NDArray interpolation_gradient(const Backward& b) {
   for (int64_t axis = 0; axis < points.dim(-1); ++axis) {
     Dims raised = settings;
     ++raised[kOrders + axis];
-    slopes.push_back(sum(run(images, points, values.shape(), raised) * values, Dims{-1}));
+    const NDArray terms = run(images, points, values.shape(), raised) * values;
+    slopes.push_back(sum(transposed ? terms : without_unused(b, terms), Dims{-1}));
   }
   return stack(slopes, -1);
 }

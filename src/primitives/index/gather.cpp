@@ -5,11 +5,12 @@
 #include "core/error.h"
 #include "kernels/copy.h"
 #include "primitives/index/gradients.h"
+#include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
 
-constexpr Primitive kGather{"gather", gather_gradient, OutputUse::kDisjoint};
+constexpr Primitive kGather{"gather", gather_gradient, gather_sources, OutputUse::kDisjoint};
 constexpr Primitive kScatter{"scatter", scatter_gradient, OutputUse::kElementwise};
 constexpr Primitive kScatterAdd{"scatter_add", scatter_add_gradient};
 
@@ -41,11 +42,10 @@ void gather_from_view(const NDArray& x, const Selection& selection, const NDArra
   }
 }
 
-/// Writes x, broadcast, to `out` with the updates combined into it.
-void write_scattered(const NDArray& x, const Selection& selection, NDArray updates, Combine combine,
-                     const NDArray& out) {
+/// Writes x, broadcast, to `out` with the updates combined into it in the dtype.
+void combine_in(DType dtype, const NDArray& x, const Selection& selection, NDArray updates,
+                Combine combine, const NDArray& out) {
   const Shape shape = selection.shape_from(out.shape());
-  const DType dtype = kernels::combining_dtype(combine, out.dtype());
   if (may_overlap(updates, out)) updates = copy_elements(updates);
   const NDArray target = dtype == out.dtype() ? out : NDArray::empty(dtype, out.shape());
   if (x.data() != target.data()) write_elements(x, target);
@@ -58,6 +58,37 @@ void write_scattered(const NDArray& x, const Selection& selection, NDArray updat
                           combine, dtype, target.data());
   }
   if (dtype != out.dtype()) write_elements(target, out);
+}
+
+/// Adds in float64. If the updates are fewer than the rows, only the rows that they meet are
+/// widened.
+void add_widely(const NDArray& x, const Selection& selection, const NDArray& updates,
+                const NDArray& out) {
+  const kernels::RowChoice choice = rows_of(out.shape(), selection);
+  if (choice.rows <= choice.count) {
+    return combine_in(DType::kFloat64, x, selection, updates, Combine::kAdd, out);
+  }
+  const NDArray numbers = NDArray::empty(DType::kUInt32, selection.positions.shape());
+  const NDArray distinct = NDArray::empty(DType::kUInt32, {numbers.size()});
+  const auto count = static_cast<int64_t>(kernels::number_distinct(
+      choice.positions, choice.count, numbers.data<uint32_t>(), distinct.data<uint32_t>()));
+  const Selection met{distinct.view({count}, {1}), selection.first, selection.last};
+  const NDArray rows = gather(broadcast_to(x.alias(), out.shape()), met);
+  combine_in(DType::kFloat64, rows, {numbers, met.first, met.first + 1}, updates, Combine::kAdd,
+             rows);
+  combine_in(out.dtype(), x, met, rows, Combine::kUpdate, out);
+}
+
+void write_scattered(const NDArray& x, const Selection& selection, const NDArray& updates,
+                     Combine combine, const NDArray& out) {
+  const DType dtype = kernels::combining_dtype(combine, out.dtype());
+  const kernels::RowChoice choice = rows_of(out.shape(), selection);
+  // A float32 sum loses digits with every term, and stops growing at 2^24 of them.
+  if (combine == Combine::kAdd && dtype == DType::kFloat32 &&
+      kernels::may_repeat_often(choice.positions, choice.count, choice.rows)) {
+    return add_widely(x, selection, updates, out);
+  }
+  combine_in(dtype, x, selection, updates, combine, out);
 }
 
 void check_updates(const Shape& updates, const Shape& selected) {

@@ -5,6 +5,7 @@
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/zero_cotangents.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/views.h"
 
@@ -48,10 +49,14 @@ NDArray product_of_others(const Shape& shape, const Selection& at, const NDArray
 }
 
 NDArray multiply_gradient(const Backward& b, const Selection& at) {
-  if (b.index() == kTarget) return scatter(b.grad(), at, b.input(kUpdates), Combine::kMultiply);
+  if (b.index() == kTarget) {
+    return without_unused(b, scatter(b.grad(), at, b.input(kUpdates), Combine::kMultiply));
+  }
   // In float64, so that the product of all overflows less readily than that of the others.
-  return gather(b.grad() * b.input(kTarget), at) *
-         product_of_others(b.output().shape(), at, astype(b.input(kUpdates), DType::kFloat64));
+  const NDArray gradient =
+      gather(b.grad() * b.input(kTarget), at) *
+      product_of_others(b.output().shape(), at, astype(b.input(kUpdates), DType::kFloat64));
+  return is_all_finite(gradient) ? gradient : except_where(gather(unused(b), at), gradient);
 }
 
 /// Ties share the gradient equally, as in TensorFlow.
@@ -70,6 +75,16 @@ NDArray extreme_gradient(const Backward& b, const Selection& at) {
 
 NDArray gather_gradient(const Backward& b) {
   return scatter_add(b.input().shape(), selection_of(b), b.grad());
+}
+
+Sources gather_sources(const TapeEntry& entry, size_t) {
+  const Shape& shape = entry.inputs[0].shape();
+  const NDArray& positions = entry.inputs[kPositions];
+  const int64_t inner = element_count(shape.from(entry.saved[1]));
+  return {{element_count(shape.first(entry.saved[0])), positions.size(), inner},
+          {element_count(shape.from(entry.saved[0])), inner, 1},
+          0,
+          positions};
 }
 
 NDArray scatter_add_gradient(const Backward& b) { return gather(b.grad(), selection_of(b)); }

@@ -25,7 +25,7 @@ NDArray cholesky_gradient(const Backward& b) {
   return as_lower(lower_half(solved + matrix_transpose(solved)));
 }
 
-constexpr Primitive kCholesky{"cholesky", cholesky_gradient};
+constexpr Primitive kCholesky{"cholesky", cholesky_gradient, Coupling::kMatrices};
 
 }  // namespace
 

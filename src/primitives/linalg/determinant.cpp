@@ -8,10 +8,14 @@
 #include "core/error.h"
 #include "kernels/linalg/from_lu.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/linalg/cofactors.h"
 #include "primitives/linalg/lu.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/linalg/solve.h"
 #include "primitives/reduce/reduce.h"
+#include "primitives/shape/diagonals.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -41,22 +45,18 @@ void put(const NDArray& out, size_t i, double value) {
   }
 }
 
-NDArray inverse_transposed(const NDArray& a) try {
-  return matrix_transpose(inverse(a));
-} catch (...) {
-  rethrow_in("a determinant's gradient needs the inverse");
-}
-
 NDArray per_matrix(const NDArray& x) { return expand_dims(x, {-2, -1}); }
 
 NDArray determinant_gradient(const Backward& b);
 
-NDArray log_determinant_gradient(const Backward& b) {
-  return b.grad(1) ? per_matrix(b.grad(1)) * inverse_transposed(b.input()) : NDArray();
+NDArray log_determinant_gradient(const Backward& b) try {
+  return b.grad(1) ? per_matrix(b.grad(1)) * matrix_transpose(inverse(b.input())) : NDArray();
+} catch (...) {
+  rethrow_in("the gradient of a determinant's logarithm needs the inverse");
 }
 
-constexpr Primitive kDeterminant{"det", determinant_gradient};
-constexpr Primitive kLogDeterminant{"slogdet", log_determinant_gradient};
+constexpr Primitive kDeterminant{"det", determinant_gradient, Coupling::kMatrices};
+constexpr Primitive kLogDeterminant{"slogdet", log_determinant_gradient, Coupling::kMatrices};
 
 /// The determinant of inputs[0], times any further inputs, which hold a constant for each matrix.
 NDArray scaled_determinant(ArraySpan inputs) {
@@ -73,12 +73,28 @@ NDArray scaled_determinant(ArraySpan inputs) {
 }
 
 /// det(A)·A⁻ᵀ. The inverse's size moves into the first factor, which alone may be out of range.
+NDArray through_inverse(Arrays inputs, const NDArray& gradient) {
+  const NDArray inverted = matrix_transpose(inverse(inputs[0]));
+  inputs.push_back(max(abs(inverted.alias()), Dims{-2, -1}));
+  return per_matrix(gradient * scaled_determinant(inputs)) * (inverted / per_matrix(inputs.back()));
+}
+
 NDArray determinant_gradient(const Backward& b) {
-  if (b.input().size() == 0) return {};
-  const NDArray inverse = inverse_transposed(b.input());
-  Arrays inputs = b.inputs();
-  inputs.push_back(max(abs(inverse.alias()), Dims{-2, -1}));
-  return per_matrix(b.grad() * scaled_determinant(inputs)) * (inverse / per_matrix(inputs.back()));
+  const NDArray& a = b.input();
+  if (a.size() == 0) return {};
+  try {
+    return through_inverse(b.inputs(), b.grad());
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kSingular) throw;
+  }
+  // Only det itself meets a singular matrix, so there are no further inputs.
+  const NDArray pivots = diagonal(lu(a.alias(), DType::kInt32, true)[0]);
+  const NDArray is_singular = per_matrix(logical_not(all(pivots, Dims{-1})));
+  const NDArray identity = embed_diagonal(scalar(1, a.dtype()), {a.dim(-1), a.dim(-1)});
+  // A matrix that is not finite keeps its NaN.
+  const NDArray cofactors = singular_cofactors(a, is_singular) + per_matrix(b.output().alias());
+  return where(is_singular, per_matrix(b.grad()) * cofactors,
+               through_inverse({where(is_singular, identity, a)}, b.grad()));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ NDArray expm_gradient(const Backward& b) {
   return narrow(top_rows, a.ndim() - 1, n, n) * scale;
 }
 
-constexpr Primitive kExpm{"expm", expm_gradient};
+constexpr Primitive kExpm{"expm", expm_gradient, Coupling::kMatrices};
 
 }  // namespace
 

@@ -26,7 +26,7 @@ NDArray lu_gradient(const Backward& b) {
   return permute_rows(matrix_transpose(solved), b.output(1), true);
 }
 
-constexpr Primitive kLu{"lu", lu_gradient};
+constexpr Primitive kLu{"lu", lu_gradient, Coupling::kMatrices};
 
 template <class T>
 std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factors,

@@ -25,7 +25,7 @@ NDArray matmul_gradient(const Backward& b) {
   return summed_outer(matrix_transpose(b.input(0)), matrix_transpose(b.grad()), b.input(1));
 }
 
-constexpr Primitive kMatmul{"matmul", matmul_gradient, OutputUse::kDisjoint};
+constexpr Primitive kMatmul{"matmul", matmul_gradient, Coupling::kProduct, OutputUse::kDisjoint};
 
 template <class T>
 void multiply_batches(const NDArray& a, const NDArray& b, const NDArray& out) {

@@ -1,6 +1,9 @@
 #include "primitives/linalg/matrices.h"
 
 #include "core/error.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/gradients/zero_cotangents.h"
+#include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -38,6 +41,17 @@ std::string name_in_batch(const NDArray& a, int64_t matrix) {
 void fail_as_singular(const NDArray& a, int64_t matrix, int64_t pivot) {
   fail(ErrorCode::kSingular, name_in_batch(a, matrix), " is singular: pivot ", pivot,
        " is exactly zero");
+}
+
+double resolution_of(DType dtype) {
+  if (dtype == DType::kBFloat16) return 0x1p-7;
+  if (dtype == DType::kFloat16) return 0x1p-10;
+  return dtype == DType::kFloat32 ? 0x1p-22 : 0;
+}
+
+NDArray used_solutions(const Backward& b) {
+  if (is_all_finite(b.output())) return b.output();
+  return except_where(all(unused(b), Dims{-2}, true), b.output());
 }
 
 void for_each_run(const Shape& batch, const NDArray& a, const NDArray& b,

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "array/ndarray.h"
+#include "array/tape.h"
 #include "core/function_ref.h"
 #include "kernels/linalg/matrix_run.h"
 
@@ -25,6 +25,14 @@ std::string name_in_batch(const NDArray& a, int64_t matrix);
 
 /// Throws the error for a pivot that is exactly zero.
 [[noreturn]] void fail_as_singular(const NDArray& a, int64_t matrix, int64_t pivot);
+
+/// The least gap that rounding to the dtype cannot have made, relative to the values on both sides
+/// of it. That of float64 counts as 0.
+double resolution_of(DType dtype);
+
+/// A solver's output for its gradient rule. Each column is a system of its own, so one that is
+/// unused, and not finite, must not spoil the gradient for the matrix that they share.
+NDArray used_solutions(const Backward& b);
 
 /// Evenly spaced pairs of matrices: `count` of them, from position `first` of the whole batch.
 struct PairedRun {

@@ -17,7 +17,7 @@ enum Input : uint8_t { kA, kB, kFactors, kOrder };
 
 NDArray solve_gradient(const Backward& b);
 
-constexpr Primitive kSolve{"solve", solve_gradient};
+constexpr Primitive kSolve{"solve", solve_gradient, Coupling::kMatrices};
 
 /// Solves with A or Aᵀ from its factors. No tape follows those: the gradient goes straight to A,
 /// and reuses them, so it costs n² for each column and not n³.
@@ -47,8 +47,8 @@ NDArray solve_gradient(const Backward& b) {
   }
   const NDArray& for_b = b.memo()[0];
   if (b.index() == kB) return for_b;
-  return transposed ? summed_outer(b.output(), -for_b, b.input(kA))
-                    : summed_outer(-for_b, b.output(), b.input(kA));
+  const NDArray x = used_solutions(b);
+  return transposed ? summed_outer(x, -for_b, b.input(kA)) : summed_outer(-for_b, x, b.input(kA));
 }
 
 NDArray inverse_gradient(const Backward& b) {
@@ -56,7 +56,7 @@ NDArray inverse_gradient(const Backward& b) {
   return -matmul(matmul(transposed, b.grad()), transposed);
 }
 
-constexpr Primitive kInverse{"inv", inverse_gradient};
+constexpr Primitive kInverse{"inv", inverse_gradient, Coupling::kMatrices};
 
 template <class T>
 void invert(const NDArray& factors, const NDArray& order, const NDArray& out) {

@@ -20,12 +20,13 @@ NDArray triangular_solve_gradient(const Backward& b) {
   }
   const NDArray& for_b = b.memo()[0];
   if (b.index() == 1) return for_b;
-  const NDArray for_a = summed_outer(-for_b, b.output(), b.input(0));
+  const NDArray for_a = summed_outer(-for_b, used_solutions(b), b.input(0));
   const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
   return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
 }
 
-constexpr Primitive kTriangularSolve{"triangular_solve", triangular_solve_gradient};
+constexpr Primitive kTriangularSolve{"triangular_solve", triangular_solve_gradient,
+                                     Coupling::kMatrices};
 
 void refuse_zero_pivots(const NDArray& a) {
   const std::vector<double> pivots = to_doubles(diagonal(a.alias()));

@@ -23,21 +23,23 @@ using kernels::kGeluCubic, kernels::kGeluLinear;
 NDArray pass_gradient(const Backward& b);
 
 constexpr Elementwise kPass{"relu_gradient", kernels::kPassWherePositive, as_promoted,
-                            pass_gradient};
+                            pass_gradient, Coupling::kNone};
 
 NDArray pass_gradient(const Backward& b) {
   return b.index() == 0 ? kPass(b.grad(), b.input(1)) : NDArray();
 }
 
 constexpr Elementwise kRelu{"relu", kernels::kRelu, as_promoted,
-                            [](const Backward& b) { return kPass(b.grad(), b.output()); }};
+                            [](const Backward& b) { return kPass(b.grad(), b.output()); },
+                            Coupling::kNone};
 
 NDArray saturate_gradient(const Backward& b) {
   const NDArray& y = b.output();
   return except_where(logical_or(equal(y, b.input(1)), equal(y, b.input(2))), b.grad());
 }
 
-constexpr Elementwise kSaturate{"saturate", kernels::kClip, as_promoted, saturate_gradient};
+constexpr Elementwise kSaturate{"saturate", kernels::kClip, as_promoted, saturate_gradient,
+                                Coupling::kNone};
 
 /// The input, kept where its powers are finite. The slopes are constant beyond that.
 NDArray gate_input(const Backward& b) {
@@ -77,9 +79,9 @@ constexpr Primitive kKeepScaled{
     [](const Backward& b) { return keep_scaled(b.grad(), b.input(1), to_doubles(b.input(2))[0]); }};
 
 constexpr Elementwise kScaleAndOffset{
-    "scale_and_offset", kernels::kScaleAndOffset, as_promoted, [](const Backward& b) {
-      return b.index() == 2 ? b.grad() : b.grad() * b.input(1 - b.index());
-    }};
+    "scale_and_offset", kernels::kScaleAndOffset, as_promoted,
+    [](const Backward& b) { return b.index() == 2 ? b.grad() : b.grad() * b.input(1 - b.index()); },
+    Coupling::kProduct};
 
 constexpr Elementwise kSigmoidCrossEntropy{
     "sigmoid_cross_entropy", kernels::kSigmoidCrossEntropy, integers_as_float64,

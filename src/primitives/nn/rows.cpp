@@ -34,7 +34,7 @@ NDArray through_softmax_gradient(const Backward& b) {
   return b.grad() * (g - row_sums(g * y)) - g * row_sums(b.grad() * y);
 }
 
-constexpr Primitive kThroughSoftmax{"softmax_gradient", through_softmax_gradient};
+constexpr Primitive kThroughSoftmax{"softmax_gradient", through_softmax_gradient, Coupling::kRows};
 
 NDArray through_softmax(const NDArray& g, const NDArray& y) {
   return apply(kThroughSoftmax, {g, y}, y.dtype(), y.shape(), [&](const NDArray& out) {
@@ -45,11 +45,13 @@ NDArray through_softmax(const NDArray& g, const NDArray& y) {
 }
 
 constexpr Primitive kSoftmax{
-    "softmax", [](const Backward& b) { return through_softmax(b.grad(), b.output()); }};
+    "softmax", [](const Backward& b) { return through_softmax(b.grad(), b.output()); },
+    Coupling::kRows};
 
-constexpr Primitive kLogSoftmax{"log_softmax", [](const Backward& b) {
-                                  return b.grad() - exp(b.output()) * row_sums(b.grad());
-                                }};
+constexpr Primitive kLogSoftmax{
+    "log_softmax",
+    [](const Backward& b) { return b.grad() - exp(b.output()) * row_sums(b.grad()); },
+    Coupling::kRows};
 
 NDArray cross_entropy_gradient(const Backward& b) {
   const NDArray& logits = b.input(0);
@@ -63,7 +65,7 @@ NDArray cross_entropy_gradient(const Backward& b) {
          g;
 }
 
-constexpr Primitive kCrossEntropy{"softmax_cross_entropy", cross_entropy_gradient};
+constexpr Primitive kCrossEntropy{"softmax_cross_entropy", cross_entropy_gradient, Coupling::kRows};
 
 NDArray through_standardize(const NDArray& g, const NDArray& y, const NDArray& factors,
                             bool centred);
@@ -81,7 +83,8 @@ NDArray through_standardize_gradient(const Backward& b) {
   return (h * row_sums(g * y) + g * row_sums(h * y)) * (factors / -static_cast<double>(y.dim(-1)));
 }
 
-constexpr Primitive kThroughStandardize{"standardize_gradient", through_standardize_gradient};
+constexpr Primitive kThroughStandardize{"standardize_gradient", through_standardize_gradient,
+                                        Coupling::kRows};
 
 NDArray through_standardize(const NDArray& g, const NDArray& y, const NDArray& factors,
                             bool centred) {
@@ -105,7 +108,7 @@ NDArray standardize_gradient(const Backward& b) {
   return direct ? direct + by_factors : by_factors;
 }
 
-constexpr Primitive kStandardize{"standardize", standardize_gradient};
+constexpr Primitive kStandardize{"standardize", standardize_gradient, Coupling::kRows};
 
 }  // namespace
 

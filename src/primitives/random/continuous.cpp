@@ -20,7 +20,8 @@ using kernels::Family;
 
 NDArray location_scale_gradient(const Backward& b);
 
-constexpr Primitive kLocationScale{"a sampler", location_scale_gradient, OutputUse::kDisjoint};
+constexpr Primitive kLocationScale{"a sampler", location_scale_gradient, Coupling::kElements,
+                                   OutputUse::kDisjoint};
 // These draws do vary with their parameters, so zeros would be a wrong gradient.
 constexpr Primitive kGamma{"gamma's alpha", nullptr};
 constexpr Primitive kBeta{"beta", nullptr, OutputUse::kDisjoint};

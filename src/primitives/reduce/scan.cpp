@@ -5,6 +5,9 @@
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/gradients/zero_cotangents.h"
 #include "primitives/reduce/axes.h"
 
 namespace nd {
@@ -29,29 +32,36 @@ NDArray recurrence(const NDArray& factors, const NDArray& terms, int64_t axis, b
                {axis, reverse});
 }
 
-NDArray run_backwards(const Backward& b, const NDArray& terms) {
-  return recurrence(b.input(), terms, b.saved()[kAxis], b.saved()[kReverse] == 0);
-}
-
 NDArray recurrence_gradient(const Backward& b) {
-  const NDArray later = run_backwards(b, b.grad());
+  const NDArray later = recurrence(b.input(), b.grad(), b.saved()[kAxis], b.saved()[kReverse] == 0);
   return b.index() == 0 ? multiply(later, b.output()) : later;
 }
 
-NDArray cumsum_gradient(const Backward& b) {
-  return cumsum(b.grad(), b.saved()[kAxis],
+/// For each element, the sum of the terms of the results that it is part of.
+NDArray sum_backwards(const Backward& b, const NDArray& terms) {
+  return cumsum(terms, b.saved()[kAxis],
                 {.exclusive = b.saved()[kExclusive] != 0, .reverse = b.saved()[kReverse] == 0});
+}
+
+/// The gradient of the step's running product, for the factors x.
+NDArray through_product(const Backward& b, const NDArray& x) {
+  const int64_t axis = b.saved()[kAxis];
+  const bool reverse = b.saved()[kReverse] != 0;
+  const NDArray earlier = cumprod(x, axis, {.exclusive = true, .reverse = reverse});
+  if (b.saved()[kExclusive] != 0) return earlier * recurrence(x, b.grad(), axis, !reverse);
+  return earlier * (b.grad() + recurrence(x, b.grad() * x, axis, !reverse));
 }
 
 NDArray cumprod_gradient(const Backward& b) {
   const NDArray x = astype(b.input(), DType::kFloat64);
-  const NDArray earlier =
-      cumprod(x, b.saved()[kAxis], {.exclusive = true, .reverse = b.saved()[kReverse] != 0});
-  if (b.saved()[kExclusive] != 0) return multiply(earlier, run_backwards(b, b.grad()));
-  return multiply(earlier, add(b.grad(), run_backwards(b, multiply(b.grad(), x))));
+  const NDArray gradient = through_product(b, x);
+  if (is_all_finite(gradient)) return gradient;
+  // The factors after the last product that is used play no part.
+  const NDArray uses = sum_backwards(b, logical_not(unused(b)));
+  return only_where(uses, through_product(b, where(uses, x, number(1))));
 }
 
-constexpr Primitive kCumsum{"cumsum", cumsum_gradient};
+constexpr Primitive kCumsum{"cumsum", [](const Backward& b) { return sum_backwards(b, b.grad()); }};
 constexpr Primitive kCumprod{"cumprod", cumprod_gradient};
 
 NDArray run_scan(const Primitive& primitive, Scan scan, const NDArray& x, int64_t axis,

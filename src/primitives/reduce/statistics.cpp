@@ -7,6 +7,7 @@
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/kinks.h"
 #include "primitives/reduce/reduce.h"
 
 namespace nd {
@@ -35,12 +36,13 @@ NDArray variance(const NDArray& x, const Axes& axes, double ddof, bool keepdims)
 }
 
 NDArray standard_deviation(const NDArray& x, const Axes& axes, double ddof, bool keepdims) {
-  const NDArray spread = wide_variance(x, axes, ddof, keepdims);
+  const NDArray spread = wide_variance(x, axes, ddof, true);
   // The root's slope at 0 is infinite. Equal elements get the gradient 0, as a norm's zeros do.
-  const NDArray root = Tape::any_follows(spread)
-                           ? only_where(spread, sqrt(where(spread, spread, number(1))))
-                           : sqrt(spread);
-  return astype(root, statistic_dtype(x.dtype()));
+  const NDArray root =
+      Tape::any_follows(spread)
+          ? with_cones(only_where(spread, sqrt(where(spread, spread, number(1)))), x)
+          : sqrt(spread);
+  return Reduction(x.shape(), axes).finish(astype(root, statistic_dtype(x.dtype())), keepdims);
 }
 
 NDArray logsumexp(const NDArray& x, const Axes& axes, bool keepdims) {

@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/index/band.h"
+#include "primitives/gradients/sources.h"
 
 namespace nd {
 namespace {
@@ -12,7 +13,15 @@ NDArray diagonal_gradient(const Backward& b) {
   return embed_diagonal(b.grad(), b.input().shape(), b.saved()[0]);
 }
 
-constexpr Primitive kDiagonal{"diagonal", diagonal_gradient};
+Sources diagonal_sources(const TapeEntry& entry, size_t) {
+  const NDArray& x = entry.inputs[0];
+  const int64_t offset = entry.outputs[0].size() > 0 ? entry.saved[0] : 0;
+  return {entry.outputs[0].shape(),
+          contiguous_strides(x.shape()).first(x.ndim() - 2) + Dims{x.dim(-1) + 1},
+          offset < 0 ? -offset * x.dim(-1) : offset};
+}
+
+constexpr Primitive kDiagonal{"diagonal", diagonal_gradient, diagonal_sources};
 constexpr Primitive kEmbedDiagonal{
     "diag", [](const Backward& b) { return diagonal(b.grad(), b.saved()[0]); }};
 constexpr Primitive kBand{

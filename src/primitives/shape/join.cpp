@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
+#include "primitives/gradients/sources.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -18,18 +19,24 @@ NDArray concat_gradient(const Backward& b) {
   return narrow(b.grad(), axis, b.saved()[1 + b.index()], b.input(b.index()).shape()[axis]);
 }
 
-// It saves the axis and the number of pieces. One step for all pieces keeps this linear in them.
+// It saves the axis, then where each piece starts. One step for all pieces keeps this linear in
+// them.
 NDArray split_gradient(const Backward& b) {
   const NDArray zero = scalar(0, b.input().dtype());
   Arrays parts;
-  for (int64_t i = 0; i < b.saved()[1]; ++i) {
+  for (size_t i = 0; i < b.grads().size(); ++i) {
     parts.push_back(b.grad(i) ? b.grad(i) : broadcast_to(zero, b.output(i).shape()));
   }
   return concat(parts, b.saved()[0]);
 }
 
+Sources split_sources(const TapeEntry& entry, size_t piece) {
+  const Dims strides = contiguous_strides(entry.inputs[0].shape());
+  return {entry.outputs[piece].shape(), strides, entry.saved[1 + piece] * strides[entry.saved[0]]};
+}
+
 constexpr Primitive kConcat{"concat", concat_gradient, OutputUse::kDisjoint};
-constexpr Primitive kSplit{"split", split_gradient};
+constexpr Primitive kSplit{"split", split_gradient, split_sources};
 
 void require_some(ArraySpan parts) {
   if (parts.empty()) fail(ErrorCode::kArgument, "expected at least one array, got none");
@@ -103,15 +110,14 @@ NDArray stack(ArraySpan parts, int64_t axis) {
 
 Arrays split_into(const NDArray& x, size_t axis, const Dims& sizes) {
   Arrays pieces;
+  Dims saved{static_cast<int64_t>(axis)};
   int64_t start = 0;
   for (int64_t size : sizes) {
     pieces.push_back(piece_of(x, axis, start, size));
+    saved.push_back(start);
     start = add_sizes(start, size);
   }
-  if (!inferring()) {
-    Tape::record(kSplit, {x}, pieces,
-                 {static_cast<int64_t>(axis), static_cast<int64_t>(pieces.size())});
-  }
+  if (!inferring()) Tape::record(kSplit, {x}, pieces, saved);
   return pieces;
 }
 

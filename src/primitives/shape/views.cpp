@@ -6,9 +6,34 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "primitives/convert.h"
+#include "primitives/gradients/sources.h"
 
 namespace nd {
 namespace {
+
+struct Placement {
+  Dims strides;
+  int64_t offset = 0;
+};
+
+Placement place(const Dims& strides, const Dims& starts, const Dims& steps, const Shape& sizes) {
+  Placement result{strides};
+  if (sizes.contains(0)) return result;
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    result.offset += starts[axis] * strides[axis];
+    if (sizes[axis] > 1) result.strides[axis] *= steps[axis];
+  }
+  return result;
+}
+
+/// The strides of a broadcast to `ndim` axes.
+Dims repeating_strides(const Shape& shape, const Dims& strides, size_t ndim) {
+  Dims result = Dims::filled(ndim - shape.size(), 0);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    result.push_back(shape[axis] == 1 ? 0 : strides[axis]);
+  }
+  return result;
+}
 
 NDArray pass_gradient(const Backward& b) { return b.grad(); }
 
@@ -28,12 +53,31 @@ NDArray embed_gradient(const Backward& b) {
   return window(b.grad(), b.saved().first(ndim), b.saved().from(ndim), b.input().shape());
 }
 
-constexpr Primitive kIdentity{"identity", pass_gradient};
-constexpr Primitive kReshape{
-    "reshape", [](const Backward& b) { return reshape(b.grad(), b.input().shape()); }};
-constexpr Primitive kPermute{"transpose", permute_gradient};
-constexpr Primitive kBroadcast{"broadcast_to", pass_gradient};
-constexpr Primitive kWindow{"slice", window_gradient};
+Sources permute_sources(const TapeEntry& entry, size_t) {
+  return {entry.outputs[0].shape(), pick(contiguous_strides(entry.inputs[0].shape()), entry.saved)};
+}
+
+Sources broadcast_sources(const TapeEntry& entry, size_t) {
+  const Shape& shape = entry.outputs[0].shape();
+  const Shape& original = entry.inputs[0].shape();
+  return {shape, repeating_strides(original, contiguous_strides(original), shape.size())};
+}
+
+Sources window_sources(const TapeEntry& entry, size_t) {
+  const size_t ndim = entry.inputs[0].ndim();
+  const Shape& sizes = entry.outputs[0].shape();
+  const Placement at = place(contiguous_strides(entry.inputs[0].shape()), entry.saved.first(ndim),
+                             entry.saved.from(ndim), sizes);
+  return {sizes, at.strides, at.offset};
+}
+
+constexpr Primitive kIdentity{"identity", pass_gradient, Sources::in_order};
+constexpr Primitive kReshape{"reshape",
+                             [](const Backward& b) { return reshape(b.grad(), b.input().shape()); },
+                             Sources::in_order};
+constexpr Primitive kPermute{"transpose", permute_gradient, permute_sources};
+constexpr Primitive kBroadcast{"broadcast_to", pass_gradient, broadcast_sources};
+constexpr Primitive kWindow{"slice", window_gradient, window_sources};
 constexpr Primitive kEmbed{"embed", embed_gradient};
 
 /// The shape with its -1 worked out.
@@ -73,21 +117,6 @@ std::optional<Dims> strides_for(const NDArray& x, const Shape& shape) {
     run /= shape[i];
   }
   return strides;
-}
-
-struct Placement {
-  Dims strides;
-  int64_t offset = 0;
-};
-
-Placement place(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& sizes) {
-  Placement result{x.strides()};
-  if (!x.has_data() || sizes.contains(0)) return result;
-  for (size_t axis = 0; axis < x.ndim(); ++axis) {
-    result.offset += starts[axis] * x.strides()[axis];
-    if (sizes[axis] > 1) result.strides[axis] *= steps[axis];
-  }
-  return result;
 }
 
 }  // namespace
@@ -153,16 +182,14 @@ NDArray flip(const NDArray& x, const Dims& axes) {
 }
 
 NDArray broadcast_to(const NDArray& x, const Shape& shape) {
-  Dims strides = Dims::filled(shape.size(), 0);
   bool possible = x.ndim() <= shape.size();
   for (size_t axis = 0; possible && axis < x.ndim(); ++axis) {
-    const size_t target = axis + shape.size() - x.ndim();
-    if (x.shape()[axis] == 1) continue;
-    possible = sizes_agree(x.shape()[axis], shape[target]);
-    strides[target] = x.strides()[axis];
+    const int64_t size = x.shape()[axis];
+    possible = size == 1 || sizes_agree(size, shape[axis + shape.size() - x.ndim()]);
   }
   if (!possible) fail(ErrorCode::kShape, "cannot broadcast ", x.shape(), " to ", shape);
-  NDArray result = apply_view(kBroadcast, x, shape, strides);
+  NDArray result =
+      apply_view(kBroadcast, x, shape, repeating_strides(x.shape(), x.strides(), shape.size()));
   result.header().read_only = true;
   return result;
 }
@@ -202,7 +229,8 @@ NDArray squeeze(const NDArray& x, const Dims& axes) {
 }
 
 NDArray window(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& sizes) {
-  const Placement at = place(x, starts, steps, sizes);
+  const Placement at =
+      x.has_data() ? place(x.strides(), starts, steps, sizes) : Placement{x.strides()};
   return apply_view(kWindow, x, sizes, at.strides, at.offset, starts + steps);
 }
 
@@ -217,7 +245,7 @@ NDArray narrow(const NDArray& x, size_t axis, int64_t start, int64_t size) {
 NDArray embed(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& shape) {
   const auto compute = [&](const NDArray& out) {
     write_elements(scalar(0, out.dtype()), out);
-    const Placement at = place(out, starts, steps, x.shape());
+    const Placement at = place(out.strides(), starts, steps, x.shape());
     write_elements(x, out.view(x.shape(), at.strides, at.offset));
   };
   return apply(kEmbed, {x}, x.dtype(), shape, compute, starts + steps);

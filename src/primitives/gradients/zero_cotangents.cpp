@@ -1,0 +1,148 @@
+#include "primitives/gradients/zero_cotangents.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "array/elements.h"
+#include "core/error.h"
+#include "kernels/value_range.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/selection.h"
+#include "primitives/gradients/pass.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/diagonals.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+NDArray plain_rule(const Backward& b) { return b.entry().primitive->gradient(b); }
+
+/// The step's rule, for other values.
+NDArray rule_for(const Backward& b, const TapeEntry& entry, const Arrays& cotangents) {
+  Arrays memo;
+  return plain_rule(Backward(b.pass(), entry, cotangents, b.index(), memo));
+}
+
+bool needs_no_repair(const Backward& b, const NDArray& gradient) {
+  return !gradient || (b.grad() && gradient.buffer() == b.grad().buffer()) ||
+         is_all_finite(gradient);
+}
+
+/// The rule of a product, with another cotangent and another factor in place of the other input.
+NDArray product_rule(const Backward& b, const NDArray& cotangent, const NDArray& factor) {
+  TapeEntry entry = b.entry();
+  NDArray& other = entry.inputs[1 - b.index()];
+  other = astype(factor, b.grad().dtype());
+  return rule_for(b, entry, {astype(cotangent, b.grad().dtype())});
+}
+
+/// Given masks, the rule counts the terms in which both hold.
+NDArray product_gradient(const Backward& b) {
+  if (b.index() > 1) return plain_rule(b);
+  const NDArray& other = b.input(1 - b.index());
+  if (b.pass().is_probe() && !b.entry().followed[1 - b.index()] && !Tape::any_follows(other)) {
+    const NDArray terms =
+        product_rule(b, astype(b.grad(), DType::kBool), astype(other, DType::kBool));
+    return only_where(terms, scalar(NAN, terms.dtype()));
+  }
+  const NDArray gradient = plain_rule(b);
+  // Either would do, so the smaller is read first.
+  if ((gradient.size() < other.size() && is_all_finite(gradient)) || is_all_finite(other)) {
+    return gradient;
+  }
+  const NDArray is_finite = isfinite(other);
+  return where(product_rule(b, logical_not(unused(b)), logical_not(is_finite)), gradient,
+               product_rule(b, b.grad(), only_where(is_finite, other)));
+}
+
+/// A mask of the rows or matrices that are unused in all outputs, with a size of 1 for their own
+/// one or two axes. A decomposition marks a gradient that it cannot tell with NaN, even if the
+/// cotangent happens to be zero, so a matrix must be out of the result's reach.
+NDArray unused_items(const Backward& b, size_t item_ndim) {
+  size_t ndim = 0;
+  for (const Arrays* arrays : {&b.inputs(), &b.entry().outputs}) {
+    for (const NDArray& x : *arrays) ndim = std::max(ndim, x.ndim());
+  }
+  const size_t batch_ndim = ndim - item_ndim;
+  NDArray mask;
+  for (size_t i = 0; i < b.grads().size(); ++i) {
+    if (!b.grad(i)) continue;
+    const NDArray spare = item_ndim == 2 ? b.pass().unreached(b, i) : unused(b, i);
+    const NDArray own = all(spare, Dims::iota(b.output(i).ndim()).from(batch_ndim));
+    mask = mask ? logical_and(mask, own) : own;
+  }
+  return reshape(mask, mask.shape() + Shape::filled(item_ndim, 1));
+}
+
+/// A rule may sum over the batch, or refuse a singular matrix, so it must not see the unused ones.
+NDArray matrices_gradient(const Backward& b) {
+  NDArray gradient;
+  try {
+    gradient = plain_rule(b);
+    // A gradient that is finite may still have a derivative that is not.
+    if (!gradient || (!Tape::any_follows(gradient) && is_all_finite(gradient))) return gradient;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kSingular) throw;
+  }
+  const NDArray mask = unused_items(b, 2);
+  if (gradient && !has_any(mask)) return gradient;
+  const auto make_harmless = [&](NDArray& x) {
+    x = where(mask, embed_diagonal(scalar(1, x.dtype()), {x.dim(-2), x.dim(-1)}), x);
+  };
+  TapeEntry entry = b.entry();
+  make_harmless(entry.inputs[0]);
+  for (NDArray& y : entry.outputs) {
+    if (y.ndim() == mask.ndim()) make_harmless(y);
+  }
+  return except_where(mask, rule_for(b, entry, b.grads()));
+}
+
+}  // namespace
+
+bool is_all_finite(const NDArray& x) {
+  return !is_float(x.dtype()) || kernels::all_finite(x.strided());
+}
+
+bool has_any(const NDArray& mask) { return *any(mask).data<uint8_t>() != 0; }
+
+NDArray zero_cotangents(const Backward& b, size_t output) {
+  return b.grad(output) ? logical_not(b.grad(output))
+                        : broadcast_to(scalar(1, DType::kBool), b.output(output).shape());
+}
+
+NDArray unused(const Backward& b, size_t output) {
+  return b.grad(output) && Tape::any_follows(b.grad(output)) ? b.pass().unreached(b, output)
+                                                             : zero_cotangents(b, output);
+}
+
+NDArray without_unused(const Backward& b, const NDArray& gradient) {
+  return needs_no_repair(b, gradient) ? gradient : except_where(unused(b), gradient);
+}
+
+NDArray apply_rule(const Backward& b) {
+  switch (b.entry().primitive->coupling) {
+    case Coupling::kNone:
+      return plain_rule(b);
+    case Coupling::kElements:
+      return without_unused(b, plain_rule(b));
+    case Coupling::kRows: {
+      const NDArray gradient = plain_rule(b);
+      return needs_no_repair(b, gradient) ? gradient : except_where(unused_items(b, 1), gradient);
+    }
+    case Coupling::kMatrices:
+      return matrices_gradient(b);
+    case Coupling::kProduct:
+      return product_gradient(b);
+    case Coupling::kUnknown: {
+      // The rule may be the user's, who should not see the probe.
+      const NDArray gradient = b.pass().is_probe() ? scalar(NAN, b.grad().dtype()) : plain_rule(b);
+      return needs_no_repair(b, gradient) ? gradient : except_where(all(unused(b)), gradient);
+    }
+  }
+  return {};
+}
+
+}  // namespace nd
