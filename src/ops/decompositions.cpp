@@ -14,6 +14,7 @@
 #include "primitives/elementwise/comparison.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
+#include "primitives/linalg/structure.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
 
@@ -41,10 +42,17 @@ Arrays qr_op(const NDArray& a, QrMode mode) {
 Arrays svd_op(const NDArray& a, bool full) { return typed_for(a, svd(a, full)); }
 NDArray svdvals_op(const NDArray& a) { return typed_for(a, svdvals(a)); }
 
-Arrays eigh_op(const NDArray& a, Uplo uplo) { return typed_for(a, eigh(a, uplo == Uplo::kLower)); }
+bool reads_lower(const NDArray& a, std::optional<Uplo> uplo) {
+  if (!uplo) check_upper_triangle(a, Structure::kSymmetric, "{ uplo: 'L' }", "{ uplo: 'U' }");
+  return uplo != Uplo::kUpper;
+}
 
-NDArray eigvalsh_op(const NDArray& a, Uplo uplo) {
-  return typed_for(a, eigvalsh(a, uplo == Uplo::kLower));
+Arrays eigh_op(const NDArray& a, std::optional<Uplo> uplo) {
+  return typed_for(a, eigh(a, reads_lower(a, uplo)));
+}
+
+NDArray eigvalsh_op(const NDArray& a, std::optional<Uplo> uplo) {
+  return typed_for(a, eigvalsh(a, reads_lower(a, uplo)));
 }
 
 /// NumPy's usual relative tolerance.
@@ -125,12 +133,12 @@ constexpr Op kOps[] = {
      bind<svd_op>},
     {"linalg.svdvals(a: array) -> s: quotient(a)", "The singular values, in descending order.",
      bind<svdvals_op>},
-    {"linalg.eigh(a: array, uplo: 'L'|'U' = 'L') "
+    {"linalg.eigh(a: array, uplo: 'L'|'U'?) "
      "-> eigenvalues: quotient(a), eigenvectors: quotient(a)",
-     "The ascending eigenvalues of symmetric matrices, and their eigenvectors as columns. Reads "
-     "only the lower or the upper triangle.",
+     "The ascending eigenvalues of symmetric matrices, and their eigenvectors as columns. With "
+     "uplo, only the lower or the upper triangle is read.",
      bind<eigh_op>},
-    {"linalg.eigvalsh(a: array, uplo: 'L'|'U' = 'L') -> eigenvalues: quotient(a)",
+    {"linalg.eigvalsh(a: array, uplo: 'L'|'U'?) -> eigenvalues: quotient(a)",
      "The eigenvalues of eigh alone.", bind<eigvalsh_op>},
     {"linalg.lstsq(a: array, b: array, rcond: float?) "
      "-> x: quotient(a, b), residuals: quotient(a, b), rank: int32, s: quotient(a, b)",

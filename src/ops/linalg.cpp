@@ -13,6 +13,7 @@
 #include "primitives/linalg/matrices.h"
 #include "primitives/linalg/permute_rows.h"
 #include "primitives/linalg/solve.h"
+#include "primitives/linalg/structure.h"
 #include "primitives/shape/diagonals.h"
 #include "primitives/shape/views.h"
 
@@ -25,6 +26,11 @@ DType float_result(ArraySpan arrays) { return integers_as_float64(result_dtype(a
 NDArray widened(const NDArray& x) { return astype(x, widen_half(float_result({x}))); }
 
 Triangle triangle_of(bool upper) { return upper ? Triangle::kUpper : Triangle::kLower; }
+
+bool reads_upper(const NDArray& a, std::optional<bool> upper, Structure structure) {
+  if (!upper) check_upper_triangle(a, structure, "{ upper: false }", "{ upper: true }");
+  return upper.value_or(false);
+}
 
 /// The arguments of a solver as matrices of one dtype that the kernels have.
 class System {
@@ -58,11 +64,15 @@ NDArray solve_general(const NDArray& a, const NDArray& b) {
   return system.finish(solve(system.a, system.b));
 }
 
-NDArray solve_triangular(const NDArray& a, const NDArray& b, bool lower, bool transpose,
-                         bool unit_diagonal) {
+NDArray solve_triangular(const NDArray& a, const NDArray& b, std::optional<bool> lower,
+                         bool transpose, bool unit_diagonal) {
   const System system(a, b);
+  if (!lower) {
+    check_upper_triangle(a, unit_diagonal ? Structure::kPackedFactors : Structure::kTriangular,
+                         "{ lower: true }", "{ lower: false }");
+  }
   return system.finish(triangular_solve(transpose ? matrix_transpose(system.a) : system.a, system.b,
-                                        triangle_of(lower == transpose),
+                                        triangle_of(lower.value_or(true) == transpose),
                                         unit_diagonal ? Diagonal::kUnit : Diagonal::kStored));
 }
 
@@ -73,9 +83,10 @@ NDArray lu_solve(const NDArray& factors, const NDArray& p, const NDArray& b) {
   return system.finish(triangular_solve(system.a, half, Triangle::kUpper));
 }
 
-NDArray cholesky_solve(const NDArray& factor, const NDArray& b, bool upper) {
+NDArray cholesky_solve(const NDArray& factor, const NDArray& b, std::optional<bool> upper) {
   const System system(factor, b);
-  const NDArray lower = upper ? matrix_transpose(system.a) : system.a;
+  const NDArray lower =
+      reads_upper(factor, upper, Structure::kTriangular) ? matrix_transpose(system.a) : system.a;
   const NDArray half = triangular_solve(lower, system.b, Triangle::kLower);
   return system.finish(triangular_solve(matrix_transpose(lower), half, Triangle::kUpper));
 }
@@ -99,8 +110,9 @@ Arrays slogdet(const NDArray& a) {
   return results;
 }
 
-NDArray cholesky_factor(const NDArray& a, bool upper) {
-  return astype(cholesky(widened(a), triangle_of(upper)), float_result({a}));
+NDArray cholesky_factor(const NDArray& a, std::optional<bool> upper) {
+  const Triangle triangle = triangle_of(reads_upper(a, upper, Structure::kSymmetric));
+  return astype(cholesky(widened(a), triangle), float_result({a}));
 }
 
 NDArray matrix_exponential(const NDArray& a) {
@@ -135,14 +147,16 @@ constexpr Op kOps[] = {
      "Solves a·x = b from the results of lu(a).", bind<lu_solve>},
     {"linalg.solve(a: array, b: array) -> x: quotient(a, b)",
      "Solves a·x = b, where b is one vector [n] or matrices [..., n, k].", bind<solve_general>},
-    {"linalg.triangularSolve(a: array, b: array, *, lower: bool = true, transpose: bool = false, "
+    {"linalg.triangularSolve(a: array, b: array, *, lower: bool?, transpose: bool = false, "
      "unitDiagonal: bool = false) -> x: quotient(a, b)",
-     "Solves a·x = b, or aᵀ·x = b, reading only the lower or upper triangle of a.",
+     "Solves a·x = b, or aᵀ·x = b, for a lower triangular a. If lower is given, only that triangle "
+     "of a, or the upper one, is read.",
      bind<solve_triangular>},
-    {"linalg.cholesky(a: array, *, upper: bool = false) -> factor: quotient(a)",
-     "L with a = L·Lᵀ, or U with a = Uᵀ·U, reading only that triangle of a positive definite a.",
+    {"linalg.cholesky(a: array, *, upper: bool?) -> factor: quotient(a)",
+     "L with a = L·Lᵀ, for a symmetric, positive definite a; or with upper, U with a = Uᵀ·U. If "
+     "upper is given, only that triangle of a is read.",
      bind<cholesky_factor>},
-    {"linalg.choleskySolve(factor: array, b: array, *, upper: bool = false) "
+    {"linalg.choleskySolve(factor: array, b: array, *, upper: bool?) "
      "-> x: quotient(factor, b)",
      "Solves a·x = b from the result of cholesky(a).", bind<cholesky_solve>},
     {"linalg.inv(a: array) -> y: quotient(a)", "The inverse of each matrix.", bind<inv>, 0,

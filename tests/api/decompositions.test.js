@@ -23,7 +23,14 @@ import { Chance, forSeeds } from '../support/random-arrays.js';
 const { eigh, eigvalsh, pinv, qr, svd, svdvals } = nd.linalg;
 
 /** Every op here, as a function that returns a list. */
-const CALLS = [qr, svd, eigh, ...[svdvals, eigvalsh, pinv].map((op) => (a) => [op(a)])];
+const CALLS = [
+  qr,
+  svd,
+  (a) => eigh(a, 'L'),
+  (a) => [eigvalsh(a, 'L')],
+  (a) => [svdvals(a)],
+  (a) => [pinv(a)],
+];
 
 function checkAll(rows, [m, n], { dtype = 'float64', scale = 1, full = false }) {
   const arrayOf = (element) =>

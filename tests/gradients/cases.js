@@ -157,10 +157,11 @@ const LINEAR_ALGEBRA = [
     ],
     (op, lu, b) => op(dominant(lu), [2, 0, 1], b),
   ],
+  ['linalg.solve', [SQUARE, [3, 2]], (op, a, b) => op(dominant(a), b)],
   [
-    'linalg.solve linalg.triangularSolve linalg.choleskySolve',
+    'linalg.triangularSolve linalg.choleskySolve',
     [SQUARE, [3, 2]],
-    (op, a, b) => op(dominant(a), b),
+    (op, a, b) => op(nd.tril(dominant(a)), b),
   ],
   ['linalg.cholesky linalg.eigh linalg.eigvalsh', [SQUARE], (op, a) => op(positiveDefinite(a))],
   ...[

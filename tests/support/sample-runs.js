@@ -108,7 +108,9 @@ export const SAMPLE_RUNS = {
   },
   decompositions: {
     run: () =>
-      plain(() => [nd.linalg.qr, nd.linalg.svd, nd.linalg.eigh].flatMap((f) => f(ramp(3, 3)))),
+      plain(() =>
+        [nd.linalg.qr, nd.linalg.svd, (a) => nd.linalg.eigh(a, 'L')].flatMap((f) => f(ramp(3, 3))),
+      ),
   },
   grad: {
     run: () => plain(() => nd.hessian(({ w }) => cube(w).matmul([1, 2]))({ w: [1, 2] }).w),

@@ -55,15 +55,15 @@ NDArray solve_least_squares(const NDArray& a, const NDArray& b, double regulariz
   const NDArray gram = is_tall ? matmul(transposed, a) : matmul(a, transposed);
   const NDArray ridge =
       embed_diagonal(scalar(regularizer, a.dtype()), {gram.dim(-1), gram.dim(-1)});
-  const NDArray x = call(
-      "cholesky_solve",
-      {call("cholesky", {gram + ridge}), is_tall ? matmul(transposed, matrices(b)) : matrices(b)});
+  const NDArray x =
+      call("cholesky_solve", {call("cholesky", {gram + ridge}, {{"upper", false}}),
+                              is_tall ? matmul(transposed, matrices(b)) : matrices(b)});
   return is_tall ? x : matmul(transposed, x);
 }
 
 /// A matrix that is not positive definite gives NaN, and leaves the others of its batch alone.
 NDArray factor_or_nan(const NDArray& a) try {
-  return call("cholesky", {a});
+  return call("cholesky", {a}, {{"upper", false}});
 } catch (const Error& error) {
   if (error.code() != ErrorCode::kSingular) throw;
   if (a.ndim() == 2) return call("tril", {a * NAN});
@@ -91,7 +91,8 @@ Arrays svd(const NDArray& a, bool compute_uv, bool full) {
 }
 
 Arrays eigh(const NDArray& a, bool compute_v) {
-  return compute_v ? call_many("eigh", {a}) : Arrays{call("eigvalsh", {a}), not_computed(a)};
+  return compute_v ? call_many("eigh", {a, "L"})
+                   : Arrays{call("eigvalsh", {a, "L"}), not_computed(a)};
 }
 
 constexpr const char* kSigns = "Vectors may differ from TensorFlow's in sign.";

@@ -85,7 +85,7 @@ constexpr Mapping kMappings[] = {
     {"Lu", "lu(a, indexDtype=@output_idx_type)"},
     {"MatrixDeterminant", "det(a)"},
     {"LogMatrixDeterminant", "slogdet(a) -> sign, log_abs_determinant"},
-    {"MatrixTriangularSolve", "triangular_solve(a, b, lower=@lower, transpose=@adjoint)"},
+    {"MatrixTriangularSolve", "triangular_solve(a, b, lower=@lower|true, transpose=@adjoint)"},
 
     {"Relu", "relu(x)"},
     {"Relu6", "relu6(x)"},
