@@ -85,6 +85,7 @@ if(EMSCRIPTEN)
   target_compile_options(per_call PRIVATE -O2)
   target_compile_options(library PRIVATE -Oz)
   target_compile_options(bindings PRIVATE -Os)
+  set_source_files_properties(bindings/heap.cpp bindings/pool.cpp PROPERTIES COMPILE_OPTIONS -O2)
   set_source_files_properties(src/kernels/parallel.cpp PROPERTIES COMPILE_OPTIONS -matomics
                               SKIP_PRECOMPILE_HEADERS ON)
 
@@ -94,6 +95,8 @@ if(EMSCRIPTEN)
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+    # See bindings/heap.h.
+    -sMALLOC=none
     # Embind without eval, for pages under a strict Content Security Policy.
     -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT
     # TextDecoder refuses shared memory.

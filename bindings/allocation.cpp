@@ -1,11 +1,15 @@
-// Room for exceptions when the heap is full; and for tests, a way to make any allocation fail.
+// The C library's allocation functions; room for exceptions when the heap is full; and for tests, a
+// way to make any allocation fail.
 #include <emscripten/bind.h>
-#include <emscripten/heap.h>
-#include <malloc.h>
 
 #include <cstdlib>
 
+#include "core/buffer.h"
+#include "heap.h"
+
 namespace {
+
+namespace heap = nd::bindings::heap;
 
 struct alignas(16) Slot {
   std::byte bytes[240];
@@ -30,22 +34,33 @@ uint32_t fail_allocations(uint32_t after, uint32_t count) {
   return std::exchange(failing, count);
 }
 
-size_t allocated_bytes() { return mallinfo().uordblks; }
+void* allocate_elements(size_t size) {
+  return must_fail() ? nullptr : heap::allocate_movable(size);
+}
 
 }  // namespace
 
-// Buffers and operator new both come through this.
-extern "C" void* malloc(size_t size) {
-  return must_fail() ? nullptr : emscripten_builtin_malloc(size);
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+void* aligned_alloc(size_t alignment, size_t size) {
+  return must_fail() ? nullptr : heap::allocate(size, alignment);
 }
+
+void* malloc(size_t size) { return aligned_alloc(1, size); }
+
+void free(void* bytes) {
+  if (bytes) heap::release(bytes);
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 // These replace libc++abi's, whose reserve tangles its free list after some use, and then hangs.
 // NOLINTBEGIN(*-reserved-identifier,*-identifier-naming,misc-use-internal-linkage)
 namespace __cxxabiv1 {
 
 void* __aligned_malloc_with_fallback(size_t size) {
-  if (void* block = must_fail() ? nullptr : emscripten_builtin_memalign(alignof(Slot), size))
-    return block;
+  if (void* block = std::aligned_alloc(alignof(Slot), size)) return block;
   for (Slot& slot : reserve) {
     if (size <= sizeof slot.bytes && !std::exchange(slot.is_taken, true)) return &slot;
   }
@@ -61,6 +76,7 @@ void __aligned_free_with_fallback(void* block) {
 // NOLINTEND(*-reserved-identifier,*-identifier-naming,misc-use-internal-linkage)
 
 EMSCRIPTEN_BINDINGS(allocation) {
+  nd::Buffer::allocate_elements = allocate_elements;
   emscripten::function("failAllocations", fail_allocations);
-  emscripten::function("allocatedBytes", allocated_bytes);
+  emscripten::function("allocatedBytes", heap::allocated_bytes);
 }

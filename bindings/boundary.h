@@ -49,7 +49,7 @@ struct Guarded;
 template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
 struct Guarded<kFunction> {
   static Returned call(typename Crossing<Parameters>::Type... arguments) noexcept {
-    ++open_calls;
+    if (open_calls++ == 0) Buffer::forget_addresses();
     try {
       if constexpr (std::is_void_v<Returned>) {
         kFunction(Crossing<Parameters>::in(arguments)...);

@@ -28,27 +28,37 @@ enum class Tag : uint8_t {
   kIntegers,
 };
 
-std::vector<double> frame;
-// Read by JavaScript on every call, since the frame moves when it grows.
+/// JavaScript knows this size too.
+constexpr size_t kUsualWords = 1024;
+
+double usual_frame[kUsualWords];
+/// Stands in for it until a call next fits that.
+std::vector<double> large_frame;
+
+// Read by JavaScript on every call, since the frame moves.
 struct {
-  double* data;
-  size_t capacity;
-} frame_location;
+  double* data = usual_frame;
+  size_t capacity = kUsualWords;
+} frame;
 
-void reserve_frame(size_t words) {
-  if (words > frame.size()) frame.resize(words);
-  frame_location = {frame.data(), frame.size()};
+/// The words in it are lost.
+void resize_frame(size_t words) {
+  frame = {};
+  large_frame = std::vector<double>();
+  if (words <= kUsualWords) return;
+  large_frame.resize(words);
+  frame = {large_frame.data(), words};
 }
 
-uintptr_t frame_location_address() {
-  constexpr size_t kInitialWords = 256;
-  reserve_frame(kInitialWords);
-  return reinterpret_cast<uintptr_t>(&frame_location);
-}
+uintptr_t frame_location_address() { return reinterpret_cast<uintptr_t>(&frame); }
 
 }  // namespace
 
-FrameReader::FrameReader() : next_(frame.data()) {}
+void release_large_frame() {
+  if (frame.capacity != kUsualWords) resize_frame(0);
+}
+
+FrameReader::FrameReader() : next_(frame.data) {}
 
 uint64_t FrameReader::long_word() {
   const uint64_t high = word();
@@ -135,22 +145,22 @@ std::vector<NodeArgument> FrameReader::node_arguments(const Schema& schema) {
 
 void write_results(Arrays& results) {
   check_room_for_handles(results.size());
-  reserve_frame(1 + results.size());
-  frame[0] = static_cast<double>(results.size());
-  for (size_t i = 0; i < results.size(); ++i) frame[1 + i] = give_away(std::move(results[i]));
+  if (results.size() >= frame.capacity) resize_frame(1 + results.size());
+  frame.data[0] = static_cast<double>(results.size());
+  for (size_t i = 0; i < results.size(); ++i) frame.data[1 + i] = give_away(std::move(results[i]));
 }
 
 void write_type(const NDArray& x) {
-  frame[0] = static_cast<double>(x.dtype());
-  frame[1] = static_cast<double>(x.ndim());
+  frame.data[0] = static_cast<double>(x.dtype());
+  frame.data[1] = static_cast<double>(x.ndim());
   for (size_t axis = 0; axis < x.ndim(); ++axis) {
-    frame[2 + axis] = static_cast<double>(x.shape()[axis]);
+    frame.data[2 + axis] = static_cast<double>(x.shape()[axis]);
   }
 }
 
 EMSCRIPTEN_BINDINGS(frame) {
   emscripten::function("frameLocationAddress", frame_location_address);
-  emscripten::function("reserveFrame", guarded<reserve_frame>);
+  emscripten::function("resizeFrame", guarded<resize_frame>);
 }
 
 }  // namespace nd::bindings

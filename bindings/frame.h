@@ -36,4 +36,7 @@ void write_results(Arrays& results);
 /// The dtype, the number of axes, then their sizes.
 void write_type(const NDArray& x);
 
+/// Gives back a frame that has grown. Nothing may be reading it.
+void release_large_frame();
+
 }  // namespace nd::bindings

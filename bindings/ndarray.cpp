@@ -7,6 +7,7 @@
 #include "array/tape.h"
 #include "boundary.h"
 #include "core/error.h"
+#include "core/lasting.h"
 #include "frame.h"
 
 // NOLINTNEXTLINE(*-identifier-naming): Emscripten's own
@@ -94,7 +95,8 @@ void describe_handle(Handle handle) { write_type(borrow(handle)); }
 
 /// The frame holds the source.
 void assign_to(Handle handle) {
-  static const Schema schema("assign(source: array) -> target: source");
+  static const Schema schema =
+      make_lasting([] { return Schema("assign(source: array) -> target: source"); });
   const Value source = FrameReader().value();
   assign(borrow(handle), Arguments(schema, {&source, 1}).array(0));
 }

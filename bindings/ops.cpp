@@ -1,6 +1,7 @@
 #include <emscripten/bind.h>
 
 #include "boundary.h"
+#include "core/lasting.h"
 #include "core/text.h"
 #include "frame.h"
 #include "ops/registry/invoke.h"
@@ -11,10 +12,18 @@ namespace {
 
 using emscripten::val;
 
+/// No op has more parameters, and few calls have more results.
+constexpr size_t kUsualCount = 32;
+
 /// The lists of one call, emptied after it but kept, so that a call allocates none.
 class Call {
  public:
-  explicit Call(uint32_t index) : op(all_ops()[index]) {}
+  explicit Call(uint32_t index) : op(all_ops()[index]) {
+    if (results.capacity() != 0) return;
+    const Lasting lasting;
+    values.reserve(kUsualCount);
+    results.reserve(kUsualCount);
+  }
   ~Call() { reset_call(); }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
@@ -32,7 +41,9 @@ class Call {
 
 void run(uint32_t index) {
   Call call(index);
-  call_op(call.op, call.read_values(), Call::results);
+  const std::span<const Value> values = call.read_values();
+  release_large_frame();
+  call_op(call.op, values, Call::results);
   write_results(Call::results);
 }
 
@@ -105,6 +116,7 @@ val suggest(const std::string& name, const std::string& candidates) {
 void reset_call() {
   Call::values.clear();
   Call::results.clear();
+  if (Call::results.capacity() != kUsualCount) Call::results = Arrays();
 }
 
 EMSCRIPTEN_BINDINGS(ops) {

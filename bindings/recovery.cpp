@@ -4,6 +4,8 @@
 
 #include "array/interruption.h"
 #include "boundary.h"
+#include "core/cache.h"
+#include "core/lasting.h"
 #include "graph/samediff.h"
 #include "kernels/interruption.h"
 
@@ -19,6 +21,8 @@ uintptr_t open_calls_address() { return reinterpret_cast<uintptr_t>(&open_calls)
 
 [[gnu::noinline]] void reset() {
   kernels::reset_split();
+  Cache::reset();
+  Lasting::reset();
   reset_apply();
   reset_run_mode();
   SameDiff::reset_tape();

@@ -1,8 +1,9 @@
-// What the module needs of its host, and tells it: entropy, the variant and threads.
+// What the module needs of its host, and tells it: entropy, memory, the variant and threads.
 #include <emscripten/bind.h>
 #include <emscripten/em_js.h>
 
 #include "array/deferral.h"
+#include "heap.h"
 #include "kernels/parallel.h"
 #include "kernels/variant.h"
 #include "primitives/deferred/weights.h"
@@ -26,7 +27,14 @@ namespace {
 uintptr_t serve_index() { return reinterpret_cast<uintptr_t>(&kernels::serve); }
 uintptr_t abandon_index() { return reinterpret_cast<uintptr_t>(&kernels::abandon_task); }
 
-void set_max_memory(double bytes) { CacheRoom::max_memory = static_cast<uint64_t>(bytes); }
+/// `is_held` tells whether JavaScript holds a view of the memory.
+void set_up_heap(double max_bytes, emscripten::val is_held) {
+  static const emscripten::val ask = std::move(is_held);
+  heap::is_held = [] { return ask().as<bool>(); };
+  heap::set_limit(static_cast<uint64_t>(max_bytes));
+  GraphCache::max_memory = static_cast<uint64_t>(max_bytes);
+}
+
 void defer_from(uint32_t size) { Deferral::least_size = size; }
 
 }  // namespace
@@ -36,7 +44,7 @@ EMSCRIPTEN_BINDINGS(runtime) {
   emscripten::function("reserveThreads", kernels::reserve_threads);
   emscripten::function("serveIndex", serve_index);
   emscripten::function("abandonIndex", abandon_index);
-  emscripten::function("setMaxMemory", set_max_memory);
+  emscripten::function("setUpHeap", set_up_heap);
   emscripten::function("deferFrom", defer_from);
 }
 

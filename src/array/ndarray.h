@@ -25,7 +25,8 @@ class NDArray {
     bool read_only = false;
     bool weak = false;
     bool has_rank = true;
-    uint32_t tapes = 0;  // one bit for each tape that follows this value
+    uint32_t tapes = 0;   // one bit for each tape that follows this value
+    uint32_t traces = 0;  // and for each that traces it
     int64_t size;
     size_t offset = 0;  // into the buffer, in bytes
     Ref<Buffer> buffer;

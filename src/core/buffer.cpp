@@ -1,6 +1,7 @@
 #include "core/buffer.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "core/error.h"
@@ -20,30 +21,60 @@ uint64_t total_bytes = 0;
        total_bytes, " in use");
 }
 
+std::byte* aligned_after(void* start, size_t skipped, size_t alignment) {
+  std::byte* const data = static_cast<std::byte*>(start) + skipped;
+  return data + (-reinterpret_cast<uintptr_t>(data) & (alignment - 1));
+}
+
+/// A block of elements starts with the address of its buffer.
+std::byte* elements_in(void* block) { return aligned_after(block, sizeof(void*), kCacheLineBytes); }
+
 }  // namespace
 
+void* (*Buffer::allocate_elements)(size_t) = [](size_t size) { return std::malloc(size); };
+
+Ref<Buffer> Buffer::make(uint64_t size, size_t inline_bytes) {
+  void* header = size <= kMaxBytes ? std::malloc(sizeof(Buffer) + inline_bytes) : nullptr;
+  if (!header) fail_to_allocate(size);
+  return Ref<Buffer>::adopt(new (header) Buffer(size));
+}
+
+void Buffer::place_in(void* block) {
+  *static_cast<Buffer**>(block) = this;
+  block_ = block;
+  data_ = elements_in(block);
+}
+
 Ref<Buffer> Buffer::allocate(uint64_t size) {
-  // The header and the bytes share one allocation.
-  const size_t alignment = size >= kLargeBytes ? kCacheLineBytes : kVectorBytes;
-  void* block = size <= kMaxBytes ? std::malloc(sizeof(Buffer) + alignment - 1 + size) : nullptr;
-  if (!block) fail_to_allocate(size);
-  std::byte* data = static_cast<std::byte*>(block) + sizeof(Buffer);
-  data += -reinterpret_cast<uintptr_t>(data) & (alignment - 1);
+  const bool is_large = size >= kLargeBytes;
+  Ref<Buffer> buffer = make(size, is_large ? 0 : kVectorBytes - 1 + size);
+  if (is_large) {
+    void* block = allocate_elements(kCacheLineBytes + size);
+    if (!block) fail_to_allocate(size);
+    buffer->place_in(block);
+  } else {
+    buffer->data_ = aligned_after(buffer.get(), sizeof(Buffer), kVectorBytes);
+  }
+  buffer->is_counted_ = true;
   total_bytes += size;
-  return Ref<Buffer>::adopt(new (block) Buffer(data, size));
+  return buffer;
 }
 
 Ref<Buffer> Buffer::deferred(uint64_t size, std::unique_ptr<Attachment> recipe) {
-  void* block = size <= kMaxBytes ? std::malloc(sizeof(Buffer)) : nullptr;
-  if (!block) fail_to_allocate(size);
-  Ref<Buffer> buffer = Ref<Buffer>::adopt(new (block) Buffer(nullptr, size));
-  buffer->is_counted_ = false;
+  Ref<Buffer> buffer = make(size, 0);
   buffer->attach(std::move(recipe));
   return buffer;
 }
 
+bool Buffer::move_elements(void* from, void* to) {
+  Buffer& buffer = **static_cast<Buffer**>(from);
+  if (buffer.last_read_ == period_) return false;
+  std::memmove(elements_in(to), buffer.data_, buffer.size_);
+  buffer.place_in(to);
+  return true;
+}
+
 void Buffer::settle(Buffer& spent) {
-  data_ = spent.data_;
   owner_ = spent.owner_ ? spent.owner_ : Ref<Buffer>::share(&spent);
   attachment_.reset();
 }
@@ -54,6 +85,7 @@ void Buffer::stop_counting() {
 
 void Buffer::destroy(Buffer* buffer) {
   buffer->stop_counting();
+  std::free(buffer->block_);
   buffer->~Buffer();
   std::free(buffer);
 }

@@ -13,7 +13,7 @@ class Buffer : public RefCounted {
  public:
   /// What a buffer stands for beyond its bytes.
   struct Attachment {
-    enum class Role : uint8_t { kList, kRecipe, kWeights };
+    enum class Role : uint8_t { kList, kRecipe, kWeights, kIdentity };
 
     explicit Attachment(Role role) : role(role) {}
     virtual ~Attachment() = default;
@@ -29,18 +29,28 @@ class Buffer : public RefCounted {
   static Ref<Buffer> deferred(uint64_t size, std::unique_ptr<Attachment> recipe);
   static void destroy(Buffer* buffer);
 
+  /// Where the bytes of all but small buffers come from; std::free() takes them back.
+  static void* (*allocate_elements)(size_t size);
+  /// Says that nothing holds an address that data() gave, as between two calls from JavaScript.
+  static void forget_addresses() { ++period_; }
+  /// Moves a block of allocate_elements() down, unless its address may still be held.
+  static bool move_elements(void* from, void* to);
+
   /// The total size of all buffers alive, but for caches.
   static uint64_t live_bytes();
   /// Says that it is part of a cache.
   void stop_counting();
 
-  bool is_deferred() const { return data_ == nullptr; }
+  bool is_deferred() const { return !data_ && !owner_; }
   /// Gives a deferred buffer the bytes of one that nothing will read again, and drops its recipe.
   void settle(Buffer& spent);
 
+  /// Valid until forget_addresses().
   std::byte* data() {
     if (is_deferred()) attachment_->fill(*this);
-    return data_;
+    Buffer& holder = owner_ ? *owner_ : *this;
+    holder.last_read_ = period_;
+    return holder.data_;
   }
   size_t size() const { return size_; }
 
@@ -54,12 +64,18 @@ class Buffer : public RefCounted {
   void attach(std::unique_ptr<Attachment> attachment) { attachment_ = std::move(attachment); }
 
  private:
-  Buffer(std::byte* data, size_t size) : data_(data), size_(size) {}
+  explicit Buffer(size_t size) : size_(size) {}
+  static Ref<Buffer> make(uint64_t size, size_t inline_bytes);
+  void place_in(void* block);
 
-  std::byte* data_;
+  static inline uint32_t period_ = 1;
+
+  std::byte* data_ = nullptr;
+  void* block_ = nullptr;  // of allocate_elements(), unless the bytes follow this header
   size_t size_;
+  uint32_t last_read_ = 0;  // the period in which data() was last called
   uint32_t version_ = 0;
-  bool is_counted_ = true;
+  bool is_counted_ = false;
   std::unique_ptr<Attachment> attachment_;
   Ref<Buffer> owner_;  // of the bytes, if it was deferred
 };
@@ -68,13 +84,16 @@ class Buffer : public RefCounted {
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(uint64_t count) : buffer_(Buffer::allocate(count * sizeof(T))) {}
+  explicit Scratch(uint64_t count)
+      : buffer_(Buffer::allocate(count * sizeof(T))),
+        data_(reinterpret_cast<T*>(buffer_->data())) {}
 
-  T* data() const { return reinterpret_cast<T*>(buffer_->data()); }
-  T& operator[](size_t i) const { return data()[i]; }
+  T* data() const { return data_; }
+  T& operator[](size_t i) const { return data_[i]; }
 
  private:
   Ref<Buffer> buffer_;
+  T* data_;
 };
 
 }  // namespace nd

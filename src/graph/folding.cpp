@@ -30,7 +30,7 @@ bool is_worth_folding(const Graph& graph, const Node& node) {
 
 }  // namespace
 
-std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) {
+std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) try {
   enum State : uint8_t { kVaries, kConstant, kFollows, kListed };
   std::vector<State> states(plan.slot_count, kVaries);
   std::vector<Edge> edges(plan.slot_count);
@@ -66,7 +66,7 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) {
     // A constant that is only passed on takes no more room.
     const bool is_free = graph.nodes()[graph.source_of(edge).node].kind == Node::Kind::kConstant;
     const double bytes = is_free ? 0 : bytes_of(graph.value_at(edge));
-    if (bytes < 0x1p32 && room_.claim(static_cast<uint64_t>(bytes))) missing.push_back(edge);
+    if (bytes < 0x1p32 && claim(static_cast<uint64_t>(bytes))) missing.push_back(edge);
   }
   const Arrays results = execute(graph, Plan(graph, {}, missing), {});
   for (size_t i = 0; i < results.size(); ++i) {
@@ -78,6 +78,9 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) {
   }
   std::erase_if(read, [&](Edge edge) { return !values_.contains(edge.key()); });
   return read;
+} catch (...) {
+  drop();  // gives back what was claimed
+  throw;
 }
 
 }  // namespace nd

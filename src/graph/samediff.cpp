@@ -51,6 +51,16 @@ Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
   return results;
 }
 
+void collect_streams(const Graph& graph, const Plan& plan, std::vector<RandomStream*>& streams) {
+  for (const Plan::Step& step : plan.steps) {
+    for (const Plan& block : step.blocks) collect_streams(graph, block, streams);
+    for (const NodeArgument& argument : graph.nodes()[step.node].arguments) {
+      const auto* stream = std::get_if<Ref<RandomStream>>(&argument.literal);
+      if (stream) streams.push_back(stream->get());
+    }
+  }
+}
+
 }  // namespace
 
 Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
@@ -59,14 +69,33 @@ Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fe
   Plans& plans = plans_for(feeds, fetches);
   Arrays values = checked_feeds(graph_, feeds);
   // Inside grad(), each primitive must be seen by the tape.
-  values = optimize && !Tape::any_recording()
-               ? run_optimized(plans, std::move(values))
-               : execute(graph_, plans.plain, std::move(values), nullptr, observer);
+  if (optimize && !Tape::any_recording()) {
+    if (std::optional<Arrays> results = try_optimized(plans, values)) return std::move(*results);
+  }
+  values = execute(graph_, plans.plain, std::move(values), nullptr, observer);
   return unshared(checked_results(graph_, plans.plain, std::move(values)));
 }
 
-Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) try {
-  if (!plans.folded) {
+std::optional<Arrays> SameDiff::try_optimized(Plans& plans, const Arrays& feeds) {
+  std::vector<RandomStream::State> states;
+  for (const RandomStream* stream : plans.streams) states.push_back(stream->state);
+  try {
+    return unshared(checked_results(graph_, plans.plain, run_optimized(plans, feeds)));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it is handled below
+  }
+  for (size_t i = 0; i < states.size(); ++i) plans.streams[i]->state = states[i];
+  Cache::drop_all();
+  Buffer::forget_addresses();
+  return std::nullopt;
+}
+
+Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
+  const Cache::InUse in_use;
+  if (!plans.folded || plans.generation != constants_.generation()) {
+    plans.folded.reset();
+    plans.generation = constants_.generation();
     std::vector<Edge> fed = plans.plain.feeds;
     for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
     plans.folded.emplace(graph_, std::move(fed), plans.plain.fetches);
@@ -84,16 +113,6 @@ Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) try {
     }
   }
   return results;
-} catch (...) {
-  // Memory may have run out, and the caller cannot free these.
-  constants_.clear();
-  for (Plans& cached : plans_) cached.folded.reset();
-  for (const Node& node : graph_.nodes()) {
-    const bool holds_data =
-        node.kind == Node::Kind::kConstant || node.kind == Node::Kind::kVariable;
-    if (holds_data) forget_arrangements(node.outputs[0]);
-  }
-  throw;
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -130,7 +149,7 @@ void SameDiff::truncate(size_t nodes, size_t regions) {
 
 void SameDiff::forget_plans() {
   plans_.clear();
-  constants_.clear();
+  constants_.drop();
   planned_count_ = 0;
 }
 
@@ -161,7 +180,9 @@ SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,
   } else {
     for (Edge edge : fed) graph_.check_visible(edge, 0);
     for (Edge edge : fetches) graph_.check_visible(edge, 0);
-    plans_.push_front({Plan(graph_, std::move(fed), fetches)});
+    Plans plans{Plan(graph_, std::move(fed), fetches)};
+    collect_streams(graph_, plans.plain, plans.streams);
+    plans_.push_front(std::move(plans));
     planned_count_ = graph_.nodes().size();
     if (plans_.size() > kCachedPlans) plans_.pop_back();
   }

@@ -21,8 +21,8 @@ class SameDiff {
   Graph& graph() { return graph_; }
 
   /// Runs just the nodes that the fetches need. Any value may be fed. To optimise is to fold
-  /// constants and to defer results, which may change their last bits. Only a plain run
-  /// is observed.
+  /// constants and to defer results, which may change their last bits; if that runs out of
+  /// memory, a plain run takes over. Only a plain run is observed.
   Arrays output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
                 bool training = false, bool optimize = true,
                 const NodeObserver* observer = nullptr);
@@ -49,12 +49,17 @@ class SameDiff {
  private:
   struct Plans {
     Plan plain;
+    /// Those of its random nodes.
+    std::vector<RandomStream*> streams;
     /// Fed the folded constants too.
     std::optional<Plan> folded;
+    uint32_t generation = 0;  // of those constants
   };
 
   Plans& plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
   void forget_plans();
+  /// Nothing if memory ran out.
+  std::optional<Arrays> try_optimized(Plans& plans, const Arrays& feeds);
   Arrays run_optimized(Plans& plans, Arrays feeds);
 
   Graph graph_;

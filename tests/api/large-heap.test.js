@@ -11,7 +11,7 @@ const resultsAfter = (before) =>
       await nd.init({ threads: 2 });
       ${before}
       // The frame moves when it grows, as it does for this slice.
-      const results = [String(nd.arange(3).slice(' '.repeat(1000) + '1:')), threadedWork(nd)];
+      const results = [String(nd.arange(3).slice(' '.repeat(2000) + '1:')), threadedWork(nd)];
       const [rng] = new nd.Generator(1).spawn(1);
       results.push(String(nd.random.poisson([4], 9, { rng })), rng.state);
       assert.throws(() => new nd.SameDiff().get('名'.repeat(99)), /no value named '名{99}'/);

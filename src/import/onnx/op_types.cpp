@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/lasting.h"
 #include "import/onnx/mappings/families.h"
 
 namespace nd::onnx {
@@ -24,7 +25,7 @@ constexpr std::string_view kChangedEarly =
 }  // namespace
 
 const OpTypes& op_types() {
-  static const OpTypes types("onnx.", kMappingFamilies);
+  static const OpTypes types = make_lasting([] { return OpTypes("onnx.", kMappingFamilies); });
   return types;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lasting.h"
 #include "core/text.h"
 #include "import/tensorflow/mappings/families.h"
 
@@ -26,7 +27,7 @@ constexpr std::string_view kTypesByRole[] = {
 };
 
 const std::unordered_map<std::string_view, uint32_t>& roles() {
-  static const auto by_type = [] {
+  static const auto by_type = make_lasting([] {
     std::unordered_map<std::string_view, uint32_t> found;
     for (uint32_t role = 0; role < std::size(kTypesByRole); ++role) {
       for (std::string_view type : split_outside_brackets(kTypesByRole[role], ' ')) {
@@ -34,14 +35,14 @@ const std::unordered_map<std::string_view, uint32_t>& roles() {
       }
     }
     return found;
-  }();
+  });
   return by_type;
 }
 
 }  // namespace
 
 const OpTypes& op_types() {
-  static const OpTypes types("tf.", kMappingFamilies);
+  static const OpTypes types = make_lasting([] { return OpTypes("tf.", kMappingFamilies); });
   return types;
 }
 

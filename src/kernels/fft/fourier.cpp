@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
+#include "core/cache.h"
 #include "kernels/fft/plan.h"
 
 namespace nd::kernels {
@@ -26,23 +28,38 @@ struct Workspace {
   Complexes turns;
 };
 
-/// Tables cost more than a transform, so those of recent short lengths are kept.
-Workspace& workspace_for(size_t length, bool halved, std::unique_ptr<Workspace>& temporary) {
-  static std::unique_ptr<Workspace> kept[kKeptPlans];
-  static size_t made = 0;
+/// Tables cost more than a transform, so those of recent short lengths are kept. One that is in
+/// use is not in the cache, which any allocation may drop.
+class Workspaces : public Cache {
+ public:
+  std::unique_ptr<Workspace> take(size_t length, bool halved) {
 #pragma clang loop unroll(disable)
-  for (const auto& workspace : kept) {
-    if (workspace && workspace->plan.length() == (halved ? length / 2 : length) &&
-        (workspace->turns != nullptr) == halved) {
-      return *workspace;
+    for (auto& workspace : kept_) {
+      if (workspace && workspace->plan.length() == (halved ? length / 2 : length) &&
+          (workspace->turns != nullptr) == halved) {
+        return std::move(workspace);
+      }
     }
+    return std::make_unique<Workspace>(length, halved);
   }
-  temporary = std::make_unique<Workspace>(length, halved);
-  if (length > kLongestKept) return *temporary;
-  std::unique_ptr<Workspace>& slot = kept[made++ % kKeptPlans];
-  slot.swap(temporary);
-  return *slot;
-}
+
+  void keep(std::unique_ptr<Workspace> workspace) {
+    auto* const vacant = std::find(std::begin(kept_), std::end(kept_), nullptr);
+    (vacant != std::end(kept_) ? *vacant : kept_[replaced_++ % kKeptPlans]) = std::move(workspace);
+    list();
+  }
+
+  void drop() override {
+#pragma clang loop unroll(disable)
+    for (auto& workspace : kept_) workspace.reset();
+  }
+
+ private:
+  std::unique_ptr<Workspace> kept_[kKeptPlans];
+  size_t replaced_ = 0;
+};
+
+Workspaces workspaces;
 
 /// Converts and scales `count` numbers.
 template <class From, class To>
@@ -116,8 +133,7 @@ template <class From, class To>
 void fourier(Transform transform, size_t length, double scale, size_t signals, DType dtype,
              const std::byte* x, std::byte* y) {
   const bool is_real = transform >= Transform::kFromReal;
-  std::unique_ptr<Workspace> temporary;
-  const Workspace& workspace = workspace_for(length, is_real && length % 2 == 0, temporary);
+  std::unique_ptr<Workspace> workspace = workspaces.take(length, is_real && length % 2 == 0);
   size_t read = is_real ? length : 2 * length;
   size_t written = is_real ? 2 * (length / 2 + 1) : read;
   if (transform == Transform::kToReal) std::swap(read, written);
@@ -125,9 +141,10 @@ void fourier(Transform transform, size_t length, double scale, size_t signals, D
   const auto widen = is_single ? convert<float, double> : convert<double, double>;
   const auto narrow = is_single ? convert<double, float> : convert<double, double>;
   for (size_t i = 0; i < signals; ++i, x += read * size_of(dtype), y += written * size_of(dtype)) {
-    widen(x, workspace.data.get(), read, 1);
-    narrow(transform_one(transform, workspace), y, written, scale);
+    widen(x, workspace->data.get(), read, 1);
+    narrow(transform_one(transform, *workspace), y, written, scale);
   }
+  if (length <= kLongestKept) workspaces.keep(std::move(workspace));
 }
 
 }  // namespace nd::kernels

@@ -2,6 +2,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "core/lasting.h"
 #include "ops/nn/window_options.h"
 
 namespace nd::onnx {
@@ -62,9 +63,11 @@ NDArray Window::call(const char* family, std::initializer_list<Given> leading, c
 }
 
 Sliding Window::slide(bool transposed) const {
-  static const Schema schema(
-      "window(size: ints, stride: ints, outputPadding: ints, ceilMode: bool, " ND_WINDOW_OPTIONS
-      ") -> y: bool");
+  static const Schema schema = make_lasting([] {
+    return Schema(
+        "window(size: ints, stride: ints, outputPadding: ints, ceilMode: bool, " ND_WINDOW_OPTIONS
+        ") -> y: bool");
+  });
   const Value values[] = {size_,
                           stride_,
                           per_axis("output_padding", 0),

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "core/lasting.h"
 #include "ops/families.h"
 #include "ops/onnx/families.h"
 #include "ops/tensorflow/families.h"
@@ -60,21 +61,21 @@ std::vector<std::string_view> RegisteredOp::aliases() const {
 }
 
 const Schema& RegisteredOp::schema() const {
-  if (!schema_) schema_ = std::make_unique<Schema>(op_.signature);
+  if (!schema_) schema_ = make_lasting([this] { return std::make_unique<Schema>(op_.signature); });
   return *schema_;
 }
 
 std::span<const RegisteredOp> all_ops() {
-  static const std::vector<RegisteredOp> ops = register_families();
+  static const std::vector<RegisteredOp> ops = make_lasting(register_families);
   return ops;
 }
 
 const RegisteredOp* op_named(std::string_view name) {
-  static const auto by_name = [] {
+  static const auto by_name = make_lasting([] {
     std::unordered_map<std::string_view, uint32_t> places;
     for (const RegisteredOp& op : all_ops()) places.emplace(op.name(), &op - all_ops().data());
     return places;
-  }();
+  });
   const auto found = by_name.find(name);
   return found == by_name.end() ? nullptr : &all_ops()[found->second];
 }

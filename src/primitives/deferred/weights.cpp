@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t kMostViews = 16;
 
-struct Arrangements : Buffer::Attachment {
+struct Arrangements : Buffer::Attachment, GraphCache {
   Arrangements() : Attachment(Role::kWeights) {}
 
   struct Entry {
@@ -16,12 +16,13 @@ struct Arrangements : Buffer::Attachment {
   std::vector<Entry> entries;
   uint32_t version = 0;
   uint64_t viewed_bytes = 0;
-  CacheRoom room;
 
-  void clear() {
-    entries.clear();
+  using GraphCache::claim;
+
+  void drop() override {
+    entries = std::vector<Entry>();
     viewed_bytes = 0;
-    room.release();
+    release();
   }
 };
 
@@ -31,10 +32,11 @@ Arrangements* arrangements_of(const NDArray& x) {
 
 }  // namespace
 
-bool CacheRoom::claim(uint64_t bytes) {
+bool GraphCache::claim(uint64_t bytes) {
   if (Buffer::live_bytes() + total_ + bytes > max_memory / 2) return false;
   total_ += bytes;
   bytes_ += bytes;
+  list();
   return true;
 }
 
@@ -46,17 +48,13 @@ void mark_as_weights(const NDArray& x) {
 
 bool are_weights(const NDArray& x) { return arrangements_of(x) != nullptr; }
 
-void forget_arrangements(const NDArray& x) {
-  if (Arrangements* const kept = arrangements_of(x)) kept->clear();
-}
-
 NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
                          FunctionRef<void(const NDArray& out)> arrange) {
   Arrangements* const kept = arrangements_of(view);
-  if (!kept) return {};
+  if (!kept || !Cache::are_in_use()) return {};
   if (kept->version != view.buffer()->version()) {
     kept->version = view.buffer()->version();
-    kept->clear();
+    kept->drop();
   }
   const Dims key =
       Dims{form, static_cast<int64_t>(view.header().offset)} + view.shape() + view.strides();
@@ -66,7 +64,7 @@ NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
   const uint64_t viewed_bytes = kept->viewed_bytes + view.size() * size_of(view.dtype());
   if (kept->entries.size() == kMostViews || viewed_bytes > uint64_t{2} * view.buffer()->size())
     return {};
-  if (!kept->room.claim(size * size_of(view.dtype()))) return {};
+  if (!kept->claim(size * size_of(view.dtype()))) return {};
   NDArray elements = NDArray::empty(view.dtype(), {size});
   arrange(elements);
   elements.buffer()->stop_counting();

@@ -1,23 +1,22 @@
 #pragma once
 
 #include "array/ndarray.h"
+#include "core/cache.h"
 #include "core/function_ref.h"
 
 // Weights in the order that their kernel reads them, kept from one run of a graph to the next.
 namespace nd {
 
-/// A claim on the memory for what graphs keep between runs, which memory().bytes leaves out.
-class CacheRoom {
+/// What a graph keeps between runs, which memory().bytes leaves out.
+class GraphCache : public Cache {
  public:
   /// Such things may take the heap's use to half of this.
   static inline uint64_t max_memory = uint64_t{1} << 32;
 
-  CacheRoom() = default;
-  ~CacheRoom() { release(); }
-  CacheRoom(const CacheRoom&) = delete;
-  CacheRoom& operator=(const CacheRoom&) = delete;
+  ~GraphCache() override { release(); }
 
-  /// False if there is no room.
+ protected:
+  /// False if the budget has no room.
   bool claim(uint64_t bytes);
   void release() { total_ -= std::exchange(bytes_, 0); }
 
@@ -29,11 +28,10 @@ class CacheRoom {
 /// Says that an array will be read by many runs.
 void mark_as_weights(const NDArray& x);
 bool are_weights(const NDArray& x);
-void forget_arrangements(const NDArray& x);
 
 /// What `arrange` wrote into an array of `size` elements for this view and `form`, unless the
-/// weights have been written since. Null if the view is not of weights, or there is no room to keep
-/// more.
+/// weights have been written since. Null if the view is not of weights, there is no room to keep
+/// more, or the caches are not in use.
 NDArray arranged_weights(const NDArray& view, int64_t form, int64_t size,
                          FunctionRef<void(const NDArray& out)> arrange);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "core/lasting.h"
 
 namespace nd {
 namespace {
@@ -31,7 +32,7 @@ Ref<RandomStream> RandomStream::tensorflow(uint64_t seed, uint64_t seed2) {
 }
 
 const Ref<RandomStream>& RandomStream::global() {
-  static const Ref<RandomStream> stream = fast(std::nullopt);
+  static const Ref<RandomStream> stream = make_lasting([] { return fast(std::nullopt); });
   return stream;
 }
 

@@ -215,7 +215,7 @@ export interface NativeModule {
   reserveThreads(count: number): boolean;
   serveIndex(): number;
   abandonIndex(): number;
-  setMaxMemory(bytes: number): void;
+  setUpHeap(maxBytes: number, isHeld: () => boolean): void;
   deferFrom(size: number): void;
   failAllocations(after: number, count: number): number;
   allocatedBytes(): number;
@@ -230,7 +230,7 @@ export interface NativeModule {
   liveHandles(): number;
   liveBytes(): number;
   frameLocationAddress(): number;
-  reserveFrame(words: number): void;
+  resizeFrame(words: number): void;
   run(op: number): void;
   runInto(op: number): void;
   infer(op: number): ArrayType[];

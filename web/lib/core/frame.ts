@@ -21,10 +21,15 @@ export const Tag = {
   integers: 14,
 } as const;
 
+/** A larger frame is given back at the next call, so that it does not split the heap. */
+const USUAL_WORDS = 1024;
+
 /** Fills the frame. Nothing else may call the module until the function that reads it has run. */
 export function writeFrame(words: readonly number[]): void {
   const { module, heap, frameLocation } = loaded();
-  if (words.length > heap.words[frameLocation + 1]!) checked(module.reserveFrame(words.length));
+  if (Math.max(words.length, USUAL_WORDS) !== heap.words[frameLocation + 1]) {
+    checked(module.resizeFrame(words.length));
+  }
   const { doubles } = heap;
   const start = heap.words[frameLocation]! >>> 3;
   for (let i = 0; i < words.length; i++) doubles[start + i] = words[i]!;

@@ -22,7 +22,8 @@ export class Heap {
     // Emscripten's allocator grows through this method, and takes an exception as a refusal.
     this.memory.grow = (pages) => {
       if (this.holds > 0) throw new RangeError('the heap is held');
-      const before = grow(pages);
+      // It asks for more than it needs, and would give up short of the maximum.
+      const before = grow(Math.min(pages, limits.maximum - this.#words.byteLength / 2 ** 16));
       this.#words = new Uint32Array(this.memory.buffer);
       this.#doubles = new Float64Array(this.memory.buffer);
       return before;

@@ -82,6 +82,7 @@ async function start(file: Uint8Array, request: Request): Promise<Started> {
     const heap = new Heap({ initial: LEAST_MEMORY / PAGE, maximum, shared });
     if (shared) await workers.instantiate(threads - 1, { module: code, memory: heap.memory });
     const module = await instantiate(code, heap);
+    module.setUpHeap(maxMemory, () => heap.holds > 0);
     if (!module.reserveThreads(threads))
       throw new Error(`maxMemory has no room for ${threads} threads`);
     return { module, heap, workers, threads };
@@ -108,7 +109,6 @@ export async function load(request: Request): Promise<RuntimeInfo> {
     fail('argument', `${String(location)} is the '${variant}' variant, not '${request.variant}'`);
   }
   workers.serve({ serve: module.serveIndex(), abandon: module.abandonIndex() });
-  module.setMaxMemory(request.maxMemory);
   adopt(module, heap);
   return { variant, ...threading, maxMemory: request.maxMemory };
 }
