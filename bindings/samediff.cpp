@@ -134,6 +134,7 @@ void value_and_gradients(SameDiff& sd, uint32_t node, uint32_t output, bool trai
   write_results(results);
 }
 
+void check_statistics(SameDiff& sd) { sd.check_statistics(); }
 void commit_statistics(SameDiff& sd) { sd.commit_statistics(); }
 
 /// The very array of a constant or variable, for an updater to write or a file to read.
@@ -238,6 +239,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("output", guarded<output>)
       .function("profile", guarded<profile>)
       .function("valueAndGradients", guarded<value_and_gradients>)
+      .function("checkStatistics", guarded<check_statistics>)
       .function("commitStatistics", guarded<commit_statistics>)
       .function("shareValue", share_value)
       .function("addUnsupported", guarded<add_unsupported>)

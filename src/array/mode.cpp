@@ -1,6 +1,5 @@
 #include "array/mode.h"
 
-#include "array/elements.h"
 #include "array/interruption.h"
 
 namespace nd {
@@ -20,9 +19,12 @@ std::optional<bool> RunMode::training() {
   return current_mode->training_;
 }
 
-void RunMode::report(const NDArray& current, const NDArray& next) {
-  if (!current_mode || !current.has_data() || !next.has_data()) return;
-  current_mode->statistics_.push_back({current, copy_elements(next, current.dtype())});
+void RunMode::report(Statistic statistic) {
+  if (current_mode) current_mode->statistics_.push_back(std::move(statistic));
+}
+
+std::vector<Statistic> RunMode::take_statistics() {
+  return current_mode ? std::exchange(current_mode->statistics_, {}) : std::vector<Statistic>();
 }
 
 }  // namespace nd

@@ -7,10 +7,11 @@
 
 namespace nd {
 
-/// A value that a training step should leave in place of another, such as a running mean.
+/// A running average that a training step should move towards its batch's value.
 struct Statistic {
-  NDArray current;
-  NDArray next;
+  NDArray running;
+  NDArray of_batch;
+  double momentum;
 };
 
 /// While one exists, a graph is running, in training or for inference.
@@ -24,10 +25,10 @@ class RunMode {
   /// What an op whose `training` parameter is absent should follow; nothing in an eager call.
   static std::optional<bool> training();
 
-  /// If `current` is a variable, `fit` overwrites it with `next` at the end of the step.
-  static void report(const NDArray& current, const NDArray& next);
-
-  std::vector<Statistic> take_statistics() { return std::move(statistics_); }
+  /// Asks `fit` to update the variable behind `running` at the end of the step.
+  static void report(Statistic statistic);
+  /// Those reported since this was last called.
+  static std::vector<Statistic> take_statistics();
 
  private:
   bool training_;

@@ -26,10 +26,11 @@ Arrays merged(const Arrays& inputs) {
 
 class Run {
  public:
-  Run(const Graph& graph, const Plan& plan, Tape* tape)
+  Run(const Graph& graph, const Plan& plan, Tape* tape, RunningStatistics* statistics)
       : graph_(graph),
         plan_(plan),
         tape_(tape),
+        statistics_(statistics),
         slots_(plan.slot_count),
         watched_(tape ? plan.slot_count : 0) {
     if (!tape) return;
@@ -94,6 +95,7 @@ class Run {
       auto input = step.inputs.begin();
       const auto arguments = resolve_arguments(node, [&](Edge) { return slots_[*input++]; });
       run_op(*node.op, arguments, results);
+      if (statistics_) statistics_->observe(node, arguments, results);
       if (Tape::any_recording()) guard_settings(*node.op, arguments, results);
       return results;
     }
@@ -116,7 +118,8 @@ class Run {
 
   Arrays run_block(const Node& node, const Plan::Step& step, size_t block, Arrays values) const {
     return execute(graph_, step.blocks[block],
-                   with_argument(std::move(values), node, step, 1 + block));
+                   with_argument(std::move(values), node, step, 1 + block), nullptr, nullptr,
+                   statistics_);
   }
 
   Arrays run_if(const Node& node, const Plan::Step& step) const {
@@ -141,6 +144,7 @@ class Run {
   const Graph& graph_;
   const Plan& plan_;
   Tape* tape_;
+  RunningStatistics* statistics_;
   Arrays slots_;
   std::vector<bool> watched_;
 };
@@ -148,8 +152,8 @@ class Run {
 }  // namespace
 
 Arrays execute(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape,
-               const NodeObserver* observer) {
-  return Run(graph, plan, tape).fetch(std::move(feeds), observer);
+               const NodeObserver* observer, RunningStatistics* statistics) {
+  return Run(graph, plan, tape, statistics).fetch(std::move(feeds), observer);
 }
 
 }  // namespace nd

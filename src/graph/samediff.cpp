@@ -126,10 +126,13 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
     const auto tape = std::make_unique<RunTape>();
     Arrays values;
     {
-      RunMode mode(training);
+      const RunMode mode(training);
+      RunningStatistics statistics;
       values = checked_results(graph_, plan,
-                               execute(graph_, plan, checked_feeds(graph_, feeds), tape.get()));
-      statistics_ = mode.take_statistics();
+                               execute(graph_, plan, checked_feeds(graph_, feeds), tape.get(),
+                                       nullptr, training ? &statistics : nullptr));
+      statistics.finish();
+      statistics_ = std::move(statistics);
     }
     results = (zeros_for_unreached ? backward : reached_gradients)(
         *tape, values[0], scalar(1, values[0].dtype()), {values.data() + 1, targets.size()});
@@ -151,17 +154,6 @@ void SameDiff::forget_plans() {
   plans_.clear();
   constants_.drop();
   planned_count_ = 0;
-}
-
-void SameDiff::commit_statistics() {
-  if (statistics_.empty()) return;
-  const std::vector<Edge> variables = graph_.nodes_of_kind(Node::Kind::kVariable);
-  for (const Statistic& statistic : std::exchange(statistics_, {})) {
-    const auto holds_it = [&](Edge variable) {
-      return graph_.value_at(variable).buffer() == statistic.current.buffer();
-    };
-    if (std::ranges::any_of(variables, holds_it)) assign(statistic.current, statistic.next);
-  }
 }
 
 SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,

@@ -43,8 +43,10 @@ class SameDiff {
   /// Stops the tape of a run that will never return: see array/interruption.h.
   static void reset_tape();
 
-  /// Writes the statistics that the latest gradients' run reported into their variables.
-  void commit_statistics();
+  /// Fails unless the statistics that the latest gradients' run reported can be committed.
+  void check_statistics() const { statistics_.check(graph_); }
+  /// Writes them into their variables.
+  void commit_statistics() { statistics_.commit(graph_); }
 
  private:
   struct Plans {
@@ -67,7 +69,7 @@ class SameDiff {
   FoldedConstants constants_;
   size_t thawed_count_ = 0;   // when they were folded
   size_t planned_count_ = 0;  // of nodes, at the latest plan
-  std::vector<Statistic> statistics_;
+  RunningStatistics statistics_;
 };
 
 }  // namespace nd

@@ -50,9 +50,9 @@ Arrays moments(const NDArray& x, const Axes& axes, bool keepdims) {
 }
 
 void report_running(const NDArray& running, const NDArray& of_batch, double momentum) {
+  if (!running.has_data() || !of_batch.has_data()) return;
   // Aliases, which no tape follows.
-  const NDArray fresh = reshape(of_batch.alias(), running.shape());
-  RunMode::report(running, running.alias() * momentum + fresh * (1 - momentum));
+  RunMode::report({running.alias(), reshape(of_batch.alias(), running.shape()), momentum});
 }
 
 NDArray batch_norm(const NDArray& x, const NDArray& scale, const NDArray& offset,

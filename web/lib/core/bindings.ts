@@ -131,6 +131,7 @@ export interface NativeGraph {
   output(training: boolean, optimize: boolean): void;
   profile(training: boolean): number[];
   valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
+  checkStatistics(): void;
   commitStatistics(): void;
   shareValue(node: number): Handle;
   addUnsupported(name: string, op: string): number;
@@ -245,6 +246,9 @@ export interface NativeModule {
     index: Handle,
     uncompress: (block: Uint8Array, target: Uint8Array) => boolean,
   ): string[];
+  /** A number for the array's buffer, which no other will have; then its offset, shape and strides. */
+  storageOf(x: Handle): number[];
+  isStorageAlive(storage: number): boolean;
   checkUpdate(weights: Handle, gradient: Handle): number;
   applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
   setRuleRunner(run: (rule: number) => boolean): void;

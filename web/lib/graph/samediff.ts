@@ -360,6 +360,16 @@ export class SameDiff {
     return fit(this, data, options);
   }
 
+  /** Frees the updater's moments. The next step of `fit` is its first, and its schedule's step 0. */
+  resetUpdater(): void;
+  resetUpdater(extra?: unknown): void {
+    naming('resetUpdater', () => {
+      checkOptions(extra, []);
+      SameDiff.nativeOf(this);
+      this.#training.reset();
+    });
+  }
+
   /** A table of the nodes. */
   summary(): string {
     return naming('summary', () => summarize(this.#graph));
@@ -380,7 +390,7 @@ export class SameDiff {
     collector.unregister(this);
     this.#native?.delete();
     this.#native = undefined;
-    this.#training.updaterState.clear();
+    this.#training.reset();
   }
 
   [Symbol.dispose](): void {

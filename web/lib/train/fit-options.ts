@@ -7,7 +7,7 @@ import { SameDiff, type ValueRef } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import type { Dataset } from './batches.js';
 import type { LastFit } from './state.js';
-import { statisticsOf } from './statistics.js';
+import { withoutStatistics } from './statistics.js';
 import { Updater } from './updater.js';
 
 export interface FitOptions {
@@ -93,8 +93,7 @@ function variablesToTrain(sd: SameDiff, refs: unknown): SDVariable[] {
   const trainable = new Set(floats);
   const wrong = variables.find(({ name }) => !trainable.has(name));
   if (wrong) fail('argument', `'${wrong.name}' is not a float variable`);
-  const statistics = statisticsOf(sd);
-  return variables.filter(({ name }) => !statistics.has(name));
+  return withoutStatistics(sd, variables);
 }
 
 export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {

@@ -39,8 +39,8 @@ class Fit {
   }
 
   #step(feeds: ArrayFeeds): void {
-    const { loss, variables, updater } = this.#settings;
-    const { place, updaterState } = this.#state;
+    const { loss, variables } = this.#settings;
+    const { place } = this.#state;
     const digest = digestWith(place.digest ?? 0, feeds);
     const mode = { training: true, zeros: false };
     const [value, ...gradients] = runGradients(this.#sd, feeds, loss, variables, mode);
@@ -57,7 +57,8 @@ class Fit {
       return [{ key: variable.name, weights, gradient }];
     });
     if (updates.length === 0) fail('gradient', `'${loss.name}' has a gradient for no variable`);
-    updater.step(updaterState, updates, 1 / value!.size);
+    checked(graph.checkStatistics());
+    this.#state.step(updates, 1 / value!.size);
     checked(graph.commitStatistics());
     place.digest = digest;
     place.batchesDone++;
@@ -96,7 +97,7 @@ class Fit {
       epochs,
       batch: place.batchesDone,
       batches: Number.isNaN(left) ? undefined : place.batchesDone + Math.max(left, 0),
-      step: this.#state.updaterState.steps,
+      step: this.#state.steps,
       loss: place.lossSum / place.rowsDone,
       secondsLeft: Number.isFinite(secondsLeft) ? secondsLeft : undefined,
       epochEnded: ended !== undefined,

@@ -1,6 +1,7 @@
 // The namespace nd.schedules: learning rates that change with the number of steps taken.
 import { naming } from '../core/error.js';
 import { checkNumber, checkOptions, type NumberRange } from '../core/options.js';
+import { readOnly } from '../core/read-only.js';
 
 /** The rate for a step, counted from 0. Unlike a function of your own, it is saved with a graph. */
 export interface Schedule {
@@ -20,7 +21,10 @@ function schedule<Key extends string>(
     const entries = Object.entries<[NumberRange, number?]>(parameters).map(
       ([key, [range, fallback]]) => [key, checkNumber(given[key] ?? fallback, key, range)],
     );
-    const settings = Object.freeze(Object.fromEntries(entries) as Record<Key, number>);
+    const settings = readOnly(
+      Object.fromEntries(entries) as Record<Key, number>,
+      () => 'make another schedule',
+    );
     return Object.assign((taken: number) => rateAt(taken, settings), { kind, settings });
   });
 }

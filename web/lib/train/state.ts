@@ -1,10 +1,13 @@
 // What a graph remembers of its training from one fit to the next, and in its saved form.
 import type { NDArray } from '../array/ndarray.js';
 import { keep, scope } from '../array/ownership.js';
+import { fail } from '../core/error.js';
 import { checkNumber, isPlainObject, type Options } from '../core/options.js';
 import type { UpdaterKind } from './methods.js';
+import { disposeMoments, type Moments } from './moments.js';
+import { descriptionOf, type SavedClock, ScheduleClock } from './schedule-clock.js';
 import * as schedules from './schedules.js';
-import { Updater, UpdaterState } from './updater.js';
+import { type Update, Updater } from './updater.js';
 
 /** The place in the current epoch. */
 export interface Place {
@@ -34,15 +37,17 @@ export interface SavedTraining {
   readonly fit?: LastFit | undefined;
   readonly place: Place;
   readonly steps: number;
+  /** Files of version 1 have none: their schedule began with the updater. */
+  readonly schedule?: SavedClock;
   /** `options` is null if the learning rate is a function, which cannot be saved. */
   readonly updater: { kind: UpdaterKind; options: Options | null } | null;
   readonly moments: { key: string; count: number; m?: string; v?: string }[];
 }
 
 function savedOptions({ options }: Updater): Options | null {
-  if (typeof options.learningRate !== 'function') return options;
-  const { kind, settings } = options.learningRate as Partial<schedules.Schedule>;
-  return kind && settings ? { ...options, learningRate: { kind, settings } } : null;
+  if (typeof options.learningRate !== 'function') return { ...options };
+  const learningRate = descriptionOf(options.learningRate);
+  return learningRate ? { ...options, learningRate } : null;
 }
 
 function restoredUpdater(kind: UpdaterKind, options: Options): Updater {
@@ -54,29 +59,57 @@ function restoredUpdater(kind: UpdaterKind, options: Options): Updater {
 
 export class TrainingState {
   place: Place = { epoch: 0, rows: 0, batchesDone: 0, rowsDone: 0, lossSum: 0, seed: '0' };
-  readonly updaterState = new UpdaterState();
   updater: Updater | undefined;
   lastFit: LastFit | undefined;
   isFitting = false;
   #kind: UpdaterKind | undefined;
+  #steps = 0;
+  #clock = new ScheduleClock();
+  readonly #moments = new Map<string, Moments>();
+
+  get steps(): number {
+    return this.#steps;
+  }
+
+  /** Frees the moments. The next step is the updater's first, and its schedule's. */
+  reset(): void {
+    this.#moments.forEach(disposeMoments);
+    this.#moments.clear();
+    this.#steps = 0;
+    this.#clock = new ScheduleClock();
+  }
 
   /** An updater of the same kind as the last carries on from its moments and its step count. */
   use(updater: Updater): void {
-    if (updater.kind !== this.#kind) this.updaterState.clear();
+    if (updater.kind !== this.#kind) this.reset();
     this.#kind = updater.kind;
     this.updater = updater;
   }
 
+  /** One step of the updater in use. The gradients are first multiplied by `scale`. */
+  step(updates: readonly Omit<Update, 'moments'>[], scale: number): void {
+    const updater = this.updater!;
+    const step = this.#clock.stepOf(updater.learningRate, this.#steps);
+    const withMoments = updates.map((update) => {
+      if (!this.#moments.has(update.key)) this.#moments.set(update.key, { count: 0 });
+      return { ...update, moments: this.#moments.get(update.key)! };
+    });
+    this.#clock.note(step, updater.step(withMoments, step, scale));
+    this.#steps++;
+  }
+
   /** `store` keeps an array, and gives the name that it is kept under. */
   saved(store: (name: string, x: NDArray) => string): SavedTraining {
-    const { steps, moments } = this.updaterState;
+    // The rate may have been set since the last step.
+    if (this.updater) this.#clock.stepOf(this.updater.learningRate, this.#steps);
     const options = this.updater ? savedOptions(this.updater) : null;
     return {
       fit: this.lastFit,
       place: { ...this.place },
-      steps,
+      steps: this.#steps,
+      schedule: this.#clock.saved(),
       updater: this.#kind ? { kind: this.#kind, options } : null,
-      moments: [...moments].map(([key, { count, m, v }]) => ({
+      moments: [...this.#moments].map(([key, { count, m, v }]) => ({
         key,
         count,
         m: m && store(`updater.m.${key}`, m),
@@ -86,7 +119,7 @@ export class TrainingState {
   }
 
   restore(
-    { fit, place, steps, updater, moments }: SavedTraining,
+    { fit, place, steps, schedule = { start: 0, rates: [] }, updater, moments }: SavedTraining,
     read: (name: string) => NDArray,
   ): void {
     for (const name of ['epoch', 'rows', 'batchesDone', 'rowsDone'] as const) {
@@ -96,11 +129,13 @@ export class TrainingState {
     this.lastFit = fit;
     this.#kind = updater?.kind;
     this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
-    this.updaterState.steps = checkNumber(steps, 'steps', 'whole');
+    this.#steps = checkNumber(steps, 'steps', 'whole');
+    this.#clock = ScheduleClock.restored(schedule, this.updater?.learningRate);
+    if (schedule.start > steps) fail('format', 'the schedule starts after the last step');
     const array = (name?: string) => (name === undefined ? undefined : read(name));
     for (const { key, count, m, v } of moments) {
       const restored = scope(() => keep({ count, m: array(m), v: array(v) }));
-      this.updaterState.moments.set(key, restored);
+      this.#moments.set(key, restored);
     }
   }
 }

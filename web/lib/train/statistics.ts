@@ -1,31 +1,53 @@
 // The variables that hold a batch norm's mean and variance, which no gradient may move.
-import { type NativeArgument, NODE_KINDS } from '../core/native.js';
+import { fail } from '../core/error.js';
+import { type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
 import { SameDiff } from '../graph/samediff.js';
 import { describeNodes } from '../graph/nodes.js';
+import type { SDVariable } from '../graph/sd-variable.js';
 import { opNamed } from '../ops/schema.js';
 
 /** Our own ops, and those of the frameworks. */
 const BATCH_NORM = /batch_?norm/i;
-const PASSES_ON = /(^|\.)(identity|astype|cast|reshape|squeeze|slice|ReadVariableOp)$/i;
+const COPIES =
+  /(^|\.)(identity|astype|cast|castlike|copy|reshape|ravel|squeeze|slice|ReadVariableOp)$/i;
 
 const edgesOf = (argument?: NativeArgument) =>
   argument && 'edges' in argument ? argument.edges : [];
 
-export function statisticsOf(sd: SameDiff): Set<string> {
-  const nodes = describeNodes(SameDiff.nativeOf(sd));
+/** The variables that batch norms' parameters of those names are views or copies of. */
+function variablesBehind(nodes: NodeDescription[], norm: RegExp, parameter: RegExp): Set<string> {
   const edges = nodes
-    .filter(({ kind, op }) => NODE_KINDS[kind] === 'op' && BATCH_NORM.test(op))
+    .filter(({ kind, op }) => NODE_KINDS[kind] === 'op' && norm.test(op))
     .flatMap(({ op, arguments: args }) =>
       opNamed(op).parameters.flatMap(({ name }, i) =>
-        /^[mv]$|mean|var/i.test(name) ? edgesOf(args[i]) : [],
+        parameter.test(name) ? edgesOf(args[i]) : [],
       ),
     );
   const names = new Set<string>();
   for (const [node, output] of edges) {
     const { name, kind, op, arguments: args } = nodes[node]!;
     if (NODE_KINDS[kind] === 'variable') names.add(name);
-    const source = edgesOf(args[0])[output];
-    if (source && (NODE_KINDS[kind] === 'forward' || PASSES_ON.test(op))) edges.push(source);
+    if (NODE_KINDS[kind] === 'forward') edges.push(...edgesOf(args[0]).slice(output, output + 1));
+    if (NODE_KINDS[kind] === 'op' && (COPIES.test(op) || opNamed(op).isView)) {
+      edges.push(...edgesOf(args[0]));
+    }
   }
   return names;
+}
+
+/** Leaves out the statistics. One that also holds a scale or an offset would never be trained. */
+export function withoutStatistics(sd: SameDiff, variables: SDVariable[]): SDVariable[] {
+  const nodes = describeNodes(SameDiff.nativeOf(sd));
+  const statistics = variablesBehind(nodes, BATCH_NORM, /^[mv]$|mean|var/i);
+  // An exporter may merge a scale of ones with a variance of ones, so only our own op is asked.
+  const trained = variablesBehind(nodes, /^batch_norm$/, /scale|offset/);
+  const mixed = variables.find(({ name }) => statistics.has(name) && trained.has(name));
+  if (mixed) {
+    fail(
+      'argument',
+      `'${mixed.name}' holds a batch norm's scale or offset, which are trained, and its mean or ` +
+        'variance, which are not: keep them in separate variables',
+    );
+  }
+  return variables.filter(({ name }) => !statistics.has(name));
 }

@@ -5,87 +5,138 @@ import '../core/dispose-symbol.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, native } from '../core/native.js';
+import { opaque } from '../core/opaque.js';
 import { checkNumber, checkOptions } from '../core/options.js';
+import { readOnly } from '../core/read-only.js';
 import { zerosLike } from '../generated/root.js';
 import { METHODS, type Settings, type UpdaterKind } from './methods.js';
+import { type Moments, MomentsByArray } from './moments.js';
+import { areEqualSchedules, type LearningRate } from './schedule-clock.js';
 
 export interface UpdaterOptions {
   /** A number, one of `nd.schedules`, or a function of the number of steps taken. */
-  learningRate?: number | ((step: number) => number);
+  learningRate?: LearningRate;
   /** Scales the gradients down together, so that their norm is at most this. */
   clipNorm?: number;
   /** Then limits each element's magnitude to this. */
   clipValue?: number;
 }
 
-/** What an updater remembers of one array of weights. */
-export interface Moments {
-  count: number;
-  m?: NDArray;
-  v?: NDArray;
-}
-
-export class UpdaterState {
-  steps = 0;
-  readonly moments = new Map<string, Moments>();
-
-  clear(): void {
-    for (const { m, v } of this.moments.values()) for (const x of [m, v]) x?.dispose();
-    this.moments.clear();
-    this.steps = 0;
-  }
-}
+type AllOptions = UpdaterOptions & Partial<Settings> & { learningRate: LearningRate };
 
 export interface Update {
-  /** Names the weights, in their state and in errors. */
+  /** Names the weights in errors. */
   readonly key: string;
   readonly weights: NDArray;
   readonly gradient: NDArray;
+  readonly moments: Moments;
 }
 
 const handleOf = (x: NDArray | undefined): number => (x ? NDArray.handleOf(x) : 0);
 
-/** A method of gradient descent, made by one of `nd.updaters`. */
+const CLIPS = ['clipNorm', 'clipValue'];
+
+const namesFor = (kind: UpdaterKind): string[] => [
+  'learningRate',
+  ...Object.keys(METHODS[kind].settings),
+  ...CLIPS,
+];
+
+function filledOptions(kind: UpdaterKind, options: unknown): Readonly<AllOptions> {
+  const method = METHODS[kind];
+  const given = checkOptions(options, namesFor(kind));
+  const { learningRate = method.learningRate } = given;
+  const filled: Record<string, unknown> = { learningRate };
+  if (typeof learningRate !== 'function') checkNumber(learningRate, 'learningRate', 'non-negative');
+  for (const [name, [range, fallback]] of Object.entries(method.settings)) {
+    filled[name] = checkNumber(given[name] ?? fallback, name, range);
+  }
+  for (const name of CLIPS) {
+    if (given[name] !== undefined) filled[name] = checkNumber(given[name], name, 'positive');
+  }
+  return readOnly(filled as unknown as AllOptions, (name) => `set updater.${name}`, CLIPS);
+}
+
+const makeOpaque = opaque<Updater>(
+  'An updater has its moments in WebAssembly memory: store or post its kind and options, or a saved graph',
+  ({ kind, options }) => ({ kind, options }),
+);
+
+/** A method of gradient descent, made by one of `nd.updaters`. Its options may be set at any time. */
 export class Updater {
-  readonly kind: UpdaterKind;
-  /** Every option, with its default filled in. */
-  readonly options: Readonly<UpdaterOptions & Partial<Settings>>;
-  readonly #state = new UpdaterState();
+  declare learningRate: LearningRate;
+  declare clipNorm: number | undefined;
+  declare clipValue: number | undefined;
+  readonly #kind: UpdaterKind;
+  #options: Readonly<AllOptions>;
+  readonly #moments = new MomentsByArray();
+
+  static {
+    // Each option is a property. Setting any other is a mistake, which would change nothing.
+    const options = new Proxy(
+      {},
+      {
+        get: (target, name, updater: object): unknown =>
+          #options in updater && Object.hasOwn(updater.#options, name)
+            ? updater.#options[name as keyof AllOptions]
+            : Reflect.get(target, name, updater),
+        set(_, name, value, updater: Updater) {
+          naming(updater.kind, () => updater.#set(String(name), value));
+          return true;
+        },
+      },
+    );
+    Object.setPrototypeOf(this.prototype, options);
+  }
 
   /** @internal */
   constructor(kind: UpdaterKind, options: unknown) {
-    const method = METHODS[kind];
-    const names = ['learningRate', ...Object.keys(method.settings), 'clipNorm', 'clipValue'];
-    const given = checkOptions(options, names);
-    const { learningRate = method.learningRate } = given;
-    const filled: Record<string, unknown> = { learningRate };
-    if (typeof learningRate !== 'function')
-      checkNumber(learningRate, 'learningRate', 'non-negative');
-    for (const [name, [range, fallback]] of Object.entries(method.settings)) {
-      filled[name] = checkNumber(given[name] ?? fallback, name, range);
-    }
-    for (const name of ['clipNorm', 'clipValue']) {
-      if (given[name] !== undefined) filled[name] = checkNumber(given[name], name, 'positive');
-    }
-    this.kind = kind;
-    this.options = Object.freeze(filled);
+    this.#kind = kind;
+    this.#options = filledOptions(kind, options);
+    makeOpaque(this);
   }
 
-  /** @internal The gradients are first multiplied by `scale`. A refused step changes nothing. */
-  step(state: UpdaterState, updates: readonly Update[], scale = 1): void {
-    const { learningRate, clipNorm = Infinity, clipValue = Infinity, epsilon = 0 } = this.options;
-    const scheduled = typeof learningRate === 'function' ? learningRate(state.steps) : learningRate;
-    const rate = checkNumber(scheduled, `the learning rate at step ${state.steps}`, 'non-negative');
+  get kind(): UpdaterKind {
+    return this.#kind;
+  }
+
+  set kind(_: never) {
+    fail('argument', 'kind cannot be set: make another updater');
+  }
+
+  /** Every option, with its default filled in. */
+  get options(): Readonly<AllOptions> {
+    return this.#options;
+  }
+
+  set options(_: never) {
+    fail('argument', 'options cannot be set together: set each, as in updater.learningRate = 0.1');
+  }
+
+  #set(name: string, value: unknown): void {
+    const last = this.#options;
+    if (value === undefined && !CLIPS.includes(name)) refuse(`a value for ${name}`, value);
+    this.#options = filledOptions(this.#kind, { ...last, [name]: value });
+    if (!areEqualSchedules(last.learningRate, this.learningRate)) this.#moments.restartSchedule();
+  }
+
+  /**
+   * @internal Gives the rate that the schedule had at `step`. The gradients are first multiplied by
+   * `scale`. A refused step changes nothing.
+   */
+  step(updates: readonly Update[], step: number, scale = 1): number {
+    const options = this.#options;
+    const { learningRate, clipNorm = Infinity, clipValue = Infinity, epsilon = 0 } = options;
+    const scheduled = typeof learningRate === 'function' ? learningRate(step) : learningRate;
+    const rate = checkNumber(scheduled, `the learning rate at step ${step}`, 'non-negative');
     const method = METHODS[this.kind];
 
     let squares = 0;
-    const steps = updates.map(({ key, weights, gradient }) =>
+    const steps = updates.map(({ key, weights, gradient, moments }) =>
       naming(key, () => {
         squares += checked(native().checkUpdate(handleOf(weights), handleOf(gradient)));
         if (!Number.isFinite(squares)) fail('diverged', 'its gradient is NaN or infinite');
-        const moments = state.moments.get(key) ?? { count: 0 };
-        state.moments.set(key, moments);
-        const rule = method.coefficients(rate, this.options as Settings, moments.count + 1);
+        const rule = method.coefficients(rate, options as Settings, moments.count + 1);
         for (const name of ['m', 'v'] as const) {
           const moment = rule[name] && (moments[name] ??= keep(zerosLike(weights)));
           if (
@@ -115,12 +166,19 @@ export class Updater {
       checked(native().applyUpdate(...(handles as [number, number, number, number])));
       moments.count++;
     }
-    state.steps++;
+    return rate;
+  }
+
+  /** Whether a step depends on those before it. */
+  get #remembers(): boolean {
+    const { m, v } = METHODS[this.#kind].coefficients(0, this.#options as Settings, 1);
+    return Boolean(m ?? v) || typeof this.learningRate === 'function';
   }
 
   /**
    * Takes one step, overwriting the parameters, which it returns: an NDArray, or NDArrays in lists
-   * and objects. The gradients have the same structure, as `valueAndGrad` gives them.
+   * and objects. The gradients have the same structure, as `valueAndGrad` gives them. Each array
+   * has its own moments and its own place in the schedule, so models do not mix.
    */
   update<P>(parameters: P, gradients: Loose<P>): P;
   update<P>(parameters: P, gradients: Loose<P>, extra?: unknown): P {
@@ -133,10 +191,14 @@ export class Updater {
         });
         const leaves = leavesOf(parameters, 'parameters');
         const matched = matchingLeaves([...leaves.keys()], gradients, 'gradients');
+        const entries = this.#remembers ? this.#moments.of(leaves) : [];
         const updates = [...leaves].map(([path, weights], i) => {
-          return { key: `parameters${path}`, weights, gradient: matched[i]! };
+          const moments = entries[i] ?? { count: 0 };
+          return { key: `parameters${path}`, weights, gradient: matched[i]!, moments };
         });
-        this.step(this.#state, updates);
+        const step = entries.reduce((latest, entry) => Math.max(latest, entry.step), 0);
+        this.step(updates, step);
+        for (const entry of entries) entry.step = step + 1;
       }),
     );
     return parameters;
@@ -144,10 +206,15 @@ export class Updater {
 
   /** Frees what `update` remembers; a later call starts afresh. */
   dispose(): void {
-    this.#state.clear();
+    this.#moments.clear();
   }
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): object {
+    return { kind: this.#kind, ...this.#options };
   }
 }

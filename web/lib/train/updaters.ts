@@ -5,8 +5,8 @@ import { Updater, type UpdaterOptions } from './updater.js';
 
 const maker =
   <Names extends keyof Settings>(kind: UpdaterKind) =>
-  (options?: UpdaterOptions & Partial<Pick<Settings, Names>>): Updater =>
-    naming(kind, () => new Updater(kind, options));
+  (options?: UpdaterOptions & Partial<Pick<Settings, Names>>) =>
+    naming(kind, () => new Updater(kind, options)) as Updater & Record<Names, number>;
 
 /** Gradient descent, with classical momentum if that is given. Rate 0.01. */
 export const sgd = /* @__PURE__ */ maker<'momentum'>('sgd');
