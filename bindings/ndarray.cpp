@@ -4,6 +4,7 @@
 
 #include "array/assign.h"
 #include "array/elements.h"
+#include "array/provenance.h"
 #include "array/tape.h"
 #include "boundary.h"
 #include "core/error.h"
@@ -28,6 +29,7 @@ NDArray* allocate() {
 
 /// The handle's own elements if they are contiguous and of the dtype, otherwise a copy.
 NDArray* packed_from(Handle handle, uint32_t dtype) {
+  Provenance::note_read(borrow(handle));
   return new NDArray(packed(borrow(handle), static_cast<DType>(dtype)));
 }
 

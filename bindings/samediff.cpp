@@ -3,13 +3,13 @@
 #include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
 
-#include "array/elements.h"
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
 #include "graph_description.h"
 #include "import.h"
 #include "import/weights.h"
+#include "primitives/convert.h"
 
 // JavaScript knows a value by its node's index and its output's. Lists of them are in the frame.
 namespace nd::bindings {
@@ -24,12 +24,13 @@ uint32_t add_placeholder(SameDiff& sd, const std::string& name) {
   return sd.graph().add_placeholder(name, std::get<NDArray>(FrameReader().value())).node;
 }
 
+// These copy through a primitive, so that a gradient that is being taken passes into the graph.
 uint32_t add_constant(SameDiff& sd, const std::string& name, Handle value) {
-  return sd.graph().add_constant(name, copy_elements(borrow(value))).node;
+  return sd.graph().add_constant(name, copy(borrow(value))).node;
 }
 
 uint32_t add_variable(SameDiff& sd, const std::string& name, Handle value) {
-  return sd.graph().add_variable(name, copy_elements(borrow(value))).node;
+  return sd.graph().add_variable(name, copy(borrow(value))).node;
 }
 
 /// The frame holds the arguments.

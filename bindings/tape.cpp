@@ -2,6 +2,9 @@
 
 #include <emscripten/bind.h>
 
+#include <algorithm>
+
+#include "array/provenance.h"
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
@@ -17,7 +20,9 @@ using emscripten::val;
 /// A tape, and what it has watched.
 struct Recording {
   Tape tape;
+  Provenance provenance;
   Arrays targets;
+  Arrays originals;
 };
 
 Recording* create() { return new Recording(); }
@@ -26,7 +31,42 @@ Handle watch(Recording& recording, Handle x) {
   return give_away(recording.targets.emplace_back(recording.tape.watch(borrow(x))));
 }
 
-void stop(Recording& recording) { recording.tape.stop(); }
+Arrays read_arrays() {
+  FrameReader frame;
+  Arrays arrays(frame.word());
+  for (NDArray& x : arrays) x = borrow(frame.word());
+  return arrays;
+}
+
+/// The frame holds the arrays that the watched ones stand for.
+void trace(Recording& recording) {
+  recording.originals = read_arrays();
+  for (const NDArray& x : recording.originals) recording.provenance.trace(x);
+}
+
+void stop(Recording& recording) {
+  recording.tape.stop();
+  recording.provenance.stop();
+}
+
+/// The frame holds the function's results. Null if it neither read nor captured anything.
+val dependence(Recording& recording) {
+  const auto& [tape, provenance, targets, originals] = recording;
+  const Arrays results = read_arrays();
+  if (provenance.read().empty() && !provenance.has_traces(results)) return val::null();
+  const auto flags = [](const Arrays& arrays, const Provenance::Values& sources) {
+    return list_to_js(arrays, [&](const NDArray& x) { return val(sources.contains(&x.header())); });
+  };
+  const Provenance::Values sources = provenance.sources_of(results, tape);
+  val info = val::object();
+  info.set("reached", flags(targets, sources));
+  info.set("read", flags(targets, provenance.sources_of(provenance.read(), tape)));
+  info.set("captured", flags(originals, sources));
+  info.set("isNested", std::ranges::any_of(tape.entries(), [](const TapeEntry& entry) {
+             return entry.primitive->name == std::string_view("watch");
+           }));
+  return info;
+}
 
 /// Leaves in the frame the gradient of sum(output × seed) for each watched array.
 void gradients(Recording& recording, Handle output, Handle seed) {
@@ -47,10 +87,7 @@ Arrays run_rule(int64_t rule, const Arrays& values) {
   if (!rule_runner()(static_cast<double>(rule)).as<bool>()) {
     fail(ErrorCode::kGradient, "a custom gradient failed");
   }
-  FrameReader frame;
-  Arrays results(frame.word());
-  for (NDArray& result : results) result = borrow(frame.word());
-  return results;
+  return read_arrays();
 }
 
 void set_rule_runner(val runner) {
@@ -64,7 +101,9 @@ EMSCRIPTEN_BINDINGS(tape) {
   emscripten::class_<Recording>("Tape")
       .class_function("create", guarded<create>, emscripten::return_value_policy::take_ownership())
       .function("watch", guarded<watch>)
+      .function("trace", guarded<trace>)
       .function("stop", stop)
+      .function("dependence", guarded<dependence>)
       .function("gradients", guarded<gradients>);
   emscripten::function("setRuleRunner", set_rule_runner);
 }

@@ -26,7 +26,7 @@ class NDArray {
     bool weak = false;
     bool has_rank = true;
     uint32_t tapes = 0;   // one bit for each tape that follows this value
-    uint32_t traces = 0;  // and for each that traces it
+    uint32_t traces = 0;  // how many Provenances trace it
     int64_t size;
     size_t offset = 0;  // into the buffer, in bytes
     Ref<Buffer> buffer;

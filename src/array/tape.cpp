@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/provenance.h"
 #include "core/error.h"
 
 namespace nd {
@@ -80,6 +81,7 @@ void Tape::follow_levels(uint32_t following, const NDArray& levels) {
 void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
                   const Dims& saved) {
   if (bits_in_use == 0) return;
+  Provenance::record(inputs, outputs);
   uint32_t following = 0;
   uint32_t following_levels = 0;
   for (const NDArray& x : inputs) {

@@ -1,167 +1,166 @@
-// A gradient that an imported model cannot give is an error, and only if it is asked for.
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { assertArray, assertClose, assertFails, assertRejects } from '../support/assertions.js';
-import { arraysOf, importCase, reloaded } from '../support/graph-case.js';
-import { constNode, graphDef, placeholderNode } from '../support/graph-def.js';
+import { assertArray, assertClose, assertFails } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
-import { input, node, onnxModel, tensor, TYPE_CODES } from '../support/onnx-model.js';
-import { readFixture } from '../support/shared-cases.js';
 
-describe('a gradient that a frozen graph replaces', () => {
-  const recordings = readFixture('tensorflow/functions.jsonl.gz');
-  for (const recording of recordings.filter((each) => each.refused_gradient)) {
-    it(recording.name, async () => {
-      for (const sd of await reloaded(await importCase(recording))) {
-        const run = () => sd.gradients(arraysOf(recording.inputs), 'out0', ['in0']);
-        assertFails(run, 'gradient', /replaces this gradient/);
+const TRANSFORMS = {
+  grad: (f, x) => nd.grad(f)(x),
+  valueAndGrad: (f, x) => nd.valueAndGrad((y) => [f(y), y], { hasAux: true })(x),
+  jacobian: (f, x) => nd.jacobian(f)(x),
+  hessian: (f, x) => nd.hessian(f)(x),
+  vjp: nd.vjp,
+  minimize: nd.minimize,
+};
+
+describe('a graph that is built from a followed array', () => {
+  const builders = {
+    variable: (sd, x) => sd.variable('w', x).square(),
+    constant: (sd, x) => sd.constant('c', x).square(),
+    converted: (sd, x) => sd.constant('c', x, { dtype: 'float32' }).square(),
+    listed: (sd, x) => sd.constant('c', [x.slice(0), x.slice(1)]).square(),
+    neighbour: (sd, x) => sd.constant('one', 1).multiply(x).multiply(x),
+    option: (sd, x) => nd.square(x, { graph: sd }),
+    branch: (sd, x) =>
+      sd.ifCond(
+        true,
+        () => x.square(),
+        () => x,
+      ),
+    loop: (sd, x) =>
+      sd.whileLoop(
+        [0, x],
+        (i) => i.less(1),
+        (i, y) => [i.add(1), y.multiply(x)],
+      )[1],
+  };
+  for (const [name, build] of Object.entries(builders)) {
+    it(`passes the gradient on: ${name}`, () => {
+      const f = (x) => build(new nd.SameDiff(), x).value().sum();
+      assertArray(nd.grad(f)([1, 2]), [2, 4]);
+      assertArray(nd.hessian(f)([1, 2]).diagonal(), [2, 2]);
+    });
+  }
+
+  it('holds a copy, and refuses to be assigned one', () => {
+    const [sd, x] = [new nd.SameDiff(), nd.array([1, 2])];
+    nd.grad((y) => sd.variable('w', y).value().sum())(x);
+    x.assign(0);
+    assertArray(sd.get('w').value(), [1, 2]);
+    assertFails(() => nd.grad((y) => sd.get('w').assign(y).value().sum())(x), 'gradient', /assign/);
+  });
+});
+
+describe('a function that uses the array passed, and not its argument', () => {
+  const p = { w: nd.array([1, 2]), b: nd.array(Float32Array.of(3)) };
+
+  for (const [name, transform] of Object.entries({ ...TRANSFORMS, check: nd.checkGradient })) {
+    it(`is refused by ${name}`, () => {
+      assertFails(() => transform(() => p.w.square().sum(), p), 'gradient', /passed for x\.w,/);
+      const half = ({ w }) => w.multiply(p.b).square().sum();
+      assertFails(() => transform(half, p), 'gradient', /passed for x\.b,/);
+    });
+  }
+
+  it('is refused through a custom gradient or a graph, and when it is the result', () => {
+    const sum = nd.customGradient(nd.sum, (dy, [x]) => nd.onesLike(x).multiply(dy));
+    const y = new nd.SameDiff().placeholder('x').sum();
+    for (const f of [() => sum(p.w), () => y.value({ x: p.w }), () => p.b]) {
+      assertFails(() => nd.grad(f)(p), 'gradient', /not its own argument/);
+    }
+  });
+
+  it('may use both, and then the array is a constant', () => {
+    const c = nd.array(3);
+    const product = (x) => x.multiply(c);
+    assertArray(nd.grad(product)(c), 3);
+    assertArray(nd.hessian(product)(c), 0);
+    assertArray(nd.grad((x) => x.multiply(c * 2))(c), 6);
+    assert.deepEqual(nd.grad(([x]) => product(x))([c, c]).map(Number), [3, 0]);
+    assertClose(nd.minimize((x) => x.subtract(c).square().add(x), c).x, 2.5, { atol: 1e-7 });
+  });
+
+  it('keeps its zeros if it is meant as a constant, or the value does not come from it', () => {
+    assertArray(nd.grad(() => p.w.stopGradient().sum())(p).w, [0, 0]);
+    assertArray(nd.grad((_, other) => other.w.sum())(p, p).w, [0, 0]);
+    assertArray(nd.grad(() => nd.onesLike(p.w).sum())(p).w, [0, 0]);
+    const f = ({ b }) => [b.sum(), p.w.sum()];
+    assertArray(nd.valueAndGrad(f, { hasAux: true })(p).grad.w, [0, 0]);
+  });
+});
+
+describe('a function that reads its argument as numbers', () => {
+  const reads = {
+    toArray: (x) => nd.array(x.toArray()),
+    data: (x) => nd.array(x.multiply(2).data()),
+    item: (x) => nd.array(x.slice(1).item()),
+    bytes: (x) => nd.fromBytes(x.bytes(), { dtype: x.dtype }),
+    withData: (x) => x.withData((view) => nd.array(view)),
+    JSON: (x) => nd.array(JSON.parse(JSON.stringify(x))),
+  };
+  for (const [name, read] of Object.entries(reads)) {
+    it(`with ${name} is refused if its value comes from them`, () => {
+      const f = (x) => read(x).subtract(5).square().sum();
+      for (const transform of Object.values(TRANSFORMS)) {
+        for (const x of [[0, 0], Float32Array.of(1, -20)]) {
+          assertFails(() => transform(f, x), 'gradient', /numbers that it read from x,/);
+        }
       }
+      assert.equal(nd.checkGradient(f, [0, 0]).ok, false);
     });
   }
+
+  it('is refused for the one parameter that it only read', () => {
+    const f = ({ a, b }) => a.multiply(b.item());
+    assertFails(() => nd.grad(f)({ a: 2, b: 3 }), 'gradient', /read from x\.b,/);
+    assertArray(nd.grad(({ a, b }) => f({ a, b: b.stopGradient() }))({ a: 2, b: 3 }).a, 3);
+    assertArray(nd.grad((x) => nd.array(x).sum())([1]), [1]);
+  });
+
+  it('may log them, and is then called once', () => {
+    const log = [];
+    const f = ({ x }) => (log.push(x.toArray()), x.square().sum());
+    assertArray(nd.grad(f)({ x: [1, 2], unused: 0 }).x, [2, 4]);
+    assert.deepEqual(log, [[1, 2]]);
+  });
+
+  it('may branch on them, and keeps the zeros of a constant branch', () => {
+    const relu = (x) => (x.item() > 0 ? x : nd.array(0));
+    const sign = (x) => nd.array(Math.sign(x.item()));
+    const rng = new nd.Generator(1);
+    const noise = (x) => (x.item(), nd.random.normal([], { rng }));
+    for (const x of [-1, -1e-5, -1e-9, 0]) {
+      for (const f of [relu, sign, noise]) assertArray(nd.grad(f)(x), 0);
+    }
+    assertArray(nd.grad(relu)(2), 1);
+  });
 });
 
-describe('a box that an op has no gradient for', () => {
-  const image = nd.arange(16).reshape([1, 1, 4, 4]).astype('float32');
-  const integers = (name, longs) => tensor(name, 'int64', [longs.length], { longs });
-  const crop = {
-    mode: { s: 'linear' },
-    coordinate_transformation_mode: { s: 'tf_crop_and_resize' },
-  };
-  const CASES = [
-    [node('RoiAlign', ['image', 'box', 'i'], ['y']), integers('i', [0]), [[0.5, 0.5, 2, 2]]],
-    [
-      node('Resize', ['image', 'box', '', 'size'], ['y'], crop),
-      integers('size', [1, 1, 2, 2]),
-      [0, 0, 0.2, 0.2, 1, 1, 0.7, 0.7],
-    ],
-  ];
-  for (const [only, constant, box] of CASES) {
-    it(`is an error in ${only.op}, whose image keeps its gradient`, async () => {
-      const inputs = [input('image', 'float32'), input('box', 'float32')];
-      const parts = { node: [only], initializer: [constant], input: inputs, output: ['y'] };
-      const sd = await nd.importOnnx(onnxModel(parts));
-      const slope = (name) => sd.gradients({ image, box }, 'y', [name])[name];
-      assertFails(() => slope('box'), 'gradient', /no gradient for its input/);
-      assertClose(slope('image').sum(), nd.onesLike(sd.output({ image, box }).y).sum(), {
-        atol: 1e-5,
-      });
-    });
-  }
-});
+describe('minimize', () => {
+  it('refuses an objective of which a part was read', () => {
+    const f = (x) => x.square().sum().add(nd.array(x.toArray()).subtract(4).square().sum());
+    for (const start of [[0, 0], [1, 7], Float32Array.of(3, 3)]) {
+      assertFails(() => nd.minimize(f, start), 'gradient', /numbers that it read/);
+    }
+  });
 
-describe('an input that a TensorFlow op has no gradient for', () => {
-  const [image, square] = [
-    [[[[1], [2]]]],
-    [
-      [1, 0],
-      [0, 2],
-    ],
-  ];
-  const CASES = {
-    ScaleAndTranslate: [['image', 'size', 'setting', 'setting'], { image, setting: [1, 1] }],
-    DrawBoundingBoxesV2: [
-      ['image', 'box', 'setting'],
-      { image, box: [[[0, 0, 1, 1]]], setting: [[5]] },
-    ],
-    MatrixSolveLs: [['a', 'a', 'setting'], { a: square, setting: 0.5 }],
-  };
-  for (const [op, [inputs, feeds]] of Object.entries(CASES)) {
-    it(`is an error in ${op}`, async () => {
-      const nodes = Object.keys(feeds).map((name) => placeholderNode(name, 'float32'));
-      nodes.push(constNode('size', 'int32', [2], { ints: [2, 2] }), {
-        name: 'y',
-        op,
-        input: inputs,
-      });
-      const sd = await nd.importTensorFlow(graphDef(nodes));
-      assertFails(() => sd.gradients(feeds, 'y', ['setting']), 'gradient', /has no gradient/);
-    });
-  }
-});
+  it('minimises one that logs or branches, or is constant', () => {
+    const huber = (x) => (Math.abs(x.item()) < 1 ? x.square() : x.abs().multiply(2).subtract(1));
+    const logged = (x) => {
+      const value = nd.cosh(x.subtract(2)).sum().add(1e4);
+      assert.ok(value.item() > 0);
+      return value;
+    };
+    assertClose(nd.minimize(huber, 9).x, 0, { atol: 1e-7 });
+    assertClose(nd.minimize(logged, [0, 5]).x, [2, 2], { atol: 1e-6 });
+    assertClose(nd.minimize(logged, Float32Array.of(0, 5)).x, [2, 2], { atol: 1e-2 });
+    const kink = (x) => x.multiply(x.item() > 0 ? 3 : -1);
+    assertClose(nd.minimize(kink, 2).x, 0, { atol: 1e-6 });
+    assert.equal(nd.minimize((x) => (x.item(), nd.array(1)), 0).converged, true);
+  });
 
-describe('a quantised model', () => {
-  const toFloat = (from, to) => node('Cast', [from], [to], { to: { i: TYPE_CODES.float32 } });
-  const levels = ['q', 'step', 'zero'];
-  const quantize = node('QuantizeLinear', ['h', 'step', 'zero'], ['q']);
-  const dequantize = (from) => node('DequantizeLinear', [from, 'step', 'zero'], ['features']);
-  const linear = (op) => [
-    quantize,
-    node(op, [...levels, 'kernel', 'step', 'zero', 'step', 'zero'], ['r']),
-    dequantize('r'),
-  ];
-  const dynamic = (op) => [
-    node('DynamicQuantizeLinear', ['h'], ['q', 'own_step', 'own_zero']),
-    node(op, ['q', 'kernel', 'own_zero'], ['sums']),
-    toFloat('sums', 'real'),
-    node('Mul', ['own_step', 'kernel_step'], ['both']),
-    node('Mul', ['real', 'both'], ['features']),
-  ];
-  const BODIES = {
-    QuantizeLinear: [quantize, node('Transpose', ['q'], ['t']), dequantize('t')],
-    QLinearMatMul: linear('QLinearMatMul'),
-    QLinearConv: linear('QLinearConv'),
-    MatMulInteger: dynamic('MatMulInteger'),
-    ConvInteger: dynamic('ConvInteger'),
-    Cast: [
-      node('Cast', ['h'], ['q'], { to: { i: TYPE_CODES.int8 } }),
-      node('MatMulInteger', ['q', 'kernel'], ['sums']),
-      toFloat('sums', 'real'),
-      node('Mul', ['real', 'kernel_step'], ['features']),
-    ],
-  };
-  const x = [[[1]], [[2]]];
-
-  /** The residual connection gives `bias` a part of its gradient, which alone would mislead. */
-  async function open(body) {
-    const used = new Set(body.flatMap((each) => each.input));
-    const settings = [
-      tensor('step', 'float32', [], { floats: [0.25] }),
-      tensor('kernel_step', 'float32', [], { floats: [0.5] }),
-      tensor('zero', 'int8', [], { ints: [0] }),
-      tensor('kernel', 'int8', [1, 1, 1], { ints: [2] }),
-    ];
-    const weights = ['bias', 'head'].map((name) => tensor(name, 'float32', [1], { floats: [1] }));
-    const nodes = [
-      node('Add', ['x', 'bias'], ['h']),
-      ...body,
-      node('Add', ['features', 'h'], ['joined']),
-      node('Mul', ['joined', 'head'], ['y']),
-    ];
-    const initializer = [...weights, ...settings.filter(({ name }) => used.has(name))];
-    const parts = { node: nodes, initializer, input: [input('x', 'float32', ['n', 1, 1])] };
-    const sd = await nd.importOnnx(onnxModel({ ...parts, output: ['y'] }));
-    nd.mean(nd.square(sd.get('y')), { name: 'loss' });
-    return sd;
-  }
-  const fit = (sd) =>
-    sd.fit({ x }, { loss: 'loss', updater: nd.updaters.sgd({ learningRate: 0.01 }) });
-
-  for (const [name, body] of Object.entries(BODIES)) {
-    it(`refuses a gradient through ${name}, and has no scale among its weights`, async () => {
-      for (const sd of await reloaded(await open(body))) {
-        assert.deepEqual(sd.makeTrainable(), ['bias', 'head']);
-        assertFails(() => sd.gradients({ x }, 'loss', ['x']), 'gradient', /lost at the quantiser/);
-        await assertRejects(fit(sd), 'gradient', /lost at the quantiser/);
-        assertArray(sd.get('head').value(), [1]);
-      }
-    });
-
-    it(`trains a head after ${name}`, async () => {
-      const sd = await open(body);
-      sd.makeTrainable(['head']);
-      const before = sd.output({ x }, ['loss']).loss.item();
-      await fit(sd);
-      assert.ok(sd.output({ x }, ['loss']).loss.item() < before);
-    });
-  }
-
-  it('has the gradients that need not pass its quantiser', async () => {
-    const sd = await open(BODIES.MatMulInteger);
-    nd.stopGradient(sd.get('features')).add(sd.get('h'), { name: 'stopped' });
-    assertArray(sd.gradients({ x }, 'stopped', ['bias']).bias, [2]);
-    const slope = (name) =>
-      nd.grad((z) => sd.output({ x: z }, ['h', 'y'])[name].sum())(nd.array(x).astype('float32'));
-    assertArray(slope('h').ravel(), [1, 1]);
-    assertFails(() => slope('y'), 'gradient', /lost at the quantiser/);
+  it('refuses a gradient through its result, but not one beside it', () => {
+    const best = (c) => nd.minimize((x) => x.subtract(c).square(), 0).x;
+    assertFails(() => nd.grad(best)(3), 'gradient', /result of minimize has no gradient/);
+    assertClose(nd.grad((c) => c.multiply(best(c).stopGradient()))(3), 3, { atol: 1e-7 });
   });
 });

@@ -57,7 +57,7 @@ export function untrack(array: NDArray): void {
 }
 
 /** The arrays in a value, at any depth of lists, maps, sets and objects. */
-function arraysIn(root: unknown): NDArray[] {
+export function arraysIn(root: unknown): NDArray[] {
   if (root instanceof NDArray) return [root];
   const arrays: NDArray[] = [];
   const reached = new Set<unknown>([root]);

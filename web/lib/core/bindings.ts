@@ -43,8 +43,20 @@ export interface NativeValue {
   readonly shape: ArrayType['shape'];
 }
 
+export interface NativeDependence {
+  /** For each watched array: whether the results were computed from it, and anything that was read. */
+  readonly reached: boolean[];
+  readonly read: boolean[];
+  /** For each traced array: whether the results were computed from it. */
+  readonly captured: boolean[];
+  /** Whether a gradient was taken of a followed value. */
+  readonly isNested: boolean;
+}
+
 export interface NativeTape {
   watch(x: Handle): Handle;
+  trace(): void;
+  dependence(): NativeDependence | null;
   stop(): void;
   gradients(output: Handle, seed: Handle): void;
   delete(): void;

@@ -4,9 +4,11 @@ import { scope } from '../array/ownership.js';
 import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
 import { isFloat } from '../core/dtype.js';
 import { naming } from '../core/error.js';
-import { checkNumber, checkOptions } from '../core/options.js';
+import { checkFunction, checkNumber, checkOptions } from '../core/options.js';
 import { astype } from '../generated/root.js';
-import { grad } from './transforms.js';
+import { refuseCaptured } from './lost.js';
+import { recorded, standFor } from './recording.js';
+import { differentiate } from './transforms.js';
 
 export interface GradientCheck {
   /** Whether every element is within `atol + rtol·|numeric|`. */
@@ -27,8 +29,15 @@ export function checkGradient<X>(
     const rtol = checkNumber(given.rtol ?? 1e-5, 'rtol', 'non-negative');
     const atol = checkNumber(given.atol ?? 1e-7, 'atol', 'non-negative');
     const leaves = leavesOf(x, 'x');
-    const points = [...leaves.values()].map((p) => (isFloat(p.dtype) ? astype(p, 'float64') : p));
-    const gradients = leavesOf(grad(f)(withLeaves(x, points) as never), 'gradient');
+    const points = [...leaves.values()].map((p) =>
+      isFloat(p.dtype) ? standFor(astype(p, 'float64'), p) : p,
+    );
+    const gradients = recorded(checkFunction(f), withLeaves(x, points), (run) => {
+      const { grad } = differentiate(run, false);
+      // The differences would agree with these zeros, though not with those of a read.
+      refuseCaptured(run.dependence([asArray(run.output)]));
+      return leavesOf(grad, 'gradient');
+    });
 
     let [worst, excess]: [GradientCheck['worst'], number] = [undefined, -Infinity];
     [...leaves.keys()].forEach((path, leaf) => {

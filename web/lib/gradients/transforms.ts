@@ -16,30 +16,44 @@ import { isFloat } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
 import { add, copy, identity, oneHot, ones, reshape, stack, zeros } from '../generated/root.js';
-import { Recording } from './recording.js';
+import { refuseCaptured, refuseRead } from './lost.js';
+import { type Dependence, recorded, Recording } from './recording.js';
 
 type AnyFunction = (x: unknown, ...rest: unknown[]) => unknown;
+type Picker = (output: unknown) => unknown;
 
-/** Runs f under a tape, for `use`. All that is made meanwhile is freed, except the result. */
+/** Fails if zeros would stand for a gradient that was lost. `pick` takes what is differentiated. */
+export function checkDependence(
+  run: Recording,
+  f: (x: unknown) => unknown,
+  x: unknown,
+  { rest = [], pick = (output) => output }: { rest?: unknown[]; pick?: Picker } = {},
+): Dependence[] {
+  const inputs = run.dependence([...leavesOf([pick(run.output)], 'result').values()]);
+  refuseCaptured(inputs, rest);
+  refuseRead(inputs, (moved) => pick(f(moved)), x);
+  return inputs;
+}
+
 function transformed(
   name: string,
   f: unknown,
   use: (run: Recording) => unknown,
   extra?: unknown,
+  pick: Picker = (output) => output,
 ): AnyFunction {
   naming(name, () => checkOptions(extra, []));
   const body = naming(name, () => checkFunction<AnyFunction>(f));
-  return (x, ...rest) =>
-    naming(name, () =>
-      scope(() => {
-        const run = new Recording((watched) => body(watched, ...rest), x);
-        try {
-          return use(run);
-        } finally {
-          run.dispose();
-        }
+  return (x, ...rest) => {
+    const bound = (watched: unknown) => body(watched, ...rest);
+    return naming(name, () =>
+      recorded(bound, x, (run) => {
+        const result = use(run);
+        checkDependence(run, bound, x, { rest, pick });
+        return result;
       }),
     );
+  };
 }
 
 function checkFloat(output: unknown): NDArray {
@@ -51,7 +65,7 @@ function checkFloat(output: unknown): NDArray {
   return y;
 }
 
-function differentiate(run: Recording, hasAux: unknown): { value: NDArray; grad: unknown } {
+export function differentiate(run: Recording, hasAux: unknown): { value: NDArray; grad: unknown } {
   const { output } = run;
   if (hasAux && !(isList(output) && output.length === 2)) refuse('[value, aux] from f', output);
   const [returned, aux] = hasAux ? (output as unknown[]) : [output];
@@ -79,7 +93,8 @@ export function valueAndGrad(f: unknown, options?: unknown): unknown {
   const { hasAux = false } = naming('valueAndGrad', () => checkOptions(options, ['hasAux']));
   if (typeof hasAux !== 'boolean')
     naming('valueAndGrad', () => refuse('true or false for hasAux', hasAux));
-  return transformed('valueAndGrad', f, (run) => differentiate(run, hasAux));
+  const pick: Picker = (output) => (hasAux ? (output as unknown[])[0] : output);
+  return transformed('valueAndGrad', f, (run) => differentiate(run, hasAux), undefined, pick);
 }
 
 /** Gives the function that returns the gradient of f, which gives one value. */
@@ -166,6 +181,7 @@ export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
       }, x);
       let value: unknown;
       try {
+        checkDependence(run, f as AnyFunction, x);
         const copies = [...leavesOf(run.output, 'result').values()].map((y) => copy(y));
         value = withLeaves(run.output, copies);
       } catch (error) {

@@ -1,13 +1,18 @@
 // L-BFGS, over all of a function's parameters as one float64 vector.
 import { array } from '../array/create.js';
-import type { NDArray } from '../array/ndarray.js';
+import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
 import { bitsOf, isFloat } from '../core/dtype.js';
 import { fail, naming, NdError } from '../core/error.js';
-import { checkNumber, checkOptions } from '../core/options.js';
+import { native } from '../core/native.js';
+import { checkFunction, checkNumber, checkOptions } from '../core/options.js';
 import { abs, astype, concat, matmul, max, ravel } from '../generated/root.js';
-import { valueAndGrad } from '../gradients/transforms.js';
+import { customGradient } from '../gradients/custom.js';
+import { losesSlope } from '../gradients/differences.js';
+import { failAsRead } from '../gradients/lost.js';
+import { recorded, standFor } from '../gradients/recording.js';
+import { checkDependence, differentiate } from '../gradients/transforms.js';
 import { type Probe, searchLine } from './line-search.js';
 
 export interface MinimizeOptions {
@@ -34,6 +39,9 @@ export interface Minimum<P> {
 
 /** Far above float64's rounding, since a value from an ill-conditioned solve is that noisy. */
 const RELATIVE_NOISE = 1e-6;
+
+/** In tolerances. A gradient that is slightly off, as from an iterative solve, misses by less. */
+const LOST_SLOPE = 10;
 
 type Vector = NDArray<'float64'>;
 
@@ -77,7 +85,8 @@ class Objective {
   readonly isSingle: boolean;
   readonly #tree: unknown;
   readonly #leaves: NDArray[];
-  readonly #valueAndGrad: (x: unknown) => { value: NDArray; grad: unknown };
+  readonly #f: (x: unknown) => unknown;
+  #wasRead = false;
 
   constructor(f: (x: unknown) => NDArray, tree: unknown) {
     const leaves = leavesOf(tree, 'x');
@@ -87,10 +96,8 @@ class Objective {
     this.#tree = tree;
     this.#leaves = [...leaves.values()];
     if (this.#leaves.every(({ size }) => size === 0)) fail('shape', 'x has no elements');
-    this.#valueAndGrad = valueAndGrad<unknown>(f) as (x: unknown) => {
-      value: NDArray;
-      grad: unknown;
-    };
+    const body = checkFunction<typeof f>(f);
+    this.#f = (x) => (this.evaluations++, body(x));
     this.isSingle = this.#leaves.some(({ dtype }) => bitsOf(dtype) < 64);
     this.start = Objective.#joined(this.#leaves);
   }
@@ -104,17 +111,37 @@ class Objective {
     const parts = this.#leaves.map(({ size, shape, dtype }) =>
       array(x.slice(`${end}:${(end += size)}`), { shape, dtype }),
     );
+    if (x === this.start) parts.forEach((part, i) => standFor(part, this.#leaves[i]!));
     return withLeaves(this.#tree, parts);
   }
 
   at(x: Vector): Point {
-    this.evaluations++;
     return scope(() => {
-      const { value, grad } = this.#valueAndGrad(this.structured(x));
-      const gradient = Objective.#joined([...leavesOf(grad, 'gradient').values()]);
-      return { x, value: Number(value.item()), gradient };
+      const tree = this.structured(x);
+      return recorded(this.#f, tree, (run) => {
+        const { value, grad } = differentiate(run, false);
+        if (checkDependence(run, this.#f, tree).some(({ wasRead }) => wasRead))
+          this.#wasRead = true;
+        const gradient = Objective.#joined([...leavesOf(grad, 'gradient').values()]);
+        return { x, value: Number(value.item()), gradient };
+      });
     });
   }
+
+  /** Numbers that f read may only have been logged, or may make up a part of its value. */
+  checkGradientAt(x: Vector, tolerance: number): void {
+    if (this.#wasRead && losesSlope(this.#f, this.structured(x), () => true, tolerance)) {
+      failAsRead('x');
+    }
+  }
+}
+
+/** Inside `grad`, the search's own steps would give a gradient that is not the minimum's. */
+function withoutGradient({ x, gradient }: Point): Vector {
+  if (![x, gradient].some((y) => native().NDArray.isFollowed(NDArray.handleOf(y)))) return x;
+  const advice = 'use stopGradient on it if it is meant as a constant';
+  const refuse = () => fail('gradient', `the result of minimize has no gradient: ${advice}`);
+  return customGradient((y) => y, refuse)(x, gradient) as Vector;
 }
 
 /** The next point, which is the same one if no step helps. */
@@ -165,13 +192,14 @@ function run(objective: Objective, options: unknown): Minimum<unknown> {
     for (const old of [point.x, point.gradient]) old.dispose();
     point = next;
   }
+  objective.checkGradientAt(point.x, LOST_SLOPE * tolerance);
   const gradientNorm = largest(point.gradient);
   const converged = gradientNorm <= tolerance;
   const reason = converged ? 'tolerance' : stalled ? 'stalled' : 'maxIterations';
   const { value } = point;
   const { evaluations } = objective;
   return {
-    x: objective.structured(point.x),
+    x: objective.structured(withoutGradient(point)),
     value,
     gradientNorm,
     converged,
