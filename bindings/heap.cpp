@@ -1,6 +1,6 @@
 #include "heap.h"
 
-#include <unistd.h>
+#include <emscripten/heap.h>
 
 #include <algorithm>
 #include <utility>
@@ -9,6 +9,9 @@
 #include "core/cache.h"
 #include "core/lasting.h"
 #include "pool.h"
+
+// NOLINTNEXTLINE(*-reserved-identifier,*-identifier-naming): the linker's own
+extern "C" std::byte __heap_base;
 
 namespace nd::bindings::heap {
 namespace {
@@ -44,14 +47,18 @@ size_t chunk_count = 0;
 /// Stays while it is empty, so that a loop does not take and release one at each turn.
 std::byte* spare_chunk = nullptr;
 
-size_t program_break() { return reinterpret_cast<uintptr_t>(sbrk(0)); }
+/// The end of the last zone.
+std::byte* top = &__heap_base;
+
+size_t program_break() { return reinterpret_cast<uintptr_t>(top); }
 
 bool Zone::grow(uint64_t bytes) {
-  if (!start) sbrk(static_cast<intptr_t>(-program_break() % Pool::kAlignment));
+  top += -program_break() % Pool::kAlignment;
   bytes = (bytes + Pool::kAlignment - 1) / Pool::kAlignment * Pool::kAlignment;
   if (bytes == 0 || bytes > limit - program_break()) return false;
-  auto* const added = static_cast<std::byte*>(sbrk(static_cast<intptr_t>(bytes)));
-  if (reinterpret_cast<intptr_t>(added) == -1) return false;
+  const size_t needed = program_break() + bytes;
+  if (needed > emscripten_get_heap_size() && !emscripten_resize_heap(needed)) return false;
+  std::byte* const added = std::exchange(top, top + bytes);
   if (start) {
     pool.extend_region(end, bytes);
   } else {

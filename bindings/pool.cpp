@@ -131,7 +131,7 @@ std::byte* Pool::release(void* bytes) {
   return is_alone ? block->address() + kHeader - kAlignment : nullptr;
 }
 
-void Pool::compact(std::byte* start, FunctionRef<bool(void* from, void* to)> move) {
+void Pool::compact(std::byte* start, bool (*move)(void* from, void* to)) {
   for (Block* block = block_of(start + kAlignment); block->size() != 0; block = block->after()) {
     Block* const next = block->after();
     if (block->tag() != Tag::kFree || next->tag() != Tag::kMovable) continue;

@@ -3,8 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/function_ref.h"
-
 namespace nd::bindings {
 
 /// Hands out blocks of the regions that it is given. Free blocks merge with their neighbours and
@@ -36,7 +34,7 @@ class Pool {
   std::byte* release(void* bytes);
 
   /// Slides a region's movable blocks down over its free ones. `move` copies one, or refuses.
-  void compact(std::byte* start, FunctionRef<bool(void* from, void* to)> move);
+  void compact(std::byte* start, bool (*move)(void* from, void* to));
 
   static Tag tag_of(void* bytes) { return block_of(bytes)->tag(); }
   size_t taken_bytes() const { return taken_bytes_; }

@@ -27,6 +27,8 @@ class NDArray {
     bool has_rank = true;
     uint32_t tapes = 0;   // one bit for each tape that follows this value
     uint32_t traces = 0;  // how many Provenances trace it
+    /// One more than the buffer's version at which this vector was last found to ascend.
+    uint32_t ascending_version = 0;
     int64_t size;
     size_t offset = 0;  // into the buffer, in bytes
     Ref<Buffer> buffer;

@@ -34,7 +34,23 @@ Arrays top_k(const NDArray& x, int64_t k, int64_t axis, bool largest) {
 
 enum class Side : uint8_t { kLeft, kRight };
 
-NDArray searchsorted(const NDArray& sorted, const NDArray& values, Side side) {
+/// A loop that searches one vector pays for this once.
+void require_ascending(const NDArray& vector) {
+  const uint32_t version = vector.buffer()->version() + 1;
+  if (vector.size() < 2 || vector.header().ascending_version == version) return;
+  const auto [later, earlier] = Neighbours(vector.alias(), 0);
+  // NaN belongs at the end, where sort puts it.
+  const NDArray falls = logical_not(logical_or(less_equal(earlier, later), isnan(later)));
+  if (to_doubles(any(falls))[0] != 0) {
+    const auto place = static_cast<int64_t>(to_doubles(nonzero_positions(falls))[0]);
+    fail(ErrorCode::kArgument, "expected an ascending vector, but element ", place + 1,
+         " belongs before element ", place, ": sort it first");
+  }
+  vector.header().ascending_version = version;
+}
+
+NDArray searchsorted(const NDArray& sorted, const NDArray& values, Side side, bool validate) {
+  if (validate && sorted.ndim() == 1 && !inferring()) require_ascending(sorted);
   return search_sorted(sorted, values, side == Side::kRight);
 }
 
@@ -108,8 +124,10 @@ constexpr Op kOps[] = {
      "The k largest or smallest along the axis, best first. Ties take the lower index, and NaN "
      "counts as largest.",
      bind<top_k>},
-    {"searchsorted(sorted: array, values: array, side: 'left'|'right' = 'left') -> indices: int32",
-     "Where each value belongs in an ascending vector: left or right of its equals.",
+    {"searchsorted(sorted: array, values: array, side: 'left'|'right' = 'left', *, "
+     "validate: bool = true) -> indices: int32",
+     "Where each value belongs in an ascending vector: left or right of its equals. A vector that "
+     "does not ascend is an error, unless validate is false.",
      bind<searchsorted>},
     {"unique(x: array, *, equalNan: bool = true) -> values: x", "The distinct elements, ascending.",
      bind<unique>},

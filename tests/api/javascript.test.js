@@ -89,6 +89,13 @@ describe('deep comparison', () => {
 describe('syntax that cannot work on an array', () => {
   const x = nd.keep(nd.array([1, 2, 3]));
 
+  it('setting the shape or the dtype throws with advice, in sloppy code too', () => {
+    const set = (name) => () => new Function('x', `x.${name} = 2`)(nd.zeros([2]));
+    assertFails(set('shape'), 'argument', /reshape/);
+    assertFails(set('dtype'), 'argument', /astype/);
+    assertFails(set('length'), 'argument', /slice/);
+  });
+
   it('[index] throws with advice, in sloppy code too', () => {
     const assignSloppily = new Function('x', 'key', 'x[key] = 5');
     for (const key of [0, 1e9, -1, 0.5, '1:', '...', [0, 1], nd.array(1), x.greater(1)]) {

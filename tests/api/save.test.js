@@ -120,7 +120,7 @@ describe('SameDiff.load', async () => {
     });
   }
 
-  for (const kind of ['integers', 'images']) {
+  for (const kind of ['integers', 'images', 'matrices']) {
     it(`keeps version 1's results for ${kind}, also once they are saved again`, async () => {
       const sample = (ending) => new URL(`../fixtures/saved-${kind}-v1.${ending}`, import.meta.url);
       const { feeds, outputs } = JSON.parse(readFileSync(sample('json'), 'utf8'));

@@ -181,7 +181,24 @@ test('bad arguments are refused', () => {
   assertFails(() => nd.searchsorted([[1]], 1), 'shape', /sorted vector, got shape \[1, 1\]/);
   assertFails(() => nd.argsort(nd.broadcastTo(1, [2 ** 31])), 'limit', /int32/);
   assertFails(() => nd.sort(nd.broadcastTo(1, [2 ** 31])), 'out_of_memory', /out of memory/);
-  assertType(nd.searchsorted([3, 1, NaN, 2], [0, 2, 9]), 'int32', [3]);
+  assertType(nd.searchsorted([3, 1, NaN, 2], [0, 2, 9], { validate: false }), 'int32', [3]);
+});
+
+test('searchsorted refuses a vector that does not ascend, also once it has been written', () => {
+  assertFails(() => nd.searchsorted([1, 3, 2], 2), 'argument', /element 2 belongs before element 1/);
+  assertFails(() => nd.searchsorted([1, NaN, 2], 2), 'argument', /ascending/);
+  assertArray(nd.searchsorted([0, -0, 1, 1, NaN, NaN], [1, NaN]), [2, 4]);
+  const writes = [
+    (x) => x.slice(0).assign(9),
+    (x) => x.negative({ out: x }),
+    (x) => x.withData((view) => view.reverse() && undefined),
+  ];
+  for (const write of writes) {
+    const x = nd.array([1, 2, 3]);
+    assertArray(nd.searchsorted(x, 2.5), 2);
+    write(x);
+    assertFails(() => nd.searchsorted(x, 2.5), 'argument', /ascending/);
+  }
 });
 
 test('inference leaves open the sizes that depend on data', () => {

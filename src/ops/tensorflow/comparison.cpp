@@ -12,6 +12,7 @@
 #include "primitives/elementwise/selection.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
+#include "primitives/sort/sort.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -67,8 +68,7 @@ NDArray bucketize(const NDArray& x, const NDArray& boundaries) {
   if (!inferring() && to_doubles(any(less(call("diff", {sorted}), number(0))))[0] != 0) {
     fail(ErrorCode::kArgument, "expected ascending boundaries");
   }
-  return call("searchsorted",
-              {sorted, is_float(x.dtype()) ? x : astype(x, sorted.dtype()), "right"});
+  return search_sorted(sorted, is_float(x.dtype()) ? x : astype(x, sorted.dtype()), true);
 }
 
 #define ND_EQUALITY(type) \

@@ -5,6 +5,7 @@ import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, loans, native } from '../core/native.js';
 import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkFunction, checkOptions, checkSynchronous, isList } from '../core/options.js';
+import { refuseSetting } from '../core/read-only.js';
 import {
   bytesOf,
   type DataOf,
@@ -267,5 +268,11 @@ const INDEXING_ADVICE =
   'with x.slice(i).assign(value) or x.withData()';
 
 refuseIndices(NDArray.prototype, INDEXING_ADVICE);
+refuseSetting(NDArray.prototype, {
+  shape: 'write x.reshape(shape)',
+  dtype: 'write x.astype(dtype)',
+  length: "write x.slice(':n') for the first n",
+  T: 'write x.T.assign(y)',
+});
 // Other libraries have `data` as a property.
 refuseIndices(Reflect.get(NDArray.prototype, 'data'), 'data is a method: write x.data()[i]');

@@ -1,5 +1,15 @@
 import { fail } from './error.js';
 
+const failToSet = (name: string, advice: string): never =>
+  fail('argument', `${name} cannot be set here: ${advice}`);
+
+/** Makes getters throw when they are set, which outside strict mode would be ignored. */
+export function refuseSetting(prototype: object, advice: Record<string, string>): void {
+  for (const [name, text] of Object.entries(advice)) {
+    Object.defineProperty(prototype, name, { set: () => failToSet(name, text) });
+  }
+}
+
 /**
  * A copy whose properties, and the `absent` ones, throw with advice when they are set. Outside
  * strict mode, a frozen object would ignore that without a word.
@@ -15,7 +25,7 @@ export function readOnly<T extends object>(
     Object.defineProperty(copy, name, {
       enumerable: name in values,
       get: () => value,
-      set: () => fail('argument', `${name} cannot be set here: ${advice(name)}`),
+      set: () => failToSet(name, advice(name)),
     });
   }
   const shown = { value: () => values };

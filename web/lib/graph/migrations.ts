@@ -34,16 +34,29 @@ const takePixelsAsNumbers: Migration = (node) =>
     ? withDefaults(node, { integers: { text: 'numbers' } })
     : node;
 
-/** The ops that have gained the option validate. */
-const NEWLY_VALIDATED =
-  /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$|^scaled_dot_product_attention$/;
+const CONTINUOUS_SAMPLER =
+  /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$/;
 
 const skipValidation: Migration = (node) =>
-  NEWLY_VALIDATED.test(node.op) ? withDefaults(node, { validate: { bool: false } }) : node;
+  CONTINUOUS_SAMPLER.test(node.op) ||
+  ['scaled_dot_product_attention', 'searchsorted'].includes(node.op)
+    ? withDefaults(node, { validate: { bool: false } })
+    : node;
+
+const LOWER_TRIANGLE = new Map<string, SavedOp['arguments']>([
+  ['triangular_solve', { lower: { bool: true } }],
+  ['cholesky', { upper: { bool: false } }],
+  ['cholesky_solve', { upper: { bool: false } }],
+  ['eigh', { uplo: { text: 'L' } }],
+  ['eigvalsh', { uplo: { text: 'L' } }],
+]);
+
+const nameLowerTriangle: Migration = (node) =>
+  withDefaults(node, LOWER_TRIANGLE.get(node.op) ?? {});
 
 /** Item i takes a node from version i + 1 to the next. */
 const MIGRATIONS: readonly (readonly Migration[])[] = [
-  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, skipValidation],
+  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, skipValidation, nameLowerTriangle],
 ];
 
 export const migrate = (node: SavedOp, version: number, dtypeOf: DTypeOfArgument): SavedOp =>
