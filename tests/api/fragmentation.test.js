@@ -18,7 +18,7 @@ describe('the room of a large array that has been freed', () => {
     const output = inHeapOf(
       {},
       `const x = nd.zeros([2.1e9], 'uint8');
-      const kept = x.slice(':9').max();
+      const kept = x.max();
       x.dispose();
       console.log(nd.zeros([2.2e9], 'uint8').size, kept.item());`,
     );
@@ -36,7 +36,7 @@ describe('the room of a large array that has been freed', () => {
         const crowd = range(20000, () => nd.zeros([1]));
         for (const sample of Object.values(SAMPLE_RUNS)) await resultOf(sample);
         nd.scope(() => [x.max(), nd.fft.rfft(nd.ones([2 ** 14])), nd.random.normal([3])].length);
-        nd.scope(() => nd.ones([5000]).unstack().length);
+        nd.scope(() => nd.unstack(nd.ones([5000])).length);
         for (const array of [x, ...crowd]) array.dispose();
         share(0.92);`,
       );

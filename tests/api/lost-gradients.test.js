@@ -75,7 +75,12 @@ describe('a function that uses the array passed, and not its argument', () => {
     assertArray(nd.grad(product)(c), 3);
     assertArray(nd.hessian(product)(c), 0);
     assertArray(nd.grad((x) => x.multiply(c * 2))(c), 6);
-    assert.deepEqual(nd.grad(([x]) => product(x))([c, c]).map(Number), [3, 0]);
+    assert.deepEqual(
+      nd
+        .grad(([x]) => product(x))([c, c])
+        .map(Number),
+      [3, 0],
+    );
     assertClose(nd.minimize((x) => x.subtract(c).square().add(x), c).x, 2.5, { atol: 1e-7 });
   });
 

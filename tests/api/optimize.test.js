@@ -154,7 +154,7 @@ describe('an optimised run', () => {
       const sd = new nd.SameDiff();
       const x = sd.placeholder('x');
       nd.add(x.reshape([-1, 1]), x, { name: 'big' });
-      assert.throws(() => sd.output({ x: nd.ones([8192]) }), /node 'big': out of memory/);`);
+      assert.throws(() => sd.output({ x: nd.ones([8192]) }), /node 'big': add: out of memory/);`);
     assert.equal(output, '1\n191');
   });
 

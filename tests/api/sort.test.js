@@ -185,7 +185,11 @@ test('bad arguments are refused', () => {
 });
 
 test('searchsorted refuses a vector that does not ascend, also once it has been written', () => {
-  assertFails(() => nd.searchsorted([1, 3, 2], 2), 'argument', /element 2 belongs before element 1/);
+  assertFails(
+    () => nd.searchsorted([1, 3, 2], 2),
+    'argument',
+    /element 2 belongs before element 1/,
+  );
   assertFails(() => nd.searchsorted([1, NaN, 2], 2), 'argument', /ascending/);
   assertArray(nd.searchsorted([0, -0, 1, 1, NaN, NaN], [1, NaN]), [2, 4]);
   const writes = [

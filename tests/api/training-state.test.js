@@ -99,10 +99,14 @@ describe('an eager updater', () => {
   it('refuses weights that are made anew at each step, unless it has nothing to remember', () => {
     const run = (updater, disposes) => {
       let w = nd.array([1]);
-      for (let t = 0; t < 300; t++) {
-        const old = step(updater, w, 0).w;
-        w = old.clip(-1, 1);
-        if (disposes) old.dispose();
+      try {
+        for (let t = 0; t < 300; t++) {
+          const old = step(updater, w, 0).w;
+          w = old.clip(-1, 1);
+          if (disposes) old.dispose();
+        }
+      } finally {
+        updater.dispose();
       }
       return w;
     };
@@ -193,7 +197,8 @@ describe("a batch norm's running statistics", () => {
       return rows(sd.ifCond(true, cast, cast));
     },
   })) {
-    it(`are updated through ${name}`, async () => assert.deepEqual(await fitted(statistics), [6, 11]));
+    it(`are updated through ${name}`, async () =>
+      assert.deepEqual(await fitted(statistics), [6, 11]));
   }
 
   it('take in each use of a layer', async () => {

@@ -65,7 +65,8 @@ void expect_gradients(const RegisteredOp& op, const Call& given, size_t max_inpu
 } catch (const Error& error) {
   const ErrorCode code = error.code();
   if (code == ErrorCode::kGradient && max_inputs > 1) return expect_gradients(op, given, 1);
-  EXPECT_TRUE(code == ErrorCode::kGradient || code == ErrorCode::kUnsupported || code == ErrorCode::kSingular)
+  EXPECT_TRUE(code == ErrorCode::kGradient || code == ErrorCode::kUnsupported ||
+              code == ErrorCode::kSingular)
       << "the gradient failed: " << error.what();
 }
 

@@ -48,7 +48,7 @@ const data = {
 
 async function trainToStep(sd, steps) {
   const options = { loss: 'loss', updater: nd.updaters.adam(), batchSize: 2, seed: 1 };
-  while (nd.SameDiff.trainingOf(sd).updaterState.steps < steps) await sd.fit(data, options);
+  while (nd.SameDiff.trainingOf(sd).steps < steps) await sd.fit(data, options);
   return plain(() => sd.output({}, ['w', 'b']));
 }
 

@@ -55,6 +55,12 @@ export function identityOf(object: object): symbol {
   return identities.get(object)!;
 }
 
+/** Sends the lookups that find nothing to a proxy. Setting what opaque() adds ends before it. */
+export function inheritFrom(object: object, proxy: object): void {
+  const added = { cloning: { writable: true }, contents: { writable: true } };
+  Object.setPrototypeOf(object, Object.create(proxy, added) as object);
+}
+
 /** A number, a range such as '1:3', or the text of a list or an array. */
 const INDEX = /^[-\d:.,[\s]|^(NaN|Infinity|undefined|true|false|True|False|SDVariable\(.*)$/;
 
@@ -70,7 +76,5 @@ export function refuseIndices(object: object, advice: string): void {
     get: (target, key, receiver): unknown => (check(key), Reflect.get(target, key, receiver)),
     set: (target, key, value, receiver) => (check(key), Reflect.set(target, key, value, receiver)),
   });
-  // Setting what opaque() adds then ends here, before the proxy.
-  const added = { cloning: { writable: true }, contents: { writable: true } };
-  Object.setPrototypeOf(object, Object.create(guard, added) as object);
+  inheritFrom(object, guard);
 }

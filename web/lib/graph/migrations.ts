@@ -56,7 +56,14 @@ const nameLowerTriangle: Migration = (node) =>
 
 /** Item i takes a node from version i + 1 to the next. */
 const MIGRATIONS: readonly (readonly Migration[])[] = [
-  [wrapIntegers, sumBoolsInInt64, passNumbersOn, takePixelsAsNumbers, skipValidation, nameLowerTriangle],
+  [
+    wrapIntegers,
+    sumBoolsInInt64,
+    passNumbersOn,
+    takePixelsAsNumbers,
+    skipValidation,
+    nameLowerTriangle,
+  ],
 ];
 
 export const migrate = (node: SavedOp, version: number, dtypeOf: DTypeOfArgument): SavedOp =>

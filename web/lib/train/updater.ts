@@ -5,7 +5,7 @@ import '../core/dispose-symbol.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, native } from '../core/native.js';
-import { opaque } from '../core/opaque.js';
+import { inheritFrom, opaque } from '../core/opaque.js';
 import { checkNumber, checkOptions } from '../core/options.js';
 import { readOnly } from '../core/read-only.js';
 import { zerosLike } from '../generated/root.js';
@@ -86,7 +86,7 @@ export class Updater {
         },
       },
     );
-    Object.setPrototypeOf(this.prototype, options);
+    inheritFrom(this.prototype, options);
   }
 
   /** @internal */
