@@ -38,6 +38,7 @@ else()
   add_link_options(${sanitizers})
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     add_compile_options(-msse4.2) # 128-bit vectors, as in WebAssembly
+    add_compile_options(-Wno-psabi) # a wider vector is never passed to code that is built for AVX
   endif()
 endif()
 
@@ -131,7 +132,7 @@ else()
   target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
 
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/native/*.cpp)
-  add_executable(fuzzer ${fuzz_sources})
+  add_executable(fuzzer ${fuzz_sources} tests/native/calls/argument_maker.cpp)
   target_include_directories(fuzzer SYSTEM PRIVATE node_modules/protozero/include)
   target_link_libraries(fuzzer PRIVATE kernels per_call library)
   # See memory_cap.cpp.
