@@ -26,11 +26,25 @@ hasDType<'float32'>()(nd.linalg.lu(single)[0]);
 hasDType<'int64'>()(nd.linalg.lu(single, { indexDtype: 'int64' })[1]);
 hasDType<'float32'>()(nd.random.poisson([3], 4, { seeds: [1, 2n] }));
 hasDType<'float32'>()(nd.scope(() => single.add(single)));
+hasDType<'int32'>()(single.greater(0).sum());
+hasDType<'int16'>()(single.astype('int16').multiply(2, { overflow: 'wrap' }));
+hasDType<'uint8'>()(nd.image.resize(single.astype('uint8'), [1, 1]));
+hasDType<'float64'>()(nd.image.resize(single.astype('uint8'), [1, 1], { integers: 'numbers' }));
+hasDType<'float32'>()(nd.zeros([2], nd.float32));
+
+nd.allclose(single, single, { rtol: 1e-3 }) satisfies boolean;
+nd.arrayEqual(single, [1, 2]) satisfies boolean;
+nd.isnan(single).any() satisfies boolean;
+hasDType<'bool'>()(single.any(0));
+hasDType<'bool'>()(nd.all(single, { keepdims: true }));
+nd.updaters.adam().learningRate = 0.1;
 
 using sd = new nd.SameDiff();
 const x = sd.placeholder('x', { dtype: 'float32', shape: [null, 2] });
 nd.matmul(x, single, { name: 'y' }).add(1) satisfies nd.SDVariable;
 single.add(x) satisfies nd.SDVariable;
+nd.allclose(x, single) satisfies nd.SDVariable;
+x.any() satisfies nd.SDVariable;
 nd.random.bernoulli([2], 0.5, { graph: sd }) satisfies nd.SDVariable;
 sd.output({ x: single }, ['y']).y satisfies nd.NDArray;
 single.slice(x, ':') satisfies nd.SDVariable;
@@ -45,6 +59,8 @@ nd.checkGradient(({ w }: { w: nd.NDArray }) => w.sum(), { w: 1 }).ok satisfies b
 
 // @ts-expect-error: sort does not flatten
 nd.sort(single, null);
+// @ts-expect-error: a sampler's shape comes first, as a list
+nd.random.normal(0, 1, [3]);
 // @ts-expect-error: a misspelt option
 nd.oneHot([1], 3, { axes: 0 });
 // @ts-expect-error: no such dtype

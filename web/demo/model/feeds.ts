@@ -22,7 +22,7 @@ function randomFeed(text: string, dtype: nd.DType): nd.NDArray {
 /** NumPy's defaults are wider than most models' dtypes, so a file may be rounded, but not cut. */
 function converted(x: nd.NDArray, dtype: nd.DType): nd.NDArray {
   const result = x.astype(dtype);
-  if (isFloat(dtype) || nd.all(result.equal(x)).item()) return result;
+  if (isFloat(dtype) || nd.arrayEqual(result, x)) return result;
   throw new Error(`it takes ${dtype}, which cannot hold the file's ${x.dtype} values.`);
 }
 
