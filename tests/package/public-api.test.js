@@ -11,7 +11,7 @@ it('has the public API of its report, which `npm run api` rewrites', () => {
 });
 
 it('reports every export, and the methods', () => {
-  const namespaces = Object.values(nd).filter((value) => typeof value === 'object');
+  const namespaces = Object.values(nd).filter((value) => value && typeof value === 'object');
   const classes = [nd.NDArray, nd.SDVariable];
   const words = new Set(accepted.match(/\w+/g));
   const exported = [nd, ...namespaces].flatMap(Object.keys);

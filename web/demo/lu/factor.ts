@@ -21,7 +21,7 @@ export const factor = (values: number[][]) =>
   nd.scope(() => {
     const A = nd.array(values, { dtype: 'float64' });
     const [P, L, U] = nd.linalg.luUnpack(...nd.linalg.lu(A, { allowSingular: true }));
-    if (!nd.all(nd.isfinite(U)).item())
+    if (!nd.all(nd.isfinite(U)))
       throw new Error('The factors overflow float64: scale the matrix down.');
     const [sign, logarithm] = nd.linalg.slogdet(A);
     // Scaled, so that the squares in a norm neither overflow nor vanish.
