@@ -35,7 +35,7 @@ describe("a graph's schedule", () => {
     ['a function after a schedule', cosine(4), decay(1), 0],
     ['another function of the same text', decay(1), decay(2), 0],
     ['a function that only starts the same', decay(1), (step) => 1 / 4 ** step, 0],
-    ['an equal cosine', cosine(4), cosine(4), 2],
+    ['an equal cosine', cosine(6), cosine(6), 2],
     ['an equal function', decay(1), decay(1), 2],
   ]) {
     it(`is at step ${step} for ${name}, also after saving`, async () => {
@@ -48,6 +48,17 @@ describe("a graph's schedule", () => {
       }
     });
   }
+
+  it('refuses a fit that starts after its cosine has fallen to 0', async () => {
+    const sd = slope();
+    const rates = await ratesOf(sd, cosine(2));
+    for (const each of [await reloaded(sd), sd]) {
+      await assertRejects(ratesOf(each, cosine(2)), 'argument', /2 steps.*resetUpdater/);
+      await assertRejects(ratesOf(each), 'argument', /resetUpdater/);
+      each.resetUpdater();
+      assertClose(await ratesOf(each), rates, { atol: 1e-14 });
+    }
+  });
 
   it("follows a rate that is set on the graph's updater", async () => {
     const [sd, updater] = [slope(), sgd({ learningRate: 8 })];

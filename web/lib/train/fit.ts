@@ -158,6 +158,7 @@ class Fit {
     }
     const { place } = this.#state;
     this.#state.use(updater);
+    this.#state.checkSchedule();
     this.#state.lastFit = this.#settings.remembered;
     if (place.rows !== data.rows) Object.assign(place, EPOCH_START, { rows: data.rows });
     place.seed = seed ?? place.seed;

@@ -86,6 +86,20 @@ export class TrainingState {
     this.updater = updater;
   }
 
+  /** A fit that starts after its cosine has fallen to 0 would train nothing. */
+  checkSchedule(): void {
+    const rate = this.updater!.learningRate;
+    const { kind, settings } = descriptionOf(rate) ?? {};
+    if (kind !== 'cosine' || settings!.finalRate !== 0) return;
+    const end = Math.max(settings!.steps!, settings!.warmupSteps!);
+    if (this.#clock.stepOf(rate, this.#steps) < end) return;
+    const advice = 'call sd.resetUpdater() to start it again, or give another schedule';
+    fail(
+      'argument',
+      `this cosine schedule has taken its ${end} steps, so its rate is 0: ${advice}`,
+    );
+  }
+
   /** One step of the updater in use. The gradients are first multiplied by `scale`. */
   step(updates: readonly Omit<Update, 'moments'>[], scale: number): void {
     const updater = this.updater!;
