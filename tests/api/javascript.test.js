@@ -96,6 +96,14 @@ describe('syntax that cannot work on an array', () => {
     assertFails(set('length'), 'argument', /slice/);
   });
 
+  it("setting an array's data, a variable's value or a generator's seed throws with advice", () => {
+    const variable = new nd.SameDiff().variable('w', [1]);
+    assertFails(() => (nd.zeros([1]).data = [2]), 'argument', /assign/);
+    assertFails(() => (variable.value = [2]), 'argument', /assign/);
+    assertFails(() => (new nd.Generator(1).seed = 2), 'argument', /new Generator/);
+    variable.graph.dispose();
+  });
+
   it('[index] throws with advice, in sloppy code too', () => {
     const assignSloppily = new Function('x', 'key', 'x[key] = 5');
     for (const key of [0, 1e9, -1, 0.5, '1:', '...', [0, 1], nd.array(1), x.greater(1)]) {

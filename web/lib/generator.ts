@@ -3,6 +3,7 @@ import { naming, refuse } from './core/error.js';
 import { checked, native, type NativeGenerator } from './core/native.js';
 import { opaque } from './core/opaque.js';
 import { toWord64 } from './core/options.js';
+import { refuseSetting } from './core/read-only.js';
 
 const STATE = /^nd1-([\da-f]{16})-([\da-f]{16})-([\da-f]{16})$/;
 const MAX_SPAWN = 2 ** 20;
@@ -76,6 +77,8 @@ export class Generator {
     return 'Generator';
   }
 }
+
+refuseSetting(Generator.prototype, { seed: 'make a new Generator(seed), or set its state' });
 
 /** Resets the default generator, which then draws as `new Generator(value)` would. */
 export function seed(value: number | bigint): void {

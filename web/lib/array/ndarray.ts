@@ -273,6 +273,7 @@ refuseSetting(NDArray.prototype, {
   dtype: 'write x.astype(dtype)',
   length: "write x.slice(':n') for the first n",
   T: 'write x.T.assign(y)',
+  data: 'write x.assign(values)',
 });
 // Other libraries have `data` as a property.
 refuseIndices(Reflect.get(NDArray.prototype, 'data'), 'data is a method: write x.data()[i]');

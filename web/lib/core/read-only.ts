@@ -3,10 +3,12 @@ import { fail } from './error.js';
 const failToSet = (name: string, advice: string): never =>
   fail('argument', `${name} cannot be set here: ${advice}`);
 
-/** Makes getters throw when they are set, which outside strict mode would be ignored. */
+/** Makes members throw when set. Sloppy code would ignore that for a getter, and hide a method. */
 export function refuseSetting(prototype: object, advice: Record<string, string>): void {
   for (const [name, text] of Object.entries(advice)) {
-    Object.defineProperty(prototype, name, { set: () => failToSet(name, text) });
+    const method: unknown = Object.getOwnPropertyDescriptor(prototype, name)?.value;
+    const getter = method ? { get: () => method } : {};
+    Object.defineProperty(prototype, name, { ...getter, set: () => failToSet(name, text) });
   }
 }
 

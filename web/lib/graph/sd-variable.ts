@@ -7,6 +7,7 @@ import { fail, naming } from '../core/error.js';
 import { type ArrayType, checked, type NativeValue } from '../core/native.js';
 import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkOptions } from '../core/options.js';
+import { refuseSetting } from '../core/read-only.js';
 import { callByName } from '../ops/call.js';
 import { type Feeds, type RunOptions, SameDiff } from './samediff.js';
 
@@ -117,3 +118,4 @@ export class SDVariable {
 }
 
 refuseIndices(SDVariable.prototype, 'an SDVariable takes no [index]: use x.slice(i) or x.take(i)');
+refuseSetting(SDVariable.prototype, { value: 'write x.assign(value)' });
