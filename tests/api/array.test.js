@@ -43,6 +43,18 @@ describe('array', () => {
     assertArray(nd.array(nd.array([1, 2]), { dtype: 'uint8', shape: [1, 2] }), [[1, 2]], 'uint8');
   });
 
+  it('refuses a value that its integer dtype cannot hold, whatever holds that value', () => {
+    const forms = [(data) => data, (data) => nd.array(data), (data) => [nd.array(data)]];
+    for (const form of forms) {
+      const bytes = (data) => () => nd.array(form(data), { dtype: 'uint8' });
+      assertFails(bytes(Int32Array.of(1, 300)), 'dtype', /^array: 300 is out of range for uint8/);
+      assertFails(bytes(BigInt64Array.of(-1n, 1n)), 'dtype', /-1n? is out of range/);
+      assertFails(bytes(Float32Array.of(1, NaN)), 'dtype', /NaN is out of range/);
+      assert.deepEqual(numbersOf(bytes(Float32Array.of(-0.5, 255.5))()), [0, 255]);
+      assert.equal(bytes(new Int32Array(0))().size, 0);
+    }
+  });
+
   it('names what is wrong with its input', () => {
     assertFails(() => nd.array([[1, 2], [3]]), 'shape', /^array: expected a list of 2 at \[1\]/);
     assertFails(() => nd.array([1, [2]]), 'shape', /at \[1\], got a list/);

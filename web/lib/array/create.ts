@@ -1,5 +1,5 @@
 // Copying JavaScript's data into the module.
-import { bitsOf, checkDType, codeOf, type DType, isFloat } from '../core/dtype.js';
+import { bitsOf, checkDType, codeOf, type DType, isFloat, isInteger } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
@@ -14,7 +14,7 @@ import {
 import { callByName } from '../ops/call.js';
 import { holdsArrays, stacked } from '../ops/lists.js';
 import { NDArray } from './ndarray.js';
-import { flatten, naturalDType, stage } from './nested.js';
+import { checkIntegerRange, flatten, naturalDType, stage } from './nested.js';
 import type { DTypeOf, Integers, Operand } from './operand.js';
 import { scope } from './ownership.js';
 
@@ -110,6 +110,13 @@ export function asArray(value: unknown, expected?: DType | null, asIndices = fal
   return NDArray.adopt(convert(value, { dtype, asIndices, exact: dtype !== undefined }));
 }
 
+/** Refuses what a list would be refused for, where `astype` would wrap or saturate. */
+function checkRange(x: NDArray, dtype: DType): void {
+  if (!isInteger(dtype) || x.dtype === dtype || x.size === 0) return;
+  const ends = ['min', 'max'].map((op) => (callByName(op, [x]) as NDArray).item());
+  checkIntegerRange(ends, dtype);
+}
+
 /**
  * A new array with a copy of the values. Numbers give float64, bigints int64, booleans bool, and a
  * TypedArray its own dtype, unless `dtype` converts them. `shape` regroups them in C order.
@@ -127,11 +134,14 @@ export function array(values: unknown, options?: unknown): NDArray {
   return naming('array', () => {
     const { dtype: named, shape } = checkOptions(options, ['dtype', 'shape']);
     const dtype = named === undefined ? undefined : checkDType(named);
-    if (!(values instanceof NDArray || holdsArrays(values))) {
+    const needsRange =
+      isTypedArray(values) && dtype && isInteger(dtype) && dtype !== dtypeOfTypedArray(values);
+    if (!(values instanceof NDArray || holdsArrays(values) || needsRange)) {
       return NDArray.adopt(convert(values, { dtype, shape }));
     }
     return scope(() => {
-      const x = values instanceof NDArray ? values : (stacked(values, false) as NDArray);
+      const x = holdsArrays(values) ? (stacked(values, false) as NDArray) : asArray(values);
+      if (dtype && x instanceof NDArray) checkRange(x, dtype);
       const copy = callByName('astype', [x, dtype ?? x.dtype]) as NDArray;
       return shape === undefined ? copy : (callByName('reshape', [copy, shape]) as NDArray);
     });

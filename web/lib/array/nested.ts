@@ -1,5 +1,5 @@
 // Between nested JavaScript lists and flat elements.
-import { type DType, isFloat, rangeOf } from '../core/dtype.js';
+import { type DType, isInteger, rangeOf } from '../core/dtype.js';
 import { describe, fail, shapeText } from '../core/error.js';
 import { isList, MAX_LIST_SIZE } from '../core/options.js';
 import {
@@ -95,7 +95,7 @@ export function naturalDType({ leaves, rowDType }: Flattened, asIndices: boolean
   return 'int64';
 }
 
-function checkIntegerRange(leaves: readonly Leaf[], dtype: DType): void {
+export function checkIntegerRange(leaves: readonly Leaf[], dtype: DType): void {
   const [least, greatest] = rangeOf(dtype);
   const [below, above] = [least - 1n, greatest + 1n];
   for (const leaf of leaves) {
@@ -108,9 +108,8 @@ function checkIntegerRange(leaves: readonly Leaf[], dtype: DType): void {
 
 /** The leaves in a TypedArray from which the conversion to the dtype loses nothing further. */
 export function stage(leaves: readonly Leaf[], dtype: DType): TypedArray {
-  const isInteger = dtype !== 'bool' && !isFloat(dtype);
-  if (isInteger) checkIntegerRange(leaves, dtype);
-  if (isInteger && dtype.endsWith('64')) {
+  if (isInteger(dtype)) checkIntegerRange(leaves, dtype);
+  if (isInteger(dtype) && dtype.endsWith('64')) {
     const staged = new (dtype === 'int64' ? BigInt64Array : BigUint64Array)(leaves.length);
     leaves.forEach(
       (leaf, i) => (staged[i] = BigInt(isFraction(leaf) ? Math.trunc(Number(leaf)) : leaf)),

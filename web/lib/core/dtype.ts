@@ -23,6 +23,7 @@ export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';
 
 export const codeOf = (dtype: DType): number => DTYPES.indexOf(dtype);
 export const isFloat = (dtype: DType): boolean => dtype.includes('float');
+export const isInteger = (dtype: DType): boolean => dtype.includes('int');
 export const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
 export const bitsOf = (dtype: DType): number => Number(/\d+/.exec(dtype)?.[0] ?? 8);
 
