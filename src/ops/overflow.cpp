@@ -41,10 +41,11 @@ bool decides_dtype(const Arguments& arguments, size_t index) {
 Arrays operands_of(const Arguments& arguments) {
   Arrays operands;
   for (size_t i = 0; i < arguments.values().size(); ++i) {
-    const ParameterType type = arguments.schema().parameters[i].type;
-    if (type > ParameterType::kArrays || !arguments.has(i) || !decides_dtype(arguments, i))
-      continue;
-    if (type != ParameterType::kArrays) {
+    const Parameter& parameter = arguments.schema().parameters[i];
+    // Reading a required operand that a saved graph has left out is an error.
+    const bool is_absent = parameter.optional && !arguments.has(i);
+    if (!parameter.takes_arrays() || is_absent || !decides_dtype(arguments, i)) continue;
+    if (parameter.type != ParameterType::kArrays) {
       operands.push_back(arguments.array(i));
     } else {
       for (const NDArray& x : arguments.arrays(i)) operands.push_back(x);
