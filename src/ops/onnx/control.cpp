@@ -31,8 +31,12 @@ NDArray goes_on(const NDArray& iteration, const NDArray& condition, const NDArra
 }
 
 NDArray next(const NDArray& iteration) {
-  return inferring() ? NDArray::without_data(DType::kInt64, {})
-                     : count_of(one_integer(iteration) + 1);
+  if (inferring()) return NDArray::without_data(DType::kInt64, {});
+  const int64_t done = one_integer(iteration);
+  if (done < 0 || done >= int64_t{1} << 53) {
+    fail(ErrorCode::kArgument, "expected a count of iterations, got ", done);
+  }
+  return count_of(done + 1);
 }
 
 NDArray common_length(const Arrays& inputs, const Dims& axes) {
