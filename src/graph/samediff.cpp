@@ -78,6 +78,7 @@ Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fe
 
 std::optional<Arrays> SameDiff::try_optimized(Plans& plans, const Arrays& feeds) {
   std::vector<RandomStream::State> states;
+  states.reserve(plans.streams.size());
   for (const RandomStream* stream : plans.streams) states.push_back(stream->state);
   try {
     return unshared(checked_results(graph_, plans.plain, run_optimized(plans, feeds)));

@@ -97,7 +97,7 @@ bool BackwardPass::is_one_of_many_small_reads(const TapeEntry& entry) {
 
 // A NaN stays NaN under any factor that varies, so a seed of NaN finds all that the result reaches.
 NDArray BackwardPass::unreached(const Backward& b, size_t output) {
-  const NDArray is_zero = zero_cotangents(b, output);
+  NDArray is_zero = zero_cotangents(b, output);
   if (is_probe_ || !seed_ || !b.grad(output) || !has_any(is_zero)) return is_zero;
   if (!probe_) {
     const NDArray nan = scalar(NAN, output_.dtype());

@@ -48,7 +48,7 @@ NDArray product_gradient(const Backward& b) {
         product_rule(b, astype(b.grad(), DType::kBool), astype(other, DType::kBool));
     return only_where(terms, scalar(NAN, terms.dtype()));
   }
-  const NDArray gradient = plain_rule(b);
+  NDArray gradient = plain_rule(b);
   // Either would do, so the smaller is read first.
   if ((gradient.size() < other.size() && is_all_finite(gradient)) || is_all_finite(other)) {
     return gradient;

@@ -54,7 +54,7 @@ NDArray through_product(const Backward& b, const NDArray& x) {
 
 NDArray cumprod_gradient(const Backward& b) {
   const NDArray x = astype(b.input(), DType::kFloat64);
-  const NDArray gradient = through_product(b, x);
+  NDArray gradient = through_product(b, x);
   if (is_all_finite(gradient)) return gradient;
   // The factors after the last product that is used play no part.
   const NDArray uses = sum_backwards(b, logical_not(unused(b)));
