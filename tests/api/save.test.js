@@ -123,7 +123,8 @@ describe('SameDiff.load', async () => {
   for (const kind of ['integers', 'images', 'matrices']) {
     it(`keeps version 1's results for ${kind}, also once they are saved again`, async () => {
       const sample = (ending) => new URL(`../fixtures/saved-${kind}-v1.${ending}`, import.meta.url);
-      const { feeds, outputs } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+      const { feeds, outputs, relaxed } = JSON.parse(readFileSync(sample('json'), 'utf8'));
+      if (nd.runtime().variant === 'relaxed') Object.assign(outputs, relaxed);
       const old = await nd.SameDiff.load(sample('safetensors'));
       for (const graph of [old, await nd.SameDiff.load(await old.save())]) {
         const results = Object.entries(graph.output(feeds, Object.keys(outputs)));
