@@ -9,6 +9,8 @@ const inHeapOf = (options, source) =>
   runFresh(`
     import { resultOf, SAMPLE_RUNS } from './tests/support/sample-runs.js';
     await nd.init(${JSON.stringify(options)});
+    // Helpers that are imported later load the package too, and must ask for the same.
+    process.env.ND4WASM_THREADS = nd.runtime().threads;
     const share = (part) => nd.ones([Math.floor(part * nd.runtime().maxMemory)], 'uint8');
     const range = (length, make) => Array.from({ length }, (_, i) => make(i));
     ${source}`);
