@@ -106,6 +106,10 @@ val op_names() {
   return list_to_js(names, to_js);
 }
 
+val all_op_names() {
+  return list_to_js(all_ops(), [](const RegisteredOp& op) { return to_js(op.name()); });
+}
+
 /// The candidates are apart by spaces.
 val suggest(const std::string& name, const std::string& candidates) {
   return to_js(suggestion(name, split_outside_brackets(candidates, ' ')));
@@ -125,6 +129,7 @@ EMSCRIPTEN_BINDINGS(ops) {
   emscripten::function("infer", guarded<infer>);
   emscripten::function("describeOp", guarded<describe_op>);
   emscripten::function("opNames", guarded<op_names>);
+  emscripten::function("allOpNames", guarded<all_op_names>);
   emscripten::function("suggest", guarded<suggest>);
 }
 

@@ -25,7 +25,12 @@ if (files.length === 0) stop(`no test file matches ${wanted.join(' or ')}`);
  */
 function runTests(node, variant, threads) {
   progress(`testing the ${variant} variant on ${threads} thread(s)`);
-  const env = { ...process.env, ND4WASM_VARIANT: variant, ND4WASM_THREADS: String(threads) };
+  const env = {
+    ...process.env,
+    ND4WASM_VARIANT: variant,
+    ND4WASM_THREADS: String(threads),
+    ND4WASM_BUILD: values.dev ? 'dev' : 'simd',
+  };
   run(
     node,
     ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec', ...files],

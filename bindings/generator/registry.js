@@ -23,6 +23,7 @@ export async function readRegistry(folder) {
   };
   return {
     ops: checked(module.opNames()).map((name) => checked(module.describeOp(name))),
+    allOps: checked(module.allOpNames()).map((name) => checked(module.describeOp(name))),
     onnxTypes: checked(module.onnxTypes()),
     tensorflowTypes: checked(module.tensorflowTypes()),
   };

@@ -5,7 +5,7 @@ import * as nd from '../support/nd.js';
 import { Chance } from '../support/random-arrays.js';
 import { integer, mutateBytes, mutateJson, mutateMessage } from './mutations.js';
 import { attempt, attemptAsync } from './outcome.js';
-import { openSavedGraph, sealSavedGraph } from './saved-graph.js';
+import { openSavedGraph, sealSavedGraph } from '../support/saved-graph.js';
 import { modelSeeds, savedModelSeeds, unpackSavedModel } from './seeds.js';
 
 const LOOPS = { maxIterations: 12 };

@@ -2,7 +2,7 @@
 import { it } from 'node:test';
 import { assertRejects } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
-import { openSavedGraph, sealSavedGraph } from './saved-graph.js';
+import { openSavedGraph, sealSavedGraph } from '../support/saved-graph.js';
 
 it('refuses a saved node whose fields have the wrong types', async () => {
   const sd = new nd.SameDiff();

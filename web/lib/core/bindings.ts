@@ -249,6 +249,7 @@ export interface NativeModule {
   infer(op: number): ArrayType[];
   describeOp(name: string): OpDescription;
   opNames(): string[];
+  allOpNames(): string[];
   onnxTypes(): ForeignType[];
   tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;

@@ -1,6 +1,6 @@
 // What makes the nodes of an earlier format mean today what they meant when they were saved.
+// No op knows of earlier formats. tests/api/saved-ops.test.js fails if a step is missing here.
 import type { DType } from '../core/dtype.js';
-import { opNamed } from '../ops/schema.js';
 import type { SavedArgument, SavedOp } from './saved-format.js';
 
 /** The dtype of an argument that is an array, if it is known. */
@@ -14,10 +14,16 @@ const withDefaults = (node: SavedOp, defaults: SavedOp['arguments']): SavedOp =>
   arguments: { ...defaults, ...node.arguments },
 });
 
+const namesIn = (text: string) => new Set(text.trim().split(/\s+/));
+
+const MAY_OVERFLOW = namesIn(`
+  abs absolute add cross cumprod cumsum diff dot einsum floor_divide fmod histogram kron
+  left_shift linalg_cross linalg_trace linear matmul matrix_power mod multiply nansum negative
+  outer pow power prod put_along_axis reciprocal remainder round scatter scatter_nd segment_prod
+  segment_sum square subtract sum tensordot trace truncate_divide vecdot`);
+
 const wrapIntegers: Migration = (node) =>
-  opNamed(node.op).parameterOf.has('overflow')
-    ? withDefaults(node, { overflow: { text: 'wrap' } })
-    : node;
+  MAY_OVERFLOW.has(node.op) ? withDefaults(node, { overflow: { text: 'wrap' } }) : node;
 
 const sumBoolsInInt64: Migration = (node, dtypeOf) => {
   const isSum = ['sum', 'nansum', 'cumsum', 'trace', 'linalg_trace'].includes(node.op);
@@ -29,10 +35,12 @@ const sumBoolsInInt64: Migration = (node, dtypeOf) => {
 const passNumbersOn: Migration = (node) =>
   node.op === 'identity' && !('edges' in (node.arguments.x ?? {})) ? { ...node, op: 'copy' } : node;
 
+const TAKES_PIXELS = namesIn(`
+  adjust_contrast adjust_hue adjust_saturation crop_and_resize hsv_to_rgb resize rgb_to_grayscale
+  rgb_to_hsv rgb_to_yuv yuv_to_rgb`);
+
 const takePixelsAsNumbers: Migration = (node) =>
-  opNamed(node.op).parameterOf.has('integers')
-    ? withDefaults(node, { integers: { text: 'numbers' } })
-    : node;
+  TAKES_PIXELS.has(node.op) ? withDefaults(node, { integers: { text: 'numbers' } }) : node;
 
 const CONTINUOUS_SAMPLER =
   /^(stateless_)?(uniform|(truncated_|log_)?normal|exponential|gamma|beta)$/;
@@ -54,7 +62,10 @@ const LOWER_TRIANGLE = new Map<string, SavedOp['arguments']>([
 const nameLowerTriangle: Migration = (node) =>
   withDefaults(node, LOWER_TRIANGLE.get(node.op) ?? {});
 
-/** Item i takes a node from version i + 1 to the next. */
+/**
+ * Item i takes a node from version i + 1 to the next. Steps name their ops as that version did,
+ * and never ask the registry, where an op may since have been renamed.
+ */
 const MIGRATIONS: readonly (readonly Migration[])[] = [
   [
     wrapIntegers,
