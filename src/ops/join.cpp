@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/reshaping.h"
 #include "primitives/index/positions.h"
 #include "primitives/shape/views.h"
 

@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "core/function_ref.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
 #include "primitives/elementwise/arithmetic.h"

@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
 #include "primitives/convert.h"

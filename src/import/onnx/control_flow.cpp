@@ -2,7 +2,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/tensorflow/indices.h"
+#include "ops/sizes.h"
 
 namespace nd::onnx {
 namespace {
@@ -55,8 +55,7 @@ NDArray completed(const NDArray& inferred, const NDArray& declared) {
   if (!declared || !declared.has_rank() || !shapes_agree(inferred.shape(), declared.shape())) {
     return inferred;
   }
-  return NDArray::without_data(inferred.dtype(),
-                               tensorflow::merge_shapes(inferred.shape(), declared.shape()));
+  return NDArray::without_data(inferred.dtype(), merge_shapes(inferred.shape(), declared.shape()));
 }
 
 class Builder {

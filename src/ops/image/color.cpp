@@ -3,6 +3,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/image/pixel_values.h"
 #include "ops/nn/operands.h"

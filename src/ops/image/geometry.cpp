@@ -4,6 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/image/filters.h"
 #include "ops/image/patches.h"

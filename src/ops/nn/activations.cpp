@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/nn/pointwise.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
 #include "primitives/convert.h"

@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "array/tape.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/layers.h"
 #include "ops/nn/operands.h"

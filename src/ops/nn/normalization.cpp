@@ -1,5 +1,6 @@
 #include "array/mode.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
 #include "primitives/elementwise/arithmetic.h"

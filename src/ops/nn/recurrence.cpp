@@ -1,6 +1,7 @@
 #include "ops/nn/recurrence.h"
 
 #include "array/apply.h"
+#include "ops/checks.h"
 #include "ops/nn/layers.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/comparison.h"

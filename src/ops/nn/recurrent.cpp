@@ -1,3 +1,4 @@
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/layers.h"
 #include "ops/nn/recurrence.h"

@@ -5,6 +5,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/image/filters.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"

@@ -1,9 +1,9 @@
 // The ops that make an array from a shape or a few numbers.
 #include "array/apply.h"
 #include "array/elements.h"
+#include "ops/checks.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/random/continuous.h"
 #include "primitives/random/counts.h"
@@ -19,7 +19,7 @@ NDArray constant_of_shape(const Shape& shape, const NDArray& value) {
 }
 
 NDArray eye_like(const NDArray& x, std::optional<DType> dtype, int64_t k) {
-  tensorflow::require_rank(x, 2, "input");
+  require_rank_of("input", x, 2);
   return call("eye", {x.dim(0), x.dim(1), k, dtype.value_or(x.dtype())});
 }
 
@@ -40,7 +40,7 @@ NDArray range(const NDArray& start, const NDArray& limit, const NDArray& delta,
 NDArray one_hot(const NDArray& indices, const NDArray& depth, const NDArray& off_and_on,
                 int64_t axis, int64_t opset) {
   constexpr int64_t kWrapsNegative = 11;
-  tensorflow::require_shape(off_and_on, {2}, "values");
+  require_shape_of("values", off_and_on, {2});
   const Arrays values = unstack(reshape(off_and_on, {2}), 0);
   // A depth that is a float truncates.
   const NDArray count = depth.has_data() ? packed(depth, DType::kInt64) : depth;

@@ -2,8 +2,8 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/onnx/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -16,13 +16,9 @@
 namespace nd::onnx {
 namespace {
 
-using tensorflow::require_least_rank;
-using tensorflow::require_rank;
-using tensorflow::require_shape;
-
 /// The corner of x that the indices reach: across the other axes they may be shorter than x.
 NDArray reached_part(const NDArray& x, const NDArray& indices, int64_t axis) {
-  require_rank(indices, x.ndim(), "indices");
+  require_rank_of("indices", indices, x.ndim());
   const size_t along = normalize_axis(axis, x.ndim());
   Shape sizes = indices.shape();
   sizes[along] = x.shape()[along];
@@ -40,7 +36,7 @@ NDArray gather_elements(const NDArray& x, const NDArray& indices, int64_t axis) 
 
 NDArray scatter_exactly(const NDArray& x, const Selection& selection, const NDArray& updates,
                         Combine combine) {
-  require_shape(updates, selection.shape_from(x.shape()), "updates");
+  require_shape_of("updates", updates, selection.shape_from(x.shape()));
   return scatter(x, selection, updates, combine);
 }
 
@@ -66,10 +62,10 @@ NDArray scatter_into_cache(const NDArray& cache, const NDArray& update, const ND
                            int64_t axis, CacheMode mode) {
   const size_t along = normalize_axis(axis, cache.ndim());
   if (along == 0) fail(ErrorCode::kArgument, "the sequence axis cannot be the batch axis");
-  require_rank(update, cache.ndim(), "update");
+  require_rank_of("update", update, cache.ndim());
   NDArray places = with_leading_axes(iota(update.shape()[along], DType::kInt64), along + 1);
   if (starts) {
-    require_shape(starts, {cache.dim(0)}, "write_indices");
+    require_shape_of("write_indices", starts, {cache.dim(0)});
     const NDArray first = mode == CacheMode::kLinear ? as_counts(starts, "write_indices") : starts;
     places = places + reshape(first, starts.shape() + Shape::filled(along, 1));
   }
@@ -82,13 +78,13 @@ NDArray scatter_into_cache(const NDArray& cache, const NDArray& update, const ND
 
 NDArray reverse_sequences(const NDArray& x, const NDArray& lengths, int64_t batch_axis,
                           int64_t time_axis) {
-  require_least_rank(x, 2, "input");
+  require_min_rank_of("input", x, 2);
   if ((batch_axis != 0 && batch_axis != 1) || time_axis != 1 - batch_axis) {
     fail(ErrorCode::kArgument,
          "expected batch_axis and time_axis to be 0 and 1 in either order, got ", batch_axis,
          " and ", time_axis);
   }
-  require_shape(lengths, {x.dim(batch_axis)}, "sequence_lens");
+  require_shape_of("sequence_lens", lengths, {x.dim(batch_axis)});
   const NDArray ends =
       expand_dims(astype(as_counts(lengths, "sequence_lens"), DType::kInt64), {time_axis});
   const NDArray times = expand_dims(iota(x.dim(time_axis), DType::kInt64), {batch_axis});

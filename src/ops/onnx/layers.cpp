@@ -2,7 +2,7 @@
 #include "array/elements.h"
 #include "array/mode.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
 #include "primitives/convert.h"

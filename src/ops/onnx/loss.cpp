@@ -1,5 +1,6 @@
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"

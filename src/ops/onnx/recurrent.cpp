@@ -2,11 +2,12 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/nn/layers.h"
 #include "ops/nn/recurrence.h"
 #include "ops/onnx/families.h"
-#include "ops/onnx/layer_parts.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"

@@ -2,6 +2,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/image/patches.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"

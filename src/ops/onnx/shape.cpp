@@ -3,17 +3,15 @@
 
 #include "array/apply.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/conventions.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/shape/views.h"
 
 namespace nd::onnx {
 namespace {
-
-using tensorflow::require_rank;
-using tensorflow::size_vector;
 
 NDArray shape_of(const NDArray& x, int64_t start, std::optional<int64_t> end) {
   if (!x.has_rank()) return NDArray::without_data(DType::kInt64, {kUnknown});
@@ -67,7 +65,7 @@ int64_t blocks_in(int64_t size, int64_t block) {
 enum class BlockOrder : uint8_t { kDepthLast, kDepthFirst };
 
 NDArray depth_to_space(const NDArray& x, int64_t block, BlockOrder order) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   const int64_t batch = x.dim(0);
   const int64_t depth = blocks_in(blocks_in(x.dim(1), block), block);
   const Shape plane = x.shape().from(2);
@@ -80,7 +78,7 @@ NDArray depth_to_space(const NDArray& x, int64_t block, BlockOrder order) {
 }
 
 NDArray space_to_depth(const NDArray& x, int64_t block) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   const int64_t rows = blocks_in(x.dim(2), block);
   const int64_t columns = blocks_in(x.dim(3), block);
   const NDArray blocks = reshape(x, x.shape().first(2) + Shape{rows, block, columns, block});

@@ -1,6 +1,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/image/patches.h"
 #include "ops/nn/operands.h"

@@ -2,9 +2,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -19,9 +19,9 @@ namespace {
 
 /// The two widths of each of `count` axes, in one list.
 Dims widths_of(const NDArray& pairs, size_t count, const char* role) {
-  require_shape(pairs, {static_cast<int64_t>(count), 2}, role);
+  require_shape_of(role, pairs, {static_cast<int64_t>(count), 2});
   const Dims widths = pairs.has_data() ? known_integers(pairs) : Dims::filled(2 * count, kUnknown);
-  for (int64_t width : widths) require_count(width, role);
+  for (int64_t width : widths) require_count(role, width);
   return widths;
 }
 
@@ -40,7 +40,7 @@ NDArray regroup(const NDArray& x, const Shape& parts, const Dims& order, const S
 
 NDArray space_to_batch(const NDArray& x, const Dims& block, const NDArray& paddings) {
   const size_t spatial = block.size();
-  require_least_rank(x, 1 + spatial, "input");
+  require_min_rank_of("input", x, 1 + spatial);
   const Dims widths = Dims{0, 0} + widths_of(paddings, spatial, "paddings") +
                       Dims::filled(2 * (x.ndim() - 1 - spatial), 0);
   const NDArray padded = pad(x, widths, PadMode::kConstant, scalar(0, x.dtype()));
@@ -62,7 +62,7 @@ NDArray space_to_batch(const NDArray& x, const Dims& block, const NDArray& paddi
 
 NDArray batch_to_space(const NDArray& x, const Dims& block, const NDArray& crops) {
   const size_t spatial = block.size();
-  require_least_rank(x, 1 + spatial, "input");
+  require_min_rank_of("input", x, 1 + spatial);
   const Dims widths = widths_of(crops, spatial, "crops");
   Shape joined = x.shape();
   Shape cropped = joined;
@@ -74,7 +74,7 @@ NDArray batch_to_space(const NDArray& x, const Dims& block, const NDArray& crops
     starts[1 + i] = widths[2 * i];
     const int64_t lost = add_sizes(widths[2 * i], widths[2 * i + 1]);
     cropped[1 + i] = lost == kUnknown ? kUnknown : add_sizes(joined[1 + i], -lost);
-    require_count(cropped[1 + i], "a size after cropping");
+    require_count("a size after cropping", cropped[1 + i]);
     order = order + Dims{std::ssize(block) + 1 + i, i};
   }
   if (inferring()) return NDArray::without_data(x.dtype(), cropped);
@@ -85,19 +85,19 @@ NDArray batch_to_space(const NDArray& x, const Dims& block, const NDArray& crops
 }
 
 NDArray image_to_batch(const NDArray& x, const NDArray& paddings, int64_t block) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   return space_to_batch(x, {block, block}, paddings);
 }
 
 NDArray batch_to_image(const NDArray& x, const NDArray& crops, int64_t block) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   return batch_to_space(x, {block, block}, crops);
 }
 
 enum class Layout : uint8_t { kChannelsLast, kChannelsFirst };
 
 NDArray move_depth(const NDArray& x, int64_t block, Layout layout, bool to_depth) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   if (layout == Layout::kChannelsFirst) {
     return move_axis(move_depth(move_axis(x, 1, 3), block, Layout::kChannelsLast, to_depth), 3, 1);
   }
@@ -139,8 +139,8 @@ NDArray reverse_sequence(const NDArray& x, const NDArray& lengths, int64_t time,
   const NDArray sequences = move_axes(x, {batch, time}, {0, 1});
   const int64_t count = sequences.dim(0);
   const int64_t steps = sequences.dim(1);
-  require_shape(lengths, {count}, "seq_lengths");
-  require_below(lengths, add_sizes(steps, 1), "seq_lengths");
+  require_shape_of("seq_lengths", lengths, {count});
+  as_indices_below(add_sizes(steps, 1), lengths, "seq_lengths");
   if (inferring() || x.size() == 0) return identity(x);
   const NDArray ends = expand_dims(astype(lengths, DType::kInt64), {1});
   const NDArray step = iota(steps, DType::kInt64);

@@ -6,9 +6,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/rounding.h"
@@ -62,11 +62,11 @@ NDArray suppress_overlaps(const NDArray& overlaps, const NDArray& scores, int64_
 Arrays suppress_combined(const NDArray& boxes, const NDArray& scores, int64_t per_class,
                          int64_t total, double overlap, double least_score, bool pads_per_class,
                          bool clips) {
-  require_rank(scores, 3, "scores");
-  require_shape(boxes, {scores.dim(0), scores.dim(1), kUnknown, 4}, "boxes");
+  require_rank_of("scores", scores, 3);
+  require_shape_of("boxes", boxes, {scores.dim(0), scores.dim(1), kUnknown, 4});
   const int64_t batch = scores.dim(0);
   const int64_t classes = scores.dim(2);
-  if (boxes.dim(2) != 1) require_shape(boxes, scores.shape() + Shape{4}, "boxes");
+  if (boxes.dim(2) != 1) require_shape_of("boxes", boxes, scores.shape() + Shape{4});
   if (per_class < 1 || total < 1) {
     fail(ErrorCode::kArgument, "expected positive limits, got ", per_class, " and ", total);
   }
@@ -105,7 +105,7 @@ constexpr uint8_t kColors[][4] = {{2, 2, 0, 2}, {0, 0, 2, 2}, {2, 0, 0, 2}, {0, 
 
 /// A row for each colour, with the images' channels.
 NDArray palette(const NDArray& colors, int64_t channels) {
-  if (colors) require_rank(colors, 2, "colors");
+  if (colors) require_rank_of("colors", colors, 2);
   if ((channels != 1 && channels != 3 && channels != 4) || (colors && colors.dim(1) < channels)) {
     fail(ErrorCode::kShape, "expected 1, 3 or 4 channels, and as many in a colour, got ", channels);
   }
@@ -117,8 +117,8 @@ NDArray palette(const NDArray& colors, int64_t channels) {
 }
 
 NDArray draw_boxes(const NDArray& images, const NDArray& boxes, const NDArray& colors) {
-  require_rank(images, 4, "images");
-  require_shape(boxes, {images.dim(0), kUnknown, 4}, "boxes");
+  require_rank_of("images", images, 4);
+  require_shape_of("boxes", boxes, {images.dim(0), kUnknown, 4});
   if (inferring()) return NDArray::without_data(images.dtype(), images.shape());
   const NDArray table = palette(colors, images.dim(3));
   NDArray canvas = copy_elements(images);

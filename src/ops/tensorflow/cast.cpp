@@ -3,7 +3,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"

@@ -4,7 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "primitives/convert.h"

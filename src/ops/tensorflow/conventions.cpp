@@ -3,8 +3,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
-#include "ops/tensorflow/indices.h"
+#include "ops/sizes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/selection.h"
@@ -33,12 +34,12 @@ NDArray with_default(const NDArray& input, std::optional<Dims> shape) {
   if (!shape) return inferring() ? throw ShapeNotKnown{} : input;
   shape = with_unknowns(*shape);
   if (inferring()) return NDArray::without_data(input.dtype(), *shape);
-  require_shape(input, *shape, "the default");
+  require_shape_of("the default", input, *shape);
   return input;
 }
 
 NDArray tile_each_axis(const NDArray& x, const NDArray& counts) {
-  require_shape(counts, {static_cast<int64_t>(x.ndim())}, "the counts");
+  require_shape_of("the counts", counts, {static_cast<int64_t>(x.ndim())});
   return call("tile", {x, counts});
 }
 

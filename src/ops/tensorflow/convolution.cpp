@@ -1,7 +1,7 @@
 // Convolutions, and their gradients for the input and for the filter.
 #include "array/apply.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/window.h"
 #include "primitives/conv/convolve.h"

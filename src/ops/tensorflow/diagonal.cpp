@@ -4,8 +4,8 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/diagonals.h"
@@ -15,14 +15,14 @@ namespace nd::tensorflow {
 namespace {
 
 NDArray diag(const NDArray& x) {
-  require_least_rank(x, 1, "diagonal");
+  require_min_rank_of("diagonal", x, 1);
   return reshape(embed_diagonal(ravel(x), {x.size(), x.size()}), x.shape() + x.shape());
 }
 
 NDArray diag_part(const NDArray& x) {
   const Shape half = x.shape().first(x.ndim() / 2);
-  require_least_rank(x, 2, "input");
-  require_shape(x, half + half, "input");
+  require_min_rank_of("input", x, 2);
+  require_shape_of("input", x, half + half);
   return reshape(diagonal(reshape(x, {element_count(half), element_count(half)})), half);
 }
 
@@ -48,7 +48,7 @@ struct Diagonals {
   int64_t idle_columns() const { return std::max<int64_t>(lowest, 0); }
 
   Shape packed_shape(const NDArray& matrices) const {
-    require_least_rank(matrices, 2, "input");
+    require_min_rank_of("input", matrices, 2);
     const int64_t rows = matrices.dim(-2);
     const int64_t columns = matrices.dim(-1);
     if ((lowest < 0 && rows != kUnknown && lowest <= -rows) ||
@@ -96,7 +96,7 @@ struct Diagonals {
 };
 
 NDArray padding_of(const Shape& shape, const NDArray& value, DType dtype) {
-  if (value) require_rank(value, 0, "padding_value");
+  if (value) require_rank_of("padding_value", value, 0);
   return broadcast_to(value ? value : scalar(0, dtype), shape);
 }
 
@@ -107,7 +107,7 @@ NDArray matrix_diag_part(const NDArray& x, const Dims& k, const NDArray& padding
 
 NDArray matrix_set_diag(const NDArray& x, const NDArray& values, const Dims& k, Align align) {
   const Diagonals run(k);
-  require_shape(values, run.packed_shape(x), "diagonal");
+  require_shape_of("diagonal", values, run.packed_shape(x));
   return run.transfer(values, x, false, align);
 }
 
@@ -115,7 +115,7 @@ NDArray matrix_diag(const NDArray& values, const Dims& k, int64_t rows, int64_t 
                     const NDArray& padding, Align align) {
   const Diagonals run(k);
   const size_t axes = run.lowest < run.highest ? 2 : 1;
-  require_least_rank(values, axes, "diagonal");
+  require_min_rank_of("diagonal", values, axes);
   const int64_t least_rows = add_sizes(values.dim(-1), run.idle_rows());
   const int64_t least_columns = add_sizes(values.dim(-1), run.idle_columns());
   if (rows == -1 && columns == -1) rows = columns = std::max(least_rows, least_columns);

@@ -4,6 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/indices.h"
@@ -29,7 +30,7 @@ NDArray gather_slices(const NDArray& x, const NDArray& indices, std::optional<in
     fail(ErrorCode::kArgument, "expected batch_dims within the indices' rank, ", rank,
          ", and up to the axis, ", axis, ", got ", batch_dims);
   }
-  require_below(indices, x.dim(axis), "indices");
+  as_indices_below(x.dim(axis), indices, "indices");
   if (batch == 0) return take(x, indices, axis);
   const NDArray source = move_axis(x, axis, batch);
   const NDArray picked =
@@ -50,8 +51,8 @@ Selection tuples_within(const Shape& shape, const NDArray& indices) {
 }
 
 NDArray gather_tuples(const NDArray& x, const NDArray& indices, BadIndices policy) {
-  require_least_rank(x, 1, "params");
-  require_least_rank(indices, 1, "indices");
+  require_min_rank_of("params", x, 1);
+  require_min_rank_of("indices", indices, 1);
   if (policy != BadIndices::kIgnore || inferring()) return gather(x, tuples_in(x.shape(), indices));
   const Selection kept = tuples_within(x.shape(), indices);
   const NDArray slices = gather(x, tuples_in(x.shape(), gather(indices, kept)));
@@ -60,15 +61,15 @@ NDArray gather_tuples(const NDArray& x, const NDArray& indices, BadIndices polic
 
 NDArray scatter_tuples(const NDArray& x, NDArray indices, NDArray updates, BadIndices policy,
                        Combine combine) {
-  require_least_rank(x, 1, "the result");
-  require_least_rank(indices, 1, "indices");
+  require_min_rank_of("the result", x, 1);
+  require_min_rank_of("indices", indices, 1);
   if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
   if (indices.size() == 0 && updates.size() == 0) return copy(x);
   // A vector holds an index for each update, and not one tuple.
   if (indices.ndim() == 1) indices = expand_dims(indices, {1});
   const size_t depth = std::min<int64_t>(indices.dim(-1), std::ssize(x.shape()));
-  require_shape(updates, indices.shape().first(indices.ndim() - 1) + x.shape().from(depth),
-                "updates");
+  require_shape_of("updates", updates,
+                   indices.shape().first(indices.ndim() - 1) + x.shape().from(depth));
   if (policy == BadIndices::kIgnore) {
     const Selection kept = tuples_within(x.shape(), indices);
     indices = gather(indices, kept);
@@ -90,9 +91,9 @@ NDArray scatter_into_zeros(const NDArray& indices, const NDArray& updates, const
 
 NDArray scatter_rows(const NDArray& x, const NDArray& rows, const NDArray& updates,
                      Combine combine) {
-  require_least_rank(x, 1, "x");
-  require_rank(rows, 1, "i");
-  require_shape(updates, rows.shape() + x.shape().from(1), "v");
+  require_min_rank_of("x", x, 1);
+  require_rank_of("i", rows, 1);
+  require_shape_of("v", updates, rows.shape() + x.shape().from(1));
   return scatter(x, select_slices(x.shape(), rows, 0, IndexMode::kWrap), updates, combine);
 }
 
@@ -103,13 +104,13 @@ NDArray subtract_rows(const NDArray& x, const NDArray& rows, const NDArray& upda
 /// The data with one row for each element of the indices, whose shape begins its own.
 NDArray as_rows(const NDArray& data, const NDArray& indices) {
   const Shape row = data.shape().from(std::min(indices.ndim(), data.ndim()));
-  require_shape(data, indices.shape() + row, "data");
+  require_shape_of("data", data, indices.shape() + row);
   return reshape(data, Shape{indices.size()} + row);
 }
 
 Arrays dynamic_partition(const NDArray& data, const NDArray& partitions, int64_t count) {
-  require_count(count, "num_partitions");
-  require_below(partitions, count, "partitions");
+  require_count("num_partitions", count);
+  as_indices_below(count, partitions, "partitions");
   const NDArray rows = as_rows(data, partitions);
   if (inferring()) return split_into(rows, 0, Dims::filled(checked_pieces(count), kUnknown));
   const NDArray ids = ravel(partitions);
@@ -130,7 +131,7 @@ NDArray dynamic_stitch(const Arrays& inputs, DType /*dtype*/) {
   const NDArray places = concat(indices, 0);
   const NDArray rows = concat(data, 0);
   const Shape shape = Shape{count_for(places)} + rows.shape().from(1);
-  require_below(places, shape[0], "indices");
+  as_indices_below(shape[0], places, "indices");
   return scatter(broadcast_to(scalar(0, rows.dtype()), shape), select_slices(shape, places, 0),
                  rows, Combine::kUpdate);
 }

@@ -3,7 +3,7 @@
 #include "array/apply.h"
 #include "array/deferral.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
 

@@ -2,8 +2,9 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
-#include "ops/tensorflow/indices.h"
+#include "ops/sizes.h"
 #include "primitives/convert.h"
 #include "primitives/shape/join.h"
 
@@ -110,20 +111,20 @@ Arrays concat_elements(const ArrayList& list, const PartialShape& shape, const D
 }
 
 void scatter_elements(ArrayList& list, const Dims& indices, const NDArray& x) {
-  require_least_rank(x, 1, "the elements");
-  require_shape(x, Shape{std::ssize(indices)} + x.shape().from(1), "the elements");
+  require_min_rank_of("the elements", x, 1);
+  require_shape_of("the elements", x, Shape{std::ssize(indices)} + x.shape().from(1));
   const Arrays slices = unstack(x, 0);
   for (size_t i = 0; i < slices.size(); ++i) list.set(indices[i], slices[i]);
 }
 
 void split_elements(ArrayList& list, const Dims& lengths, const NDArray& x) {
-  require_least_rank(x, 1, "the elements");
+  require_min_rank_of("the elements", x, 1);
   int64_t total = 0;
   for (int64_t length : lengths) {
-    require_count(length, "lengths");
+    require_count("lengths", length);
     total = add_sizes(total, length);
   }
-  require_shape(x, Shape{total} + x.shape().from(1), "the elements");
+  require_shape_of("the elements", x, Shape{total} + x.shape().from(1));
   int64_t index = 0;
   for (const NDArray& piece : split_into(x, 0, lengths)) list.set(index++, piece);
 }

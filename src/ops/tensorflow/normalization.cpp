@@ -2,7 +2,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
 #include "ops/tensorflow/window.h"

@@ -4,9 +4,10 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/gather.h"
@@ -56,7 +57,7 @@ NDArray range(const NDArray& start, const NDArray& limit, const NDArray& delta) 
   const DType dtype = start.dtype();
   bool known = true;
   for (const NDArray& x : {start, limit, delta}) {
-    if (x.has_rank() && !sizes_agree(x.size(), 1)) require_rank(x, 0, "start, limit and delta");
+    if (x.has_rank() && !sizes_agree(x.size(), 1)) require_rank_of("start, limit and delta", x, 0);
     known = known && x.has_data();
   }
   if (!known) return NDArray::without_data(dtype, {kUnknown});
@@ -70,8 +71,8 @@ NDArray range(const NDArray& start, const NDArray& limit, const NDArray& delta) 
 }
 
 NDArray linspace(const NDArray& start, const NDArray& stop, int64_t count) {
-  require_rank(start, 0, "start");
-  require_rank(stop, 0, "stop");
+  require_rank_of("start", start, 0);
+  require_rank_of("stop", stop, 0);
   if (count == kUnknown) return NDArray::without_data(start.dtype(), {count});
   if (count < 1) fail(ErrorCode::kArgument, "expected 1 or more for num, got ", count);
   if (count == 1) return ravel(start);
@@ -86,7 +87,7 @@ Arrays ragged_range(const NDArray& given_starts, const NDArray& limits, const ND
     if (x.ndim() > 0) rows = {x.size()};
   }
   const auto each_row = [&](const NDArray& x) {
-    if (x.ndim() > 0) require_shape(x, rows, "starts, limits and deltas");
+    if (x.ndim() > 0) require_shape_of("starts, limits and deltas", x, rows);
     return broadcast_to(x, rows);
   };
   const NDArray starts = each_row(given_starts);

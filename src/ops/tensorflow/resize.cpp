@@ -4,12 +4,11 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/image/filters.h"
-#include "ops/nn/operands.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -31,7 +30,7 @@ enum class Method : uint8_t { kNearest, kBilinear, kBicubic, kArea };
 constexpr float kCubicSteps = 1024;
 
 NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write) {
-  require_rank(images, 4, "images");
+  require_rank_of("images", images, 4);
   require_image_size(size);
   return resample(images, {1, 2}, size, write);
 }
@@ -71,8 +70,8 @@ void resize_by(const Arguments& arguments, Arrays& results) {
 
 NDArray scale_and_translate(const NDArray& images, const Dims& size, const NDArray& scale,
                             const NDArray& translation, Filter filter, bool antialias) {
-  require_shape(scale, {2}, "scale");
-  require_shape(translation, {2}, "translation");
+  require_shape_of("scale", scale, {2});
+  require_shape_of("translation", translation, {2});
   const NDArray settings = astype(concat({scale, translation}, 0), DType::kFloat32);
   const auto write = [&](size_t axis, double position, Taps& taps) {
     const float factor = settings.data<float>()[axis - 1];
@@ -113,8 +112,8 @@ NDArray folded(NDArray place, Fill fill, double size) {
 /// A transform's first two rows give the x and y that an output pixel reads, over its third.
 NDArray transform_images(const NDArray& images, const NDArray& transforms, const Dims& size,
                          const NDArray& fill_value, Sampling sampling, Fill fill) {
-  require_rank(images, 4, "images");
-  require_shape(transforms, {kUnknown, 8}, "transforms");
+  require_rank_of("images", images, 4);
+  require_shape_of("transforms", transforms, {kUnknown, 8});
   require_broadcast_of("transforms", transforms, {images.dim(0), 8});
   require_image_size(size);
   const Shape shape = image_shape(images.dim(0), size, images.dim(3));

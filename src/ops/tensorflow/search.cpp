@@ -2,9 +2,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -39,7 +39,7 @@ NDArray row_keys(NDArray rows) {
 /// In the order in which they first occur.
 Arrays unique_with_counts(const NDArray& x, const std::optional<Dims>& axes, DType dtype) {
   const bool has_axis = axes && !axes->empty();
-  if (!has_axis) require_rank(x, 1, "x");
+  if (!has_axis) require_rank_of("x", x, 1);
   if (has_axis && axes->size() > 1) fail(ErrorCode::kArgument, "expected one axis, got ", *axes);
   const int64_t axis = has_axis ? (*axes)[0] : 0;
   const NDArray slices = move_axis(x, axis, 0);
@@ -61,8 +61,8 @@ Arrays unique(const NDArray& x, const std::optional<Dims>& axes, DType dtype) {
 }
 
 Arrays list_diff(const NDArray& x, const NDArray& y, DType dtype) {
-  require_rank(x, 1, "x");
-  require_rank(y, 1, "y");
+  require_rank_of("x", x, 1);
+  require_rank_of("y", y, 1);
   const NDArray sorted = sort(y, 0);
   const NDArray is_absent = equal(search_sorted(sorted, x, false), search_sorted(sorted, x, true));
   const NDArray kept = nonzero_positions(logical_or(is_absent, isnan(x)));
@@ -70,8 +70,8 @@ Arrays list_diff(const NDArray& x, const NDArray& y, DType dtype) {
 }
 
 NDArray search_rows(const NDArray& sorted, const NDArray& values, DType dtype, bool after_ties) {
-  require_rank(sorted, 2, "sorted_inputs");
-  require_shape(values, {sorted.dim(0), kUnknown}, "values");
+  require_rank_of("sorted_inputs", sorted, 2);
+  require_shape_of("values", values, {sorted.dim(0), kUnknown});
   if (inferring() || values.size() == 0) return filled(values.shape(), 0.0, dtype);
   Arrays rows = unstack(values, 0);
   const Arrays tables = unstack(sorted, 0);
@@ -82,12 +82,12 @@ NDArray search_rows(const NDArray& sorted, const NDArray& values, DType dtype, b
 /// Counts along the last axis of a vector or matrix. Values from `size` on fall in a spare bin.
 NDArray count_rows(const NDArray& x, int64_t size, const NDArray& weights, bool is_binary) {
   if (x.ndim() > 2) fail(ErrorCode::kShape, "expected a vector or matrix, got ", x.shape());
-  require_count(size, "size");
-  require_below(x, INT64_MAX, "the values");
+  require_count("size", size);
+  as_indices_below(INT64_MAX, x, "the values");
   const Shape batch = x.shape().first(x.ndim() == 2);
   if (inferring()) return NDArray::without_data(weights.dtype(), batch + Shape{size});
   const bool is_weighted = weights.size() > 0 && !is_binary;
-  if (is_weighted) require_shape(weights, x.shape(), "weights");
+  if (is_weighted) require_shape_of("weights", weights, x.shape());
   const Shape shape = batch + Shape{add_sizes(size, 1)};
   const NDArray zeros = broadcast_to(scalar(0, weights.dtype()), shape);
   const NDArray bins = minimum(astype(x, DType::kInt64), integer_number(size));
@@ -102,7 +102,7 @@ NDArray bincount(const NDArray& x, int64_t size, const NDArray& weights) {
 }
 
 NDArray histogram(const NDArray& x, const NDArray& range, int64_t count, DType dtype) {
-  require_shape(range, {2}, "value_range");
+  require_shape_of("value_range", range, {2});
   if (inferring()) return filled({count}, 0.0, dtype);
   const std::vector<double> ends = to_doubles(range);
   if (count < 1 || !(ends[0] < ends[1])) {
@@ -117,9 +117,9 @@ NDArray histogram(const NDArray& x, const NDArray& range, int64_t count, DType d
 }
 
 NDArray invert_permutation(const NDArray& x) {
-  require_rank(x, 1, "x");
+  require_rank_of("x", x, 1);
   if (inferring()) return identity(x);
-  require_below(x, x.size(), "a permutation's elements");
+  as_indices_below(x.size(), x, "a permutation's elements");
   const NDArray inverse =
       scatter(filled(x.shape(), -1.0, x.dtype()), select_slices(x.shape(), x, 0),
               iota(x.size(), x.dtype()), Combine::kUpdate);
@@ -129,8 +129,8 @@ NDArray invert_permutation(const NDArray& x) {
 
 NDArray unravel_index(const NDArray& indices, const Shape& shape) {
   if (inferring()) return filled(Shape{std::ssize(shape)} + indices.shape(), 0.0, indices.dtype());
-  for (int64_t size : shape) require_count(size, "dims");
-  require_below(indices, element_count(shape), "indices");
+  for (int64_t size : shape) require_count("dims", size);
+  as_indices_below(element_count(shape), indices, "indices");
   const Shape column = Shape{std::ssize(shape)} + Shape::filled(indices.ndim(), 1);
   const NDArray steps =
       floor_divide(indices, reshape(int64_vector(contiguous_strides(shape)), column));

@@ -2,6 +2,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/indices.h"
@@ -33,8 +34,8 @@ NDArray reduce_segments(const NDArray& data, const NDArray& ids, std::optional<i
                         Reduction reduction) {
   static constexpr const char* kNames[] = {"segment_sum", "segment_prod", "segment_min",
                                            "segment_max"};
-  require_rank(ids, 1, "segment_ids");
-  require_below(ids, count.value_or(INT64_MAX), "segment_ids");
+  require_rank_of("segment_ids", ids, 1);
+  as_indices_below(count.value_or(INT64_MAX), ids, "segment_ids");
   require_rising(ids, 0, "segment_ids");
   if (reduction < Reduction::kMean) {
     return call(kNames[static_cast<size_t>(reduction)], {data, ids, count});
@@ -49,9 +50,9 @@ NDArray reduce_segments(const NDArray& data, const NDArray& ids, std::optional<i
 
 NDArray reduce_chosen_rows(const NDArray& data, const NDArray& rows, const NDArray& ids,
                            std::optional<int64_t> count, Reduction reduction) {
-  require_least_rank(data, 1, "data");
-  require_rank(rows, 1, "indices");
-  require_below(rows, data.dim(0), "indices");
+  require_min_rank_of("data", data, 1);
+  require_rank_of("indices", rows, 1);
+  as_indices_below(data.dim(0), rows, "indices");
   return reduce_segments(take(data, rows, 0), ids, count, reduction);
 }
 
@@ -65,14 +66,14 @@ NDArray unsorted_extreme(const NDArray& data, const NDArray& ids, int64_t count,
 
 /// Where the elements of a sparse tensor stand in a dense one.
 Selection elements_of(const Shape& shape, const NDArray& indices, const NDArray& values) {
-  require_rank(values, 1, "the values");
-  require_shape(indices, {values.size(), std::ssize(shape)}, "the indices");
+  require_rank_of("the values", values, 1);
+  require_shape_of("the indices", indices, {values.size(), std::ssize(shape)});
   return tuples_in(shape, indices);
 }
 
 NDArray sparse_to_dense(const NDArray& given_indices, const Shape& shape, const NDArray& values,
                         const NDArray& fill, bool validates) {
-  require_rank(fill, 0, "default_value");
+  require_rank_of("default_value", fill, 0);
   const NDArray indices =
       given_indices.ndim() < 2 ? reshape(given_indices, {given_indices.size(), 1}) : given_indices;
   const NDArray each = values.ndim() == 0 ? broadcast_to(values, {indices.dim(0)}) : values;
@@ -84,21 +85,21 @@ NDArray sparse_to_dense(const NDArray& given_indices, const Shape& shape, const 
 
 NDArray add_sparse(const NDArray& indices, const NDArray& values, const Shape& shape,
                    const NDArray& dense) {
-  require_shape(dense, shape, "b");
+  require_shape_of("b", dense, shape);
   return scatter(dense, elements_of(dense.shape(), indices, values), values, Combine::kAdd);
 }
 
 NDArray multiply_sparse(const NDArray& indices, const NDArray& values, const Shape& shape,
                         const NDArray& dense, bool transposes_sparse, bool transposes_dense) {
   if (shape.size() != 2) fail(ErrorCode::kShape, "expected a sparse matrix, got shape ", shape);
-  require_rank(values, 1, "a_values");
-  require_shape(indices, {values.size(), 2}, "a_indices");
-  require_rank(dense, 2, "b");
+  require_rank_of("a_values", values, 1);
+  require_shape_of("a_indices", indices, {values.size(), 2});
+  require_rank_of("b", dense, 2);
   const NDArray right = transposes_dense ? swap_axes(dense, 0, 1) : dense;
-  require_shape(right, {shape[!transposes_sparse], kUnknown}, "b, after any transposing");
+  require_shape_of("b, after any transposing", right, {shape[!transposes_sparse], kUnknown});
   const auto coordinates = [&](int64_t axis) {
     const NDArray column = ravel(narrow(indices, 1, axis, 1));
-    require_below(column, shape[axis], "a_indices");
+    as_indices_below(shape[axis], column, "a_indices");
     return column;
   };
   const NDArray terms = take(right, coordinates(!transposes_sparse), 0) * expand_dims(values, {1});

@@ -4,10 +4,11 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/reinterpret.h"
 #include "primitives/shape/views.h"
 
@@ -66,8 +67,8 @@ NDArray ensure_shape(const NDArray& x, const std::optional<Dims>& declared) {
 }
 
 NDArray broadcast_args(const NDArray& first, const NDArray& second) {
-  require_rank(first, 1, "s0");
-  require_rank(second, 1, "s1");
+  require_rank_of("s0", first, 1);
+  require_rank_of("s1", second, 1);
   if (!first.has_data() || !second.has_data()) {
     const bool known = first.size() != kUnknown && second.size() != kUnknown;
     return NDArray::without_data(first.dtype(),
@@ -118,8 +119,8 @@ NDArray reverse_flagged(const NDArray& x, const std::vector<double>& flags) {
 }
 
 NDArray pad_each_axis(const NDArray& x, const NDArray& paddings, const NDArray& value) {
-  require_shape(paddings, {static_cast<int64_t>(x.ndim()), 2}, "paddings");
-  if (value) require_rank(value, 0, "constant_values");
+  require_shape_of("paddings", paddings, {static_cast<int64_t>(x.ndim()), 2});
+  if (value) require_rank_of("constant_values", value, 0);
   return call("pad", {x, paddings}, {{"constantValues", value}});
 }
 

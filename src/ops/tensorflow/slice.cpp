@@ -4,8 +4,8 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
@@ -93,7 +93,7 @@ NDArray slice_by_size(const NDArray& x, const Dims& begin, Dims sizes) {
          begin, " and ", sizes);
   }
   for (size_t axis = 0; axis < x.ndim(); ++axis) {
-    require_count(begin[axis], "begin");
+    require_count("begin", begin[axis]);
     const int64_t rest =
         begin[axis] == kUnknown ? kUnknown : add_sizes(x.shape()[axis], -begin[axis]);
     if (sizes[axis] == -1) sizes[axis] = rest;
@@ -101,7 +101,7 @@ NDArray slice_by_size(const NDArray& x, const Dims& begin, Dims sizes) {
       fail(ErrorCode::kArgument, "the slice at ", begin, " reaches beyond axis ", axis, " of ",
            x.shape());
     }
-    require_count(sizes[axis], "size");
+    require_count("size", sizes[axis]);
   }
   return window(x, begin, Dims::filled(x.ndim(), 1), sizes);
 }
@@ -109,8 +109,8 @@ NDArray slice_by_size(const NDArray& x, const Dims& begin, Dims sizes) {
 Arrays unpack(const NDArray& x, int64_t count, int64_t axis) {
   Shape shape = x.shape();
   shape[normalize_axis(axis, x.ndim())] = count;
-  require_count(count, "num");
-  require_shape(x, shape, "value");
+  require_count("num", count);
+  require_shape_of("value", x, shape);
   return unstack(inferring() ? NDArray::without_data(x.dtype(), shape) : x, axis);
 }
 
@@ -141,7 +141,7 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
   if (open != sizes.end()) *open = 0;
   int64_t total = 0;
   for (int64_t piece : sizes) {
-    require_count(piece, "size_splits, apart from one -1");
+    require_count("size_splits, apart from one -1", piece);
     total = add_sizes(total, piece);
   }
   const int64_t rest = total == kUnknown ? kUnknown : add_sizes(size, -total);

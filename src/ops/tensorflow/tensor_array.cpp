@@ -3,9 +3,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "ops/tensorflow/list_elements.h"
 
 namespace nd::tensorflow {
@@ -50,7 +50,7 @@ NDArray read(const NDArray& handle, int64_t index, const NDArray& /*flow*/, DTyp
 NDArray gather(const NDArray& handle, const NDArray& indices, const NDArray& /*flow*/, DType dtype,
                const Sizes& shape) {
   if (inferring()) return elements_type(dtype, {kUnknown}, partial_shape(shape));
-  require_rank(indices, 1, "indices");
+  require_rank_of("indices", indices, 1);
   return stack_elements(list_of(handle, dtype), known_integers(indices), partial_shape(shape));
 }
 

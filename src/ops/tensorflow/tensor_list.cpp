@@ -2,8 +2,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "ops/tensorflow/list_elements.h"
 #include "primitives/shape/views.h"
 
@@ -28,7 +29,7 @@ NDArray scatter_new(const NDArray& x, const Dims& indices, const NDArray& shape,
 
 NDArray from_tensor(const NDArray& x, const NDArray& shape) {
   if (inferring()) return list_type();
-  require_least_rank(x, 1, "tensor");
+  require_min_rank_of("tensor", x, 1);
   ArrayList list(x.dtype(), merge_partial(partial_shape(shape), x.shape().from(1)), x.dim(0));
   scatter_elements(list, Dims::iota(x.dim(0)), x);
   return list.on_edge();
