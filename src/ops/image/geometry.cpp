@@ -104,20 +104,22 @@ NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArr
 void extract_patches(const Arguments& arguments, Arrays& results) {
   const NDArray images = arguments.array(0);
   const WindowOptions options(arguments, std::max<size_t>(images.ndim(), 3) - 2);
-  const NDArray x = options.to_channels_last(images);
-  const Sliding sliding = options.slide_over(x, options.per_axis("size", 1));
+  options.check_images(images);
+  const NDArray x = to_channels_last(images, options.layout());
+  const Sliding sliding = options.window().over(spatial_sizes_of(x.shape()));
   const Shape shape =
       image_shape(x.dim(0), sliding.output, multiply_sizes(element_count(sliding.size), x.dim(-1)));
   Dims widths = Dims::filled(2 * x.ndim(), 0);
-  for (size_t axis = 0; axis < options.rank(); ++axis) {
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
     widths[2 * axis + 2] = sliding.before[axis];
     widths[2 * axis + 3] = sliding.after[axis];
   }
-  results.push_back(options.from_channels_last(
+  results.push_back(from_channels_last(
       inferring() ? NDArray::without_data(x.dtype(), shape)
                   : reshape(gather(pad(x, widths, PadMode::kConstant, scalar(0, x.dtype())),
                                    select_patches(sliding, 1)),
-                            shape)));
+                            shape),
+      options.layout()));
 }
 
 constexpr Op kOps[] = {

@@ -1,5 +1,8 @@
+#include "ops/nn/convolution.h"
+
 #include "array/apply.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/window_options.h"
 #include "primitives/conv/convolve.h"
@@ -11,7 +14,7 @@
 namespace nd {
 namespace {
 
-enum class Kind : uint8_t { kPlain, kDepthwise, kTransposed };
+using Kind = ConvolutionKind;
 
 /// The arrays of a call, checked, in the dtype and order of axes that the primitives take.
 struct Operands {
@@ -21,29 +24,20 @@ struct Operands {
   int64_t groups;
 };
 
-NDArray weights_channels_last(const NDArray& weights, const WindowOptions& options, Kind kind) {
-  constexpr const char* kAxes[][2] = {
-      {"[...kernel, in / groups, out]", "[out, in / groups, ...kernel]"},
-      {"[...kernel, in, multiplier]", "[in * multiplier, 1, ...kernel]"},
-      {"[...kernel, out / groups, in]", "[in, out / groups, ...kernel]"}};
-  const auto& [last, first] = kAxes[static_cast<size_t>(kind)];
-  options.check_axes(weights, "weights", last, first);
-  return options.channels_first() ? move_axes(weights, {0, 1}, {-1, -2}) : weights;
-}
-
-Operands read_operands(const Arguments& arguments, const WindowOptions& options, Kind kind,
-                       DType working) {
-  const NDArray x = options.to_channels_last(astype(arguments.array(0), working));
-  const NDArray given = arguments.array(1);
-  NDArray weights = weights_channels_last(astype(given, working), options, kind);
+Operands checked_operands(Kind kind, const NDArray& images, const NDArray& given,
+                          const NDArray& bias, const Window& window, int64_t groups,
+                          DType working) {
+  const NDArray x = to_channels_last(astype(images, working), window.layout);
+  NDArray weights = astype(given, working);
+  if (window.channels_first()) weights = move_axes(weights, {0, 1}, {-1, -2});
   const int64_t channels = x.dim(-1);
-  int64_t groups = channels == kUnknown ? kUnknown : std::max<int64_t>(channels, 1);
-  if (kind != Kind::kDepthwise) {
-    groups = arguments.integer(*options.find("groups"));
-    if (groups < 1) fail(ErrorCode::kArgument, "expected groups of 1 or more, got ", groups);
+  if (kind == Kind::kDepthwise) {
+    groups = channels == kUnknown ? kUnknown : std::max<int64_t>(channels, 1);
+  } else if (groups < 1) {
+    fail(ErrorCode::kArgument, "expected groups of 1 or more, got ", groups);
   }
 
-  const bool has_multiplier = kind == Kind::kDepthwise && !options.channels_first();
+  const bool has_multiplier = kind == Kind::kDepthwise && !window.channels_first();
   const int64_t expected = kind == Kind::kTransposed
                                ? weights.dim(-1)
                                : multiply_sizes(weights.dim(-2), has_multiplier ? 1 : groups);
@@ -53,19 +47,16 @@ Operands read_operands(const Arguments& arguments, const WindowOptions& options,
   }
   if (has_multiplier) {
     const Shape merged{channels == 0 ? 0 : 1, multiply_sizes(weights.dim(-2), weights.dim(-1))};
-    weights = reshape(weights, weights.shape().first(options.rank()) + merged);
+    weights = reshape(weights, weights.shape().first(window.rank()) + merged);
   }
   if (weights.dim(-1) != kUnknown && groups != kUnknown && weights.dim(-1) % groups != 0) {
     fail(ErrorCode::kShape, "expected channels that divide into ", groups, " groups, got ",
          weights.dim(-1), " in weights ", given.shape());
   }
 
-  const NDArray bias = arguments.array(2);
   const Shape outputs{kind == Kind::kTransposed ? multiply_sizes(weights.dim(-2), groups)
                                                 : weights.dim(-1)};
-  if (bias && !shapes_agree(bias.shape(), outputs)) {
-    fail(ErrorCode::kShape, "expected a bias of shape ", outputs, ", got ", bias.shape());
-  }
+  require_shape_of("a bias", bias, outputs);
   return {x, weights, bias ? astype(bias, working) : bias, groups};
 }
 
@@ -83,31 +74,43 @@ NDArray pointwise_channels_first(const Operands& operands, const Dims& spatial) 
   return reshape(y, Shape{x.dim(0), outputs} + spatial);
 }
 
-NDArray convolution_of(const Operands& operands, const WindowOptions& options, Kind kind) {
+NDArray convolution_of(Kind kind, const Operands& operands, const Window& window,
+                       const Dims& output_padding) {
   const auto& [x, weights, bias, groups] = operands;
-  const Dims size = weights.shape().first(options.rank());
+  const Dims sizes = spatial_sizes_of(x.shape());
   if (kind == Kind::kTransposed) {
-    const NDArray y = convolve_transposed(x, weights, options.slide_onto(x, size), groups);
-    return options.from_channels_last(bias ? y + bias : y);
+    const NDArray y = convolve_transposed(x, weights, window.onto(sizes, output_padding), groups);
+    return from_channels_last(bias ? y + bias : y, window.layout);
   }
-  const Sliding sliding = options.slide_over(x, size);
-  if (options.channels_first() && groups == 1 && !inferring() && !deferring() &&
+  const Sliding sliding = window.over(sizes);
+  if (window.channels_first() && groups == 1 && !inferring() && !deferring() &&
       is_pointwise(sliding)) {
     return pointwise_channels_first(operands, sliding.input);
   }
-  return options.from_channels_last(convolve(x, weights, bias, sliding, groups));
+  return from_channels_last(convolve(x, weights, bias, sliding, groups), window.layout);
 }
 
-[[gnu::noinline]] void run(const Arguments& arguments, Arrays& results, size_t rank, Kind kind) {
+[[gnu::noinline]] NDArray run(const Arguments& arguments, size_t rank, Kind kind) {
+  constexpr const char* kWeightAxes[][2] = {
+      {"[...kernel, in / groups, out]", "[out, in / groups, ...kernel]"},
+      {"[...kernel, in, multiplier]", "[in * multiplier, 1, ...kernel]"},
+      {"[...kernel, out / groups, in]", "[in, out / groups, ...kernel]"}};
+  const auto& [last, first] = kWeightAxes[static_cast<size_t>(kind)];
   const WindowOptions options(arguments, rank);
-  const DType dtype = image_dtype({arguments.array(0), arguments.array(1), arguments.array(2)});
-  const Operands operands = read_operands(arguments, options, kind, widen_half(dtype));
-  results.push_back(astype(convolution_of(operands, options, kind), dtype));
+  const NDArray x = arguments.array(0);
+  const NDArray weights = arguments.array(1);
+  options.check_images(x);
+  options.check_axes(weights, "weights", last, first);
+  const Dims size = options.layout() == Layout::kChannelsFirst ? weights.shape().from(2)
+                                                               : weights.shape().first(rank);
+  return convolution(kind, x, weights, arguments.array(2), options.window(size),
+                     arguments.named<int64_t>("groups").value_or(1),
+                     kind == Kind::kTransposed ? options.per_axis("outputPadding", 0) : Dims());
 }
 
 template <size_t kRank, Kind kKind>
-void convolution(const Arguments& arguments, Arrays& results) {
-  run(arguments, results, kRank, kKind);
+void convolve_in(const Arguments& arguments, Arrays& results) {
+  results.push_back(run(arguments, kRank, kKind));
 }
 
 #define ND_CONVOLUTION(name, options)                                                        \
@@ -119,32 +122,43 @@ void convolution(const Arguments& arguments, Arrays& results) {
 
 constexpr Op kOps[] = {
     {ND_CONVOLUTION("conv1d", ND_GROUPS), "conv2d along one spatial axis.",
-     convolution<1, Kind::kPlain>},
+     convolve_in<1, Kind::kPlain>},
     {ND_CONVOLUTION("conv2d", ND_GROUPS),
      "Cross-correlation of x [N, H, W, C] with weights [kH, kW, C / groups, out]; with channels "
      "first, of [N, C, H, W] with [out, C / groups, kH, kW].",
-     convolution<2, Kind::kPlain>},
+     convolve_in<2, Kind::kPlain>},
     {ND_CONVOLUTION("conv3d", ND_GROUPS), "conv2d along three spatial axes.",
-     convolution<3, Kind::kPlain>, 0, "conv3dnew"},
+     convolve_in<3, Kind::kPlain>, 0, "conv3dnew"},
     {ND_CONVOLUTION("depthwiseConv1d", ""), "depthwiseConv2d along one spatial axis.",
-     convolution<1, Kind::kDepthwise>},
+     convolve_in<1, Kind::kDepthwise>},
     {ND_CONVOLUTION("depthwiseConv2d", ""),
      "conv2d with a group for each channel. Weights are [kH, kW, C, multiplier]; with channels "
      "first, [C * multiplier, 1, kH, kW].",
-     convolution<2, Kind::kDepthwise>},
+     convolve_in<2, Kind::kDepthwise>},
     {ND_CONVOLUTION("depthwiseConv3d", ""), "depthwiseConv2d along three spatial axes.",
-     convolution<3, Kind::kDepthwise>},
+     convolve_in<3, Kind::kDepthwise>},
     {ND_CONVOLUTION("convTranspose1d", ND_TRANSPOSED), "convTranspose2d along one spatial axis.",
-     convolution<1, Kind::kTransposed>},
+     convolve_in<1, Kind::kTransposed>},
     {ND_CONVOLUTION("convTranspose2d", ND_TRANSPOSED),
      "The transpose of conv2d. Weights are [kH, kW, out / groups, C]; with channels first, "
      "[C, out / groups, kH, kW].",
-     convolution<2, Kind::kTransposed>, 0, "deconv2d"},
+     convolve_in<2, Kind::kTransposed>, 0, "deconv2d"},
     {ND_CONVOLUTION("convTranspose3d", ND_TRANSPOSED), "convTranspose2d along three spatial axes.",
-     convolution<3, Kind::kTransposed>, 0, "deconv3d"},
+     convolve_in<3, Kind::kTransposed>, 0, "deconv3d"},
 };
 
 }  // namespace
+
+NDArray convolution(Kind kind, const NDArray& x, const NDArray& weights, const NDArray& bias,
+                    const Window& window, int64_t groups, const Dims& output_padding) {
+  const DType dtype = image_dtype({x, weights, bias});
+  const Operands operands =
+      checked_operands(kind, x, weights, bias, window, groups, widen_half(dtype));
+  if (window.size.contains(0)) {
+    fail(ErrorCode::kShape, "expected a kernel with elements, got ", window.size);
+  }
+  return astype(convolution_of(kind, operands, window, output_padding), dtype);
+}
 
 std::span<const Op> convolution_ops() { return kOps; }
 

@@ -1,3 +1,5 @@
+#include "ops/nn/pooling.h"
+
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/nn/window_options.h"
@@ -19,14 +21,19 @@ DType working_dtype(const NDArray& x, Kind kind) {
   return widen_half(image_dtype({x}));
 }
 
+NDArray pool(Kind kind, const NDArray& given, const Window& window, bool counts_padding) {
+  const NDArray x = to_channels_last(astype(given, working_dtype(given, kind)), window.layout);
+  const Sliding sliding = window.over(spatial_sizes_of(x.shape()));
+  const NDArray y =
+      kind == Kind::kMax ? max_pool(x, sliding) : average_pool(x, sliding, counts_padding);
+  return astype(from_channels_last(y, window.layout), given.dtype());
+}
+
 [[gnu::noinline]] void run(const Arguments& arguments, Arrays& results, size_t rank, Kind kind) {
   const WindowOptions options(arguments, rank);
-  const NDArray given = arguments.array(0);
-  const NDArray x = options.to_channels_last(astype(given, working_dtype(given, kind)));
-  const Sliding sliding = options.slide_over(x, options.per_axis("size", 1));
-  const NDArray y = kind == Kind::kMax ? max_pool(x, sliding)
-                                       : average_pool(x, sliding, options.flag("countIncludePad"));
-  results.push_back(astype(options.from_channels_last(y), given.dtype()));
+  const NDArray x = arguments.array(0);
+  options.check_images(x);
+  results.push_back(pool(kind, x, options.window(), arguments.flag("countIncludePad")));
 }
 
 template <size_t kRank, Kind kKind>
@@ -79,6 +86,14 @@ constexpr Op kOps[] = {
 };
 
 }  // namespace
+
+NDArray max_pooling(const NDArray& x, const Window& window) {
+  return pool(Kind::kMax, x, window, false);
+}
+
+NDArray average_pooling(const NDArray& x, const Window& window, bool counts_padding) {
+  return pool(Kind::kAverage, x, window, counts_padding);
+}
 
 std::span<const Op> pooling_ops() { return kOps; }
 

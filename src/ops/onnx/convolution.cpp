@@ -1,10 +1,11 @@
+#include "ops/nn/convolution.h"
+
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/nn/operands.h"
-#include "ops/nn/window_options.h"
 #include "ops/onnx/families.h"
-#include "ops/onnx/window.h"
+#include "ops/onnx/window_attributes.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
 #include "primitives/conv/convolve.h"
@@ -17,24 +18,20 @@
 namespace nd::onnx {
 namespace {
 
-void convolution(const Arguments& arguments, Arrays& results) {
+void plain_convolution(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
   const NDArray weights = arguments.array(1);
-  const Window window(arguments, x, weights);
-  results = {
-      window.call("conv", {x, weights, arguments.array(2)}, {"groups", window.integer("group")})};
+  results = {convolution(ConvolutionKind::kPlain, x, weights, arguments.array(2),
+                         window_for(arguments, x, weights), *arguments.named<int64_t>("group"))};
 }
 
 /// Crops the full result to the sizes, or extends it at its end.
-void crop_to(const Dims& sizes, const Window& window, Sliding& sliding) {
-  const Dims extra = window.per_axis("output_padding", 0);
+void crop_to(const Dims& sizes, const Dims& extra, Window::Padding padding, Sliding& sliding) {
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     const int64_t last = multiply_sizes(known_size(sliding.output[axis]) - 1, sliding.stride[axis]);
     const int64_t span = (known_size(sliding.size[axis]) - 1) * sliding.dilation[axis] + 1;
     if (sizes[axis] < 0) fail(ErrorCode::kArgument, "expected sizes for output_shape, got ", sizes);
-    const int64_t total = std::max<int64_t>(add_sizes(last, span + extra[axis]) - sizes[axis], 0);
-    sliding.before[axis] = (total + (window.auto_pad() != "same")) / 2;
-    sliding.after[axis] = total - sliding.before[axis];
+    share_padding(add_sizes(last, span + extra[axis]) - sizes[axis], padding, axis, sliding);
   }
   sliding.input = sizes;
 }
@@ -43,18 +40,19 @@ void transposed_convolution(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
   const NDArray weights = arguments.array(1);
   const NDArray bias = arguments.array(2);
-  const Window window(arguments, x, weights);
-  const int64_t groups = window.integer("group");
+  const Window window = window_for(arguments, x, weights);
+  const int64_t groups = *arguments.named<int64_t>("group");
   require_shape_of("weights", weights, Shape{x.dim(1)} + weights.shape().from(1));
   split_axis(weights, 0, groups, "a group");
   require_shape_of("a bias", bias, {multiply_sizes(weights.dim(1), groups)});
 
-  Sliding sliding = window.onto();
-  if (const auto index = window.find("output_shape")) {
+  Sliding sliding = slide_onto(arguments, window, x);
+  if (const std::optional<Dims> shape = arguments.named<Dims>("output_shape")) {
     // Some exporters write the batch and the channels too.
-    const Dims shape = arguments.integers(*index);
-    crop_to(shape.size() == x.ndim() ? shape.from(2) : window.per_axis("output_shape", -1), window,
-            sliding);
+    crop_to(shape->size() == x.ndim()
+                ? shape->from(2)
+                : list_attribute(arguments, "output_shape", window.rank(), -1),
+            list_attribute(arguments, "output_padding", window.rank(), 0), window.padding, sliding);
   }
   const DType working = widen_half(image_dtype({x, weights, bias}));
   const NDArray y =
@@ -75,8 +73,10 @@ Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArra
   Arrays parts = split_into(whole, 2, {x.dim(2), state[2]});
   if (x.size() == 0) return parts;
   const Precision precision({x});
-  const NDArray y = call("depthwise_conv1d", {precision.widen(whole), weights, bias},
-                         {{"layout", "channelsFirst"}});
+  const Window window{
+      .size = {weights.dim(2)}, .stride = {1}, .dilation = {1}, .layout = Layout::kChannelsFirst};
+  const NDArray y =
+      convolution(ConvolutionKind::kDepthwise, precision.widen(whole), weights, bias, window, 1);
   return {precision.finish(activation == Activation::kNone ? y : silu(y)), parts[1]};
 }
 
@@ -84,7 +84,7 @@ Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArra
 
 constexpr Op kOps[] = {
     {"onnx.Conv" ND_OPERANDS ", *, group: int = 1, " ND_ONNX_WINDOW ") -> y: x", kWindowLimit,
-     convolution, kAnySizes, "conv2d"},
+     plain_convolution, kAnySizes, "conv2d"},
     {"onnx.ConvTranspose" ND_OPERANDS ", *, group: int = 1, output_padding: ints?, "
      "output_shape: ints?, " ND_ONNX_WINDOW ") -> y: x",
      kWindowLimit, transposed_convolution, kAnySizes, "conv_transpose2d"},

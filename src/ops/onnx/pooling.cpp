@@ -1,3 +1,5 @@
+#include "ops/nn/pooling.h"
+
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
@@ -5,7 +7,7 @@
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
 #include "ops/onnx/lp_norm.h"
-#include "ops/onnx/window.h"
+#include "ops/onnx/window_attributes.h"
 #include "primitives/conv/pool.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -32,25 +34,24 @@ NDArray indices_of_maxima(const NDArray& x, const Sliding& sliding, bool column_
   return take(ravel(move_axis(indices, 1, -1)), positions, 0);
 }
 
-void max_pooling(const Arguments& arguments, Arrays& results) {
+void pool_maxima(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
-  const Window window(arguments, x);
-  results = {window.call("max_pool", {x, window.size()}, {"ceilMode", window.flag("ceil_mode")})};
-  if (window.integer("outputs") == 1) return;
-  results.push_back(indices_of_maxima(x, window.over(), window.flag("storage_order")));
+  const Window window = window_for(arguments, x);
+  results = {max_pooling(x, window)};
+  if (arguments.named<int64_t>("outputs") == 1) return;
+  results.push_back(
+      indices_of_maxima(x, window.over(x.shape().from(2)), arguments.flag("storage_order")));
 }
 
-void average_pooling(const Arguments& arguments, Arrays& results) {
+void pool_averages(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
-  const Window window(arguments, x);
-  results = {window.call("avg_pool", {x, window.size()}, {"ceilMode", window.flag("ceil_mode")},
-                         {"countIncludePad", window.flag("count_include_pad")})};
+  results = {average_pooling(x, window_for(arguments, x), arguments.flag("count_include_pad"))};
 }
 
 void lp_pooling(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
-  const Window window(arguments, x);
-  Sliding sliding = window.over();
+  const Window window = window_for(arguments, x);
+  Sliding sliding = window.over(x.shape().from(2));
   // With padding under every overhang, all averages have the same divisor.
   for (size_t axis = 0; axis < sliding.after.size(); ++axis) {
     sliding.after[axis] += sliding.stride[axis];
@@ -59,7 +60,8 @@ void lp_pooling(const Arguments& arguments, Arrays& results) {
     return average_pool(powers, sliding, true) * static_cast<double>(element_count(sliding.size));
   };
   const Precision precision({x});
-  const NDArray y = lp_norm(move_axis(precision.widen(x), 1, -1), window.integer("p"), total);
+  const NDArray y =
+      lp_norm(move_axis(precision.widen(x), 1, -1), *arguments.named<int64_t>("p"), total);
   results = {precision.finish(move_axis(y, -1, 1))};
 }
 
@@ -74,8 +76,8 @@ void max_unpooling(const Arguments& arguments, Arrays& results) {
   const NDArray x = arguments.array(0);
   const NDArray indices = arguments.array(1);
   require_shape_of("indices", indices, x.shape());
-  const Shape implied =
-      x.shape().first(std::min<size_t>(x.ndim(), 2)) + Window(arguments, x).onto().input;
+  const Sliding sliding = slide_onto(arguments, window_for(arguments, x), x);
+  const Shape implied = x.shape().first(2) + sliding.input;
   const Shape shape = arguments.has(2) ? arguments.integers(2) : implied;
   if (shape.size() != implied.size() || !shapes_agree(shape.first(2), implied.first(2))) {
     fail(ErrorCode::kShape, "expected an output_shape with the rank, batch and channels of ",
@@ -95,8 +97,8 @@ void max_unpooling(const Arguments& arguments, Arrays& results) {
 
 constexpr Op kOps[] = {
     {ND_POOL("MaxPool", "storage_order: bool = false, outputs: int") ", indices: int64",
-     kWindowLimit, max_pooling, kAnySizes, "max_pool2d"},
-    {ND_POOL("AveragePool", "count_include_pad: bool = false"), kWindowLimit, average_pooling,
+     kWindowLimit, pool_maxima, kAnySizes, "max_pool2d"},
+    {ND_POOL("AveragePool", "count_include_pad: bool = false"), kWindowLimit, pool_averages,
      kAnySizes, "avg_pool2d"},
     {ND_POOL("LpPool", "p: int = 2"), kWindowLimit, lp_pooling, kAnySizes},
     {"onnx.GlobalLpPool(x: array, *, p: int = 2) -> y: quotient(x)", "", bind<global_lp_pool>,

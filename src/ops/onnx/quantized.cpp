@@ -2,8 +2,9 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
+#include "ops/nn/convolution.h"
 #include "ops/onnx/families.h"
-#include "ops/onnx/window.h"
+#include "ops/onnx/window_attributes.h"
 #include "ops/reshaping.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -136,8 +137,8 @@ constexpr int64_t kExactTerms = (1 << 24) / (255 * 255);
 
 NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const NDArray& given_x_zero,
                           const NDArray& weights, const NDArray& given_weight_zero) {
-  const Window window(arguments, x, weights);
-  const int64_t groups = window.integer("group");
+  const Window window = window_for(arguments, x, weights);
+  const int64_t groups = *arguments.named<int64_t>("group");
   require_bytes(x, given_x_zero);
   require_bytes(weights, given_weight_zero);
   require_broadcast_of("x_zero_point", given_x_zero, {1});
@@ -150,8 +151,8 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
     const auto centred = [](const NDArray& levels, const NDArray& zero) {
       return zero ? astype(levels, kFloat) - zero : astype(levels, kFloat);
     };
-    return astype(window.call("conv", {centred(x, x_zero), centred(weights, weight_zero)},
-                              {"groups", groups}),
+    return astype(convolution(ConvolutionKind::kPlain, centred(x, x_zero),
+                              centred(weights, weight_zero), {}, window, groups),
                   DType::kInt32);
   }
   const auto as_matrices = [&](const NDArray& filters) {
@@ -161,7 +162,7 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
   const NDArray filters = as_matrices(weights);
   require_shape_of("x", x,
                    Shape{x.dim(0), multiply_sizes(weights.dim(1), groups)} + x.shape().from(2));
-  const Sliding sliding = window.over();
+  const Sliding sliding = window.over(x.shape().from(2));
   const NDArray patches = split_axis(patches_of(x, x_zero, sliding), 1, groups, "a group");
   return reshape(integer_matmul(filters, as_matrices(weight_zero), patches, x_zero),
                  Shape{x.dim(0), weights.dim(0)} + sliding.output);

@@ -6,6 +6,7 @@
 #include "ops/image/patches.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
+#include "ops/onnx/window_attributes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/image/interpolate.h"
@@ -69,41 +70,14 @@ NDArray affine_grid(const NDArray& theta, const Shape& shape, bool aligned) {
                  grid_shape);
 }
 
-Dims checked_list(const std::optional<Dims>& given, size_t count, int64_t least, const char* role) {
-  const Dims values = given.value_or(Dims::filled(count, least));
-  const auto is_valid = [&](int64_t value) { return value >= least && value <= INT32_MAX; };
-  if (values.size() != count || !std::ranges::all_of(values, is_valid)) {
-    fail(ErrorCode::kArgument, "expected ", count, " numbers of ", least, " or more for ", role,
-         ", got ", values);
-  }
-  return values;
-}
-
-Sliding sliding_over(const Dims& image, const Dims& size, const std::optional<Dims>& strides,
-                     const std::optional<Dims>& dilations, const std::optional<Dims>& given_pads) {
-  const size_t rank = image.size();
-  const Dims pads = checked_list(given_pads, 2 * rank, 0, "pads");
-  Sliding sliding{checked_list(size, rank, 1, "the window"),
-                  checked_list(strides, rank, 1, "strides"),
-                  checked_list(dilations, rank, 1, "dilations"),
-                  pads.first(rank),
-                  pads.from(rank),
-                  checked_list(image, rank, 0, "the image's sizes")};
-  sliding.output = padded_sizes(sliding);
-  for (size_t axis = 0; axis < rank; ++axis) {
-    const int64_t room = sliding.output[axis] - (size[axis] - 1) * sliding.dilation[axis] - 1;
-    if (room < 0) fail(ErrorCode::kShape, "the window ", size, " does not fit the image ", image);
-    sliding.output[axis] = room / sliding.stride[axis] + 1;
-  }
-  return sliding;
-}
-
 NDArray columns_to_image(const NDArray& x, const Dims& image, const Dims& block,
-                         const std::optional<Dims>& strides, const std::optional<Dims>& dilations,
-                         const std::optional<Dims>& pads) {
+                         const Arguments& arguments) {
   require_axes_of("input", x, 3, "[batch, channels × block, blocks]");
   if (image.empty()) fail(ErrorCode::kShape, "expected an image_shape with sizes");
-  const Sliding sliding = sliding_over(image, block, strides, dilations, pads);
+  if (block.size() != image.size()) {
+    fail(ErrorCode::kArgument, "expected ", image.size(), " numbers for block_shape, got ", block);
+  }
+  const Sliding sliding = window_of(arguments, block).over(image);
   const int64_t taps = element_count(block);
   const Shape leading{x.dim(0), x.dim(1) / taps};
   require_shape_of("input", x, {x.dim(0), leading[1] * taps, element_count(sliding.output)});
@@ -117,11 +91,10 @@ NDArray columns_to_image(const NDArray& x, const Dims& image, const Dims& block,
 
 /// Samples the input at each tap's moved place, and multiplies those columns by the weights.
 NDArray deform_conv(const NDArray& x, const NDArray& weights, const NDArray& offsets,
-                    const NDArray& bias, const NDArray& mask, const std::optional<Dims>& strides,
-                    const std::optional<Dims>& dilations, const std::optional<Dims>& pads,
-                    const std::optional<Dims>& kernel, int64_t groups, int64_t offset_groups) {
-  const Sliding sliding = sliding_over(spatial_sizes(x.shape()), spatial_sizes(weights.shape()),
-                                       strides, dilations, pads);
+                    const NDArray& bias, const NDArray& mask, int64_t groups, int64_t offset_groups,
+                    const Arguments& arguments) {
+  const Dims image = spatial_sizes(x.shape());
+  const Sliding sliding = window_for(arguments, x, weights).over(image);
   const int64_t batch = x.dim(0);
   const int64_t channels = x.dim(1);
   const int64_t filters = weights.dim(0);
@@ -134,7 +107,7 @@ NDArray deform_conv(const NDArray& x, const NDArray& weights, const NDArray& off
   const int64_t taps = element_count(sliding.size);
   const int64_t places = element_count(sliding.output);
   const int64_t moves = multiply_sizes(offset_groups, taps);
-  require_shape_of("W", weights, Shape{filters, channels / groups} + kernel.value_or(sliding.size));
+  require_shape_of("W", weights, Shape{filters, channels / groups} + sliding.size);
   require_shape_of("offset", offsets, Shape{batch, multiply_sizes(moves, rank)} + sliding.output);
   require_shape_of("mask", mask, Shape{batch, moves} + sliding.output);
   require_shape_of("B", bias, {filters});
@@ -165,8 +138,6 @@ NDArray deform_conv(const NDArray& x, const NDArray& weights, const NDArray& off
   return reshape(precision.finish(y), shape);
 }
 
-#define ND_SLIDING "*, strides: ints?, dilations: ints?, pads: ints?"
-
 constexpr Op kOps[] = {
     {"onnx.GridSample(X: array, grid: array, *, mode: "
      "'nearest'|'linear'|'cubic'|'bilinear'|'bicubic' = 'linear', padding_mode: "
@@ -174,11 +145,11 @@ constexpr Op kOps[] = {
      "Up to three spatial axes.", bind<grid_sample>, kAnySizes},
     {"onnx.AffineGrid(theta: array, size: shape, *, align_corners: bool = false) -> grid: theta",
      "", bind<affine_grid>, kAnySizes},
-    {"onnx.Col2Im(input: array, image_shape: ints, block_shape: ints, " ND_SLIDING
-     ") -> output: input",
+    {"onnx.Col2Im(input: array, image_shape: ints, block_shape: ints, *, strides: ints?, "
+     "dilations: ints?, pads: ints?) -> output: input",
      "", bind<columns_to_image>},
-    {"onnx.DeformConv(X: array, W: array, offset: array, B: array?, mask: array?, " ND_SLIDING
-     ", kernel_shape: ints?, group: int = 1, offset_group: int = 1) -> Y: X",
+    {"onnx.DeformConv(X: array, W: array, offset: array, B: array?, mask: array?, *, "
+     "group: int = 1, offset_group: int = 1, dilations: ints?, " ND_ONNX_STEPS ") -> Y: X",
      "Up to three spatial axes.", bind<deform_conv>},
 };
 

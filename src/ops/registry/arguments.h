@@ -55,12 +55,24 @@ class Arguments {
       return string(i);
     } else if constexpr (std::is_same_v<T, RandomStream>) {
       return stream(i);
+    } else if constexpr (std::is_same_v<T, Arguments>) {
+      return (*this);
     } else if constexpr (std::is_enum_v<T>) {
       return static_cast<T>(choice(i));
     } else {
       return has(i) ? T(get<typename T::value_type>(i)) : T();  // std::optional
     }
   }
+
+  /// For a function that serves several signatures. Empty if this one has no such parameter, or the
+  /// parameter has no value.
+  template <class T>
+  std::optional<T> named(std::string_view name) const {
+    const size_t i = schema_.index_of(name);
+    return i < values_.size() ? get<std::optional<T>>(i) : std::nullopt;
+  }
+  /// False unless there is such a parameter, and it is true.
+  bool flag(std::string_view name) const { return named<bool>(name).value_or(false); }
 
  private:
   const Value& value(size_t i) const;

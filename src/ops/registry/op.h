@@ -58,7 +58,8 @@ template <class Returned, class... Parameters>
 
 }  // namespace binding
 
-/// Makes an op of a plain function whose parameters are the signature's, in order.
+/// Makes an op of a plain function whose parameters are the signature's, in order. A last one
+/// of type Arguments stands for all the rest, which the function then finds by name.
 template <auto kFunction>
 void bind(const Arguments& arguments, Arrays& results) {
   binding::call(kFunction, arguments, results);

@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
+#include "ops/nn/window.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "primitives/convert.h"
@@ -93,8 +94,6 @@ NDArray batch_to_image(const NDArray& x, const NDArray& crops, int64_t block) {
   require_rank_of("input", x, 4);
   return batch_to_space(x, {block, block}, crops);
 }
-
-enum class Layout : uint8_t { kChannelsLast, kChannelsFirst };
 
 NDArray move_depth(const NDArray& x, int64_t block, Layout layout, bool to_depth) {
   require_rank_of("input", x, 4);

@@ -3,7 +3,7 @@
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/window.h"
+#include "ops/tensorflow/window_attributes.h"
 #include "primitives/conv/convolve.h"
 #include "primitives/convert.h"
 #include "primitives/shape/views.h"
@@ -12,7 +12,7 @@ namespace nd::tensorflow {
 namespace {
 
 /// The attributes follow an op's inputs.
-Window window_after(size_t inputs, const Arguments& arguments) {
+WindowAttributes window_after(size_t inputs, const Arguments& arguments) {
   return {arguments.integers(inputs), arguments.get<Padding>(inputs + 1),
           arguments.integers(inputs + 2), arguments.get<DataFormat>(inputs + 3),
           arguments.integers(inputs + 4)};
@@ -20,7 +20,8 @@ Window window_after(size_t inputs, const Arguments& arguments) {
 
 /// A convolution's checked sizes. Images have their channels last.
 struct Geometry {
-  Geometry(const Window& window, const Shape& images, const Shape& filter, bool depthwise);
+  Geometry(const WindowAttributes& window, const Shape& images, const Shape& filter,
+           bool depthwise);
 
   Sliding sliding;
   int64_t groups;
@@ -28,7 +29,8 @@ struct Geometry {
   Shape output;
 };
 
-Geometry::Geometry(const Window& window, const Shape& images, const Shape& filter, bool depthwise)
+Geometry::Geometry(const WindowAttributes& window, const Shape& images, const Shape& filter,
+                   bool depthwise)
     : weights(filter) {
   if (filter.size() != images.size()) {
     fail(ErrorCode::kShape, "expected a filter of ", images.size(), " axes, got shape ", filter);
@@ -61,7 +63,7 @@ NDArray weights_for(const NDArray& images, const NDArray& filter, const Geometry
 }
 
 [[gnu::noinline]] NDArray forward(const Arguments& arguments, bool depthwise) {
-  const Window window = window_after(2, arguments);
+  const WindowAttributes window = window_after(2, arguments);
   const NDArray x = window.enter(arguments.array(0));
   const NDArray filter = arguments.array(1);
   const Geometry geometry(window, x.shape(), filter.shape(), depthwise);
@@ -71,7 +73,7 @@ NDArray weights_for(const NDArray& images, const NDArray& filter, const Geometry
 }
 
 [[gnu::noinline]] NDArray input_gradient(const Arguments& arguments, bool depthwise) {
-  const Window window = window_after(3, arguments);
+  const WindowAttributes window = window_after(3, arguments);
   const Shape sizes = arguments.integers(0);
   const NDArray filter = arguments.array(1);
   const NDArray y = window.enter(arguments.array(2));
@@ -87,7 +89,7 @@ NDArray weights_for(const NDArray& images, const NDArray& filter, const Geometry
 }
 
 [[gnu::noinline]] NDArray filter_gradient(const Arguments& arguments, bool depthwise) {
-  const Window window = window_after(3, arguments);
+  const WindowAttributes window = window_after(3, arguments);
   const NDArray given = arguments.array(0);
   const NDArray x = window.enter(given);
   const Shape filter = arguments.integers(1);

@@ -5,7 +5,7 @@
 #include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/window.h"
+#include "ops/tensorflow/window_attributes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/exponential.h"
@@ -25,7 +25,7 @@ class Channels {
     if (x.ndim() < 2) {
       fail(ErrorCode::kShape, "expected batch and channel axes, got shape ", x.shape());
     }
-    const size_t axis = has_channels_first(format) ? 1 : x.ndim() - 1;
+    const size_t axis = layout_of(format) == Layout::kChannelsFirst ? 1 : x.ndim() - 1;
     others_.erase(axis);
     count_ = x.shape()[axis];
     later_ = Dims::iota(x.ndim() - axis).from(1);

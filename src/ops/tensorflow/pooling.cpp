@@ -5,7 +5,7 @@
 #include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/window.h"
+#include "ops/tensorflow/window_attributes.h"
 #include "primitives/conv/pool.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -21,7 +21,7 @@ namespace nd::tensorflow {
 namespace {
 
 /// The maximum of each run of channels.
-NDArray pool_channels(const NDArray& x, const Dims& size, const Window& window) {
+NDArray pool_channels(const NDArray& x, const Dims& size, const WindowAttributes& window) {
   const int64_t run = size.back();
   if (size != Dims{1, 1, 1, run} || window.strides != size || x.ndim() != 4 ||
       (x.dim(-1) != kUnknown && x.dim(-1) % run != 0)) {
@@ -35,7 +35,7 @@ NDArray pool_channels(const NDArray& x, const Dims& size, const Window& window) 
 
 NDArray pool_maxima(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                     const Dims& explicit_paddings, DataFormat format) {
-  const Window window{strides, padding, explicit_paddings, format};
+  const WindowAttributes window{strides, padding, explicit_paddings, format};
   if (format == DataFormat::kNHWC && size.size() == 4 && size.back() > 1) {
     return pool_channels(x, size, window);
   }
@@ -46,7 +46,7 @@ NDArray pool_maxima(const NDArray& x, const Dims& size, const Dims& strides, Pad
 
 NDArray pool_averages(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                       const Dims& explicit_paddings, DataFormat format) {
-  const Window window{strides, padding, explicit_paddings, format};
+  const WindowAttributes window{strides, padding, explicit_paddings, format};
   const NDArray images = window.enter(x);
   const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
   return window.leave(average_pool(images, sliding, false), x.dtype());
@@ -54,7 +54,7 @@ NDArray pool_averages(const NDArray& x, const Dims& size, const Dims& strides, P
 
 Arrays pool_and_locate(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                        DType index_dtype, bool counts_batch) {
-  const Window window{strides, padding};
+  const WindowAttributes window{strides, padding};
   const NDArray images = window.enter(x);
   const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
   NDArray positions = max_positions(images, sliding);
@@ -101,7 +101,7 @@ NDArray dilate(const NDArray& x, const NDArray& filter, const Dims& strides, con
   require_axes_of("an input", x, 4, "[batch, height, width, channels]");
   require_axes_of("a filter", filter, 3, "[height, width, channels]");
   require_shape_of("a filter", filter, {filter.dim(0), filter.dim(1), x.dim(-1)});
-  const Window attributes{.strides = strides, .padding = padding, .dilations = rates};
+  const WindowAttributes attributes{.strides = strides, .padding = padding, .dilations = rates};
   const Sliding sliding = attributes.slide(x.shape(), filter.shape().first(2));
   const NDArray lowest = scalar(-largest_value(x.dtype()), x.dtype());
   NDArray best = filled(image_shape(x.dim(0), sliding.output, x.dim(-1)), lowest, x.dtype());

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "array/ndarray.h"
-#include "primitives/conv/sliding.h"
+#include "ops/nn/window.h"
 
 // The parts of a signature that the enums below stand for.
 #define ND_DATA_FORMAT "data_format: 'NHWC'|'NCHW'|'NDHWC'|'NCDHW' = 'NHWC'"
@@ -12,21 +11,22 @@ namespace nd::tensorflow {
 enum class DataFormat : uint8_t { kNHWC, kNCHW, kNDHWC, kNCDHW };
 enum class Padding : uint8_t { kValid, kSame, kExplicit };
 
-constexpr bool has_channels_first(DataFormat format) {
-  return format == DataFormat::kNCHW || format == DataFormat::kNCDHW;
+constexpr Layout layout_of(DataFormat format) {
+  const bool is_first = format == DataFormat::kNCHW || format == DataFormat::kNCDHW;
+  return is_first ? Layout::kChannelsFirst : Layout::kChannelsLast;
 }
 
 /// The attributes that say how a window moves. Their lists have an entry, or for explicit padding a
 /// pair, for every axis of the images, in the order of the data format.
-struct Window {
+struct WindowAttributes {
   Dims strides;
   Padding padding;
   Dims explicit_paddings;
   DataFormat format;
   Dims dilations;  // or empty
 
-  /// A list's entries for the spatial axes. Those for the batch and channels must be `least`.
-  Dims spatial(const char* role, const Dims& values, int64_t least = 1) const;
+  /// A list's entries for the spatial axes. Those for the batch and channels must be `min`.
+  Dims spatial(const char* role, const Dims& values, int64_t min = 1) const;
 
   /// The shape of images, with the channels moved last.
   Shape channels_last(const Shape& shape) const;
