@@ -11,11 +11,9 @@
 #include "primitives/shape/views.h"
 
 namespace nd {
-namespace {
 
-/// Advances the state through every step, and gives the output of each.
-Arrays unroll(const NDArray& projected, const NDArray& active, bool reverse, Arrays& state,
-              Recurrence::Step step) {
+Arrays Recurrence::unroll(const NDArray& projected, const NDArray& active, bool reverse,
+                          Arrays& state) const {
   Arrays slices = unstack(projected, 0);
   const Arrays masks = active ? unstack(active, 0) : Arrays();
   for (size_t i = 0; i < slices.size(); ++i) {
@@ -29,21 +27,17 @@ Arrays unroll(const NDArray& projected, const NDArray& active, bool reverse, Arr
   return slices;
 }
 
-}  // namespace
-
-Recurrence::Recurrence(const Precision& precision, int64_t gates, const NDArray& input_weights,
-                       const NDArray& recurrent_weights, const NDArray& bias)
+Recurrence::Recurrence(const Precision& precision, int64_t gates, const Weights& given)
     : precision(precision),
-      input_weights(precision.widen(input_weights)),
-      recurrent_weights(precision.widen(recurrent_weights)),
-      bias(precision.widen(bias)) {
-  require_axes_of("inputWeights", input_weights, 2, "[in, gates × units]");
-  require_axes_of("recurrentWeights", recurrent_weights, 2, "[units, gates × units]");
-  units = recurrent_weights.dim(0);
+      weights{precision.widen(given.input), precision.widen(given.recurrent),
+              precision.widen(given.bias)} {
+  require_axes_of("inputWeights", weights.input, 2, "[in, gates × units]");
+  require_axes_of("recurrentWeights", weights.recurrent, 2, "[units, gates × units]");
+  units = weights.recurrent.dim(0);
   const int64_t width = multiply_sizes(gates, units);
-  require_shape_of("recurrentWeights", recurrent_weights, {units, width});
-  require_shape_of("inputWeights", input_weights, {input_weights.dim(0), width});
-  require_shape_of("a bias", bias, {width});
+  require_shape_of("recurrentWeights", weights.recurrent, {units, width});
+  require_shape_of("inputWeights", weights.input, {weights.input.dim(0), width});
+  require_shape_of("a bias", weights.bias, {width});
 }
 
 /// Each array of the state checked, or zeros for one that is null.
@@ -60,17 +54,18 @@ Arrays Recurrence::finish(Arrays results) const {
   return results;
 }
 
-Arrays Recurrence::run_once(const NDArray& x, const Arrays& state, Step step) const {
+Arrays Recurrence::run_once(const NDArray& x, const Arrays& state) const {
   require_axes_of("x", x, 2, "[batch, in]");
-  return finish(step(linear(precision.widen(x), input_weights, bias), start(state, x.dim(0))));
+  return finish(
+      step(linear(precision.widen(x), weights.input, weights.bias), start(state, x.dim(0))));
 }
 
-Arrays Recurrence::run(const Sequence& sequence, Arrays state, Step step) const {
+Arrays Recurrence::run(const Sequence& sequence, Arrays state) const {
   const size_t time_axis = sequence.time_major ? 0 : 1;
   require_axes_of("x", sequence.x, 3, time_axis == 0 ? "[time, batch, in]" : "[batch, time, in]");
   NDArray x = swap_axes(precision.widen(sequence.x), 0, time_axis);
   const int64_t steps = x.dim(0);
-  require_shape_of("x", sequence.x, sequence.x.shape().first(2) + Shape{input_weights.dim(0)});
+  require_shape_of("x", sequence.x, sequence.x.shape().first(2) + Shape{weights.input.dim(0)});
   require_shape_of("lengths", sequence.lengths, {x.dim(1)});
   state = start(std::move(state), x.dim(1));
 
@@ -80,12 +75,12 @@ Arrays Recurrence::run(const Sequence& sequence, Arrays state, Step step) const 
     active = less(expand_dims(iota(steps, DType::kInt64), {1, 2}), expand_dims(lengths, {1}));
     x = only_where(active, x);  // or NaN in the padding would reach the gradients
   }
-  const NDArray projected = linear(x, input_weights, bias);
+  const NDArray projected = linear(x, weights.input, weights.bias);
   NDArray outputs;
   if (inferring() || projected.size() == 0) {
     outputs = filled(sequence.x.shape().first(2) + Shape{units}, 0.0, precision.working());
   } else {
-    outputs = stack(unroll(projected, active, sequence.reverse, state, step), time_axis);
+    outputs = stack(unroll(projected, active, sequence.reverse, state), time_axis);
     if (active) outputs = only_where(swap_axes(active, 0, time_axis), outputs);
   }
   state.insert(state.begin(), outputs);

@@ -1,15 +1,18 @@
 #pragma once
 
-#include "core/function_ref.h"
 #include "ops/nn/operands.h"
 
 namespace nd {
 
 /// What recurrent layers share: checked weights with the gates side by side, and the loop over
 /// time.
-struct Recurrence {
-  /// From one step's projected input and the state, the next state. Its first array is the output.
-  using Step = FunctionRef<Arrays(const NDArray& projected, const Arrays& state)>;
+class Recurrence {
+ public:
+  struct Weights {
+    NDArray input;      // [in, gates × units]
+    NDArray recurrent;  // [units, gates × units]
+    NDArray bias;       // or null
+  };
 
   struct Sequence {
     NDArray x;
@@ -18,21 +21,24 @@ struct Recurrence {
     bool reverse;
   };
 
-  Recurrence(const Precision& precision, int64_t gates, const NDArray& input_weights,
-             const NDArray& recurrent_weights, const NDArray& bias);
+  Recurrence(const Precision& precision, int64_t gates, const Weights& given);
+  virtual ~Recurrence() = default;
+
+  /// From one step's projected input and the state, the next state. Its first array is the output.
+  virtual Arrays step(const NDArray& projected, const Arrays& state) const = 0;
 
   /// A null array of the state stands for zeros.
-  Arrays run_once(const NDArray& x, const Arrays& state, Step step) const;
+  Arrays run_once(const NDArray& x, const Arrays& state) const;
   /// The outputs, followed by the final state.
-  Arrays run(const Sequence& sequence, Arrays state, Step step) const;
+  Arrays run(const Sequence& sequence, Arrays state) const;
 
   Precision precision;
-  NDArray input_weights;
-  NDArray recurrent_weights;
-  NDArray bias;
+  Weights weights;
   int64_t units;
 
  private:
+  /// Advances the state through every step, and gives the output of each.
+  Arrays unroll(const NDArray& projected, const NDArray& active, bool reverse, Arrays& state) const;
   Arrays start(Arrays state, int64_t batch) const;
   Arrays finish(Arrays results) const;
 };

@@ -1,95 +1,85 @@
+#include "ops/nn/recurrent.h"
+
 #include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/layers.h"
-#include "ops/nn/recurrence.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/exponential.h"
-#include "primitives/elementwise/trigonometric.h"
 #include "primitives/linalg/matmul.h"
-#include "primitives/nn/pointwise.h"
 #include "primitives/shape/join.h"
 
 namespace nd {
+
+Arrays Lstm::step(const NDArray& projected, const Arrays& state) const {
+  const Arrays sums =
+      split_into(projected + matmul(state[0], weights.recurrent), 1, Dims::filled(4, units));
+  const LstmCell::Step next =
+      cell.step({sums[places[0]], sums[places[1]], sums[places[2]], sums[places[3]]}, state[1]);
+  return {next.hidden, next.cell};
+}
+
+Gru::Gru(const Precision& precision, const Weights& weights, const NDArray& recurrent_bias,
+         Reset reset)
+    : Recurrence(precision, 3, weights), reset_(reset) {
+  require_shape_of("a recurrentBias", recurrent_bias, {multiply_sizes(3, units)});
+  const NDArray bias = precision.widen(recurrent_bias);
+  const bool is_joint = reset == Reset::kJointProduct;
+  recurrent_weights_ = is_joint ? Arrays{this->weights.recurrent} : split(this->weights.recurrent);
+  recurrent_biases_ = is_joint ? Arrays{bias} : split(bias);
+}
+
+Arrays Gru::split(const NDArray& x) const {
+  return x ? split_into(x, x.ndim() - 1, {multiply_sizes(2, units), units}) : Arrays(2);
+}
+
+Arrays Gru::step(const NDArray& projected, const Arrays& state) const {
+  const NDArray& hidden = state[0];
+  const Arrays inputs = split(projected);
+  const auto product = [&](const NDArray& x, size_t part) {
+    return linear(x, recurrent_weights_[part], recurrent_biases_[part]);
+  };
+  const bool is_joint = reset_ == Reset::kJointProduct;
+  const Arrays recalled = is_joint ? split(product(hidden, 0)) : Arrays{product(hidden, 0)};
+  const auto candidate_sum = [&](const NDArray& reset) {
+    if (reset_ == Reset::kState) return inputs[1] + product(reset * hidden, 1);
+    return inputs[1] + reset * (is_joint ? recalled[1] : product(hidden, 1));
+  };
+  return {cell.step(inputs[0] + recalled[0], hidden, candidate_sum).hidden};
+}
+
 namespace {
-
-/// Gates in the order input, forget, candidate, output. The state is hidden, cell.
-struct Lstm : Recurrence {
-  Lstm(const Precision& precision, const NDArray& input_weights, const NDArray& recurrent_weights,
-       const NDArray& bias)
-      : Recurrence(precision, 4, input_weights, recurrent_weights, bias) {}
-
-  Arrays operator()(const NDArray& projected, const Arrays& state) const {
-    const Arrays gates =
-        split_into(projected + matmul(state[0], recurrent_weights), 1, Dims::filled(4, units));
-    const NDArray cell =
-        scale_and_offset(state[1], sigmoid(gates[1]), sigmoid(gates[0]) * tanh(gates[2]));
-    return {sigmoid(gates[3]) * tanh(cell), cell};
-  }
-};
-
-/// Gates in the order update, reset, candidate.
-struct Gru : Recurrence {
-  Gru(const Precision& precision, const NDArray& input_weights, const NDArray& recurrent_weights,
-      const NDArray& bias, const NDArray& given_recurrent_bias, bool reset_after)
-      : Recurrence(precision, 3, input_weights, recurrent_weights, bias),
-        sizes{multiply_sizes(2, units), units},
-        weights(split_into(this->recurrent_weights, 1, sizes)),
-        reset_after(reset_after) {
-    require_shape_of("a recurrentBias", given_recurrent_bias, {multiply_sizes(3, units)});
-    biases = given_recurrent_bias ? split_into(precision.widen(given_recurrent_bias), 0, sizes)
-                                  : Arrays(2);
-  }
-
-  Arrays operator()(const NDArray& projected, const Arrays& state) const {
-    const NDArray& hidden = state[0];
-    const Arrays inputs = split_into(projected, 1, sizes);
-    const Arrays gates =
-        split_into(sigmoid(inputs[0] + linear(hidden, weights[0], biases[0])), 1, {units, units});
-    const NDArray& update = gates[0];
-    const NDArray& reset = gates[1];
-    const NDArray recalled = reset_after ? reset * linear(hidden, weights[1], biases[1])
-                                         : linear(reset * hidden, weights[1], biases[1]);
-    const NDArray candidate = tanh(inputs[1] + recalled);
-    return {scale_and_offset(hidden - candidate, update, candidate)};
-  }
-
-  Dims
-      sizes;  // of the two gates together and of the candidate, as `weights` and `biases` are split
-  Arrays weights;
-  Arrays biases;
-  bool reset_after;
-};
 
 Arrays lstm(const NDArray& x, const NDArray& input_weights, const NDArray& recurrent_weights,
             const NDArray& bias, const NDArray& hidden, const NDArray& cell, const NDArray& lengths,
             bool time_major, bool reverse) {
   const Lstm layer(Precision({x, input_weights, recurrent_weights, bias, hidden, cell}),
-                   input_weights, recurrent_weights, bias);
-  return layer.run({x, lengths, time_major, reverse}, {hidden, cell}, layer);
+                   {input_weights, recurrent_weights, bias});
+  return layer.run({x, lengths, time_major, reverse}, {hidden, cell});
 }
 
 Arrays lstm_cell(const NDArray& x, const NDArray& hidden, const NDArray& cell,
                  const NDArray& input_weights, const NDArray& recurrent_weights,
                  const NDArray& bias) {
   const Lstm layer(Precision({x, input_weights, recurrent_weights, bias, hidden, cell}),
-                   input_weights, recurrent_weights, bias);
-  return layer.run_once(x, {hidden, cell}, layer);
+                   {input_weights, recurrent_weights, bias});
+  return layer.run_once(x, {hidden, cell});
 }
 
 Arrays gru(const NDArray& x, const NDArray& input_weights, const NDArray& recurrent_weights,
            const NDArray& bias, const NDArray& recurrent_bias, bool reset_after,
            const NDArray& hidden, const NDArray& lengths, bool time_major, bool reverse) {
   const Gru layer(Precision({x, input_weights, recurrent_weights, bias, recurrent_bias, hidden}),
-                  input_weights, recurrent_weights, bias, recurrent_bias, reset_after);
-  return layer.run({x, lengths, time_major, reverse}, {hidden}, layer);
+                  {input_weights, recurrent_weights, bias}, recurrent_bias,
+                  reset_after ? Gru::Reset::kProduct : Gru::Reset::kState);
+  return layer.run({x, lengths, time_major, reverse}, {hidden});
 }
 
 Arrays gru_cell(const NDArray& x, const NDArray& hidden, const NDArray& input_weights,
                 const NDArray& recurrent_weights, const NDArray& bias,
                 const NDArray& recurrent_bias, bool reset_after) {
   const Gru layer(Precision({x, input_weights, recurrent_weights, bias, recurrent_bias, hidden}),
-                  input_weights, recurrent_weights, bias, recurrent_bias, reset_after);
-  return layer.run_once(x, {hidden}, layer);
+                  {input_weights, recurrent_weights, bias}, recurrent_bias,
+                  reset_after ? Gru::Reset::kProduct : Gru::Reset::kState);
+  return layer.run_once(x, {hidden});
 }
 
 #define LSTM_DTYPE "quotient(x, inputWeights, recurrentWeights, bias, hidden, cell)"

@@ -1,10 +1,11 @@
+#include "ops/nn/recurrent.h"
+
 #include <cctype>
+#include <memory>
 
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
-#include "ops/nn/layers.h"
-#include "ops/nn/recurrence.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
 #include "ops/sizes.h"
@@ -22,18 +23,16 @@
 namespace nd::onnx {
 namespace {
 
-struct Activation {
+struct NamedActivation {
   std::string_view name;
   /// How many of alpha and beta it takes from the node's lists.
   int parameters;
   double alpha;
   double beta;
-  NDArray (*function)(const NDArray& x, double alpha, double beta);
-
-  NDArray operator()(const NDArray& x) const { return function(x, alpha, beta); }
+  decltype(Activation::function) function;
 };
 
-constexpr Activation kActivations[] = {
+constexpr NamedActivation kActivations[] = {
     {"sigmoid", 0, 0, 0, [](const NDArray& x, double, double) { return sigmoid(x); }},
     {"tanh", 0, 0, 0, [](const NDArray& x, double, double) { return tanh(x); }},
     {"relu", 0, 0, 0, [](const NDArray& x, double, double) { return relu(x); }},
@@ -54,174 +53,157 @@ constexpr Activation kActivations[] = {
 enum Position : uint8_t { kX, kW, kR, kB, kLengths, kHidden, kCell, kPeepholes };
 enum class Direction : uint8_t { kForward, kReverse, kBoth };
 
-/// One direction of a node.
-struct Layer : Recurrence {
-  using Recurrence::Recurrence;
-
-  NDArray activate(size_t which, const NDArray& x) const {
-    return activations[which](clip ? saturate(x, -*clip, *clip) : x);
+/// The node's activations, with its clip. `defaults` are those of one direction.
+std::vector<Activation> activations_of(const Arguments& arguments, std::string_view defaults) {
+  const std::optional<double> clip = arguments.named<double>("clip");
+  if (clip && !(*clip >= 0)) {
+    fail(ErrorCode::kArgument, "expected a clip of 0 or more, got ", *clip);
   }
-
-  const Activation* activations = nullptr;
-  std::optional<double> clip;
-  /// LSTM's input_forget, or GRU's linear_before_reset.
-  bool variant = false;
-  NDArray recurrent_bias;
-  Arrays peepholes;
-};
-
-struct Cell {
-  int64_t gates;
-  size_t states;
-  const char* default_activations;
-  Arrays (*step)(const Layer& layer, const NDArray& projected, const Arrays& state);
-};
-
-Arrays plain_step(const Layer& layer, const NDArray& projected, const Arrays& state) {
-  return {layer.activate(0, projected + matmul(state[0], layer.recurrent_weights))};
-}
-
-/// Gates in the order update, reset, candidate.
-Arrays gru_step(const Layer& layer, const NDArray& projected, const Arrays& state) {
-  const NDArray& hidden = state[0];
-  const Dims sizes{2 * layer.units, layer.units};
-  const Arrays inputs = split_into(projected, 1, sizes);
-  const Arrays weights = layer.variant ? Arrays() : split_into(layer.recurrent_weights, 1, sizes);
-  const Arrays recalled =
-      layer.variant
-          ? split_into(linear(hidden, layer.recurrent_weights, layer.recurrent_bias), 1, sizes)
-          : Arrays{matmul(hidden, weights[0])};
-  const Arrays gates =
-      split_into(layer.activate(0, inputs[0] + recalled[0]), 1, {layer.units, layer.units});
-  const NDArray candidate = layer.activate(
-      1,
-      inputs[1] + (layer.variant ? gates[1] * recalled[1] : matmul(gates[1] * hidden, weights[1])));
-  return {scale_and_offset(hidden - candidate, gates[0], candidate)};
-}
-
-/// Gates in the order input, output, forget, candidate. As in onnxruntime, the cell is not clipped.
-Arrays lstm_step(const Layer& layer, const NDArray& projected, const Arrays& state) {
-  const Arrays sums = split_into(projected + matmul(state[0], layer.recurrent_weights), 1,
-                                 Dims::filled(4, layer.units));
-  const auto gate = [&](size_t i, const NDArray& cell) {
-    return layer.activate(
-        0, layer.peepholes.empty() ? sums[i] : scale_and_offset(cell, layer.peepholes[i], sums[i]));
-  };
-  const NDArray input = gate(0, state[1]);
-  const NDArray forget = layer.variant ? 1 - input : gate(2, state[1]);
-  const NDArray cell = scale_and_offset(state[1], forget, input * layer.activate(1, sums[3]));
-  return {gate(1, cell) * layer.activations[2](cell), cell};
-}
-
-constexpr Cell kPlain{1, 1, "tanh,", plain_step};
-constexpr Cell kGru{3, 1, "sigmoid,tanh,", gru_step};
-constexpr Cell kLstm{4, 2, "sigmoid,tanh,tanh,", lstm_step};
-
-template <class T>
-std::optional<T> attribute(const Arguments& arguments, std::string_view name) {
-  const size_t index = arguments.schema().index_of(name);
-  return index < arguments.values().size() ? arguments.get<std::optional<T>>(index) : std::nullopt;
-}
-
-std::vector<Activation> parse_activations(const Arguments& arguments, std::string names) {
+  const std::string both = text(defaults, ",", defaults);
+  std::string names(arguments.named<std::string_view>("activations").value_or(both));
   for (char& letter : names) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
   using Reals = std::vector<double>;
-  const Reals alphas = attribute<Reals>(arguments, "activation_alpha").value_or(Reals());
-  const Reals betas = attribute<Reals>(arguments, "activation_beta").value_or(Reals());
+  const Reals alphas = arguments.named<Reals>("activation_alpha").value_or(Reals());
+  const Reals betas = arguments.named<Reals>("activation_beta").value_or(Reals());
   auto alpha = alphas.begin();
   auto beta = betas.begin();
   std::vector<Activation> activations;
   for (std::string_view name : split_outside_brackets(names, ',')) {
-    const Activation* found = std::ranges::find(kActivations, name, &Activation::name);
+    const auto* found = std::ranges::find(kActivations, name, &NamedActivation::name);
     if (found == std::end(kActivations)) fail(ErrorCode::kUnsupported, "activation '", name, "'");
-    Activation& activation = activations.emplace_back(*found);
-    if (found->parameters > 0 && alpha != alphas.end()) activation.alpha = *alpha++;
-    if (found->parameters > 1 && beta != betas.end()) activation.beta = *beta++;
+    activations.push_back(
+        {found->function, found->parameters > 0 && alpha != alphas.end() ? *alpha++ : found->alpha,
+         found->parameters > 1 && beta != betas.end() ? *beta++ : found->beta, clip});
   }
   return activations;
 }
 
-/// The checked inputs of a node, as Recurrence takes them for one direction.
-class Inputs {
- public:
-  Inputs(const Arguments& arguments, int64_t directions)
-      : arguments_(arguments), directions_(directions) {}
-
+/// The checked inputs of one direction of a node.
+struct Inputs {
   /// Null if it is absent. Its axis of directions has been taken from `shape`.
-  NDArray of(size_t position, int64_t direction, Shape shape, size_t axis = 0) const {
-    NDArray x = arguments_.array(position);
-    shape.insert(axis, directions_);
-    require_shape_of(std::string(arguments_.schema().parameters[position].name).c_str(), x, shape);
+  NDArray at(size_t position, Shape shape, size_t axis = 0) const {
+    NDArray x = arguments.array(position);
+    shape.insert(axis, directions);
+    require_shape_of(std::string(arguments.schema().parameters[position].name).c_str(), x, shape);
     if (!x) return x;
     return squeeze(narrow(astype(x, widen_half(x.dtype())), axis, direction, 1),
                    {static_cast<int64_t>(axis)});
   }
 
- private:
-  const Arguments& arguments_;
-  int64_t directions_;
+  /// The bias of the input's product and that of the state's, which may be null.
+  Arrays biases() const {
+    const NDArray both = at(kB, {multiply_sizes(2, width)});
+    return both ? split_into(both, 0, {width, width}) : Arrays(2);
+  }
+
+  Recurrence::Weights weights(const NDArray& bias) const {
+    return {swap_axes(at(kW, {width, kUnknown}), 0, 1), swap_axes(at(kR, {width, units}), 0, 1),
+            bias};
+  }
+
+  /// With the sum of both biases.
+  Recurrence::Weights weights() const {
+    const Arrays both = biases();
+    return weights(both[0] ? both[0] + both[1] : NDArray());
+  }
+
+  Precision precision() const { return Precision({arguments.array(kX)}); }
+
+  const Arguments& arguments;
+  int64_t units;
+  int64_t width;
+  int64_t directions;
+  int64_t direction;
+  const Activation* activations;
 };
 
-[[gnu::noinline]] void run(const Cell& cell, const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(kX);
-  require_axes_of("R", arguments.array(kR), 3, "[directions, gates × hidden_size, hidden_size]");
-  const int64_t units =
-      known_size(attribute<int64_t>(arguments, "hidden_size").value_or(arguments.array(kR).dim(2)));
-  const int64_t width = multiply_sizes(cell.gates, units);
-  const bool batch_first = *attribute<bool>(arguments, "layout");
-  const auto direction = *attribute<Direction>(arguments, "direction");
-  const int64_t directions = direction == Direction::kBoth ? 2 : 1;
-  const std::optional<double> clip = attribute<double>(arguments, "clip");
-  if (clip && !(*clip >= 0))
-    fail(ErrorCode::kArgument, "expected a clip of 0 or more, got ", *clip);
+struct Rnn final : Recurrence {
+  explicit Rnn(const Inputs& inputs)
+      : Recurrence(inputs.precision(), 1, inputs.weights()), activation(inputs.activations[0]) {}
 
-  const std::string defaults = text(cell.default_activations, cell.default_activations);
-  const std::vector<Activation> activations = parse_activations(
-      arguments,
-      std::string(attribute<std::string_view>(arguments, "activations").value_or(defaults)));
-  const int64_t each = std::ranges::count(defaults, ',') / 2;
+  Arrays step(const NDArray& projected, const Arrays& state) const override {
+    return {activation(projected + matmul(state[0], weights.recurrent))};
+  }
+
+  Activation activation;
+};
+
+std::unique_ptr<Recurrence> make_rnn(const Inputs& inputs) { return std::make_unique<Rnn>(inputs); }
+
+std::unique_ptr<Recurrence> make_gru(const Inputs& inputs) {
+  // Only a reset that follows the product keeps the two biases apart.
+  const bool reset_after = inputs.arguments.flag("linear_before_reset");
+  const Arrays biases = reset_after ? inputs.biases() : Arrays(2);
+  auto gru = std::make_unique<Gru>(
+      inputs.precision(), reset_after ? inputs.weights(biases[0]) : inputs.weights(), biases[1],
+      reset_after ? Gru::Reset::kJointProduct : Gru::Reset::kState);
+  gru->cell = {inputs.activations[0], inputs.activations[1]};
+  return gru;
+}
+
+/// The gates are in the order input, output, forget, candidate.
+std::unique_ptr<Recurrence> make_lstm(const Inputs& inputs) {
+  auto lstm = std::make_unique<Lstm>(inputs.precision(), inputs.weights());
+  lstm->places = {0, 2, 3, 1};
+  LstmCell& cell = lstm->cell;
+  cell = {inputs.activations[0], inputs.activations[1], inputs.activations[2]};
+  cell.cell_activation.clip.reset();  // as in onnxruntime
+  cell.couples_gates = inputs.arguments.flag("input_forget");
+  if (const NDArray all = inputs.at(kPeepholes, {multiply_sizes(3, inputs.units)})) {
+    const Arrays parts = split_into(all, 0, Dims::filled(3, inputs.units));
+    cell.peepholes = {.input = parts[0], .forget = parts[2], .output = parts[1]};
+  }
+  return lstm;
+}
+
+struct LayerType {
+  int64_t gates;
+  size_t states;
+  std::string_view default_activations;
+  std::unique_ptr<Recurrence> (*make)(const Inputs& inputs);
+};
+
+constexpr LayerType kRnn{1, 1, "tanh", make_rnn};
+constexpr LayerType kGru{3, 1, "sigmoid,tanh", make_gru};
+constexpr LayerType kLstm{4, 2, "sigmoid,tanh,tanh", make_lstm};
+
+[[gnu::noinline]] void run(const LayerType& type, const Arguments& arguments, Arrays& results) {
+  const NDArray recurrent_weights = arguments.array(kR);
+  require_axes_of("R", recurrent_weights, 3, "[directions, gates × hidden_size, hidden_size]");
+  const int64_t units =
+      known_size(arguments.named<int64_t>("hidden_size").value_or(recurrent_weights.dim(2)));
+  const bool batch_first = arguments.flag("layout");
+  const Direction direction = *arguments.named<Direction>("direction");
+  const int64_t directions = direction == Direction::kBoth ? 2 : 1;
+  const std::vector<Activation> activations = activations_of(arguments, type.default_activations);
+  const int64_t each = std::ranges::count(type.default_activations, ',') + 1;
   if (std::ssize(activations) < each * directions) {
     fail(ErrorCode::kArgument, "expected ", each * directions, " activations, got ",
          activations.size());
   }
 
-  const Inputs inputs(arguments, directions);
-  std::vector<Arrays> parts(1 + cell.states);
+  std::vector<Arrays> parts(1 + type.states);
   for (int64_t d = 0; d < directions; ++d) {
-    const bool variant = attribute<bool>(arguments, "input_forget") == true ||
-                         attribute<bool>(arguments, "linear_before_reset") == true;
-    const NDArray bias = inputs.of(kB, d, {multiply_sizes(2, width)});
-    Arrays biases = bias ? split_into(bias, 0, {width, width}) : Arrays(2);
-    // Only a reset that follows the product keeps the two biases apart.
-    if (bias && !(variant && &cell == &kGru)) biases = {biases[0] + biases[1], {}};
-    Layer layer(Precision({x}), cell.gates, swap_axes(inputs.of(kW, d, {width, kUnknown}), 0, 1),
-                swap_axes(inputs.of(kR, d, {width, units}), 0, 1), biases[0]);
-    layer.activations = &activations[d * each];
-    layer.clip = clip;
-    layer.variant = variant;
-    layer.recurrent_bias = biases[1];
-    if (&cell == &kLstm && arguments.has(kPeepholes)) {
-      layer.peepholes =
-          split_into(inputs.of(kPeepholes, d, {3 * units}), 0, Dims::filled(3, units));
-    }
+    const Inputs inputs{arguments,  units, multiply_sizes(type.gates, units),
+                        directions, d,     &activations[d * each]};
+    const std::unique_ptr<Recurrence> layer = type.make(inputs);
     Arrays state;
-    for (size_t i = 0; i < cell.states; ++i) {
-      state.push_back(inputs.of(kHidden + i, d, {kUnknown, units}, batch_first));
+    for (size_t i = 0; i < type.states; ++i) {
+      state.push_back(inputs.at(kHidden + i, {kUnknown, units}, batch_first));
     }
-    const Arrays outputs = layer.run(
-        {x, arguments.array(kLengths), !batch_first, d == 1 || direction == Direction::kReverse},
-        state, [&](const NDArray& projected, const Arrays& current) {
-          return cell.step(layer, projected, current);
-        });
+    const bool reverse = d == 1 || direction == Direction::kReverse;
+    const Arrays outputs =
+        layer->run({arguments.array(kX), arguments.array(kLengths), !batch_first, reverse}, state);
     for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(outputs[i]);
   }
-  for (size_t i = 0; i < parts.size(); ++i)
+  for (size_t i = 0; i < parts.size(); ++i) {
     results.push_back(stack(parts[i], batch_first + (i == 0)));
+  }
 }
 
-template <const Cell& kCellType>
+template <const LayerType& kType>
 void recurrent(const Arguments& arguments, Arrays& results) {
-  run(kCellType, arguments, results);
+  run(kType, arguments, results);
 }
 
 // Opset 6's output_sequence only says whether Y may be left out.
@@ -234,7 +216,7 @@ void recurrent(const Arguments& arguments, Arrays& results) {
   "activation_beta: floats?, output_sequence: bool?) -> Y: quotient(X), Y_h: quotient(X)"
 
 constexpr Op kOps[] = {
-    {ND_RECURRENT("RNN", "", ""), "", recurrent<kPlain>, kAnySizes},
+    {ND_RECURRENT("RNN", "", ""), "", recurrent<kRnn>, kAnySizes},
     {ND_RECURRENT("GRU", "", "linear_before_reset: bool?, "), "", recurrent<kGru>, kAnySizes,
      "gru"},
     {ND_RECURRENT("LSTM", "initial_c: array?, P: array?, ",

@@ -3,12 +3,11 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
+#include "ops/nn/cells.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/exponential.h"
-#include "primitives/elementwise/trigonometric.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/nn/pointwise.h"
 #include "primitives/shape/join.h"
@@ -17,69 +16,69 @@
 namespace nd::tensorflow {
 namespace {
 
-/// [x, h]·weights + bias, cut into gates as wide as h.
-Arrays gates_of(const NDArray& x, const NDArray& h, const NDArray& weights, const NDArray& bias,
-                int64_t count) {
+/// [x, h]·weights + bias, for `count` gates as wide as h.
+NDArray gate_sums(const NDArray& x, const NDArray& h, const NDArray& weights, const NDArray& bias,
+                  int64_t count) {
   require_axes_of("x", x, 2, "[batch, inputs]");
   require_axes_of("h_prev", h, 2, "[batch, cells]");
   const int64_t width = multiply_sizes(count, h.dim(1));
   require_shape_of("weights", weights, {add_sizes(x.dim(1), h.dim(1)), width});
   require_shape_of("a bias", bias, {width});
-  return split_into(matmul(concat({x, h}, 1), weights) + bias, 1, Dims::filled(count, h.dim(1)));
+  return matmul(concat({x, h}, 1), weights) + bias;
 }
-
-/// The columns of the weights are the gates i, ci, f, o; in the second version, i, f, ci, o.
-enum class Version : uint8_t { kFirst, kSecond };
 
 class Lstm {
  public:
   enum Result : uint8_t { kI, kCs, kF, kO, kCi, kCo, kH, kResults };
 
-  Lstm(const Arguments& arguments, Version version) : arguments_(arguments), version_(version) {}
+  explicit Lstm(const Arguments& arguments)
+      : arguments_(arguments), forget_bias_(arguments.named<double>("forget_bias")) {
+    if (const double limit = *arguments.named<double>("cell_clip"); limit > 0) {
+      cell_.cell_limit = {clip_unseen, limit};
+    }
+    if (arguments.flag("use_peephole")) {
+      cell_.peepholes = {.input = array("wci"), .forget = array("wcf"), .output = array("wco")};
+    }
+  }
 
-  NDArray array(std::string_view name) const { return arguments_.array(index_of(name)); }
+  NDArray array(std::string_view name) const {
+    return arguments_.array(arguments_.schema().index_of(name));
+  }
 
   Arrays step(const NDArray& x, const NDArray& cs_prev, const NDArray& h_prev) const {
     require_shape_of("cs_prev", cs_prev, h_prev.shape());
-    Arrays gates = gates_of(x, h_prev, array("w"), array("b"), 4);
-    if (version_ == Version::kFirst) {
-      std::swap(gates[1], gates[2]);
-      gates[1] = gates[1] + arguments_.real(index_of("forget_bias"));
-    }
-    const NDArray i = gate(gates[0], cs_prev, "wci");
-    const NDArray f = gate(gates[1], cs_prev, "wcf");
-    const NDArray ci = tanh(gates[2]);
-    NDArray cs = scale_and_offset(ci, i, cs_prev * f);
-    // TensorFlow's gradient does not see the clipping.
-    const double limit = arguments_.real(index_of("cell_clip"));
-    if (limit > 0) cs = straight_through(cs, saturate(cs, -limit, limit));
-    const NDArray o = gate(gates[3], cs, "wco");
-    const NDArray co = tanh(cs);
-    return {i, cs, f, o, ci, co, co * o};
+    const NDArray all = gate_sums(x, h_prev, array("w"), array("b"), 4);
+    require_shape_of("wci", cell_.peepholes.input, {cs_prev.dim(1)});
+    require_shape_of("wcf", cell_.peepholes.forget, {cs_prev.dim(1)});
+    require_shape_of("wco", cell_.peepholes.output, {cs_prev.dim(1)});
+    const Arrays sums = split_into(all, 1, Dims::filled(4, h_prev.dim(1)));
+    // The op types that have a forget_bias put the candidate before the forget gate.
+    const auto [gates, cs, co, h] = cell_.step(
+        forget_bias_ ? LstmCell::Gates{sums[0], sums[2] + *forget_bias_, sums[1], sums[3]}
+                     : LstmCell::Gates{sums[0], sums[1], sums[2], sums[3]},
+        cs_prev);
+    return {gates.input, cs, gates.forget, gates.output, gates.candidate, co, h};
   }
 
  private:
-  size_t index_of(std::string_view name) const { return arguments_.schema().index_of(name); }
-
-  NDArray gate(const NDArray& input, const NDArray& cs, const char* peephole) const {
-    if (!arguments_.boolean(index_of("use_peephole"))) return sigmoid(input);
-    const NDArray weights = array(peephole);
-    require_shape_of(peephole, weights, {cs.dim(1)});
-    return sigmoid(scale_and_offset(cs, weights, input));
+  /// TensorFlow's gradient does not see the clipping.
+  static NDArray clip_unseen(const NDArray& cs, double limit, double /*unused*/) {
+    return straight_through(cs, saturate(cs, -limit, limit));
   }
 
   const Arguments& arguments_;
-  Version version_;
+  std::optional<double> forget_bias_;
+  LstmCell cell_;
 };
 
-void lstm_cell(const Arguments& arguments, Arrays& results) {
-  const Lstm lstm(arguments, Version::kFirst);
-  results = lstm.step(lstm.array("x"), lstm.array("cs_prev"), lstm.array("h_prev"));
+Arrays lstm_cell(const NDArray& x, const NDArray& cs_prev, const NDArray& h_prev,
+                 const Arguments& arguments) {
+  return Lstm(arguments).step(x, cs_prev, h_prev);
 }
 
 /// Steps from seq_len_max on give zeros.
-[[gnu::noinline]] Arrays unroll(const Arguments& arguments, Version version) {
-  const Lstm lstm(arguments, version);
+Arrays block_lstm(const Arguments& arguments) {
+  const Lstm lstm(arguments);
   const NDArray x = lstm.array("x");
   NDArray cs = lstm.array("cs_prev");
   NDArray h = lstm.array("h_prev");
@@ -106,18 +105,12 @@ void lstm_cell(const Arguments& arguments, Arrays& results) {
   return results;
 }
 
-template <Version kVersion>
-void block_lstm(const Arguments& arguments, Arrays& results) {
-  results = unroll(arguments, kVersion);
-}
-
 Arrays gru_cell(const NDArray& x, const NDArray& h, const NDArray& w_ru, const NDArray& w_c,
                 const NDArray& b_ru, const NDArray& b_c) {
-  const Arrays gates = gates_of(x, h, w_ru, b_ru, 2);
-  const NDArray r = sigmoid(gates[0]);
-  const NDArray u = sigmoid(gates[1]);
-  const NDArray c = tanh(gates_of(x, h * r, w_c, b_c, 1)[0]);
-  return {r, u, c, scale_and_offset(h - c, u, c)};
+  const GruCell::Step next = GruCell{.has_reset_first = true}.step(
+      gate_sums(x, h, w_ru, b_ru, 2), h,
+      [&](const NDArray& r) { return gate_sums(x, h * r, w_c, b_c, 1); });
+  return {next.reset, next.update, next.candidate, next.hidden};
 }
 
 #define ND_LSTM(options)                                                                    \
@@ -127,11 +120,10 @@ Arrays gru_cell(const NDArray& x, const NDArray& h, const NDArray& w_ru, const N
 #define ND_FIRST_LSTM ND_LSTM("forget_bias: float = 1, cell_clip: float = 3")
 
 constexpr Op kOps[] = {
-    {"tf.LSTMBlockCell(" ND_FIRST_LSTM, "", lstm_cell, kAnySizes, "lstm_cell"},
-    {"tf.BlockLSTM(seq_len_max: int, " ND_FIRST_LSTM, "", block_lstm<Version::kFirst>, kAnySizes,
-     "lstm"},
-    {"tf.BlockLSTMV2(seq_len_max: int, " ND_LSTM("cell_clip: float = 0"), "",
-     block_lstm<Version::kSecond>, kAnySizes, "lstm"},
+    {"tf.LSTMBlockCell(" ND_FIRST_LSTM, "", bind<lstm_cell>, kAnySizes, "lstm_cell"},
+    {"tf.BlockLSTM(seq_len_max: int, " ND_FIRST_LSTM, "", bind<block_lstm>, kAnySizes, "lstm"},
+    {"tf.BlockLSTMV2(seq_len_max: int, " ND_LSTM("cell_clip: float = 0"), "", bind<block_lstm>,
+     kAnySizes, "lstm"},
     {"tf.GRUBlockCell(x: array, h_prev: array, w_ru: array, w_c: array, b_ru: array, b_c: array) "
      "-> r: x, u: x, c: x, h: x",
      "", bind<gru_cell>, kAnySizes, "gru_cell"},
