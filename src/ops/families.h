@@ -37,6 +37,8 @@ std::span<const Op> layer_ops();
 std::span<const Op> normalization_ops();
 std::span<const Op> recurrent_ops();
 std::span<const Op> attention_ops();
+std::span<const Op> rotary_ops();
+std::span<const Op> quantization_ops();
 std::span<const Op> loss_ops();
 std::span<const Op> metric_ops();
 std::span<const Op> initializer_ops();
@@ -76,7 +78,8 @@ inline constexpr Family kFamilies[] = {
 
     activation_ops,    layer_ops,
     normalization_ops, recurrent_ops,
-    attention_ops,     loss_ops,
+    attention_ops,     rotary_ops,
+    quantization_ops,  loss_ops,
     metric_ops,        initializer_ops,
 
     linalg_ops,        product_ops,

@@ -146,3 +146,38 @@ describe('batchNorm and moments', () => {
     assertFails(() => nn.batchNorm([[1]], { momentum: 2 }), 'argument', /momentum in \[0, 1\]/);
   });
 });
+
+describe('localResponseNorm', () => {
+  it("matches the sum over PyTorch's window, along any axis", () => {
+    forSeeds(80, (chance) => {
+      const shape = chance.shape({ axes: [1, 3] });
+      const [axis, size] = [chance.integer(0, shape.length - 1), chance.integer(1, 9)];
+      const { dtype, x } = randomCase(chance, shape, []);
+      const channels = nd.arange(shape[axis]).astype('float64');
+      const offsets = channels
+        .reshape([-1, 1])
+        .subtract(channels)
+        .add(size >> 1);
+      const near = nd.logicalAnd(offsets.greaterEqual(0), offsets.less(size)).astype('float64');
+      const sums = nd.moveaxis(nd.moveaxis(wide(x), axis, -1).square().matmul(near), -1, axis);
+      const expected = wide(x).divide(
+        sums
+          .multiply(0.3 / size)
+          .add(2)
+          .pow(0.6),
+      );
+      const y = nn.localResponseNorm(x, size, { alpha: 0.3, beta: 0.6, k: 2, axis });
+      assertMatches(y, dtype, expected);
+    });
+  });
+
+  it("has PyTorch's defaults, and takes a size far beyond the channels", () => {
+    assertClose(nn.localResponseNorm([100], 1), [100 / 2 ** 0.75], { rtol: 1e-12 });
+    assertClose(nn.localResponseNorm([1, 2], 2 ** 40), [1, 2], { rtol: 1e-12 });
+  });
+
+  it('refuses a size below 1, and an axis that x lacks', () => {
+    assertFails(() => nn.localResponseNorm([1], 0), 'argument', /a size of 1 or more/);
+    assertFails(() => nn.localResponseNorm([1], 3, { axis: 1 }), 'argument', /an axis in/);
+  });
+});

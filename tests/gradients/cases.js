@@ -218,6 +218,13 @@ const NETWORKS = [
   ['nn.layerNorm nn.batchNorm', [[3, 3], [3], [3]]],
   ['nn.batchNorm', [M, [3], [3], [3], [3]]],
   ['nn.groupNorm', [[2, 2, 4], [4], [4]], (op, x, scale, offset) => op(x, 2, scale, offset)],
+  ['nn.localResponseNorm', [[2, 5]], withArguments(4, { alpha: 2 })],
+  ['nn.rotaryEmbedding', [[2, 3, 5], [3, 2], [2]]],
+  [
+    'nn.dequantize',
+    [[3]],
+    (op, scale) => op(Array.of([1, -2, 3], [4, 0, 7]), scale, [1, 0, 2], { dtype: 'float64' }),
+  ],
   ['nn.dropout', [M], (op, x) => op(x, 0.4, { rng: drawn().rng })],
   [
     'nn.scaledDotProductAttention',

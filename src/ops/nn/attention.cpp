@@ -1,26 +1,81 @@
+#include "ops/nn/attention.h"
+
 #include <cmath>
 
 #include "array/elements.h"
+#include "array/promotion.h"
 #include "array/tape.h"
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/layers.h"
-#include "ops/nn/operands.h"
+#include "ops/reshaping.h"
+#include "ops/sizes.h"
+#include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/elementwise/trigonometric.h"
 #include "primitives/index/sequence.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/nn/rows.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
-namespace {
+
+double default_attention_scale(const NDArray& query) {
+  return 1 / std::sqrt(static_cast<double>(query.dim(-1)));
+}
+
+NDArray grouped_product(const NDArray& a, const NDArray& b) {
+  const NDArray runs = split_axis(a, 1, known_size(b.dim(1)), "a number of key heads");
+  // The rows of a run's heads stack into one product.
+  const Shape stacked{a.dim(0), b.dim(1), multiply_sizes(runs.dim(2), a.dim(2)), a.dim(3)};
+  return reshape(matmul(reshape(runs, stacked), b), a.shape().first(3) + Shape{b.dim(3)});
+}
 
 NDArray allow_only(const NDArray& allowed, const NDArray& scores) {
   return where(allowed, scores, number(-INFINITY));
 }
+
+Attention::Result Attention::operator()(const Precision& precision, const NDArray& query,
+                                        const NDArray& key, const NDArray& value,
+                                        FunctionRef<NDArray(const NDArray&)> drop) const {
+  const auto product = [&](const NDArray& a, const NDArray& b) {
+    return groups_heads ? grouped_product(a, b) : matmul(a, b);
+  };
+  Result result;
+  NDArray scores = product(precision.widen(query) * scale.value_or(default_attention_scale(query)),
+                           swap_axes(precision.widen(key), -1, -2));
+  const auto reach = [&](Stage stage) {
+    if (stage == kept) result.scores = scores;
+  };
+  reach(Stage::kProduct);
+  if (softcap > 0) scores = tanh(scores / softcap) * softcap;
+  reach(Stage::kCapped);
+
+  require_broadcast_of("the mask", mask, scores.shape());
+  if (mask) {
+    scores = is_float(mask.dtype()) ? scores + precision.widen(mask) : allow_only(mask, scores);
+  }
+  if (causal_offset) {
+    const NDArray last_seen =
+        sequence(integer_number(*causal_offset), integer_number(1), scores.dim(-2), DType::kUInt32);
+    scores = allow_only(
+        less_equal(iota(scores.dim(-1), DType::kUInt32), expand_dims(last_seen, {1})), scores);
+  }
+  if (key_counts)
+    scores = allow_only(less(iota(scores.dim(-1), DType::kInt64), key_counts), scores);
+  reach(Stage::kMasked);
+
+  scores = astype(scores, widen_half(promote(scores.dtype(), softmax_dtype)));
+  scores = precision.widen(softmax_rows(scores, SoftmaxKind::kMasked));
+  reach(Stage::kWeights);
+  result.y = product(drop(scores), precision.widen(value));
+  return result;
+}
+
+namespace {
 
 NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value,
                   const NDArray& mask, bool causal, std::optional<double> scale, double rate,
@@ -40,19 +95,12 @@ NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value
          "hide nothing: convert it with astype('bool')");
   }
   const Precision precision({query, key, value});
-  const double factor = scale.value_or(1 / std::sqrt(static_cast<double>(query.dim(-1))));
-  NDArray scores = matmul(precision.widen(query) * factor, swap_axes(precision.widen(key), -1, -2));
-  require_broadcast_of("the mask", mask, scores.shape());
-  if (mask) {
-    scores = is_float(mask.dtype()) ? scores + precision.widen(mask) : allow_only(mask, scores);
-  }
-  if (causal) {
-    const NDArray queries = expand_dims(iota(scores.dim(-2), DType::kUInt32), {1});
-    scores = allow_only(less_equal(iota(scores.dim(-1), DType::kUInt32), queries), scores);
-  }
-  const NDArray weights =
-      dropout(softmax_rows(scores, SoftmaxKind::kMasked), rate, training, stream);
-  return precision.finish(matmul(weights, precision.widen(value)));
+  const Attention attend{
+      .scale = scale, .mask = mask, .causal_offset = causal ? std::optional(0) : std::nullopt};
+  const auto drop = [&](const NDArray& weights) {
+    return dropout(weights, rate, training, stream);
+  };
+  return precision.finish(attend(precision, query, key, value, drop).y);
 }
 
 constexpr Op kOps[] = {

@@ -1,3 +1,5 @@
+#include "ops/nn/attention.h"
+
 #include <cmath>
 
 #include "array/apply.h"
@@ -5,20 +7,15 @@
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/nn/operands.h"
+#include "ops/nn/rotary.h"
 #include "ops/onnx/families.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
-#include "primitives/elementwise/selection.h"
-#include "primitives/elementwise/trigonometric.h"
-#include "primitives/index/gather.h"
-#include "primitives/index/sequence.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/nn/pointwise.h"
-#include "primitives/nn/rows.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/pad.h"
 #include "primitives/shape/views.h"
@@ -37,33 +34,17 @@ NDArray in_layout_of(const NDArray& given, const NDArray& y) {
   return astype(given.ndim() == 4 ? y : merged_from(swap_axes(y, 1, 2), 2), given.dtype());
 }
 
-/// Each head of b serves a run of a's heads, whose rows then stack into one product.
-NDArray grouped_product(const NDArray& a, const NDArray& b) {
-  const NDArray runs = split_axis(a, 1, known_size(b.dim(1)), "a number of key heads");
-  const Shape stacked{a.dim(0), b.dim(1), multiply_sizes(runs.dim(2), a.dim(2)), a.dim(3)};
-  return reshape(matmul(reshape(runs, stacked), b), a.shape().first(3) + Shape{b.dim(3)});
-}
-
-double default_scale(const NDArray& query) {
-  return 1 / std::sqrt(static_cast<double>(query.dim(-1)));
-}
-
-NDArray allow_only(const NDArray& allowed, const NDArray& scores) {
-  return where(allowed, scores, number(-INFINITY));
-}
-
-/// A mask that is too short forbids the rest. Before opset 24, one column broadcasts instead.
-NDArray masked(const NDArray& scores, const NDArray& mask, int64_t opset) {
-  NDArray bias = mask.dtype() == DType::kBool ? allow_only(mask, scalar(0, scores.dtype()))
-                                              : astype(mask, scores.dtype());
-  if (mask.ndim() > 0 && (opset >= 24 || mask.dim(-1) != 1)) {
-    if (inferring()) return scores;
-    Dims widths = Dims::filled(2 * mask.ndim(), 0);
-    widths.back() = scores.dim(-1) - mask.dim(-1);
-    if (widths.back() > 0) bias = pad(bias, widths, PadMode::kConstant, number(-INFINITY));
-  }
-  require_broadcast_of("attn_mask", bias, scores.shape());
-  return scores + bias;
+/// A mask as floats to add. One that is too short forbids the rest of the keys. Before opset 24,
+/// one column broadcasts instead.
+NDArray as_bias(const NDArray& mask, int64_t keys, DType dtype, int64_t opset) {
+  if (!mask) return mask;
+  NDArray bias =
+      mask.dtype() == DType::kBool ? allow_only(mask, scalar(0, dtype)) : astype(mask, dtype);
+  if (mask.ndim() == 0 || (opset < 24 && mask.dim(-1) == 1)) return bias;
+  if (keys == kUnknown || mask.dim(-1) == kUnknown) return {};  // it has no bearing on shapes
+  Dims widths = Dims::filled(2 * mask.ndim(), 0);
+  widths.back() = keys - mask.dim(-1);
+  return widths.back() > 0 ? pad(bias, widths, PadMode::kConstant, number(-INFINITY)) : bias;
 }
 
 NDArray after_past(const NDArray& past, const NDArray& x) {
@@ -89,28 +70,17 @@ Arrays attention(const NDArray& given_query, const NDArray& given_key, const NDA
   require_shape_of("nonpad_kv_seqlen", lengths, {query.dim(0)});
 
   const Precision precision({query, key, value});
-  NDArray shown;
-  NDArray scores;
-  int64_t stage = 0;
-  const auto advance = [&](const NDArray& next) {
-    scores = next;
-    if (stage++ == shown_stage) shown = next;
-  };
-  advance(grouped_product(precision.widen(query) * scale.value_or(default_scale(query)),
-                          swap_axes(key, 2, 3)));
-  advance(softcap > 0 ? tanh(scores / softcap) * softcap : scores);
-  if (mask) scores = masked(scores, mask, opset);
-  const NDArray columns = iota(key.dim(2), DType::kInt64);
-  if (causal) {
-    const NDArray first = integer_number(past_key ? past_key.dim(2) : 0);
-    const NDArray rows = sequence(first, integer_number(1), query.dim(2), DType::kInt64);
-    scores = allow_only(less_equal(columns, expand_dims(rows, {1})), scores);
-  }
-  advance(lengths ? allow_only(less(columns, along_axis(lengths, 0, 4)), scores) : scores);
-  const NDArray wide = astype(scores, widen_half(promote(scores.dtype(), softmax_dtype)));
-  advance(precision.widen(softmax_rows(wide, SoftmaxKind::kMasked)));
-  return {in_layout_of(given_query, grouped_product(scores, value)), key, value,
-          astype(shown, query.dtype())};
+  const Attention attend{
+      .scale = scale,
+      .softcap = softcap,
+      .mask = as_bias(mask, key.dim(2), precision.working(), opset),
+      .causal_offset = causal ? std::optional(past_key ? past_key.dim(2) : 0) : std::nullopt,
+      .key_counts = lengths ? along_axis(lengths, 0, 4) : lengths,
+      .softmax_dtype = softmax_dtype,
+      .groups_heads = true,
+      .kept = static_cast<Attention::Stage>(shown_stage)};
+  const auto [y, shown] = attend(precision, query, key, value, [](const NDArray& x) { return x; });
+  return {in_layout_of(given_query, y), key, value, astype(shown, query.dtype())};
 }
 
 NDArray rotary_embedding(const NDArray& given, const NDArray& cos_cache, const NDArray& sin_cache,
@@ -124,24 +94,12 @@ NDArray rotary_embedding(const NDArray& given, const NDArray& cos_cache, const N
     fail(ErrorCode::kArgument, "expected an even rotary_embedding_dim of at most ", size, ", got ",
          rotated);
   }
-  const auto angles = [&](NDArray cache) {
-    if (positions) {
-      require_axes_of("a cache", cache, 2, "[positions, rotary_embedding_dim / 2]");
-      cache = take(cache, as_indices_below(cache.dim(0), positions, "position_ids"), 0);
-    }
-    require_shape_of("angles", cache, {kUnknown, kUnknown, rotated / 2});
-    require_broadcast_of("angles", cache, {x.dim(0), x.dim(2), rotated / 2});
-    return expand_dims(cache, {1});
+  const auto angles = [&](const NDArray& cache) {
+    const NDArray rows = at_positions(cache, positions);
+    require_shape_of("angles", rows, {kUnknown, kUnknown, rotated / 2});
+    return expand_dims(rows, {1});
   };
-  const NDArray cos = angles(cos_cache);
-  const NDArray sin = angles(sin_cache);
-  const Arrays parts = split_into(x, 3, {rotated, size - rotated});
-  const int64_t axis = interleaved ? 4 : 3;
-  const Arrays pair =
-      unstack(split_axis(parts[0], 3, interleaved ? rotated / 2 : 2, "a size"), axis);
-  const NDArray turned =
-      merged_from(stack({pair[0] * cos - pair[1] * sin, pair[0] * sin + pair[1] * cos}, axis), 3);
-  return in_layout_of(given, rotated == size ? turned : concat({turned, parts[1]}, 3));
+  return in_layout_of(given, rotate_pairs(x, angles(cos_cache), angles(sin_cache), interleaved));
 }
 
 /// A bit for the gate, and one for the delta rule.
@@ -195,7 +153,7 @@ Arrays linear_attention(const NDArray& given_query, const NDArray& given_key,
     }
     y = concat(reads, 2);
   }
-  return {in_layout_of(given_query, y * (scale == 0 ? default_scale(query) : scale)),
+  return {in_layout_of(given_query, y * (scale == 0 ? default_attention_scale(query) : scale)),
           astype(state, (past ? past : given_query).dtype())};
 }
 
@@ -209,7 +167,7 @@ constexpr Op kOps[] = {
      "scaled_dot_product_attention"},
     {"onnx.RotaryEmbedding(x: array, cos_cache: array, sin_cache: array, position_ids: indices?, "
      "*, num_heads: int?, rotary_embedding_dim: int = 0, interleaved: bool = false) -> y: x",
-     "", bind<rotary_embedding>, kAnySizes},
+     "", bind<rotary_embedding>, kAnySizes, "rotary_embedding"},
     {"onnx.LinearAttention(query: array, key: array, value: array, past_state: array?, "
      "decay: array?, beta: array?, *, q_num_heads: int, kv_num_heads: int, scale: float = 0, "
      "update_rule: 'linear'|'gated'|'delta'|'gated_delta' = 'gated_delta', chunk_size: int = 64) "

@@ -1,3 +1,5 @@
+#include "ops/nn/normalization.h"
+
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
@@ -5,7 +7,6 @@
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
 #include "ops/onnx/lp_norm.h"
-#include "ops/registry/call.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
 #include "primitives/convert.h"
@@ -36,20 +37,17 @@ Arrays batch_norm(const NDArray& given, const NDArray& scale, const NDArray& off
   const NDArray x = flattens ? merged_from(given, 1) : given;
   Arrays parameters = {scale, offset, running_mean, running_variance};
   for (NDArray& parameter : parameters) parameter = flattens ? ravel(parameter) : parameter;
-  const NDArray y =
-      call("batch_norm", {x, parameters[0], parameters[1], parameters[2], parameters[3]},
-           {{"axis", 1}, {"epsilon", epsilon}, {"momentum", momentum}, {"training", training}});
+  const auto [y, moments] =
+      nd::batch_norm(x, parameters[0], parameters[1], {parameters[2], parameters[3]}, 1, epsilon,
+                     momentum, training);
   Arrays results = {astype(flattens ? reshape(y, given.shape()) : y, given.dtype())};
   if (outputs == 1) return results;
 
   const Precision precision({x, running_mean});
-  Dims others = Dims::iota(x.ndim());
-  others.erase(1);
-  const Arrays moments = call_many("moments", {precision.widen(x), others});
   results.resize(5);
   for (size_t i = 0; i < 2; ++i) {
     const NDArray& running = i == 0 ? running_mean : running_variance;
-    const NDArray fresh = reshape(moments[i], running.shape());
+    const NDArray fresh = reshape(i == 0 ? moments.mean : moments.variance, running.shape());
     results[1 + i] =
         astype(precision.widen(running) * momentum + fresh * (1 - momentum), running.dtype());
     results[3 + i] = astype(fresh, running.dtype());
@@ -63,7 +61,7 @@ NDArray at_least(DType stash, const NDArray& x) {
 
 NDArray in_groups(const NDArray& x, int64_t groups, const NDArray& scale, const NDArray& offset,
                   double epsilon) {
-  return call("group_norm", {x, groups, scale, offset}, {{"axis", 1}, {"epsilon", epsilon}});
+  return nd::group_norm(x, groups, scale, offset, 1, epsilon);
 }
 
 NDArray instance_norm(const NDArray& x, const NDArray& scale, const NDArray& offset,
@@ -121,13 +119,8 @@ NDArray mean_variance_normalize(const NDArray& given, const Dims& axes) {
                           (standard_deviation(x, over, 0, true) + 1e-9));
 }
 
-/// The window runs along the channels, so to the pooling they are the one spatial axis.
-NDArray local_response(const NDArray& given, int64_t size, double alpha, double beta, double bias) {
-  const Precision precision({given});
-  const NDArray x = merged_from(precision.widen(given), normalize_axis(1, given.ndim()) + 1);
-  const NDArray means = call("avg_pool1d", {square(x), size},
-                             {{"stride", 1}, {"padding", "same"}, {"countIncludePad", true}});
-  return precision.finish(reshape(x * pow(means * alpha + bias, number(-beta)), given.shape()));
+NDArray local_response(const NDArray& x, int64_t size, double alpha, double beta, double bias) {
+  return local_response_norm(x, size, false, alpha, beta, bias, 1);
 }
 
 #define ND_EPSILON "epsilon: float = 1e-5"
@@ -156,7 +149,7 @@ constexpr Op kOps[] = {
      bind<mean_variance_normalize>, kAnySizes},
     {"onnx.LRN(x: array, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1) "
      "-> y: quotient(x)",
-     "", bind<local_response>, kAnySizes},
+     "", bind<local_response>, kAnySizes, "local_response_norm"},
 };
 
 }  // namespace

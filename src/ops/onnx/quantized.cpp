@@ -3,16 +3,14 @@
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/nn/convolution.h"
+#include "ops/nn/quantization.h"
 #include "ops/onnx/families.h"
 #include "ops/onnx/window_attributes.h"
 #include "ops/reshaping.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
-#include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
-#include "primitives/index/gather.h"
-#include "primitives/index/sequence.h"
 #include "primitives/linalg/integer_matmul.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/pad.h"
@@ -23,53 +21,20 @@ namespace {
 
 constexpr DType kFloat = DType::kFloat32;
 
-/// A scale or zero point, or null, ready to broadcast against x: one value, one for each slice
-/// across the axis, or one for each block along it.
-NDArray spread(const char* role, const NDArray& values, const NDArray& x, int64_t axis,
-               int64_t block = 0) {
-  if (!values) return values;
-  if (block < 0) fail(ErrorCode::kArgument, "expected a block_size of 0 or more, got ", block);
-  if (values.size() == 1) return reshape(values, {});
-  if (inferring()) return NDArray::without_data(values.dtype(), {});
-  const size_t along = normalize_axis(axis, x.ndim());
-  const int64_t size = x.dim(axis);
-  if (block == 0) {
-    require_shape_of(role, values, {size});
-    return along_axis(values, axis, x.ndim());
-  }
-  Shape shape = x.shape();
-  shape[along] = size / block + (size % block != 0);
-  require_shape_of(role, values, shape);
-  return take(values, floor_divide(iota(size, DType::kInt64), integer_number(block)), axis);
-}
-
-/// Floats rounded to even, moved by the zero point, and saturated by the conversion.
-NDArray to_levels(const NDArray& x, const NDArray& zero, DType dtype) {
-  if (!is_integer(dtype) || size_of(dtype) > 2) {
-    fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
-  }
-  const NDArray levels = rint(astype(x, widen_half(x.dtype())));
-  return Tape::quantized({x}, astype(zero ? levels + zero : levels, dtype));
-}
-
 /// `saturate` concerns only the 8-bit floats.
-NDArray quantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
-                 int64_t block, std::optional<DType> dtype, std::optional<DType> precision,
-                 bool /*saturate*/) {
+NDArray quantize_linear(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                        int64_t block, std::optional<DType> dtype, std::optional<DType> precision,
+                        bool /*saturate*/) {
   if (zero && dtype && zero.dtype() != *dtype) {
     fail(ErrorCode::kDType, "expected a zero point of ", *dtype, ", got ", zero.dtype());
   }
-  const DType working = precision.value_or(scale.dtype());
-  return to_levels(astype(x, working) / spread("a scale", astype(scale, working), x, axis, block),
-                   spread("a zero point", zero, x, axis, block),
-                   zero ? zero.dtype() : dtype.value_or(DType::kUInt8));
+  return quantize(x, scale, zero, {axis, block}, precision.value_or(scale.dtype()),
+                  zero ? zero.dtype() : dtype.value_or(DType::kUInt8));
 }
 
-NDArray dequantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
-                   int64_t block, std::optional<DType> dtype) {
-  NDArray levels = astype(x, kFloat);
-  if (zero) levels = levels - spread("a zero point", astype(zero, kFloat), x, axis, block);
-  return astype(levels * spread("a scale", scale, x, axis, block), dtype.value_or(scale.dtype()));
+NDArray dequantize_linear(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                          int64_t block, std::optional<DType> dtype) {
+  return dequantize(x, scale, zero, {axis, block}, kFloat, dtype.value_or(scale.dtype()));
 }
 
 Arrays quantize_dynamically(const NDArray& given) {
@@ -143,7 +108,7 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
   require_bytes(weights, given_weight_zero);
   require_broadcast_of("x_zero_point", given_x_zero, {1});
   const NDArray x_zero = for_operand(given_x_zero, false);
-  const NDArray weight_zero = spread("a w_zero_point", given_weight_zero, weights, 0);
+  const NDArray weight_zero = Granularity{0}.align("a w_zero_point", given_weight_zero, weights);
 
   // The float kernels are the faster for groups and for few channels.
   const bool is_thin = groups > 1 || weights.dim(1) < 8 || x.size() == 0;
@@ -185,7 +150,7 @@ void quantized_conv(const Arguments& arguments, Arrays& results) {
   NDArray sums = followed_sums(arguments, arguments.array(kX), arguments.array(kXZero),
                                arguments.array(kW), arguments.array(kWZero));
   const auto by_channel = [&](Input input) {
-    return spread("a scale or bias", arguments.array(input), sums, 1);
+    return Granularity{1}.align("a scale or bias", arguments.array(input), sums);
   };
   if (arguments.has(kBias)) sums = sums + by_channel(kBias);
   results = {requantize(sums, by_channel(kXScale), by_channel(kWScale), by_channel(kYScale),
@@ -201,9 +166,9 @@ void quantized_conv(const Arguments& arguments, Arrays& results) {
 constexpr Op kOps[] = {
     {"onnx.QuantizeLinear" ND_GRANULARITY ", precision: dtype?, saturate: bool = true) "
      "-> y: zero_point|output_dtype|uint8",
-     "To integers of 8 or 16 bits.", bind<quantize>, kAnySizes},
+     "To integers of 8 or 16 bits.", bind<quantize_linear>, kAnySizes, "quantize"},
     {"onnx.DequantizeLinear" ND_GRANULARITY ") -> y: output_dtype|x_scale",
-     "From integers of 8 bits or more.", bind<dequantize>, kAnySizes},
+     "From integers of 8 bits or more.", bind<dequantize_linear>, kAnySizes, "dequantize"},
     {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
      bind<quantize_dynamically>, kAnySizes},
     {"onnx.MatMulInteger(a: array, b: array, a_zero_point: array?, b_zero_point: array?) "

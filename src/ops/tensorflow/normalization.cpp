@@ -1,5 +1,6 @@
 // The ops that shift and scale each channel.
-#include "array/apply.h"
+#include "ops/nn/normalization.h"
+
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
@@ -11,64 +12,34 @@
 #include "primitives/elementwise/exponential.h"
 #include "primitives/nn/pointwise.h"
 #include "primitives/reduce/reduce.h"
-#include "primitives/reduce/statistics.h"
-#include "primitives/shape/pad.h"
-#include "primitives/shape/slice.h"
-#include "primitives/shape/views.h"
 
 namespace nd::tensorflow {
 namespace {
 
-class Channels {
- public:
-  Channels(const NDArray& x, DataFormat format) : others_(Dims::iota(x.ndim())) {
-    if (x.ndim() < 2) {
-      fail(ErrorCode::kShape, "expected batch and channel axes, got shape ", x.shape());
-    }
-    const size_t axis = layout_of(format) == Layout::kChannelsFirst ? 1 : x.ndim() - 1;
-    others_.erase(axis);
-    count_ = x.shape()[axis];
-    later_ = Dims::iota(x.ndim() - axis).from(1);
+Features channels_of(const NDArray& x, DataFormat format) {
+  if (x.ndim() < 2) {
+    fail(ErrorCode::kShape, "expected batch and channel axes, got shape ", x.shape());
   }
-
-  const Dims& other_axes() const { return others_; }
-
-  /// A value for each channel, checked and made ready to broadcast.
-  NDArray spread(const char* role, const NDArray& values) const {
-    require_shape_of(role, values, {count_});
-    return later_.empty() ? values : expand_dims(values, later_);
-  }
-
- private:
-  Dims others_;
-  Dims later_;
-  int64_t count_;
-};
+  return {x, {layout_of(format) == Layout::kChannelsFirst ? 1 : -1}};
+}
 
 NDArray bias_add(const NDArray& x, const NDArray& bias, DataFormat format) {
-  return x + Channels(x, format).spread("a bias", bias);
+  return x + channels_of(x, format).align("a bias", bias);
 }
 
 NDArray bias_gradient(const NDArray& gradient, DataFormat format) {
-  return sum_in(gradient.dtype(), gradient, Channels(gradient, format).other_axes(), false);
+  return sum_in(gradient.dtype(), gradient, channels_of(gradient, format).other_axes(), false);
 }
 
 Arrays fused_batch_norm(const NDArray& x, const NDArray& scale, const NDArray& offset,
                         const NDArray& old_mean, const NDArray& old_variance, double epsilon,
                         double factor, DataFormat format, bool is_training) {
-  const Channels channels(x, format);
+  const Features channels = channels_of(x, format);
   const Dims& axes = channels.other_axes();
-  const NDArray wide = astype(x, scale.dtype());
-  const NDArray centre = is_training ? mean(wide, axes) : old_mean;
-  const NDArray shift = channels.spread("a mean", centre);
-  const NDArray centred = is_training ? wide - shift : NDArray();
-  const NDArray spread = is_training ? mean(square(centred), axes) : old_variance;
-  const NDArray gain =
-      rsqrt(channels.spread("a variance", spread) + epsilon) * channels.spread("a scale", scale);
-  const NDArray bias = channels.spread("an offset", offset);
-  // Stored statistics fold into the offset, which leaves one pass over x.
-  const NDArray y = is_training ? scale_and_offset(centred, gain, bias)
-                                : scale_and_offset(wide, gain, bias - shift * gain);
+  const auto [y, moments] =
+      normalize_channels(astype(x, scale.dtype()), channels, scale, offset,
+                         is_training ? Moments() : Moments{old_mean, old_variance}, epsilon, true);
+  const auto& [centre, spread] = moments;
   Arrays results{astype(y, x.dtype()),          centre, spread, centre, spread,
                  filled({}, 0.0, scale.dtype())};
   if (!is_training) return results;
@@ -87,21 +58,21 @@ Arrays fused_batch_norm_gradient(const NDArray& gradient, const NDArray& x, cons
                                  const NDArray& /*reserve*/, double epsilon, DataFormat format,
                                  bool is_training) {
   require_shape_of("y_backprop", gradient, x.shape());
-  const Channels channels(x, format);
+  const Features channels = channels_of(x, format);
   const Dims& axes = channels.other_axes();
-  const NDArray gain = rsqrt(channels.spread("a variance", spread) + epsilon);
-  const NDArray standard = (x - channels.spread("a mean", centre)) * gain;
+  const NDArray gain = rsqrt(channels.align("a variance", spread) + epsilon);
+  const NDArray standard = (x - channels.align("a mean", centre)) * gain;
   NDArray slope = astype(gradient, scale.dtype());
   const NDArray by_offset = sum(slope, axes);
   const NDArray by_scale = sum(slope * standard, axes);
   if (is_training) {
     const auto count = static_cast<double>(Reduction(x.shape(), axes).count);
-    slope = slope - scale_and_offset(standard, channels.spread("a sum", by_scale / count),
-                                     channels.spread("a sum", by_offset / count));
+    slope = slope - scale_and_offset(standard, channels.align("a sum", by_scale / count),
+                                     channels.align("a sum", by_offset / count));
   }
   const NDArray unused = filled({0}, 0.0, scale.dtype());
-  return {astype(slope * (gain * channels.spread("a scale", scale)), x.dtype()), by_scale,
-          by_offset, unused, unused};
+  return {astype(slope * (gain * channels.align("a scale", scale)), x.dtype()), by_scale, by_offset,
+          unused, unused};
 }
 
 NDArray global_batch_norm(const NDArray& x, const NDArray& centre, const NDArray& spread,
@@ -111,25 +82,17 @@ NDArray global_batch_norm(const NDArray& x, const NDArray& centre, const NDArray
   return fused_batch_norm(x, gain, offset, centre, spread, epsilon, 1, DataFormat::kNHWC, false)[0];
 }
 
-NDArray local_response_norm(const NDArray& x, int64_t radius, double bias, double alpha,
-                            double beta) {
+NDArray local_response(const NDArray& x, int64_t radius, double bias, double alpha, double beta) {
   require_axes_of("an input", x, 4, "[batch, height, width, channels]");
   if (radius < 0) fail(ErrorCode::kArgument, "expected a depth_radius of 0 or more, got ", radius);
-  if (inferring() || x.size() == 0) return x;
-  const int64_t channels = x.dim(-1);
-  const int64_t reach = std::min(radius, channels - 1);
-  const NDArray wide = in_kernel_dtype(x);
-  const NDArray squares = pad(square(wide), {0, 0, 0, 0, 0, 0, reach, reach}, PadMode::kConstant,
-                              scalar(0, wide.dtype()));
-  NDArray total = narrow(squares, 3, 0, channels);
-  for (int64_t i = 1; i <= 2 * reach; ++i) total = total + narrow(squares, 3, i, channels);
-  return astype(wide * pow(total * alpha + bias, number(-beta)), x.dtype());
+  const LocalResponse normalize{radius, radius, 1, alpha, beta, bias};
+  return astype(normalize(in_kernel_dtype(x), 3), x.dtype());
 }
 
 NDArray local_response_gradient(const NDArray& gradient, const NDArray& x, const NDArray& /*y*/,
                                 int64_t radius, double bias, double alpha, double beta) {
   return pull_back(x, gradient, [&](const NDArray& watched) {
-    return local_response_norm(watched, radius, bias, alpha, beta);
+    return local_response(watched, radius, bias, alpha, beta);
   });
 }
 
@@ -153,8 +116,8 @@ constexpr Op kOps[] = {
     {"tf.BatchNormWithGlobalNormalization(t: array, m: array, v: array, beta: array, gamma: array, "
      "*, variance_epsilon: float, scale_after_normalization: bool) -> result: t",
      "", bind<global_batch_norm>, kAnySizes, "batch_norm"},
-    {"tf.LRN(input: array, *, " ND_RESPONSE ") -> output: input", "", bind<local_response_norm>,
-     kAnySizes},
+    {"tf.LRN(input: array, *, " ND_RESPONSE ") -> output: input", "", bind<local_response>,
+     kAnySizes, "local_response_norm"},
     {"tf.LRNGrad(input_grads: array, input_image: array, output_image: array, *, " ND_RESPONSE
      ") -> output: input_image",
      "", bind<local_response_gradient>, kAnySizes},
