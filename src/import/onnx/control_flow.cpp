@@ -45,10 +45,6 @@ Edges joined(Edges first, const Edges& second) {
   return first;
 }
 
-NodeArgument given(std::optional<Edge> edge) {
-  return edge ? NodeArgument{{}, {*edge}} : NodeArgument();
-}
-
 /// What the file declares stands in for the sizes that are not inferred.
 NDArray completed(const NDArray& inferred, const NDArray& declared) {
   if (!inferred || !inferred.has_rank()) return declared;
@@ -58,16 +54,16 @@ NDArray completed(const NDArray& inferred, const NDArray& declared) {
   return NDArray::without_data(inferred.dtype(), merge_shapes(inferred.shape(), declared.shape()));
 }
 
-class Builder {
+class ControlFlow {
  public:
-  Builder(const Scope& scope, const OnnxNode& node)
-      : scope_(scope), node_(node), graph_(scope.importer().graph) {}
+  ControlFlow(const Scope& scope, const OnnxNode& node)
+      : scope_(scope), node_(node), importer_(scope.importer()), graph_(importer_.graph) {}
 
   Edges add_if() {
     const Edge condition = node_.input(0);
     const uint32_t if_true = branch("then_branch");
     const uint32_t if_false = branch("else_branch");
-    return outputs_of(graph_.add_if(node_.name, condition, if_true, if_false));
+    return importer_.outputs_of(graph_.add_if(node_.name, condition, if_true, if_false));
   }
 
   /// As in onnxruntime, the body's condition ends the loop even if the node is given none.
@@ -121,20 +117,19 @@ class Builder {
 
  private:
   std::string name_for(std::string_view part) const {
-    return scope_.importer().made_up_name(text(node_.name, "/", part));
+    return importer_.made_up_name(text(node_.name, "/", part));
   }
 
   /// One of the ops in src/ops/onnx/control.cpp. Arguments at the end may be left out.
   Edge add(std::string_view type, std::vector<NodeArgument> arguments) {
-    const RegisteredOp& op = find_op(text("onnx.", type));
-    arguments.resize(op.schema().parameters.size());
-    return graph_.add_op(name_for(type.substr(1)), op, std::move(arguments));
+    return importer_.add_op(name_for(type.substr(1)), text("onnx.", type), std::move(arguments));
   }
 
   Edge truth() { return graph_.add_constant(name_for("true"), scalar(1, DType::kBool)); }
 
   Edge item(Edge x, Edge index, int64_t axis = 0, std::optional<Edge> reversed_within = {}) {
-    return add("_Item", {given(x), given(index), given(reversed_within), {axis}});
+    return add("_Item",
+               {edge_argument(x), edge_argument(index), edge_argument(reversed_within), {axis}});
   }
 
   Edge stacked(const Collection& collection, std::optional<Edge> length, int64_t axis, bool reverse,
@@ -146,19 +141,13 @@ class Builder {
     if (!type)
       return graph_.add_unsupported(
           name_for("Stack"), text(node_.type, " with an unsupported body"), {collection.list});
-    return add("_Stack", {given(collection.list),
-                          given(length),
+    return add("_Stack", {edge_argument(collection.list),
+                          edge_argument(length),
                           {type.dtype()},
                           {shape},
                           {if_empty},
                           {axis},
                           {reverse}});
-  }
-
-  Edges outputs_of(Edge first) const {
-    Edges edges(graph_.nodes()[first.node].outputs.size());
-    for (uint32_t i = 0; i < edges.size(); ++i) edges[i] = {first.node, i};
-    return edges;
   }
 
   std::optional<Edge> optional_input(size_t index) const {
@@ -202,9 +191,7 @@ class Builder {
   uint32_t branch(std::string_view key) {
     Scope body(scope_, node_, key);
     check_body(body, 0, 1);
-    const uint32_t region = graph_.begin_region();
-    graph_.end_region(body.translate_all({}));
-    return region;
+    return importer_.add_region([&] { return body.translate_all({}); });
   }
 
   Repeated repeat(const Repetition& loop) {
@@ -212,32 +199,28 @@ class Builder {
     Edges initial = joined({zero, loop.condition}, loop.initial);
     const size_t first_list = initial.size();
     for (size_t i = 0; i < loop.collected_count; ++i) initial.push_back(add("_NewList", {}));
-    const auto parameters = [&] {
-      Edges edges;
-      for (size_t i = 0; i < initial.size(); ++i) {
-        NDArray type = graph_.value_at(initial[i]);
-        const bool may_vary = i == 1 || (i > 1 && i < first_list && !loop.keeps_shapes);
-        if (type && may_vary) type = NDArray::without_rank(type.dtype());
-        edges.push_back(graph_.add_parameter(name_for(text("value", i)), type));
-      }
-      return edges;
-    };
-
-    const uint32_t test = graph_.begin_region();
-    const Edges tested = parameters();
-    graph_.end_region({add("_GoesOn", {given(tested[0]), given(tested[1]), given(loop.count)})});
-
-    const uint32_t body = graph_.begin_region();
-    const Edges values = parameters();
-    const Step step = loop.step(part_of(values, 0, first_list));
-    Edges next = joined({add("_Next", {given(values[0])}), step.goes_on}, step.carried);
-    for (Edge element : step.collected) {
-      next.push_back(add("_Append", {given(values[next.size()]), given(element)}));
+    std::vector<GraphBuilder::LoopVariable> variables;
+    for (size_t i = 0; i < initial.size(); ++i) {
+      NDArray type = graph_.value_at(initial[i]);
+      const bool may_vary = i == 1 || (i > 1 && i < first_list && !loop.keeps_shapes);
+      if (type && may_vary) type = NDArray::without_rank(type.dtype());
+      variables.push_back({text(node_.name, "/value", i), initial[i], type});
     }
-    graph_.end_region(next);
-
-    const Edges ends = outputs_of(
-        graph_.add_while(name_for("loop"), initial, test, body, scope_.importer().max_iterations));
+    const auto goes_on = [&](const Edges& values) {
+      return add("_GoesOn",
+                 {edge_argument(values[0]), edge_argument(values[1]), edge_argument(loop.count)});
+    };
+    Step step;
+    const auto body = [&](const Edges& values) {
+      step = loop.step(part_of(values, 0, first_list));
+      Edges next = joined({add("_Next", {edge_argument(values[0])}), step.goes_on}, step.carried);
+      for (Edge element : step.collected) {
+        next.push_back(
+            add("_Append", {edge_argument(values[next.size()]), edge_argument(element)}));
+      }
+      return next;
+    };
+    const Edges ends = importer_.add_loop(node_.name + "/loop", variables, goes_on, body);
     Repeated result{part_of(ends, 2, first_list)};
     for (size_t i = first_list; i < ends.size(); ++i) {
       result.collections.push_back({ends[i], step.collected[i - first_list]});
@@ -276,6 +259,7 @@ class Builder {
 
   const Scope& scope_;
   const OnnxNode& node_;
+  Importer& importer_;
   Graph& graph_;
 };
 
@@ -283,10 +267,10 @@ class Builder {
 
 Edges add_control_flow(const Scope& scope, const OnnxNode& node, Role role) {
   constexpr int64_t kUnbatchedScan = 9;
-  Builder builder(scope, node);
-  if (role == Role::kIf) return builder.add_if();
-  if (role == Role::kLoop) return builder.add_loop();
-  return node.opset < kUnbatchedScan ? builder.add_batched_scan() : builder.add_scan();
+  ControlFlow flow(scope, node);
+  if (role == Role::kIf) return flow.add_if();
+  if (role == Role::kLoop) return flow.add_loop();
+  return node.opset < kUnbatchedScan ? flow.add_batched_scan() : flow.add_scan();
 }
 
 }  // namespace nd::onnx

@@ -1,36 +1,29 @@
 #pragma once
 
-#include "graph/graph.h"
+#include "import/graph_builder.h"
 #include "import/onnx/model_proto.h"
 
 namespace nd::onnx {
 
 /// What all the scopes of one import share.
-class Importer {
+class Importer final : public GraphBuilder {
  public:
-  Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations, Budget budget);
+  Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations,
+           uint64_t file_bytes);
 
   /// Null if the model has no function of that key.
   Function* function_for(std::string_view key);
-
-  /// A name like that one, which no node has and no value of the model's own graph will take.
-  std::string made_up_name(std::string_view stem);
 
   /// Counts a body that a call brings in, and fails if they make too much out of a small file.
   void count_expansion(const Body& body);
 
   Model model;
   ExternalData files;
-  Graph& graph;
-  const int64_t max_iterations;
-  Budget budget;
-  /// The constants that may be weights.
-  std::vector<uint32_t> weights;
 
  private:
+  bool file_has(std::string_view name) const override;
+
   std::unordered_map<std::string_view, uint32_t> function_places_;
-  uint32_t last_suffix_ = 0;
-  uint64_t expansion_ = 0;
 };
 
 }  // namespace nd::onnx

@@ -1,6 +1,7 @@
 #include "import/onnx/model_proto.h"
 
 #include "core/error.h"
+#include "import/graph_builder.h"
 #include "import/wire.h"
 
 namespace nd::onnx {
@@ -101,7 +102,7 @@ std::string_view NodeProto::label() const {
 
 Body Body::of_graph(const Message& message, int depth) {
   enum : uint8_t { kNode = 1, kInitializer = 5, kInput = 11, kOutput = 12, kSparse = 15 };
-  if (depth > kMaxDepth) fail(ErrorCode::kLimit, "subgraphs nest at most ", kMaxDepth, " deep");
+  if (depth > kMaxNesting) fail(ErrorCode::kLimit, "subgraphs nest at most ", kMaxNesting, " deep");
   Body body;
   Field::each(message, [&](Field& field) {
     const uint32_t number = field.number();

@@ -9,9 +9,6 @@
 // The messages of an ONNX file. They hold views of its bytes.
 namespace nd::onnx {
 
-/// How deep subgraphs and calls may nest: reading and translating them recurses.
-constexpr int kMaxDepth = 64;
-
 struct Body;
 
 struct Attribute {

@@ -22,10 +22,8 @@ bool may_be_weight(std::string_view name, const NDArray& value) {
   return value.ndim() > 0 || !(has("/") || has(":") || has("eps"));
 }
 
-int one_deeper(int depth, const OnnxNode& node) {
-  if (depth < kMaxDepth) return depth + 1;
-  fail(ErrorCode::kLimit, in_node(node.name), ": subgraphs and calls nest at most ", kMaxDepth,
-       " deep");
+int depth_within(int depth, const OnnxNode& node) try { return one_deeper(depth); } catch (...) {
+  rethrow_in(in_node(node.name));
 }
 
 }  // namespace
@@ -40,7 +38,7 @@ Scope::Scope(const Scope& around, const OnnxNode& node, std::string_view attribu
       call_(outer_->call_),
       function_(outer_->function_),
       opset_(outer_->opset_),
-      depth_(one_deeper(around.depth_, node)),
+      depth_(depth_within(around.depth_, node)),
       prefix_(text(node.name, "/", attribute, "/")) {
   // A graph that comes as an attribute of a call is no part of the function that was counted.
   if (node.is_reference(attribute)) importer_.count_expansion(body_);
@@ -52,7 +50,7 @@ Scope::Scope(const Scope& around, const OnnxNode& call, const Function& function
       call_(&call),
       function_(&function),
       opset_(function.opset.value_or(around.opset_)),
-      depth_(one_deeper(around.depth_, call)),
+      depth_(depth_within(around.depth_, call)),
       prefix_(call.name + "/") {
   importer_.count_expansion(body_);
 }
@@ -117,7 +115,7 @@ Edge Scope::add_initializer(const Tensor& tensor) {
   const NDArray& x = graph.value_at(value);
   if (x && may_be_weight(tensor.name(), x)) importer_.weights.push_back(value.node);
   if (!type) return value;
-  return graph.add_op(name, find_op("onnx._Default"), {{{}, {value}}, {shape_literal(type)}});
+  return importer_.add_op(name, "onnx._Default", {edge_argument(value), {shape_literal(type)}});
 }
 
 OptionalEdges Scope::translate(const OptionalEdges& arguments) {

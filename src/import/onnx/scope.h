@@ -4,7 +4,6 @@
 
 namespace nd::onnx {
 
-using Edges = std::vector<Edge>;
 /// Empty for an optional value that is left out.
 using OptionalEdges = std::vector<std::optional<Edge>>;
 

@@ -72,7 +72,7 @@ Outputs Scope::inline_call(Function& function, const std::string& name, const Sy
   }
   function.is_active = false;
   if (results.after.empty()) return {results.inputs, results.marks};
-  results.name = importer_.unique_name(name + "/results", true);
+  results.name = importer_.made_up_name(name + "/results");
   return inner.forward(results, results.inputs.size());
 }
 
@@ -91,22 +91,19 @@ Edge Scope::to_bool(const Step& step, const Symbol& value) {
   const Edge edge = edge_of(value);
   const NDArray& x = graph_.value_at(edge);
   if (x && x.dtype() == DType::kBool && x.has_rank() && x.ndim() == 0) return edge;
-  return graph_.add_op(helper_name(step, "truth"), find_op("tf.ToBool"), {{{}, {edge}}});
+  return importer_.add_op(helper_name(step, "truth"), "tf.ToBool", {edge_argument(edge)});
 }
 
 uint32_t Scope::branch(Step& step, std::string_view role, Function& function) {
-  const uint32_t region = graph_.begin_region();
-  const Symbols arguments(step.inputs.begin() + 1, step.inputs.end());
-  const Outputs outputs = inline_call(function, text(step.name, "/", role), arguments, true);
-  step.marks.has_effect |= outputs.done.has_effect;
-  std::vector<Edge> results = edges_of(outputs.values);
-  if (results.empty()) {
-    std::vector<Edge> effects;
+  return importer_.add_region([&] {
+    const Symbols arguments(step.inputs.begin() + 1, step.inputs.end());
+    const Outputs outputs = inline_call(function, text(step.name, "/", role), arguments, true);
+    step.marks.has_effect |= outputs.done.has_effect;
+    if (!outputs.values.empty()) return edges_of(outputs.values);
+    Edges effects;
     if (outputs.done.matters()) effects.push_back(*outputs.done.edge);
-    results = {graph_.add_forward(helper_name(step, "done"), {}, effects)};
-  }
-  graph_.end_region(results);
-  return region;
+    return Edges{graph_.add_forward(helper_name(step, "done"), {}, effects)};
+  });
 }
 
 Outputs Scope::two_branches(Step& step) {
@@ -120,20 +117,20 @@ Outputs Scope::two_branches(Step& step) {
 Edge Scope::select_case(Step& step, Edge index, std::span<const std::string_view> branches,
                         size_t first, const std::string& name) {
   const size_t half = std::max<size_t>(branches.size() / 2, 1);
-  const Edge condition = graph_.add_op(helper_name(step, "is_early"), find_op("tf._IsBelow"),
-                                       {{{}, {index}}, {static_cast<int64_t>(first + half)}});
+  const Edge condition =
+      importer_.add_op(helper_name(step, "is_early"), "tf._IsBelow",
+                       {edge_argument(index), {static_cast<int64_t>(first + half)}});
   const auto region_for = [&](size_t start, size_t count) {
     if (count == 1) {
       constexpr uint32_t kName = 1;
       return branch(step, text("branch", first + start),
                     function_named(Field::last(branches[start], kName)));
     }
-    const uint32_t region = graph_.begin_region();
-    const Edge inner = select_case(
-        step, index, branches.subspan(start, count), first + start,
-        helper_name(step, text("cases", first + start, "to", first + start + count - 1)));
-    graph_.end_region(edges_of(added(inner, {}).values));
-    return region;
+    return importer_.add_region([&] {
+      return importer_.outputs_of(select_case(
+          step, index, branches.subspan(start, count), first + start,
+          helper_name(step, text("cases", first + start, "to", first + start + count - 1))));
+    });
   };
   const uint32_t early = region_for(0, half);
   const uint32_t late =
@@ -151,43 +148,40 @@ Outputs Scope::many_branches(Step& step) {
 
 Symbols Scope::add_loop(const Loop& loop) {
   std::vector<uint32_t> carried;
-  std::vector<Edge> initial;
+  std::vector<GraphBuilder::LoopVariable> variables;
   for (uint32_t i = 0; i < loop.initial.size(); ++i) {
     if (loop.is_constant[i]) continue;
     carried.push_back(i);
-    initial.push_back(edge_of(loop.initial[i]));
+    const Edge initial = edge_of(loop.initial[i]);
+    const auto shape = i < loop.shapes.size() ? parse_shape(loop.shapes[i]) : std::nullopt;
+    variables.push_back(
+        {text(loop.name, "/value", i), initial, variable_type(graph_.value_at(initial), shape)});
   }
-  const auto parameters = [&] {
+  const auto symbols_for = [&](const Edges& parameters) {
     Symbols values = loop.initial;
     for (Symbol& value : values) value.may_be_dead = value.has_effect = false;
-    for (size_t k = 0; k < carried.size(); ++k) {
-      const uint32_t i = carried[k];
-      const auto shape = i < loop.shapes.size() ? parse_shape(loop.shapes[i]) : std::nullopt;
-      values[i] = {graph_.add_parameter(importer_.unique_name(text(loop.name, "/value", i), true),
-                                        variable_type(graph_.value_at(initial[k]), shape))};
-    }
+    for (size_t k = 0; k < carried.size(); ++k) values[carried[k]] = {parameters[k]};
     return values;
   };
-
-  const uint32_t condition = graph_.begin_region();
-  graph_.end_region({loop.condition(parameters())});
-  const uint32_t body = graph_.begin_region();
-  const Symbols next = loop.step(parameters());
+  const auto condition = [&](const Edges& parameters) {
+    return loop.condition(symbols_for(parameters));
+  };
   Symbol marks;
-  std::vector<Edge> results;
-  for (uint32_t i : carried) {
-    marks.has_effect |= next[i].has_effect;
-    marks.inherit(loop.initial[i]);
-    results.push_back(edge_of(next[i]));
-  }
-  graph_.end_region(results);
-
-  const Edge node = graph_.add_while(importer_.unique_name(loop.name + "/loop", true), initial,
-                                     condition, body, importer_.max_iterations);
+  const auto body = [&](const Edges& parameters) {
+    const Symbols next = loop.step(symbols_for(parameters));
+    Edges results;
+    for (uint32_t i : carried) {
+      marks.has_effect |= next[i].has_effect;
+      marks.inherit(loop.initial[i]);
+      results.push_back(edge_of(next[i]));
+    }
+    return results;
+  };
+  const Edges last = importer_.add_loop(loop.name + "/loop", variables, condition, body);
   Symbols ends = loop.initial;
-  for (uint32_t k = 0; k < carried.size(); ++k) {
+  for (size_t k = 0; k < carried.size(); ++k) {
     ends[carried[k]] = marks;
-    ends[carried[k]].edge = Edge{node.node, k};
+    ends[carried[k]].edge = last[k];
   }
   return ends;
 }
@@ -255,8 +249,7 @@ void Scope::leave_frame(const Frame& frame) {
   const Symbols ends = add_loop({name, initial, is_constant, {}, condition, next});
 
   for (const auto& [node, i] : frame.exits) {
-    Step step{nodes[node],
-              importer_.unique_name(text(prefix_, nodes[node].name), !prefix_.empty())};
+    Step step{nodes[node], name_for(nodes[node])};
     step.inputs = {ends[i]};
     step.marks.inherit(ends[i]);
     outputs_[node] = forward(step, 1);

@@ -4,7 +4,6 @@
 #include "import/file_kind.h"
 #include "import/tensorflow/op_types.h"
 #include "import/tensorflow/scope.h"
-#include "import/weights.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -26,7 +25,6 @@ void import_graph_def(std::string_view file, Graph& graph, int64_t max_iteration
   refuse_other_kinds(file, FileKind::kGraphDef);
   Importer importer(parse(file), graph, max_iterations);
   Scope scope(importer);
-  graph.set_lenient(true);
   std::vector<Edge> outputs;
   for (uint32_t n = 0; n < importer.root.nodes().size(); ++n) {
     if (importer.root.is_in_loop(n)) continue;
@@ -34,9 +32,7 @@ void import_graph_def(std::string_view file, Graph& graph, int64_t max_iteration
     if (!gives_outputs(importer.root, n)) continue;
     for (const Symbol& value : values) outputs.push_back(scope.edge_of(value));
   }
-  graph.set_lenient(false);
-  graph.declare({outputs, static_cast<uint32_t>(graph.nodes().size())});
-  mark_weights(graph, importer.weights);
+  importer.finish(outputs);
 }
 
 }  // namespace nd::tensorflow

@@ -4,11 +4,6 @@
 #include "import/tensorflow/op_types.h"
 
 namespace nd::tensorflow {
-namespace {
-
-constexpr size_t kMaxAddedNodes = 500'000;
-
-}  // namespace
 
 Function::Function(FunctionDef definition)
     : body(std::move(definition.nodes)),
@@ -28,11 +23,10 @@ uint32_t Function::result_index(std::string_view name) const {
 }
 
 Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
-    : graph(graph),
+    // The nodes of a loop are translated for its condition and for its body.
+    : GraphBuilder(graph, {file.byte_count, 2 * file.nodes.size(), max_iterations}),
       root(std::move(file.nodes)),
       producer_version(file.producer_version),
-      max_iterations(max_iterations),
-      budget(file.byte_count),
       library_(std::move(file.functions)),
       functions_(library_.size()),
       gradients_(file.gradients.begin(), file.gradients.end()) {
@@ -60,22 +54,10 @@ std::string_view Importer::gradient_of(std::string_view name) const {
   return found == gradients_.end() ? "" : found->second;
 }
 
-std::string Importer::unique_name(const std::string& name, bool is_made_up) {
-  budget.spend(name.size());
-  std::string unique = name;
-  while (graph.has_name(unique) || reserved_.contains(unique) ||
-         (is_made_up && root.find(unique))) {
-    unique = text(name, "_", ++last_suffix_);
-    is_made_up = true;
-  }
-  return unique;
-}
-
 void Importer::count_node(const NodeDef& node) {
   budget.spend(Budget::kEdgeBytes * node.inputs.size());
   for (const auto& [key, value] : node.attributes) budget.spend(1 + key.size() + value.size());
-  if (++node_count_ <= 2 * root.nodes().size() + kMaxAddedNodes) return;
-  fail(ErrorCode::kLimit, "the graph's functions expand to more than ", kMaxAddedNodes, " nodes");
+  count_nodes(1);
 }
 
 }  // namespace nd::tensorflow

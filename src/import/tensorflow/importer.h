@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "graph/graph.h"
-#include "import/budget.h"
+#include "import/graph_builder.h"
 #include "import/tensorflow/body.h"
 
 namespace nd::tensorflow {
@@ -27,7 +26,7 @@ struct Function {
 };
 
 /// What all the scopes of one import share.
-class Importer {
+class Importer final : public GraphBuilder {
  public:
   Importer(GraphDef file, Graph& graph, int64_t max_iterations);
 
@@ -40,32 +39,21 @@ class Importer {
   /// The function that the library has as the gradient of a function or op type; empty if none.
   std::string_view gradient_of(std::string_view name) const;
 
-  /// Keeps the name from every node of the file.
-  void reserve(std::string_view name) { reserved_.emplace(name, 0); }
-  /// The name, with a suffix if it is taken, or if it is made up and a node of the file has it.
-  std::string unique_name(const std::string& name, bool is_made_up);
-
   /// Fails if calls have made too much out of a small file.
   void count_node(const NodeDef& node);
 
-  Graph& graph;
   const Body root;
   const int64_t producer_version;
-  const int64_t max_iterations;
-  Budget budget;
-  /// The constants that may be weights.
-  std::vector<uint32_t> weights;
   /// While a main op is translated: by the node that stands for each variable, its value so far.
   std::unordered_map<uint64_t, Edge> variable_values;
 
  private:
+  bool file_has(std::string_view name) const override { return root.find(name).has_value(); }
+
   std::vector<std::pair<std::string_view, std::string_view>> library_;
   std::vector<std::unique_ptr<Function>> functions_;
   std::unordered_map<std::string_view, std::string_view> gradients_;
   std::unordered_map<std::string_view, uint32_t> function_places_;
-  std::unordered_map<std::string_view, uint32_t> reserved_;
-  uint32_t last_suffix_ = 0;
-  size_t node_count_ = 0;
 };
 
 }  // namespace nd::tensorflow

@@ -9,9 +9,6 @@
 namespace nd::tensorflow {
 namespace {
 
-/// Scopes recurse, and the stack is small.
-constexpr int kMaxDepth = 64;
-
 /// A scalar is a weight only if its name says that it was a variable before freezing.
 bool may_be_weight(const Body& body, const NodeDef& node, const NDArray& value) {
   return value.ndim() > 0 || node.name.ends_with("/resource") ||
@@ -28,12 +25,8 @@ Scope::Scope(const Scope& outer, const Body& body, std::string prefix, bool open
       graph_(outer.graph_),
       body_(body),
       prefix_(std::move(prefix)),
-      depth_(outer.depth_ + 1),
-      is_in_region_(outer.is_in_region_ || opens_region) {
-  if (depth_ > kMaxDepth) {
-    fail(ErrorCode::kLimit, "calls, branches and loops nest at most ", kMaxDepth, " deep");
-  }
-}
+      depth_(one_deeper(outer.depth_)),
+      is_in_region_(outer.is_in_region_ || opens_region) {}
 
 void Scope::bind(uint32_t node, Symbols values) {
   const Symbol done = values[0];
@@ -73,11 +66,10 @@ Symbol Scope::value_of(const NodeInput& input) {
 Edge Scope::edge_of(const Symbol& symbol) {
   if (symbol.edge) return *symbol.edge;
   if (symbol.is_left_out) {
-    return graph_.add_unsupported(importer_.unique_name(prefix_ + "state", true),
-                                  "AssignVariableOp", {});
+    return graph_.add_unsupported(importer_.made_up_name(prefix_ + "state"), "AssignVariableOp",
+                                  {});
   }
-  const std::string name =
-      importer_.unique_name(text(prefix_, symbol.string_constant->name), false);
+  const std::string name = importer_.own_name(text(prefix_, symbol.string_constant->name));
   return graph_.add_unsupported(name, "Const with dtype string", {});
 }
 
@@ -88,15 +80,20 @@ std::vector<Edge> Scope::edges_of(const Symbols& symbols) {
   return edges;
 }
 
+std::string Scope::name_for(const NodeDef& node) {
+  return prefix_.empty() ? importer_.own_name(node.name)
+                         : importer_.made_up_name(text(prefix_, node.name));
+}
+
 std::string Scope::helper_name(const Step& step, std::string_view role) {
-  return importer_.unique_name(text(step.name, "/", role), true);
+  return importer_.made_up_name(text(step.name, "/", role));
 }
 
 void Scope::translate(uint32_t n) {
   importer_.count_node(body_.nodes()[n]);
   if (const Frame* frame = body_.frame_left_by(n)) return leave_frame(*frame);
   const NodeDef& node = body_.nodes()[n];
-  Step step{node, importer_.unique_name(text(prefix_, node.name), !prefix_.empty())};
+  Step step{node, name_for(node)};
   for (const NodeInput& input : node.inputs) {
     if (outputs_[input.source].state != Body::State::kDone) {
       fail(ErrorCode::kFormat, in_node(node.name), " is part of a loop that is not well formed");
@@ -135,10 +132,10 @@ Outputs Scope::overridden(Step& step, GradientRule rule) {
     if (!edge || (graph_.value_at(*edge) && !is_known_float(result.inputs[i]))) continue;
     const std::string name = helper_name(result, "gradient");
     if (rule == GradientRule::kStraightThrough && i == 0 && inputs.back().edge) {
-      edge = graph_.add_op(name, find_op("tf._StraightThrough"),
-                           {{{}, {*inputs.back().edge}}, {{}, {*edge}}});
+      edge = importer_.add_op(name, "tf._StraightThrough",
+                              {edge_argument(*inputs.back().edge), edge_argument(*edge)});
     } else {
-      edge = graph_.add_op(name, find_op("tf._CustomGradient"), {{{}, {*edge}}, reached});
+      edge = importer_.add_op(name, "tf._CustomGradient", {edge_argument(*edge), reached});
       reached.edges = {*edge};  // It stands for all the inputs from here on.
     }
   }
@@ -279,8 +276,8 @@ Outputs Scope::assertion(Step& step) {
     }
   }
   step.marks.has_effect = true;
-  const Edge edge = graph_.add_op(step.name, find_op("tf.Assert"),
-                                  {{{}, {condition}}, shown, {std::string(trim(message))}});
+  const Edge edge = importer_.add_op(
+      step.name, "tf.Assert", {edge_argument(condition), shown, {std::string(trim(message))}});
   return added(edge, step.marks);
 }
 

@@ -68,6 +68,7 @@ class Scope {
   void translate(uint32_t node);
   Outputs outputs_of(Step& step);
   std::vector<Edge> edges_of(const Symbols& symbols);
+  std::string name_for(const NodeDef& node);
   std::string helper_name(const Step& step, std::string_view role);
   /// The outputs of a node that has just been added.
   Outputs added(Edge first, const Symbol& marks) const;

@@ -5,7 +5,6 @@
 #include "import/tensorflow/saved_model/main_op.h"
 #include "import/tensorflow/scope.h"
 #include "import/tensorflow/tensor_proto.h"
-#include "import/weights.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -113,7 +112,7 @@ void bind_required_inputs(const MetaGraph& model, Importer& importer, Scope& sco
     const NodeDef& node = importer.root.nodes()[n];
     for (Symbol& value : outputs.values) {
       if (value.edge) continue;
-      value.edge = graph.add_unsupported(importer.unique_name(std::string(node.name), false),
+      value.edge = graph.add_unsupported(importer.own_name(node.name),
                                          text(node.op, " with an output that is not fed"), {});
     }
     scope.bind(n, outputs.values);
@@ -149,7 +148,6 @@ void import_saved_model(const MetaGraph& model, std::string_view index, Uncompre
   Scope scope(importer);
   for (const auto& [name, info] : model.inputs) importer.reserve(name);
   for (const auto& [name, info] : model.outputs) importer.reserve(name);
-  graph.set_lenient(true);
   bind_required_inputs(model, importer, scope);
   const std::vector<uint32_t> nodes = signature_nodes(model, importer.root);
   const bool is_frozen = variables_among(importer.root, nodes).empty();
@@ -159,11 +157,9 @@ void import_saved_model(const MetaGraph& model, std::string_view index, Uncompre
   }
   bind_optional_inputs(model, importer, scope);
   const std::vector<Edge> outputs = add_outputs(model, importer, scope);
-  graph.set_lenient(false);
-  graph.declare({outputs, static_cast<uint32_t>(graph.nodes().size())});
-
   // Only a frozen model leaves its weights to be guessed.
-  if (is_frozen) mark_weights(graph, importer.weights);
+  if (!is_frozen) importer.weights.clear();
+  importer.finish(outputs);
 }
 
 }  // namespace nd::tensorflow

@@ -38,8 +38,7 @@ Values run_main_op(const MetaGraph& model, const Importer& importer, const Saved
 
   // It gets a graph of its own, which runs once.
   Graph graph;
-  graph.set_lenient(true);
-  Importer own(GraphDef(model.graph_def), graph, importer.max_iterations);
+  Importer own(GraphDef(model.graph_def), graph, importer.limits.max_iterations);
   Scope scope(own);
   std::vector<Edge> handles(states.size());
   std::vector<Edge> restored(states.size());

@@ -55,7 +55,7 @@ std::vector<uint32_t> variables_among(const Body& body, std::vector<uint32_t> no
 }
 
 Edge add_variable(Importer& importer, const NodeDef& node, const VariableValue& value) {
-  const std::string name = importer.unique_name(std::string(node.name), false);
+  const std::string name = importer.own_name(node.name);
   if (value.array) return importer.graph.add_constant(name, value.array);
   return importer.graph.add_unsupported(name, text(node.op, " with ", value.obstacle), {});
 }
