@@ -110,31 +110,32 @@ NDArray poisson_loss(const NDArray& predictions, const NDArray& targets, bool lo
   });
 }
 
-#define REDUCED "reduction: 'mean'|'sum'|'none' = 'mean', weights: array?) -> loss: "
+#define ND_REDUCTION "reduction: 'mean'|'sum'|'none' = 'mean', weights: array?"
 
 constexpr Op kOps[] = {
-    {"loss.meanSquaredError(predictions: array, targets: array, *, " REDUCED
-     "quotient(predictions)",
+    {"loss.meanSquaredError(predictions: array, targets: array, *, " ND_REDUCTION ") "
+     "-> loss: quotient(predictions)",
      "The squared difference.", bind<mean_squared_error>, 0, "mean_sqerr_loss"},
-    {"loss.meanAbsoluteError(predictions: array, targets: array, *, " REDUCED
-     "quotient(predictions)",
+    {"loss.meanAbsoluteError(predictions: array, targets: array, *, " ND_REDUCTION ") "
+     "-> loss: quotient(predictions)",
      "The absolute difference.", bind<mean_absolute_error>, 0, "absolute_difference_loss"},
-    {"loss.huber(predictions: array, targets: array, *, delta: float = 1, " REDUCED
-     "quotient(predictions)",
+    {"loss.huber(predictions: array, targets: array, *, delta: float = 1, " ND_REDUCTION ") "
+     "-> loss: quotient(predictions)",
      "Half the squared difference up to delta, and linear beyond.", bind<huber>, 0, "huber_loss"},
     {"loss.softmaxCrossEntropy(logits: array, targets: array, *, axis: int = -1, "
-     "labelSmoothing: float = 0, " REDUCED "quotient(logits)",
+     "labelSmoothing: float = 0, " ND_REDUCTION ") -> loss: quotient(logits)",
      "−sum(targets × logSoftmax(logits)) along the axis of classes.", bind<softmax_cross_entropy>,
      0, "softmax_cross_entropy_loss"},
-    {"loss.sparseSoftmaxCrossEntropy(logits: array, labels: indices, *, axis: int = -1, " REDUCED
-     "quotient(logits)",
+    {"loss.sparseSoftmaxCrossEntropy(logits: array, labels: indices, *, "
+     "axis: int = -1, " ND_REDUCTION ") -> loss: quotient(logits)",
      "−logSoftmax(logits) at each label's class. A label out of range is an error.",
      bind<sparse_softmax_cross_entropy>, 0, "sparse_softmax_cross_entropy_loss_with_logits"},
-    {"loss.sigmoidCrossEntropy(logits: array, targets: array, *, " REDUCED "quotient(logits)",
+    {"loss.sigmoidCrossEntropy(logits: array, targets: array, *, " ND_REDUCTION ") "
+     "-> loss: quotient(logits)",
      "The binary cross-entropy of sigmoid(logits), without overflow.", bind<binary_cross_entropy>,
      0, "sigm_cross_entropy_loss"},
     {"loss.poisson(predictions: array, targets: array, *, logInput: bool = true, "
-     "full: bool = false, " REDUCED "quotient(predictions)",
+     "full: bool = false, " ND_REDUCTION ") -> loss: quotient(predictions)",
      "rate − targets × log(rate), from log(rate), or from the rate if logInput is false. With "
      "full, plus log(targets!), which makes it the negative log-likelihood.",
      bind<poisson_loss>, 0, "=poisson_loss log_poisson_loss"},

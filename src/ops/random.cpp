@@ -49,9 +49,6 @@ NDArray validated_exponential(const Shape& shape, const NDArray& scale, DType dt
   return exponential(shape, scale, dtype, stream);
 }
 
-#define ND_CONTINUOUS \
-  ", *, dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype"
-
 constexpr Op kOps[] = {
     {"random.bernoulli(shape: shape, p: array, *, dtype: dtype = float32, stream: stream) "
      "-> samples: dtype",
@@ -72,24 +69,32 @@ constexpr Op kOps[] = {
      "dtype: dtype = int32, stream: stream) -> samples: dtype",
      "Uniform integers in [low, high), or [low, high] with endpoint. Without high, from 0 to low.",
      bind<integers>, kDirectOut},
-    {"random.uniform(shape: shape, low: array = 0, high: array = 1" ND_CONTINUOUS,
+    {"random.uniform(shape: shape, low: array = 0, high: array = 1, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
      "Uniform in [low, high).", bind<validated<uniform, Distribution::kUniform>>, kDirectOut,
      "randomuniform"},
-    {"random.normal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS, "Normal samples.",
-     bind<validated<normal, Distribution::kNormal>>, kDirectOut, "random_normal"},
-    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS,
+    {"random.normal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
+     "Normal samples.", bind<validated<normal, Distribution::kNormal>>, kDirectOut,
+     "random_normal"},
+    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, "
+     "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
      "Normal samples, drawn again if 2 std or more from the mean.",
      bind<validated<truncated_normal, Distribution::kTruncatedNormal>>, kDirectOut},
-    {"random.logNormal(shape: shape, mean: array = 0, std: array = 1" ND_CONTINUOUS,
+    {"random.logNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
      "Samples whose logarithm is normal with that mean and std.",
      bind<validated<log_normal, Distribution::kLogNormal>>, kDirectOut},
-    {"random.exponential(shape: shape, scale: array = 1" ND_CONTINUOUS,
+    {"random.exponential(shape: shape, scale: array = 1, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
      "Exponential samples with mean scale.", bind<validated_exponential>, kDirectOut,
      "random_exponential"},
-    {"random.gamma(shape: shape, alpha: array, scale: array = 1" ND_CONTINUOUS,
+    {"random.gamma(shape: shape, alpha: array, scale: array = 1, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
      "Gamma samples with mean alpha × scale. Only scale has a gradient.",
      bind<validated<sample_gamma, Distribution::kGamma>>, 0, "random_gamma"},
-    {"random.beta(shape: shape, a: array, b: array" ND_CONTINUOUS,
+    {"random.beta(shape: shape, a: array, b: array, *, dtype: dtype = float32, "
+     "validate: bool = true, stream: stream) -> samples: dtype",
      "Beta samples with mean a / (a + b).", bind<validated<sample_beta, Distribution::kBeta>>,
      kDirectOut | kNoGradient},
     {"random.categorical(shape: shape, logits: array, *, dtype: dtype = int32, batchFirst: bool = "

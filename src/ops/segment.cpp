@@ -100,8 +100,6 @@ NDArray segment_max(const NDArray& data, const NDArray& ids, Count count) {
   return segment_extreme(data, ids, count, Combine::kMax);
 }
 
-#define ND_PARAMETERS "(data: array, segmentIds: indices, numSegments: size?) -> y: "
-
 constexpr Op kOps[] = {
     {"segmentSum(data: array, segmentIds: indices, numSegments: size?, *, overflow) -> y: data",
      "Row i is the sum of the slices whose id is i. The ids may be in any order, and a negative "
@@ -111,14 +109,14 @@ constexpr Op kOps[] = {
     {"segmentProd(data: array, segmentIds: indices, numSegments: size?, *, overflow) -> y: data",
      "Like segmentSum, for products. An empty segment gives 1.",
      bind_checked<segment_prod, kProducts>, 0, "unsorted_segment_prod"},
-    {"segmentMean" ND_PARAMETERS "quotient(data)",
+    {"segmentMean(data: array, segmentIds: indices, numSegments: size?) -> y: quotient(data)",
      "Like segmentSum, for means. An empty segment gives 0.", bind<segment_mean>, 0,
      "unsorted_segment_mean"},
-    {"segmentMin" ND_PARAMETERS "data",
+    {"segmentMin(data: array, segmentIds: indices, numSegments: size?) -> y: data",
      "Like segmentSum, for minima. As in TensorFlow, an empty segment gives the dtype's highest "
      "finite value if numSegments is given, and otherwise 0.",
      bind<segment_min>, 0, "unsorted_segment_min"},
-    {"segmentMax" ND_PARAMETERS "data",
+    {"segmentMax(data: array, segmentIds: indices, numSegments: size?) -> y: data",
      "Like segmentSum, for maxima. As in TensorFlow, an empty segment gives the dtype's lowest "
      "finite value if numSegments is given, and otherwise 0.",
      bind<segment_max>, 0, "unsorted_segment_max"},

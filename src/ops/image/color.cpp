@@ -149,24 +149,23 @@ NDArray yuv_to_rgb(const NDArray& images, Integers integers) {
   return Precision({images}).finish(mixed(on_unit_scale(images, integers), kFromYuv));
 }
 
-#define ND_CONVERSION(name) \
-  "image." name "(images: array, *, " ND_INTEGERS ") -> y: quotient(images)"
-#define ND_COLOR(name, more) \
-  "image." name "(images: array" more ", *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES
-
 constexpr Op kOps[] = {
-    {ND_CONVERSION("rgbToHsv"), "Hue, saturation and value, each from 0 to 1, of [..., 3].",
-     bind<rgb_to_hsv>},
-    {ND_CONVERSION("hsvToRgb"), "The inverse of rgbToHsv.", bind<hsv_to_rgb>},
-    {ND_CONVERSION("rgbToYuv"), "The luma and chroma of BT.601, of [..., 3].", bind<rgb_to_yuv>},
-    {ND_CONVERSION("yuvToRgb"), "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
-    {ND_COLOR("rgbToGrayscale", ""), "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>, 0,
-     "rgb_to_grs"},
-    {ND_COLOR("adjustHue", ", delta: array"), "RGB with its hue rotated by delta turns.",
-     bind<adjust_hue>},
-    {ND_COLOR("adjustSaturation", ", factor: array"),
+    {"image.rgbToHsv(images: array, *, " ND_INTEGERS ") -> y: quotient(images)",
+     "Hue, saturation and value, each from 0 to 1, of [..., 3].", bind<rgb_to_hsv>},
+    {"image.hsvToRgb(images: array, *, " ND_INTEGERS ") -> y: quotient(images)",
+     "The inverse of rgbToHsv.", bind<hsv_to_rgb>},
+    {"image.rgbToYuv(images: array, *, " ND_INTEGERS ") -> y: quotient(images)",
+     "The luma and chroma of BT.601, of [..., 3].", bind<rgb_to_yuv>},
+    {"image.yuvToRgb(images: array, *, " ND_INTEGERS ") -> y: quotient(images)",
+     "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
+    {"image.rgbToGrayscale(images: array, *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES,
+     "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>, 0, "rgb_to_grs"},
+    {"image.adjustHue(images: array, delta: array, *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES,
+     "RGB with its hue rotated by delta turns.", bind<adjust_hue>},
+    {"image.adjustSaturation(images: array, factor: array, *, " ND_INTEGERS ") "
+     "-> y: " ND_LIKE_IMAGES,
      "RGB with its saturation multiplied, up to 1.", bind<adjust_saturation>},
-    {ND_COLOR("adjustContrast", ", factor: array"),
+    {"image.adjustContrast(images: array, factor: array, *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES,
      "Multiplies each distance from the channel's mean over its image [..., H, W, C].",
      bind<adjust_contrast>},
 };

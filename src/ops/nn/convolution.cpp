@@ -113,38 +113,43 @@ void convolve_in(const Arguments& arguments, Arrays& results) {
   results.push_back(run(arguments, kRank, kKind));
 }
 
-#define ND_CONVOLUTION(name, options)                                                        \
-  "nn." name                                                                                 \
-  "(x: array, weights: array, bias: array?, *, stride: ints = 1, " options ND_WINDOW_OPTIONS \
-  ") -> y: promote(x, weights, bias)"
-#define ND_GROUPS "groups: int = 1, "
-#define ND_TRANSPOSED ND_GROUPS "outputPadding: ints = 0, "
-
 constexpr Op kOps[] = {
-    {ND_CONVOLUTION("conv1d", ND_GROUPS), "conv2d along one spatial axis.",
-     convolve_in<1, Kind::kPlain>},
-    {ND_CONVOLUTION("conv2d", ND_GROUPS),
+    {"nn.conv1d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
+     "conv2d along one spatial axis.", convolve_in<1, Kind::kPlain>},
+    {"nn.conv2d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
      "Cross-correlation of x [N, H, W, C] with weights [kH, kW, C / groups, out]; with channels "
      "first, of [N, C, H, W] with [out, C / groups, kH, kW].",
      convolve_in<2, Kind::kPlain>},
-    {ND_CONVOLUTION("conv3d", ND_GROUPS), "conv2d along three spatial axes.",
-     convolve_in<3, Kind::kPlain>, 0, "conv3dnew"},
-    {ND_CONVOLUTION("depthwiseConv1d", ""), "depthwiseConv2d along one spatial axis.",
-     convolve_in<1, Kind::kDepthwise>},
-    {ND_CONVOLUTION("depthwiseConv2d", ""),
+    {"nn.conv3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
+     "conv2d along three spatial axes.", convolve_in<3, Kind::kPlain>, 0, "conv3dnew"},
+    {"nn.depthwiseConv1d(x: array, weights: array, bias: array?, *, "
+     "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
+     "depthwiseConv2d along one spatial axis.", convolve_in<1, Kind::kDepthwise>},
+    {"nn.depthwiseConv2d(x: array, weights: array, bias: array?, *, "
+     "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
      "conv2d with a group for each channel. Weights are [kH, kW, C, multiplier]; with channels "
      "first, [C * multiplier, 1, kH, kW].",
      convolve_in<2, Kind::kDepthwise>},
-    {ND_CONVOLUTION("depthwiseConv3d", ""), "depthwiseConv2d along three spatial axes.",
-     convolve_in<3, Kind::kDepthwise>},
-    {ND_CONVOLUTION("convTranspose1d", ND_TRANSPOSED), "convTranspose2d along one spatial axis.",
-     convolve_in<1, Kind::kTransposed>},
-    {ND_CONVOLUTION("convTranspose2d", ND_TRANSPOSED),
+    {"nn.depthwiseConv3d(x: array, weights: array, bias: array?, *, "
+     "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
+     "depthwiseConv2d along three spatial axes.", convolve_in<3, Kind::kDepthwise>},
+    {"nn.convTranspose1d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
+     "-> y: promote(x, weights, bias)",
+     "convTranspose2d along one spatial axis.", convolve_in<1, Kind::kTransposed>},
+    {"nn.convTranspose2d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
+     "-> y: promote(x, weights, bias)",
      "The transpose of conv2d. Weights are [kH, kW, out / groups, C]; with channels first, "
      "[C, out / groups, kH, kW].",
      convolve_in<2, Kind::kTransposed>, 0, "deconv2d"},
-    {ND_CONVOLUTION("convTranspose3d", ND_TRANSPOSED), "convTranspose2d along three spatial axes.",
-     convolve_in<3, Kind::kTransposed>, 0, "deconv3d"},
+    {"nn.convTranspose3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
+     "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
+     "-> y: promote(x, weights, bias)",
+     "convTranspose2d along three spatial axes.", convolve_in<3, Kind::kTransposed>, 0, "deconv3d"},
 };
 
 }  // namespace

@@ -59,26 +59,27 @@ NDArray global_max_pool(const NDArray& x, bool keepdims, Layout layout) {
   return max(x, spatial_axes(x, layout), keepdims);
 }
 
-#define ND_POOLING(name, options)                                                               \
-  "nn." name                                                                                    \
-  "(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, " options ND_WINDOW_OPTIONS \
-  ") -> y: x"
-#define ND_AVERAGE "countIncludePad: bool = false, "
-
 constexpr Op kOps[] = {
-    {ND_POOLING("maxPool1d", ""), "maxPool2d along one spatial axis.", pooling<1, Kind::kMax>},
-    {ND_POOLING("maxPool2d", ""),
+    {"nn.maxPool1d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "maxPool2d along one spatial axis.", pooling<1, Kind::kMax>},
+    {"nn.maxPool2d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The maximum of each window of x [N, H, W, C]; NaN wins. The stride defaults to the size.",
      pooling<2, Kind::kMax>, 0, "maxpool2d"},
-    {ND_POOLING("maxPool3d", ""), "maxPool2d along three spatial axes.", pooling<3, Kind::kMax>, 0,
-     "maxpool3dnew"},
-    {ND_POOLING("avgPool1d", ND_AVERAGE), "avgPool2d along one spatial axis.",
-     pooling<1, Kind::kAverage>},
-    {ND_POOLING("avgPool2d", ND_AVERAGE),
+    {"nn.maxPool3d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "maxPool2d along three spatial axes.", pooling<3, Kind::kMax>, 0, "maxpool3dnew"},
+    {"nn.avgPool1d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "avgPool2d along one spatial axis.", pooling<1, Kind::kAverage>},
+    {"nn.avgPool2d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The mean of each window of x [N, H, W, C]. The stride defaults to the size.",
      pooling<2, Kind::kAverage>, 0, "avgpool2d"},
-    {ND_POOLING("avgPool3d", ND_AVERAGE), "avgPool2d along three spatial axes.",
-     pooling<3, Kind::kAverage>, 0, "avgpool3dnew"},
+    {"nn.avgPool3d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "avgPool2d along three spatial axes.", pooling<3, Kind::kAverage>, 0, "avgpool3dnew"},
     {"nn.globalAvgPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: quotient(x)",
      "The mean over all spatial axes.", bind<global_average_pool>},
     {"nn.globalMaxPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: x",

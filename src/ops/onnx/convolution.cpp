@@ -80,15 +80,14 @@ Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArra
   return {precision.finish(activation == Activation::kNone ? y : silu(y)), parts[1]};
 }
 
-#define ND_OPERANDS "(x: array, weights: array, bias: array?"
-
 constexpr Op kOps[] = {
-    {"onnx.Conv" ND_OPERANDS ", *, group: int = 1, " ND_ONNX_WINDOW ") -> y: x", kWindowLimit,
-     plain_convolution, kAnySizes, "conv2d"},
-    {"onnx.ConvTranspose" ND_OPERANDS ", *, group: int = 1, output_padding: ints?, "
-     "output_shape: ints?, " ND_ONNX_WINDOW ") -> y: x",
+    {"onnx.Conv(x: array, weights: array, bias: array?, *, group: int = 1, " ND_ONNX_WINDOW ") "
+     "-> y: x",
+     kWindowLimit, plain_convolution, kAnySizes, "conv2d"},
+    {"onnx.ConvTranspose(x: array, weights: array, bias: array?, *, group: int = 1, "
+     "output_padding: ints?, output_shape: ints?, " ND_ONNX_WINDOW ") -> y: x",
      kWindowLimit, transposed_convolution, kAnySizes, "conv_transpose2d"},
-    {"onnx.CausalConvWithState" ND_OPERANDS ", past_state: array?, *, "
+    {"onnx.CausalConvWithState(x: array, weights: array, bias: array?, past_state: array?, *, "
      "activation: 'none'|'silu'|'swish' = 'none') -> y: x, present_state: x",
      "", bind<causal_convolution>, kAnySizes},
 };

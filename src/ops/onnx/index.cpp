@@ -102,8 +102,8 @@ NDArray nonzero(const NDArray& x) {
 constexpr Op kOps[] = {
     {"onnx.GatherElements(data: array, indices: array, *, axis: int = 0) -> y: data", "",
      bind<gather_elements>, kAnySizes, "take_along_axis"},
-    {"onnx.ScatterElements(data: array, indices: array, updates: array, *, axis: int = "
-     "0, " ND_REDUCTION ") -> y: data",
+    {"onnx.ScatterElements(data: array, indices: array, updates: array, *, "
+     "axis: int = 0, " ND_REDUCTION ") -> y: data",
      "", bind<scatter_elements>, kAnySizes, "put_along_axis"},
     {"onnx.ScatterND(data: array, indices: array, updates: array, *, " ND_REDUCTION ") -> y: data",
      "", bind<scatter_tuples>, kAnySizes, "scatter_nd"},

@@ -50,16 +50,15 @@ Arrays softmax_cross_entropy(const NDArray& scores, const NDArray& labels,
       precision.finish(logs)};
 }
 
-#define ND_LOSS(type)                                                            \
-  "onnx." type                                                                   \
-  "(x: array, labels: indices, class_weights: indices?, *, ignore_index: int?, " \
-  "reduction: 'none'|'sum'|'mean' = 'mean') -> loss: quotient(x)"
-
 // The class weights are `indices` so that training leaves them alone.
 constexpr Op kOps[] = {
-    {ND_LOSS("NegativeLogLikelihoodLoss"), "", bind<negative_log_likelihood>, kAnySizes},
-    {ND_LOSS("SoftmaxCrossEntropyLoss") ", log_prob: quotient(x)", "", bind<softmax_cross_entropy>,
-     kAnySizes},
+    {"onnx.NegativeLogLikelihoodLoss(x: array, labels: indices, class_weights: indices?, *, "
+     "ignore_index: int?, reduction: 'none'|'sum'|'mean' = 'mean') -> loss: quotient(x)",
+     "", bind<negative_log_likelihood>, kAnySizes},
+    {"onnx.SoftmaxCrossEntropyLoss(x: array, labels: indices, class_weights: indices?, *, "
+     "ignore_index: int?, reduction: 'none'|'sum'|'mean' = 'mean') -> loss: quotient(x), "
+     "log_prob: quotient(x)",
+     "", bind<softmax_cross_entropy>, kAnySizes},
 };
 
 }  // namespace

@@ -123,25 +123,25 @@ NDArray local_response(const NDArray& x, int64_t size, double alpha, double beta
   return local_response_norm(x, size, false, alpha, beta, bias, 1);
 }
 
-#define ND_EPSILON "epsilon: float = 1e-5"
-#define ND_STASH ND_EPSILON ", stash_type: dtype = float32"
-
 constexpr Op kOps[] = {
     {"onnx.BatchNormalization(x: array, scale: array, bias: array, input_mean: array, "
-     "input_var: array, *, " ND_EPSILON ", momentum: float = 0.9, training_mode: bool = false, "
-     "is_test: bool = false, spatial: bool = true, opset: int, outputs: int) "
-     "-> y: x, running_mean: input_mean, running_var: input_var, saved_mean: input_mean, "
-     "saved_var: input_var",
+     "input_var: array, *, epsilon: float = 1e-5, momentum: float = 0.9, "
+     "training_mode: bool = false, is_test: bool = false, spatial: bool = true, opset: int, "
+     "outputs: int) -> y: x, running_mean: input_mean, running_var: input_var, "
+     "saved_mean: input_mean, saved_var: input_var",
      "", bind<batch_norm>, kAnySizes, "batch_norm"},
-    {"onnx.InstanceNormalization(x: array, scale: array, bias: array, *, " ND_EPSILON ") -> y: x",
+    {"onnx.InstanceNormalization(x: array, scale: array, bias: array, *, epsilon: float = 1e-5) "
+     "-> y: x",
      "", bind<instance_norm>, kAnySizes, "group_norm"},
-    {"onnx.GroupNormalization(x: array, scale: array, bias: array, *, num_groups: int, " ND_STASH
-     ", opset: int) -> y: x",
+    {"onnx.GroupNormalization(x: array, scale: array, bias: array, *, num_groups: int, "
+     "epsilon: float = 1e-5, stash_type: dtype = float32, opset: int) -> y: x",
      "", bind<group_norm>, kAnySizes, "group_norm"},
-    {"onnx.LayerNormalization(x: array, scale: array, bias: array?, *, axis: int = -1, " ND_STASH
-     ", outputs: int) -> y: x, mean: stash_type, inv_std_dev: stash_type",
+    {"onnx.LayerNormalization(x: array, scale: array, bias: array?, *, axis: int = -1, "
+     "epsilon: float = 1e-5, stash_type: dtype = float32, outputs: int) -> y: x, "
+     "mean: stash_type, inv_std_dev: stash_type",
      "", bind<layer_norm>, kAnySizes, "layer_norm"},
-    {"onnx.RMSNormalization(x: array, scale: array, *, axis: int = -1, " ND_STASH ") -> y: scale",
+    {"onnx.RMSNormalization(x: array, scale: array, *, axis: int = -1, epsilon: float = 1e-5, "
+     "stash_type: dtype = float32) -> y: scale",
      "", bind<rms_norm>, kAnySizes, "rms_norm"},
     {"onnx.LpNormalization(x: array, *, axis: int = -1, p: int = 2) -> y: quotient(x)", "",
      bind<lp_normalize>, kAnySizes},

@@ -92,15 +92,15 @@ void max_unpooling(const Arguments& arguments, Arrays& results) {
   results = {reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), shape)};
 }
 
-#define ND_POOL(type, options) \
-  "onnx." type "(x: array, *, " options ", ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x"
-
 constexpr Op kOps[] = {
-    {ND_POOL("MaxPool", "storage_order: bool = false, outputs: int") ", indices: int64",
+    {"onnx.MaxPool(x: array, *, storage_order: bool = false, outputs: int, "
+     "ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x, indices: int64",
      kWindowLimit, pool_maxima, kAnySizes, "max_pool2d"},
-    {ND_POOL("AveragePool", "count_include_pad: bool = false"), kWindowLimit, pool_averages,
-     kAnySizes, "avg_pool2d"},
-    {ND_POOL("LpPool", "p: int = 2"), kWindowLimit, lp_pooling, kAnySizes},
+    {"onnx.AveragePool(x: array, *, count_include_pad: bool = false, "
+     "ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x",
+     kWindowLimit, pool_averages, kAnySizes, "avg_pool2d"},
+    {"onnx.LpPool(x: array, *, p: int = 2, ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x",
+     kWindowLimit, lp_pooling, kAnySizes},
     {"onnx.GlobalLpPool(x: array, *, p: int = 2) -> y: quotient(x)", "", bind<global_lp_pool>,
      kAnySizes},
     {"onnx.MaxUnpool(x: array, indices: indices, output_shape: shape?, *, " ND_ONNX_STEPS

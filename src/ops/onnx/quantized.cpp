@@ -157,32 +157,28 @@ void quantized_conv(const Arguments& arguments, Arrays& results) {
                         by_channel(kYZero))};
 }
 
-#define ND_QUANTIZED(name) name ": array, " name "_scale: array, " name "_zero_point: array"
-#define ND_RESULT "y_scale: array, y_zero_point: array"
-#define ND_GRANULARITY                                                                     \
-  "(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, block_size: int = 0, " \
-  "output_dtype: dtype?"
-
 constexpr Op kOps[] = {
-    {"onnx.QuantizeLinear" ND_GRANULARITY ", precision: dtype?, saturate: bool = true) "
+    {"onnx.QuantizeLinear(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, "
+     "block_size: int = 0, output_dtype: dtype?, precision: dtype?, saturate: bool = true) "
      "-> y: zero_point|output_dtype|uint8",
      "To integers of 8 or 16 bits.", bind<quantize_linear>, kAnySizes, "quantize"},
-    {"onnx.DequantizeLinear" ND_GRANULARITY ") -> y: output_dtype|x_scale",
+    {"onnx.DequantizeLinear(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, "
+     "block_size: int = 0, output_dtype: dtype?) -> y: output_dtype|x_scale",
      "From integers of 8 bits or more.", bind<dequantize_linear>, kAnySizes, "dequantize"},
     {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
      bind<quantize_dynamically>, kAnySizes},
     {"onnx.MatMulInteger(a: array, b: array, a_zero_point: array?, b_zero_point: array?) "
      "-> y: int32",
      "", bind<matmul_integer>, kAnySizes},
-    {"onnx.QLinearMatMul(" ND_QUANTIZED("a") ", " ND_QUANTIZED("b") ", " ND_RESULT
-                                                                    ") -> y: y_zero_point",
+    {"onnx.QLinearMatMul(a: array, a_scale: array, a_zero_point: array, b: array, b_scale: array, "
+     "b_zero_point: array, y_scale: array, y_zero_point: array) -> y: y_zero_point",
      "", bind<quantized_matmul>, kAnySizes},
     {"onnx.ConvInteger(x: array, w: array, x_zero_point: array?, w_zero_point: array?, *, "
      "group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
      kWindowLimit, conv_integer, kAnySizes},
-    {"onnx.QLinearConv(" ND_QUANTIZED("x") ", " ND_QUANTIZED(
-         "w") ", " ND_RESULT ", bias: array?, *, group: int = 1, " ND_ONNX_WINDOW
-              ") -> y: y_zero_point",
+    {"onnx.QLinearConv(x: array, x_scale: array, x_zero_point: array, w: array, w_scale: array, "
+     "w_zero_point: array, y_scale: array, y_zero_point: array, bias: array?, *, "
+     "group: int = 1, " ND_ONNX_WINDOW ") -> y: y_zero_point",
      kWindowLimit, quantized_conv, kAnySizes},
 };
 

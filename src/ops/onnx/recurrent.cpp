@@ -207,20 +207,23 @@ void recurrent(const Arguments& arguments, Arrays& results) {
 }
 
 // Opset 6's output_sequence only says whether Y may be left out.
-#define ND_RECURRENT(type, inputs, options)                                                       \
-  "onnx." type                                                                                    \
-  "(X: array, W: array, R: array, B: array?, sequence_lens: indices?, initial_h: array?, " inputs \
-  "*, " options                                                                                   \
-  "hidden_size: int?, direction: 'forward'|'reverse'|'bidirectional' = 'forward', "               \
-  "layout: bool = false, clip: float?, activations: string?, activation_alpha: floats?, "         \
-  "activation_beta: floats?, output_sequence: bool?) -> Y: quotient(X), Y_h: quotient(X)"
+#define ND_RECURRENT_OPTIONS                                                              \
+  "hidden_size: int?, direction: 'forward'|'reverse'|'bidirectional' = 'forward', "       \
+  "layout: bool = false, clip: float?, activations: string?, activation_alpha: floats?, " \
+  "activation_beta: floats?, output_sequence: bool?"
 
 constexpr Op kOps[] = {
-    {ND_RECURRENT("RNN", "", ""), "", recurrent<kRnn>, kAnySizes},
-    {ND_RECURRENT("GRU", "", "linear_before_reset: bool?, "), "", recurrent<kGru>, kAnySizes,
-     "gru"},
-    {ND_RECURRENT("LSTM", "initial_c: array?, P: array?, ",
-                  "input_forget: bool?, ") ", Y_c: quotient(X)",
+    {"onnx.RNN(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
+     "initial_h: array?, *, " ND_RECURRENT_OPTIONS ") -> Y: quotient(X), Y_h: quotient(X)",
+     "", recurrent<kRnn>, kAnySizes},
+    {"onnx.GRU(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
+     "initial_h: array?, *, linear_before_reset: bool?, " ND_RECURRENT_OPTIONS ") "
+     "-> Y: quotient(X), Y_h: quotient(X)",
+     "", recurrent<kGru>, kAnySizes, "gru"},
+    {"onnx.LSTM(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
+     "initial_h: array?, initial_c: array?, P: array?, *, "
+     "input_forget: bool?, " ND_RECURRENT_OPTIONS
+     ") -> Y: quotient(X), Y_h: quotient(X), Y_c: quotient(X)",
      "", recurrent<kLstm>, kAnySizes, "lstm"},
 };
 

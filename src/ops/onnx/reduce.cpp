@@ -87,11 +87,6 @@ NDArray running(const NDArray& x, int64_t axis, bool exclusive, bool reverse) {
 #define ND_REDUCE                                                                             \
   "(data: array, axes: ints?, *, keepdims: bool = true, noop_with_empty_axes: bool = false) " \
   "-> y: data"
-#define ND_POSITION                                                                                \
-  "(data: array, *, axis: int = 0, keepdims: bool = true, select_last_index: bool = false) -> y: " \
-  "int64"
-#define ND_RUNNING \
-  "(x: array, axis: size, *, exclusive: bool = false, reverse: bool = false) -> y: x"
 
 constexpr Op kOps[] = {
     {"onnx.ReduceSum" ND_REDUCE, "", bind<reduce<sum>>, kAnySizes, "sum"},
@@ -104,10 +99,17 @@ constexpr Op kOps[] = {
     {"onnx.ReduceSumSquare" ND_REDUCE, "", bind<reduce<sum_of_squares>>, kAnySizes},
     {"onnx.ReduceLogSum" ND_REDUCE, "", bind<reduce<log_of_sum>>, kAnySizes},
     {"onnx.ReduceLogSumExp" ND_REDUCE, "", bind<reduce<logsumexp>>, kAnySizes, "logsumexp"},
-    {"onnx.ArgMax" ND_POSITION, "", bind<position<argmax>>, kAnySizes, "argmax"},
-    {"onnx.ArgMin" ND_POSITION, "", bind<position<argmin>>, kAnySizes, "argmin"},
-    {"onnx.CumSum" ND_RUNNING, "", bind<running<cumsum>>, kAnySizes, "cumsum"},
-    {"onnx.CumProd" ND_RUNNING, "", bind<running<cumprod>>, kAnySizes, "cumprod"},
+    {"onnx.ArgMax(data: array, *, axis: int = 0, keepdims: bool = true, "
+     "select_last_index: bool = false) -> y: int64",
+     "", bind<position<argmax>>, kAnySizes, "argmax"},
+    {"onnx.ArgMin(data: array, *, axis: int = 0, keepdims: bool = true, "
+     "select_last_index: bool = false) -> y: int64",
+     "", bind<position<argmin>>, kAnySizes, "argmin"},
+    {"onnx.CumSum(x: array, axis: size, *, exclusive: bool = false, reverse: bool = false) -> y: x",
+     "", bind<running<cumsum>>, kAnySizes, "cumsum"},
+    {"onnx.CumProd(x: array, axis: size, *, exclusive: bool = false, reverse: bool = false) "
+     "-> y: x",
+     "", bind<running<cumprod>>, kAnySizes, "cumprod"},
 };
 
 #undef ND_REDUCE

@@ -193,19 +193,21 @@ NDArray center_crop_pad(const NDArray& x, const Shape& sizes, const std::optiona
   return embed(window(x, skipped, ones, kept), padded, ones, shape);
 }
 
-#define ND_MODE "mode: 'nearest'|'linear'|'cubic'|'bilinear' = 'nearest', "
-
 constexpr Op kOps[] = {
-    {"onnx.Resize(X: array, roi: array?, scales: floats?, sizes: shape?, *, " ND_MODE
-     "coordinate_transformation_mode: 'half_pixel'|'half_pixel_symmetric'|'pytorch_half_pixel'|"
-     "'align_corners'|'asymmetric'|'tf_half_pixel_for_nn'|'tf_crop_and_resize' = 'half_pixel', "
+    {"onnx.Resize(X: array, roi: array?, scales: floats?, sizes: shape?, *, "
+     "mode: 'nearest'|'linear'|'cubic'|'bilinear' = 'nearest', "
+     "coordinate_transformation_mode: "
+     "'half_pixel'|'half_pixel_symmetric'|'pytorch_half_pixel'|'align_corners'|'asymmetric'|'tf_"
+     "half_pixel_for_nn'|'tf_crop_and_resize' = 'half_pixel', "
      "nearest_mode: 'round_prefer_floor'|'round_prefer_ceil'|'floor'|'ceil' = "
-     "'round_prefer_floor', keep_aspect_ratio_policy: 'stretch'|'not_larger'|'not_smaller' = "
-     "'stretch', axes: ints?, antialias: bool = false, exclude_outside: bool = false, "
-     "cubic_coeff_a: float = -0.75, extrapolation_value: float = 0) -> Y: X",
+     "'round_prefer_floor', "
+     "keep_aspect_ratio_policy: 'stretch'|'not_larger'|'not_smaller' = 'stretch', axes: ints?, "
+     "antialias: bool = false, exclude_outside: bool = false, cubic_coeff_a: float = -0.75, "
+     "extrapolation_value: float = 0) -> Y: X",
      "", bind<resize>, kAnySizes, "resize"},
-    {"onnx.Upsample(X: array, scales: floats?, *, " ND_MODE
-     "height_scale: float?, width_scale: float?) -> Y: X",
+    {"onnx.Upsample(X: array, scales: floats?, *, "
+     "mode: 'nearest'|'linear'|'cubic'|'bilinear' = 'nearest', height_scale: float?, "
+     "width_scale: float?) -> Y: X",
      "", bind<upsample>, kAnySizes, "resize"},
     {"onnx.CenterCropPad(input_data: array, shape: shape, *, axes: ints?) -> output_data: "
      "input_data",

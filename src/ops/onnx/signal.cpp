@@ -86,9 +86,6 @@ NDArray mel_weights(int64_t bands, int64_t length, int64_t rate, double low, dou
   return astype(maximum(1 - fall, number(0)), dtype);
 }
 
-#define ND_OUTPUT "output_datatype: dtype = float32) -> output: output_datatype"
-#define ND_WINDOW(name) "onnx." name "Window(size: int, *, periodic: bool = true, " ND_OUTPUT
-
 constexpr Op kOps[] = {
     {"onnx.DFT(input: array, dft_length: int?, axis: int?, *, inverse: bool = false, onesided: "
      "bool = false, opset: int) -> output: input",
@@ -96,11 +93,18 @@ constexpr Op kOps[] = {
     {"onnx.STFT(signal: array, frame_step: int, window: array?, frame_length: int?, *, onesided: "
      "bool = true) -> output: signal",
      "", bind<stft>, 0, "stft"},
-    {ND_WINDOW("Hann"), "", bind<hann>, 0, "window"},
-    {ND_WINDOW("Hamming"), "", bind<hamming>, 0, "window"},
-    {ND_WINDOW("Blackman"), "", bind<blackman>, 0, "window"},
-    {"onnx.MelWeightMatrix(num_mel_bins: int, dft_length: int, sample_rate: int, lower_edge_hertz: "
-     "float, upper_edge_hertz: float, *, " ND_OUTPUT,
+    {"onnx.HannWindow(size: int, *, periodic: bool = true, output_datatype: dtype = float32) "
+     "-> output: output_datatype",
+     "", bind<hann>, 0, "window"},
+    {"onnx.HammingWindow(size: int, *, periodic: bool = true, output_datatype: dtype = float32) "
+     "-> output: output_datatype",
+     "", bind<hamming>, 0, "window"},
+    {"onnx.BlackmanWindow(size: int, *, periodic: bool = true, output_datatype: dtype = float32) "
+     "-> output: output_datatype",
+     "", bind<blackman>, 0, "window"},
+    {"onnx.MelWeightMatrix(num_mel_bins: int, dft_length: int, sample_rate: int, "
+     "lower_edge_hertz: float, upper_edge_hertz: float, *, output_datatype: dtype = float32) "
+     "-> output: output_datatype",
      "", bind<mel_weights>},
 };
 

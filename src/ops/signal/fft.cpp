@@ -89,33 +89,35 @@ NDArray stft(const NDArray& x, const NDArray& window, int64_t step, std::optiona
   return precision.finish(fourier(frames * precision.widen(window), kFromReal, n, -1));
 }
 
-#define ND_FFT(name, parameters)       \
-  "fft." name "(x: array, " parameters \
-  ", *, norm: 'backward'|'ortho'|'forward' = 'backward') -> y: quotient(x)"
-#define ND_ONE_AXIS(name) ND_FFT(name, "n: int?, axis: int = -1")
-#define ND_TWO_AXES(name) ND_FFT(name, "s: ints?, axes: ints = [-2, -1]")
-#define ND_ALL_AXES(name) ND_FFT(name, "s: ints?, axes: ints?")
+#define ND_NORM "norm: 'backward'|'ortho'|'forward' = 'backward'"
 
 constexpr Op kOps[] = {
-    {ND_ONE_AXIS("fft"),
+    {"fft.fft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
      "The Fourier transform of real and imaginary pairs [..., 2], cut or padded to length n. The "
      "axis does not count that of the pairs.",
      as_op<run_one, kForward>},
-    {ND_ONE_AXIS("ifft"), "The inverse of fft.", as_op<run_one, kInverse>},
-    {ND_ONE_AXIS("rfft"), "The first n / 2 + 1 terms of fft for real x, as pairs.",
-     as_op<run_one, kFromReal>},
-    {ND_ONE_AXIS("irfft"), "The inverse of rfft. Without n, the length is even.",
-     as_op<run_one, kToReal>},
-    {ND_TWO_AXES("fft2"), "fft along two axes.", as_op<run_many, kForward>},
-    {ND_TWO_AXES("ifft2"), "The inverse of fft2.", as_op<run_many, kInverse>},
-    {ND_TWO_AXES("rfft2"), "rfft along the last of two axes, and fft along the other.",
-     as_op<run_many, kFromReal>},
-    {ND_TWO_AXES("irfft2"), "The inverse of rfft2.", as_op<run_many, kToReal>},
-    {ND_ALL_AXES("fftn"), "fft along the axes, or all.", as_op<run_many, kForward>},
-    {ND_ALL_AXES("ifftn"), "The inverse of fftn.", as_op<run_many, kInverse>},
-    {ND_ALL_AXES("rfftn"), "rfft along the last of the axes, and fft along the others.",
-     as_op<run_many, kFromReal>},
-    {ND_ALL_AXES("irfftn"), "The inverse of rfftn.", as_op<run_many, kToReal>},
+    {"fft.ifft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of fft.", as_op<run_one, kInverse>},
+    {"fft.rfft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
+     "The first n / 2 + 1 terms of fft for real x, as pairs.", as_op<run_one, kFromReal>},
+    {"fft.irfft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of rfft. Without n, the length is even.", as_op<run_one, kToReal>},
+    {"fft.fft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
+     "fft along two axes.", as_op<run_many, kForward>},
+    {"fft.ifft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of fft2.", as_op<run_many, kInverse>},
+    {"fft.rfft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
+     "rfft along the last of two axes, and fft along the other.", as_op<run_many, kFromReal>},
+    {"fft.irfft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of rfft2.", as_op<run_many, kToReal>},
+    {"fft.fftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
+     "fft along the axes, or all.", as_op<run_many, kForward>},
+    {"fft.ifftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of fftn.", as_op<run_many, kInverse>},
+    {"fft.rfftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
+     "rfft along the last of the axes, and fft along the others.", as_op<run_many, kFromReal>},
+    {"fft.irfftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
+     "The inverse of rfftn.", as_op<run_many, kToReal>},
     {"fft.fftshift(x: array, axes: ints) -> y: x",
      "Rolls frequency 0 to the middle of the axes, which count all that x has.",
      bind<shifted<false>>},

@@ -87,23 +87,23 @@ NDArray population_count(const NDArray& x) {
   return astype(count, DType::kUInt8);
 }
 
-#define ND_BINARY(type) "tf." type "(x: array, y: array) -> z: x"
-
 constexpr Op kOps[] = {
-    {ND_BINARY("Div"), "", bind<quotient>, kAnySizes, "divide"},
-    {ND_BINARY("TruncateDiv"), "", bind<truncated_quotient>, kAnySizes, "truncate_divide"},
-    {ND_BINARY("FloorDiv"), "", bind<floored_quotient>, kAnySizes, "floor_divide"},
-    {ND_BINARY("Mod"), "", bind<truncated_rest>, kAnySizes, "fmod"},
-    {ND_BINARY("FloorMod"), "", bind<floored_rest>, kAnySizes, "remainder"},
+    {"tf.Div(x: array, y: array) -> z: x", "", bind<quotient>, kAnySizes, "divide"},
+    {"tf.TruncateDiv(x: array, y: array) -> z: x", "", bind<truncated_quotient>, kAnySizes,
+     "truncate_divide"},
+    {"tf.FloorDiv(x: array, y: array) -> z: x", "", bind<floored_quotient>, kAnySizes,
+     "floor_divide"},
+    {"tf.Mod(x: array, y: array) -> z: x", "", bind<truncated_rest>, kAnySizes, "fmod"},
+    {"tf.FloorMod(x: array, y: array) -> z: x", "", bind<floored_rest>, kAnySizes, "remainder"},
     {"tf.Pow(x: array, exponent: array) -> z: x", "", bind<power>, kAnySizes, "pow"},
-    {ND_BINARY("SquaredDifference"), "", bind<squared_difference>, kAnySizes},
-    {ND_BINARY("DivNoNan"), "", bind<div_no_nan>, kAnySizes},
-    {ND_BINARY("MulNoNan"), "", bind<mul_no_nan>, kAnySizes},
-    {ND_BINARY("Xdivy"), "", bind<xdivy>, kAnySizes},
-    {ND_BINARY("Xlogy"), "", bind<xlogy>, kAnySizes},
-    {ND_BINARY("Xlog1py"), "", bind<xlog1py>, kAnySizes},
-    {ND_BINARY("LeftShift"), "", bind<shift_left>, kAnySizes, "left_shift"},
-    {ND_BINARY("RightShift"), "", bind<shift_right>, kAnySizes, "right_shift"},
+    {"tf.SquaredDifference(x: array, y: array) -> z: x", "", bind<squared_difference>, kAnySizes},
+    {"tf.DivNoNan(x: array, y: array) -> z: x", "", bind<div_no_nan>, kAnySizes},
+    {"tf.MulNoNan(x: array, y: array) -> z: x", "", bind<mul_no_nan>, kAnySizes},
+    {"tf.Xdivy(x: array, y: array) -> z: x", "", bind<xdivy>, kAnySizes},
+    {"tf.Xlogy(x: array, y: array) -> z: x", "", bind<xlogy>, kAnySizes},
+    {"tf.Xlog1py(x: array, y: array) -> z: x", "", bind<xlog1py>, kAnySizes},
+    {"tf.LeftShift(x: array, y: array) -> z: x", "", bind<shift_left>, kAnySizes, "left_shift"},
+    {"tf.RightShift(x: array, y: array) -> z: x", "", bind<shift_right>, kAnySizes, "right_shift"},
     {"tf.PopulationCount(x: array) -> y: uint8", "", bind<population_count>, kAnySizes},
     {"tf.AddN(inputs: arrays) -> sum: inputs", "", bind<add_all>, kAnySizes},
 };

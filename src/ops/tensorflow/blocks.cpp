@@ -148,9 +148,6 @@ NDArray reverse_sequence(const NDArray& x, const NDArray& lengths, int64_t time,
   return move_axes(gather(sequences, moved), {0, 1}, {batch, time});
 }
 
-// A macro, since it is joined to the signatures' text.
-#define ND_DEPTH "(input: array, *, block_size: int, data_format: 'NHWC'|'NCHW' = 'NHWC')"
-
 constexpr Op kOps[] = {
     {"tf.SpaceToBatchND(input: array, block_shape: ints, paddings: array) -> output: input", "",
      bind<space_to_batch>, kAnySizes},
@@ -160,8 +157,12 @@ constexpr Op kOps[] = {
      bind<image_to_batch>, kAnySizes},
     {"tf.BatchToSpace(input: array, crops: array, *, block_size: int) -> output: input", "",
      bind<batch_to_image>, kAnySizes},
-    {"tf.SpaceToDepth" ND_DEPTH " -> output: input", "", bind<space_to_depth>, kAnySizes},
-    {"tf.DepthToSpace" ND_DEPTH " -> output: input", "", bind<depth_to_space>, kAnySizes},
+    {"tf.SpaceToDepth(input: array, *, block_size: int, data_format: 'NHWC'|'NCHW' = 'NHWC') "
+     "-> output: input",
+     "", bind<space_to_depth>, kAnySizes},
+    {"tf.DepthToSpace(input: array, *, block_size: int, data_format: 'NHWC'|'NCHW' = 'NHWC') "
+     "-> output: input",
+     "", bind<depth_to_space>, kAnySizes},
     {"tf.MirrorPad(input: array, paddings: array, *, mode: 'REFLECT'|'SYMMETRIC') -> output: input",
      "", bind<mirror_pad>, kAnySizes, "pad"},
     {"tf.ReverseSequence(input: array, seq_lengths: array, *, seq_dim: int, batch_dim: int = 0) "

@@ -152,17 +152,18 @@ NDArray draw_boxes(const NDArray& images, const NDArray& boxes, const NDArray& c
   return without_gradient_for(table, without_gradient_for(images, canvas));
 }
 
-#define ND_LIMITS \
-  "scores: array, max_output_size: int, iou_threshold: float, score_threshold: float"
-#define ND_PADS ", *, pad_to_max_output_size: bool = false) -> selected_indices: int32, "
-
 constexpr Op kOps[] = {
-    {"tf.NonMaxSuppressionV4(boxes: array, " ND_LIMITS ND_PADS "valid_outputs: int32", "",
-     bind<suppress_v4>, kAnySizes, "non_max_suppression"},
-    {"tf.NonMaxSuppressionV5(boxes: array, " ND_LIMITS ", soft_nms_sigma: float" ND_PADS
-     "selected_scores: scores, valid_outputs: int32",
+    {"tf.NonMaxSuppressionV4(boxes: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float, *, pad_to_max_output_size: bool = false) "
+     "-> selected_indices: int32, valid_outputs: int32",
+     "", bind<suppress_v4>, kAnySizes, "non_max_suppression"},
+    {"tf.NonMaxSuppressionV5(boxes: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float, soft_nms_sigma: float, *, "
+     "pad_to_max_output_size: bool = false) -> selected_indices: int32, selected_scores: scores, "
+     "valid_outputs: int32",
      "", bind<suppress_v5>, kAnySizes, "soft_non_max_suppression"},
-    {"tf.NonMaxSuppressionWithOverlaps(overlaps: array, " ND_LIMITS ") -> selected_indices: int32",
+    {"tf.NonMaxSuppressionWithOverlaps(overlaps: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float) -> selected_indices: int32",
      "", bind<suppress_overlaps>, kAnySizes},
     {"tf.CombinedNonMaxSuppression(boxes: array, scores: array, max_output_size_per_class: int, "
      "max_total_size: int, iou_threshold: float, score_threshold: float, *, pad_per_class: bool = "

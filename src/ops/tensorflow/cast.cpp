@@ -65,16 +65,17 @@ NDArray fake_quantize_between(const NDArray& x, double min, double max, int64_t 
   return fake_quantize(x, scalar(min, x.dtype()), scalar(max, x.dtype()), num_bits, narrow_range);
 }
 
-#define ND_LEVELS "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs"
-
 constexpr Op kOps[] = {
     {"tf.Cast(x: array, *, DstT: dtype, Truncate: bool = false) -> y: DstT", kCastLimit, bind<cast>,
      kAnySizes, "astype"},
-    {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, " ND_LEVELS, "",
-     bind<fake_quantize_between>, kAnySizes},
-    {"tf.FakeQuantWithMinMaxVars(inputs: array, min: array, max: array, *, " ND_LEVELS, "",
-     bind<fake_quantize>, kAnySizes},
-    {"tf.FakeQuantWithMinMaxVarsPerChannel(inputs: array, min: array, max: array, *, " ND_LEVELS,
+    {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, "
+     "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
+     "", bind<fake_quantize_between>, kAnySizes},
+    {"tf.FakeQuantWithMinMaxVars(inputs: array, min: array, max: array, *, num_bits: int = 8, "
+     "narrow_range: bool = false) -> outputs: inputs",
+     "", bind<fake_quantize>, kAnySizes},
+    {"tf.FakeQuantWithMinMaxVarsPerChannel(inputs: array, min: array, max: array, *, "
+     "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize>, kAnySizes},
 };
 

@@ -95,13 +95,13 @@ NDArray nth_element(const NDArray& x, int64_t n, bool reverse) {
   return squeeze(with_rule(kTied, {x}, narrow(first, axis, n, 1)), {-1});
 }
 
-#define ND_CROSS_ENTROPY "(features: array, labels: array) -> loss: features, backprop: features"
-
 constexpr Op kOps[] = {
-    {"tf.SoftmaxCrossEntropyWithLogits" ND_CROSS_ENTROPY, "", bind<cross_entropy>, kAnySizes,
-     "softmax_cross_entropy"},
-    {"tf.SparseSoftmaxCrossEntropyWithLogits" ND_CROSS_ENTROPY, "", bind<sparse_cross_entropy>,
-     kAnySizes, "sparse_softmax_cross_entropy"},
+    {"tf.SoftmaxCrossEntropyWithLogits(features: array, labels: array) -> loss: features, "
+     "backprop: features",
+     "", bind<cross_entropy>, kAnySizes, "softmax_cross_entropy"},
+    {"tf.SparseSoftmaxCrossEntropyWithLogits(features: array, labels: array) -> loss: features, "
+     "backprop: features",
+     "", bind<sparse_cross_entropy>, kAnySizes, "sparse_softmax_cross_entropy"},
     {"tf.InTopK(predictions: array, targets: array, k: array) -> precision: bool", "",
      bind<in_top_k>, kAnySizes},
     {"tf.TopK(input: array, k: size, *, sorted: bool = true, index_type: dtype = int32) "

@@ -71,12 +71,11 @@ NDArray bucketize(const NDArray& x, const NDArray& boundaries) {
   return search_sorted(sorted, is_float(x.dtype()) ? x : astype(x, sorted.dtype()), true);
 }
 
-#define ND_EQUALITY(type) \
-  "tf." type "(x: array, y: array, *, incompatible_shape_error: bool = true) -> z: bool"
-
 constexpr Op kOps[] = {
-    {ND_EQUALITY("Equal"), "", bind<are_equal>, kAnySizes, "equal"},
-    {ND_EQUALITY("NotEqual"), "", bind<differ>, kAnySizes, "not_equal"},
+    {"tf.Equal(x: array, y: array, *, incompatible_shape_error: bool = true) -> z: bool", "",
+     bind<are_equal>, kAnySizes, "equal"},
+    {"tf.NotEqual(x: array, y: array, *, incompatible_shape_error: bool = true) -> z: bool", "",
+     bind<differ>, kAnySizes, "not_equal"},
     {"tf.ApproximateEqual(x: array, y: array, *, tolerance: float = 1e-5) -> z: bool", "",
      bind<are_near>, kAnySizes},
     {"tf.Select(condition: array, t: array, e: array) -> output: t", "", bind<select>, kAnySizes,

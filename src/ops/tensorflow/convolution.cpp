@@ -105,28 +105,35 @@ void run(const Arguments& arguments, Arrays& results) {
   results.push_back(kFunction(arguments, kDepthwise));
 }
 
-#define ND_CONVOLUTION(type, inputs, dtype)                                   \
-  "tf." type "(" inputs ", *, strides: ints, " ND_PADDING ", " ND_DATA_FORMAT \
-  ", dilations: ints = []) -> output: " dtype
-#define ND_FORWARD(type) ND_CONVOLUTION(type, "input: array, filter: array", "filter")
-#define ND_FOR_INPUT(type) \
-  ND_CONVOLUTION(type, "input_sizes: shape, filter: array, out_backprop: array", "filter")
-#define ND_FOR_FILTER(type) \
-  ND_CONVOLUTION(type, "input: array, filter_sizes: shape, out_backprop: array", "input")
+#define ND_CONVOLUTION_OPTIONS \
+  "strides: ints, " ND_PADDING ", " ND_DATA_FORMAT ", dilations: ints = []"
 
 constexpr Op kOps[] = {
-    {ND_FORWARD("Conv2D"), "", run<forward, false>, kAnySizes, "conv2d"},
-    {ND_FOR_INPUT("Conv2DBackpropInput"), "", run<input_gradient, false>, kAnySizes,
-     "conv_transpose2d"},
-    {ND_FOR_FILTER("Conv2DBackpropFilter"), "", run<filter_gradient, false>, kAnySizes},
-    {ND_FORWARD("Conv3D"), "", run<forward, false>, kAnySizes, "conv3d"},
-    {ND_FOR_INPUT("Conv3DBackpropInputV2"), "", run<input_gradient, false>, kAnySizes,
-     "conv_transpose3d"},
-    {ND_FOR_FILTER("Conv3DBackpropFilterV2"), "", run<filter_gradient, false>, kAnySizes},
-    {ND_FORWARD("DepthwiseConv2dNative"), "", run<forward, true>, kAnySizes, "depthwise_conv2d"},
-    {ND_FOR_INPUT("DepthwiseConv2dNativeBackpropInput"), "", run<input_gradient, true>, kAnySizes},
-    {ND_FOR_FILTER("DepthwiseConv2dNativeBackpropFilter"), "", run<filter_gradient, true>,
-     kAnySizes},
+    {"tf.Conv2D(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter", "",
+     run<forward, false>, kAnySizes, "conv2d"},
+    {"tf.Conv2DBackpropInput(input_sizes: shape, filter: array, out_backprop: array, "
+     "*, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
+     "", run<input_gradient, false>, kAnySizes, "conv_transpose2d"},
+    {"tf.Conv2DBackpropFilter(input: array, filter_sizes: shape, out_backprop: array, "
+     "*, " ND_CONVOLUTION_OPTIONS ") -> output: input",
+     "", run<filter_gradient, false>, kAnySizes},
+    {"tf.Conv3D(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter", "",
+     run<forward, false>, kAnySizes, "conv3d"},
+    {"tf.Conv3DBackpropInputV2(input_sizes: shape, filter: array, out_backprop: array, "
+     "*, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
+     "", run<input_gradient, false>, kAnySizes, "conv_transpose3d"},
+    {"tf.Conv3DBackpropFilterV2(input: array, filter_sizes: shape, out_backprop: array, "
+     "*, " ND_CONVOLUTION_OPTIONS ") -> output: input",
+     "", run<filter_gradient, false>, kAnySizes},
+    {"tf.DepthwiseConv2dNative(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") "
+     "-> output: filter",
+     "", run<forward, true>, kAnySizes, "depthwise_conv2d"},
+    {"tf.DepthwiseConv2dNativeBackpropInput(input_sizes: shape, filter: array, "
+     "out_backprop: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
+     "", run<input_gradient, true>, kAnySizes},
+    {"tf.DepthwiseConv2dNativeBackpropFilter(input: array, filter_sizes: shape, "
+     "out_backprop: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: input",
+     "", run<filter_gradient, true>, kAnySizes},
 };
 
 }  // namespace

@@ -127,22 +127,20 @@ NDArray matrix_diag(const NDArray& values, const Dims& k, int64_t rows, int64_t 
   return may_be_empty ? copy(blank) : matrix_set_diag(blank, values, k, align);
 }
 
-// A macro, since it is joined to the signatures' text.
-#define ND_ALIGN                                                                                \
-  ", *, align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: " \
-  "input"
-
 constexpr Op kOps[] = {
     {"tf.Diag(diagonal: array) -> output: diagonal", "", bind<diag>, kAnySizes, "diag"},
     {"tf.DiagPart(input: array) -> diagonal: input", "", bind<diag_part>, kAnySizes, "diagonal"},
     {"tf.MatrixBandPart(input: array, num_lower: int, num_upper: int) -> band: input", "",
      bind<band_part>, kAnySizes},
-    {"tf.MatrixDiagPartV3(input: array, k: ints = [0], padding_value: array?" ND_ALIGN, "",
-     bind<matrix_diag_part>, kAnySizes},
-    {"tf.MatrixSetDiagV3(input: array, diagonal: array, k: ints = [0]" ND_ALIGN, "",
-     bind<matrix_set_diag>, kAnySizes},
+    {"tf.MatrixDiagPartV3(input: array, k: ints = [0], padding_value: array?, *, "
+     "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
+     "", bind<matrix_diag_part>, kAnySizes},
+    {"tf.MatrixSetDiagV3(input: array, diagonal: array, k: ints = [0], *, "
+     "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
+     "", bind<matrix_set_diag>, kAnySizes},
     {"tf.MatrixDiagV3(input: array, k: ints = [0], num_rows: size = -1, num_cols: size = -1, "
-     "padding_value: array?" ND_ALIGN,
+     "padding_value: array?, *, "
+     "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
      "", bind<matrix_diag>, kAnySizes},
 };
 

@@ -136,9 +136,7 @@ NDArray dynamic_stitch(const Arrays& inputs, DType /*dtype*/) {
                  rows, Combine::kUpdate);
 }
 
-// Macros, since they are joined to the signatures' text.
 #define ND_POLICY "*, bad_indices_policy: ''|'DEFAULT'|'ERROR'|'IGNORE' = ''"
-#define ND_COMBINE "combine: 'update'|'add'|'multiply'|'min'|'max' = 'update'"
 
 constexpr Op kOps[] = {
     {"tf.GatherV2(params: array, indices: array, axis: int?, *, batch_dims: int = 0) "
@@ -146,15 +144,16 @@ constexpr Op kOps[] = {
      "", bind<gather_slices>, kAnySizes, "take"},
     {"tf.GatherNd(params: array, indices: array, " ND_POLICY ") -> output: params", "",
      bind<gather_tuples>, kAnySizes, "gather_nd"},
-    {"tf.TensorScatterUpdate(tensor: array, indices: array, updates: array, " ND_POLICY
-     ", " ND_COMBINE ") -> output: tensor",
+    {"tf.TensorScatterUpdate(tensor: array, indices: array, updates: array, " ND_POLICY ", "
+     "combine: 'update'|'add'|'multiply'|'min'|'max' = 'update') -> output: tensor",
      "", bind<scatter_tuples>, kAnySizes, "scatter_nd"},
     {"tf.TensorScatterSub(tensor: array, indices: array, updates: array, " ND_POLICY
      ") -> output: tensor",
      "", bind<subtract_tuples>, kAnySizes},
     {"tf.ScatterNd(indices: array, updates: array, shape: shape, " ND_POLICY ") -> output: updates",
      "", bind<scatter_into_zeros>, kAnySizes},
-    {"tf.InplaceUpdate(x: array, i: array, v: array, *, " ND_COMBINE ") -> y: x",
+    {"tf.InplaceUpdate(x: array, i: array, v: array, *, "
+     "combine: 'update'|'add'|'multiply'|'min'|'max' = 'update') -> y: x",
      "It changes a copy.", bind<scatter_rows>, kAnySizes, "scatter"},
     {"tf.InplaceSub(x: array, i: array, v: array) -> y: x", "It changes a copy.",
      bind<subtract_rows>, kAnySizes},

@@ -96,8 +96,6 @@ NDArray local_response_gradient(const NDArray& gradient, const NDArray& x, const
   });
 }
 
-#define ND_RESPONSE "depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5"
-
 constexpr Op kOps[] = {
     {"tf.BiasAdd(value: array, bias: array, *, " ND_DATA_FORMAT ") -> output: value", "",
      bind<bias_add>, kAnySizes, "add"},
@@ -116,10 +114,12 @@ constexpr Op kOps[] = {
     {"tf.BatchNormWithGlobalNormalization(t: array, m: array, v: array, beta: array, gamma: array, "
      "*, variance_epsilon: float, scale_after_normalization: bool) -> result: t",
      "", bind<global_batch_norm>, kAnySizes, "batch_norm"},
-    {"tf.LRN(input: array, *, " ND_RESPONSE ") -> output: input", "", bind<local_response>,
-     kAnySizes, "local_response_norm"},
-    {"tf.LRNGrad(input_grads: array, input_image: array, output_image: array, *, " ND_RESPONSE
-     ") -> output: input_image",
+    {"tf.LRN(input: array, *, depth_radius: int = 5, bias: float = 1, alpha: float = 1, "
+     "beta: float = 0.5) -> output: input",
+     "", bind<local_response>, kAnySizes, "local_response_norm"},
+    {"tf.LRNGrad(input_grads: array, input_image: array, output_image: array, *, "
+     "depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5) "
+     "-> output: input_image",
      "", bind<local_response_gradient>, kAnySizes},
 };
 

@@ -142,37 +142,41 @@ NDArray dilation_filter_gradient(const NDArray& x, const NDArray& filter, const 
   });
 }
 
-// The size and strides are attributes, or in the V2 types inputs.
-#define ND_POOL "ksize: ints, strides: ints, *, " ND_PADDING ", " ND_DATA_FORMAT ") -> output: "
-#define ND_DILATION "*, strides: ints, rates: ints, padding: 'VALID'|'SAME') -> "
-#define ND_DILATION_GRADIENT "(input: array, filter: array, out_backprop: array, " ND_DILATION
-
 constexpr const char* kMaxima = "NaN wins, and an int64 of 2^53 or more is an error.";
 
+// The size and strides are attributes, or in the V2 types inputs.
+#define ND_POOL_OPTIONS "ksize: ints, strides: ints, *, " ND_PADDING ", " ND_DATA_FORMAT
+
 constexpr Op kOps[] = {
-    {"tf.MaxPool(input: array, " ND_POOL "input", kMaxima, bind<pool_maxima>, kAnySizes,
-     "max_pool2d"},
-    {"tf.MaxPool3D(input: array, " ND_POOL "input", "", bind<pool_maxima>, kAnySizes, "max_pool3d"},
-    {"tf.AvgPool(value: array, " ND_POOL "value", "", bind<pool_averages>, kAnySizes, "avg_pool2d"},
-    {"tf.AvgPool3D(input: array, " ND_POOL "input", "", bind<pool_averages>, kAnySizes,
-     "avg_pool3d"},
+    {"tf.MaxPool(input: array, " ND_POOL_OPTIONS ") -> output: input", kMaxima, bind<pool_maxima>,
+     kAnySizes, "max_pool2d"},
+    {"tf.MaxPool3D(input: array, " ND_POOL_OPTIONS ") -> output: input", "", bind<pool_maxima>,
+     kAnySizes, "max_pool3d"},
+    {"tf.AvgPool(value: array, " ND_POOL_OPTIONS ") -> output: value", "", bind<pool_averages>,
+     kAnySizes, "avg_pool2d"},
+    {"tf.AvgPool3D(input: array, " ND_POOL_OPTIONS ") -> output: input", "", bind<pool_averages>,
+     kAnySizes, "avg_pool3d"},
     {"tf.MaxPoolWithArgmax(input: array, *, ksize: ints, strides: ints, padding: 'VALID'|'SAME', "
      "Targmax: dtype = int64, include_batch_in_index: bool = false) "
      "-> output: input, argmax: Targmax",
      kMaxima, bind<pool_and_locate>, kAnySizes, "max_pool2d"},
-    {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL "grad", "",
-     bind<maxima_gradient>, kAnySizes},
+    {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL_OPTIONS ") "
+     "-> output: grad",
+     "", bind<maxima_gradient>, kAnySizes},
     {"tf._ScatterToMaxima(input: array, grad: array, argmax: array, *, countsBatch: bool = false) "
      "-> output: grad",
      "", bind<scatter_to_maxima>, kAnySizes},
-    {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL "grad", "",
-     bind<averages_gradient>, kAnySizes},
-    {"tf.Dilation2D(input: array, filter: array, " ND_DILATION "output: input", "", bind<dilate>,
-     kAnySizes},
-    {"tf.Dilation2DBackpropInput" ND_DILATION_GRADIENT "in_backprop: input", "",
-     bind<dilation_input_gradient>, kAnySizes},
-    {"tf.Dilation2DBackpropFilter" ND_DILATION_GRADIENT "filter_backprop: filter", "",
-     bind<dilation_filter_gradient>, kAnySizes},
+    {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL_OPTIONS ") -> output: grad",
+     "", bind<averages_gradient>, kAnySizes},
+    {"tf.Dilation2D(input: array, filter: array, *, strides: ints, rates: ints, "
+     "padding: 'VALID'|'SAME') -> output: input",
+     "", bind<dilate>, kAnySizes},
+    {"tf.Dilation2DBackpropInput(input: array, filter: array, out_backprop: array, *, "
+     "strides: ints, rates: ints, padding: 'VALID'|'SAME') -> in_backprop: input",
+     "", bind<dilation_input_gradient>, kAnySizes},
+    {"tf.Dilation2DBackpropFilter(input: array, filter: array, out_backprop: array, *, "
+     "strides: ints, rates: ints, padding: 'VALID'|'SAME') -> filter_backprop: filter",
+     "", bind<dilation_filter_gradient>, kAnySizes},
 };
 
 }  // namespace

@@ -113,17 +113,21 @@ Arrays gru_cell(const NDArray& x, const NDArray& h, const NDArray& w_ru, const N
   return {next.reset, next.update, next.candidate, next.hidden};
 }
 
-#define ND_LSTM(options)                                                                    \
+#define ND_LSTM_INPUTS                                                                      \
   "x: array, cs_prev: array, h_prev: array, w: array, wci: array, wcf: array, wco: array, " \
-  "b: array, *, " options                                                                   \
-  ", use_peephole: bool = false) -> i: x, cs: x, f: x, o: x, ci: x, co: x, h: x"
-#define ND_FIRST_LSTM ND_LSTM("forget_bias: float = 1, cell_clip: float = 3")
+  "b: array"
 
 constexpr Op kOps[] = {
-    {"tf.LSTMBlockCell(" ND_FIRST_LSTM, "", bind<lstm_cell>, kAnySizes, "lstm_cell"},
-    {"tf.BlockLSTM(seq_len_max: int, " ND_FIRST_LSTM, "", bind<block_lstm>, kAnySizes, "lstm"},
-    {"tf.BlockLSTMV2(seq_len_max: int, " ND_LSTM("cell_clip: float = 0"), "", bind<block_lstm>,
-     kAnySizes, "lstm"},
+    {"tf.LSTMBlockCell(" ND_LSTM_INPUTS ", *, forget_bias: float = 1, cell_clip: float = 3, "
+     "use_peephole: bool = false) -> i: x, cs: x, f: x, o: x, ci: x, co: x, h: x",
+     "", bind<lstm_cell>, kAnySizes, "lstm_cell"},
+    {"tf.BlockLSTM(seq_len_max: int, " ND_LSTM_INPUTS ", *, forget_bias: float = 1, "
+     "cell_clip: float = 3, use_peephole: bool = false) -> i: x, cs: x, f: x, o: x, ci: x, co: x, "
+     "h: x",
+     "", bind<block_lstm>, kAnySizes, "lstm"},
+    {"tf.BlockLSTMV2(seq_len_max: int, " ND_LSTM_INPUTS ", *, cell_clip: float = 0, "
+     "use_peephole: bool = false) -> i: x, cs: x, f: x, o: x, ci: x, co: x, h: x",
+     "", bind<block_lstm>, kAnySizes, "lstm"},
     {"tf.GRUBlockCell(x: array, h_prev: array, w_ru: array, w_c: array, b_ru: array, b_c: array) "
      "-> r: x, u: x, c: x, h: x",
      "", bind<gru_cell>, kAnySizes, "gru_cell"},

@@ -78,23 +78,23 @@ NDArray cumulative_logsumexp(const NDArray& x, int64_t given_axis, bool exclusiv
   return astype(reverse ? flip(totals, {given_axis}) : totals, x.dtype());
 }
 
-#define ND_REDUCTION(type)                                                          \
-  "tf." type                                                                        \
-  "(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: " \
-  "input"
-#define ND_SEARCH(type)                                                       \
-  "tf." type                                                                  \
-  "(input: array, dimension: int, *, output_type: dtype = int64) -> output: " \
-  "output_type"
-
 constexpr Op kOps[] = {
-    {ND_REDUCTION("Max"), "", bind<greatest>, kAnySizes, "max"},
-    {ND_REDUCTION("Min"), "", bind<least>, kAnySizes, "min"},
-    {ND_REDUCTION("Mean"), "", bind<average>, kAnySizes, "mean"},
-    {ND_REDUCTION("EuclideanNorm"), "", bind<euclidean_norm>, kAnySizes},
+    {"tf.Max(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: input",
+     "", bind<greatest>, kAnySizes, "max"},
+    {"tf.Min(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: input",
+     "", bind<least>, kAnySizes, "min"},
+    {"tf.Mean(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: input",
+     "", bind<average>, kAnySizes, "mean"},
+    {"tf.EuclideanNorm(input: array, reduction_indices: ints, *, keep_dims: bool = false) "
+     "-> output: input",
+     "", bind<euclidean_norm>, kAnySizes},
     {"tf.L2Loss(t: array) -> output: t", "", bind<l2_loss>, kAnySizes},
-    {ND_SEARCH("ArgMax"), "", bind<index_of_greatest>, kAnySizes, "argmax"},
-    {ND_SEARCH("ArgMin"), "", bind<index_of_least>, kAnySizes, "argmin"},
+    {"tf.ArgMax(input: array, dimension: int, *, output_type: dtype = int64) "
+     "-> output: output_type",
+     "", bind<index_of_greatest>, kAnySizes, "argmax"},
+    {"tf.ArgMin(input: array, dimension: int, *, output_type: dtype = int64) "
+     "-> output: output_type",
+     "", bind<index_of_least>, kAnySizes, "argmin"},
     {"tf.CumulativeLogsumexp(x: array, axis: int, *, exclusive: bool = false, "
      "reverse: bool = false) -> out: x",
      "", bind<cumulative_logsumexp>, kAnySizes},

@@ -163,18 +163,19 @@ NDArray extract_patches(const NDArray& images, const Dims& sizes, const Dims& st
                {"padding", padding == Padding::kSame ? "same" : "valid"}});
 }
 
-#define ND_RESIZE(type) "tf." type "(images: array, size: shape, *, align_corners: bool = false"
-#define ND_CENTRED ", half_pixel_centers: bool = false) -> resized_images: "
-
 constexpr Op kOps[] = {
-    {ND_RESIZE("ResizeNearestNeighbor") ND_CENTRED "images", "", resize_by<Method::kNearest>,
-     kAnySizes, "resize"},
-    {ND_RESIZE("ResizeBilinear") ND_CENTRED "float32", "", resize_by<Method::kBilinear>, kAnySizes,
-     "resize"},
-    {ND_RESIZE("ResizeBicubic") ND_CENTRED "float32", "", resize_by<Method::kBicubic>, kAnySizes,
-     "resize"},
-    {ND_RESIZE("ResizeArea") ") -> resized_images: float32", "", resize_by<Method::kArea>,
-     kAnySizes, "resize"},
+    {"tf.ResizeNearestNeighbor(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: images",
+     "", resize_by<Method::kNearest>, kAnySizes, "resize"},
+    {"tf.ResizeBilinear(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: float32",
+     "", resize_by<Method::kBilinear>, kAnySizes, "resize"},
+    {"tf.ResizeBicubic(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: float32",
+     "", resize_by<Method::kBicubic>, kAnySizes, "resize"},
+    {"tf.ResizeArea(images: array, size: shape, *, align_corners: bool = false) "
+     "-> resized_images: float32",
+     "", resize_by<Method::kArea>, kAnySizes, "resize"},
     {"tf.ScaleAndTranslate(images: array, size: shape, scale: array, translation: array, *, "
      "kernel_type: 'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|"
      "'lanczos1'|'box' = 'lanczos3', antialias: bool = true) -> resized_images: float32",

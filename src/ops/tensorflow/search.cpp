@@ -137,13 +137,13 @@ NDArray unravel_index(const NDArray& indices, const Shape& shape) {
   return astype(remainder(steps, reshape(int64_vector(shape), column)), indices.dtype());
 }
 
-// A macro, since it is joined to the signatures' text.
-#define ND_UNIQUE "(x: array, axis: ints?, *, out_idx: dtype = int32) -> y: x, idx: out_idx"
-
 constexpr Op kOps[] = {
     {"tf.Where(input: array) -> index: int64", "", bind<where_true>, kAnySizes, "argwhere"},
-    {"tf.Unique" ND_UNIQUE, "", bind<unique>, kAnySizes},
-    {"tf.UniqueWithCounts" ND_UNIQUE ", count: out_idx", "", bind<unique_with_counts>, kAnySizes},
+    {"tf.Unique(x: array, axis: ints?, *, out_idx: dtype = int32) -> y: x, idx: out_idx", "",
+     bind<unique>, kAnySizes},
+    {"tf.UniqueWithCounts(x: array, axis: ints?, *, out_idx: dtype = int32) -> y: x, "
+     "idx: out_idx, count: out_idx",
+     "", bind<unique_with_counts>, kAnySizes},
     {"tf.ListDiff(x: array, y: array, *, out_idx: dtype = int32) -> out: x, idx: out_idx", "",
      bind<list_diff>, kAnySizes},
     {"tf.LowerBound(sorted_inputs: array, values: array, *, out_type: dtype = int32, "

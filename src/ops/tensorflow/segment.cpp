@@ -108,25 +108,24 @@ NDArray multiply_sparse(const NDArray& indices, const NDArray& values, const Sha
   return scatter_add(result, select_slices(result, coordinates(transposes_sparse), 0), terms);
 }
 
-// Macros, since they are joined to the signatures' text.
-#define ND_SEGMENTS                                                                              \
-  "segment_ids: array, num_segments: size?, *, by: 'sum'|'prod'|'min'|'max'|'mean'|'sqrtn') -> " \
-  "output: data"
-#define ND_SPARSE "(a_indices: array, a_values: array, a_shape: shape, b: array"
-
 constexpr Op kOps[] = {
-    {"tf._Segment(data: array, " ND_SEGMENTS, "", bind<reduce_segments>, kAnySizes},
-    {"tf._SparseSegment(data: array, indices: array, " ND_SEGMENTS, "", bind<reduce_chosen_rows>,
-     kAnySizes},
+    {"tf._Segment(data: array, segment_ids: array, num_segments: size?, *, "
+     "by: 'sum'|'prod'|'min'|'max'|'mean'|'sqrtn') -> output: data",
+     "", bind<reduce_segments>, kAnySizes},
+    {"tf._SparseSegment(data: array, indices: array, segment_ids: array, num_segments: size?, *, "
+     "by: 'sum'|'prod'|'min'|'max'|'mean'|'sqrtn') -> output: data",
+     "", bind<reduce_chosen_rows>, kAnySizes},
     {"tf._UnsortedExtreme(data: array, segment_ids: array, num_segments: size, *, is_max: bool) "
      "-> output: data",
      "", bind<unsorted_extreme>, kAnySizes},
     {"tf.SparseToDense(sparse_indices: array, output_shape: shape, sparse_values: array, "
      "default_value: array, *, validate_indices: bool = true) -> dense: sparse_values",
      "", bind<sparse_to_dense>, kAnySizes},
-    {"tf.SparseTensorDenseAdd" ND_SPARSE ") -> output: b", "", bind<add_sparse>, kAnySizes},
-    {"tf.SparseTensorDenseMatMul" ND_SPARSE
-     ", *, adjoint_a: bool = false, adjoint_b: bool = false) -> product: b",
+    {"tf.SparseTensorDenseAdd(a_indices: array, a_values: array, a_shape: shape, b: array) "
+     "-> output: b",
+     "", bind<add_sparse>, kAnySizes},
+    {"tf.SparseTensorDenseMatMul(a_indices: array, a_values: array, a_shape: shape, b: array, *, "
+     "adjoint_a: bool = false, adjoint_b: bool = false) -> product: b",
      "", bind<multiply_sparse>, kAnySizes},
 };
 

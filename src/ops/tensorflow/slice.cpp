@@ -152,20 +152,20 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
   return split_into(x, along, sizes);
 }
 
-// Macros, since they are joined to the signatures' text.
-#define ND_BOUNDS "begin: shape, end: shape, strides: shape"
 #define ND_MASKS                                                                                \
   "*, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, " \
   "shrink_axis_mask: int = 0"
 
 constexpr Op kOps[] = {
-    {"tf.StridedSlice(input: array, " ND_BOUNDS ", " ND_MASKS ") -> output: input", "",
-     strided_slice, kAnySizes, "slice"},
-    {"tf.TensorStridedSliceUpdate(input: array, " ND_BOUNDS ", value: array, " ND_MASKS
-     ") -> output: input",
+    {"tf.StridedSlice(input: array, begin: shape, end: shape, strides: shape, " ND_MASKS ") "
+     "-> output: input",
+     "", strided_slice, kAnySizes, "slice"},
+    {"tf.TensorStridedSliceUpdate(input: array, begin: shape, end: shape, strides: shape, "
+     "value: array, " ND_MASKS ") -> output: input",
      "", update_slice, kAnySizes},
-    {"tf.StridedSliceGrad(shape: shape, " ND_BOUNDS ", dy: array, " ND_MASKS ") -> output: dy", "",
-     embed_slice, kAnySizes},
+    {"tf.StridedSliceGrad(shape: shape, begin: shape, end: shape, strides: shape, "
+     "dy: array, " ND_MASKS ") -> output: dy",
+     "", embed_slice, kAnySizes},
     {"tf.Slice(input: array, begin: shape, size: shape) -> output: input", "", bind<slice_by_size>,
      kAnySizes, "slice"},
     {"tf.Unpack(value: array, *, num: int, axis: int = 0) -> output: value...num", "", bind<unpack>,

@@ -52,24 +52,27 @@ constexpr Primitive kSelu{"selu", [](const Backward& b) { return of_selu(b.grad(
 
 NDArray selu(const NDArray& x) { return with_rule(kSelu, {x}, call("selu", {stop_gradient(x)})); }
 
-#define ND_FROM_RESULT(type) "tf." type "Grad(y: array, dy: array) -> z: y"
-#define ND_ACTIVATION(type, inputs) \
-  "tf." type "Grad(gradients: array, " inputs ") -> backprops: gradients"
-
 constexpr Op kOps[] = {
-    {ND_FROM_RESULT("Tanh"), "", bind<of_tanh>, kAnySizes},
-    {ND_FROM_RESULT("Sigmoid"), "", bind<of_sigmoid>, kAnySizes},
-    {ND_FROM_RESULT("Sqrt"), "", bind<of_sqrt>, kAnySizes},
-    {ND_FROM_RESULT("Rsqrt"), "", bind<of_rsqrt>, kAnySizes},
-    {ND_FROM_RESULT("Reciprocal"), "", bind<of_reciprocal>, kAnySizes},
-    {ND_ACTIVATION("Relu", "features: array"), "", bind<of_relu>, kAnySizes},
-    {ND_ACTIVATION("Relu6", "features: array"), "", bind<of_relu6>, kAnySizes},
-    {ND_ACTIVATION("LeakyRelu", "features: array, *, alpha: float = 0.2"), "", bind<of_leaky_relu>,
+    {"tf.TanhGrad(y: array, dy: array) -> z: y", "", bind<of_tanh>, kAnySizes},
+    {"tf.SigmoidGrad(y: array, dy: array) -> z: y", "", bind<of_sigmoid>, kAnySizes},
+    {"tf.SqrtGrad(y: array, dy: array) -> z: y", "", bind<of_sqrt>, kAnySizes},
+    {"tf.RsqrtGrad(y: array, dy: array) -> z: y", "", bind<of_rsqrt>, kAnySizes},
+    {"tf.ReciprocalGrad(y: array, dy: array) -> z: y", "", bind<of_reciprocal>, kAnySizes},
+    {"tf.ReluGrad(gradients: array, features: array) -> backprops: gradients", "", bind<of_relu>,
      kAnySizes},
-    {ND_ACTIVATION("Softplus", "features: array"), "", bind<of_softplus>, kAnySizes},
-    {ND_ACTIVATION("Softsign", "features: array"), "", bind<of_softsign>, kAnySizes},
-    {ND_ACTIVATION("Elu", "outputs: array"), "", bind<of_elu>, kAnySizes},
-    {ND_ACTIVATION("Selu", "outputs: array"), "", bind<of_selu>, kAnySizes},
+    {"tf.Relu6Grad(gradients: array, features: array) -> backprops: gradients", "", bind<of_relu6>,
+     kAnySizes},
+    {"tf.LeakyReluGrad(gradients: array, features: array, *, alpha: float = 0.2) "
+     "-> backprops: gradients",
+     "", bind<of_leaky_relu>, kAnySizes},
+    {"tf.SoftplusGrad(gradients: array, features: array) -> backprops: gradients", "",
+     bind<of_softplus>, kAnySizes},
+    {"tf.SoftsignGrad(gradients: array, features: array) -> backprops: gradients", "",
+     bind<of_softsign>, kAnySizes},
+    {"tf.EluGrad(gradients: array, outputs: array) -> backprops: gradients", "", bind<of_elu>,
+     kAnySizes},
+    {"tf.SeluGrad(gradients: array, outputs: array) -> backprops: gradients", "", bind<of_selu>,
+     kAnySizes},
     {"tf.Selu(features: array) -> activations: features", "", bind<selu>, kAnySizes, "selu"},
     {"tf.IgammaGradA(a: array, x: array) -> z: a", "", bind<igamma_grad_a>, kAnySizes},
 };

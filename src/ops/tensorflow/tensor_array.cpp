@@ -67,21 +67,21 @@ NDArray size(const NDArray& handle, const NDArray& /*flow*/) {
   return scalar(static_cast<double>(ArrayList::in(handle).size()), DType::kInt32);
 }
 
-// A macro, since it is joined to the signatures' text.
-#define ND_FLOWS "flow_in: array) -> flow_out: float32"
-
 constexpr uint8_t kFlags = kAnyRank | kVaries;
 
 constexpr Op kOps[] = {
     {"tf._TensorArray(size: size, *, dtype: dtype, shape: ints?, grows: bool = false) "
      "-> handle: float32, flow: float32",
      "", bind<create>, kFlags},
-    {"tf.TensorArrayWriteV3(handle: array, index: size, value: array, " ND_FLOWS, "", bind<write>,
-     kFlags},
-    {"tf.TensorArrayScatterV3(handle: array, indices: shape, value: array, " ND_FLOWS, "",
-     bind<scatter>, kFlags},
-    {"tf.TensorArraySplitV3(handle: array, value: array, lengths: shape, " ND_FLOWS, "",
-     bind<split>, kFlags},
+    {"tf.TensorArrayWriteV3(handle: array, index: size, value: array, flow_in: array) "
+     "-> flow_out: float32",
+     "", bind<write>, kFlags},
+    {"tf.TensorArrayScatterV3(handle: array, indices: shape, value: array, flow_in: array) "
+     "-> flow_out: float32",
+     "", bind<scatter>, kFlags},
+    {"tf.TensorArraySplitV3(handle: array, value: array, lengths: shape, flow_in: array) "
+     "-> flow_out: float32",
+     "", bind<split>, kFlags},
     {"tf.TensorArrayReadV3(handle: array, index: size, flow_in: array, *, dtype: dtype) "
      "-> value: dtype",
      "", bind<read>, kFlags},

@@ -106,44 +106,42 @@ NDArray element_shape(const NDArray& handle, DType dtype) {
   return size_vector(*shape, dtype);
 }
 
-// Macros, since they are joined to the signatures' text.
-#define ND_GIVES_LIST ") -> output_handle: float32"
-#define ND_ELEMENTS "element_shape: array, *, element_dtype: dtype"
-
 /// Inference must not make a list, which only a run can hold.
 constexpr uint8_t kFlags = kAnyRank | kVaries;
 
 constexpr Op kOps[] = {
-    {"tf.TensorListReserve(element_shape: array, num_elements: size, *, element_dtype: "
-     "dtype" ND_GIVES_LIST,
+    {"tf.TensorListReserve(element_shape: array, num_elements: size, *, element_dtype: dtype) "
+     "-> output_handle: float32",
      "", bind<reserve>, kFlags},
-    {"tf.TensorListFromTensor(tensor: array, element_shape: array" ND_GIVES_LIST, "",
+    {"tf.TensorListFromTensor(tensor: array, element_shape: array) -> output_handle: float32", "",
      bind<from_tensor>, kFlags},
     {"tf.TensorListScatter(tensor: array, indices: shape, element_shape: array, "
-     "num_elements: size = -1" ND_GIVES_LIST,
+     "num_elements: size = -1) -> output_handle: float32",
      "", bind<scatter_new>, kFlags},
-    {"tf.TensorListScatterIntoExistingList(input_handle: array, tensor: array, indices: "
-     "shape" ND_GIVES_LIST,
+    {"tf.TensorListScatterIntoExistingList(input_handle: array, tensor: array, indices: shape) "
+     "-> output_handle: float32",
      "", bind<scatter_into>, kFlags},
-    {"tf.TensorListSplit(tensor: array, element_shape: array, lengths: shape" ND_GIVES_LIST, "",
-     bind<split>, kFlags},
+    {"tf.TensorListSplit(tensor: array, element_shape: array, lengths: shape) "
+     "-> output_handle: float32",
+     "", bind<split>, kFlags},
     {"tf.TensorListSetItem(input_handle: array, index: size, item: array, *, "
-     "resize_if_index_out_of_bounds: bool = false" ND_GIVES_LIST,
+     "resize_if_index_out_of_bounds: bool = false) -> output_handle: float32",
      "", bind<set_item>, kFlags},
-    {"tf.TensorListPushBack(input_handle: array, tensor: array" ND_GIVES_LIST, "", bind<push_back>,
-     kFlags},
-    {"tf.TensorListResize(input_handle: array, size: size" ND_GIVES_LIST, "", bind<resize>, kFlags},
-    {"tf.TensorListPopBack(input_handle: array, " ND_ELEMENTS ND_GIVES_LIST
-     ", tensor: element_dtype",
+    {"tf.TensorListPushBack(input_handle: array, tensor: array) -> output_handle: float32", "",
+     bind<push_back>, kFlags},
+    {"tf.TensorListResize(input_handle: array, size: size) -> output_handle: float32", "",
+     bind<resize>, kFlags},
+    {"tf.TensorListPopBack(input_handle: array, element_shape: array, *, element_dtype: dtype) "
+     "-> output_handle: float32, tensor: element_dtype",
      "", bind<pop_back>, kFlags},
-    {"tf.TensorListGetItem(input_handle: array, index: size, " ND_ELEMENTS
-     ") -> item: element_dtype",
+    {"tf.TensorListGetItem(input_handle: array, index: size, element_shape: array, *, "
+     "element_dtype: dtype) -> item: element_dtype",
      "", bind<get_item>, kFlags},
-    {"tf.TensorListGather(input_handle: array, indices: shape, " ND_ELEMENTS
-     ") -> values: element_dtype",
+    {"tf.TensorListGather(input_handle: array, indices: shape, element_shape: array, *, "
+     "element_dtype: dtype) -> values: element_dtype",
      "", bind<gather_items>, kFlags},
-    {"tf.TensorListStack(input_handle: array, " ND_ELEMENTS
-     ", num_elements: int = -1) -> tensor: element_dtype",
+    {"tf.TensorListStack(input_handle: array, element_shape: array, *, element_dtype: dtype, "
+     "num_elements: int = -1) -> tensor: element_dtype",
      "", bind<stack_items>, kFlags},
     {"tf.TensorListConcatV2(input_handle: array, element_shape: array?, leading_dims: ints?, *, "
      "element_dtype: dtype) -> tensor: element_dtype, lengths: int64",
