@@ -92,6 +92,8 @@ val describe_op(const std::string& name) {
   info.set("results", list_to_js(op.schema().results, result_to_js));
   info.set("isMethod", op.has(kMethod));
   info.set("isPredicate", op.has(kPredicate));
+  info.set("isVariadic", op.has(kVariadic));
+  info.set("listsVectors", op.has(kListsVectors));
   info.set("isView", op.has(kView));
   info.set("differentiable", !op.has(kNoGradient));
   info.set("nd4jLayout", to_js(op.definition().nd4j_layout));

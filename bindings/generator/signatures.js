@@ -123,7 +123,7 @@ export function overloads(op, form) {
   if (op.isPredicate && !form.inGraph) {
     return [...counts.map((count) => booleanOverload(op, count, form.asMethod)), ...listed];
   }
-  if (!['operands', 'vectors'].includes(op.parameters[most - 1]?.name ?? '')) return listed;
+  if (!op.isVariadic) return listed;
   return [
     ...listed,
     overload(op, most, { ...form, spread: 'alone' }),

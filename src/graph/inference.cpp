@@ -37,7 +37,7 @@ Arrays computed(const RegisteredOp& op, std::span<const Value> values, Arrays ty
 bool varies_between_runs(const RegisteredOp& op) {
   return op.has(kVaries) ||
          std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
-           return parameter.type == ParameterType::kStream || parameter.name == "training";
+           return parameter.type == ParameterType::kStream;
          });
 }
 

@@ -58,10 +58,11 @@ class Binder {
 
   std::vector<NodeArgument> finish() {
     if (!unread_.empty()) fail(ErrorCode::kUnsupported, "attribute '", unread_[0], "'");
+    // As the frameworks do.
+    if (schema_.has_overflow) offer(schema_.parameters.back().name, "'wrap'");
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const Parameter& parameter = schema_.parameters[i];
       if (parameter.type == ParameterType::kStream) offer(parameter.name, "@stream");
-      if (parameter.name == "overflow") offer(parameter.name, "'wrap'");  // as the frameworks do
       if (!parameter.optional && is_absent(arguments_[i])) {
         fail(ErrorCode::kFormat, node_.type, " needs a value for '", parameter.name, "'");
       }

@@ -5,21 +5,13 @@
 namespace nd {
 namespace {
 
-constexpr std::string_view kSettings[] = {
-    "mean",     "variance",       "input_mean", "input_var", "min",
-    "max",      "scales",         "roi",        "ratio",     "on",
-    "off",      "attn_mask",      "cos_cache",  "sin_cache", "window",
-    "exponent", "constant_value", "off_and_on", "start",     "limit",
-    "delta",    "rois",           "colors"};
 constexpr std::string_view kStatisticNames[] = {"moving_mean", "moving_var", "running_mean",
                                                 "running_var"};
 
 bool is_setting(const Parameter& parameter) {
   const bool takes_values =
       parameter.type == ParameterType::kArray || parameter.type == ParameterType::kArrays;
-  return !takes_values || parameter.name.ends_with("_scale") ||
-         parameter.name.ends_with("zero_point") ||
-         std::ranges::count(kSettings, parameter.name) > 0;
+  return !takes_values || parameter.is_fixed;
 }
 
 bool is_one_of(const Node& node, std::initializer_list<std::string_view> ops) {
@@ -128,9 +120,7 @@ void mark_weights(Graph& graph, const std::vector<uint32_t>& constants) {
   for (const Node& node : graph.nodes()) {
     if (node.kind != Node::Kind::kOp) continue;
     for (size_t i = 0; i < node.arguments.size(); ++i) {
-      // Its scale, unlike a normalisation's, only places the samples.
-      const bool places = i > 0 && is_one_of(node, {"tf.ScaleAndTranslate"});
-      if (!places && !is_setting(node.op->schema().parameters[i])) continue;
+      if (!is_setting(node.op->schema().parameters[i])) continue;
       for (Edge edge : node.arguments[i].edges) is_fixed[origin_of(graph, edge)] = true;
     }
   }

@@ -51,7 +51,7 @@ template <Select kSelect>
 constexpr OverflowRule kScattered{scattered_fit<kSelect>, product_agrees_with_estimate};
 
 template <Select kSelect>
-constexpr OpFunction kScatterOp = bind_checked<scatter_by<kSelect>, kScattered<kSelect>>;
+constexpr Binding kScatterOp = bind_checked<scatter_by<kSelect>, kScattered<kSelect>>;
 
 NDArray boolean_mask(const NDArray& x, const NDArray& mask, int64_t axis) {
   if (mask.dtype() != DType::kBool) {

@@ -31,8 +31,9 @@ NDArray one_hot(const NDArray& indices, int64_t depth, int64_t axis, const NDArr
 }
 
 constexpr Op kOps[] = {
-    {"oneHot(indices: indices, depth: size, *, axis: int = -1, on: array?, off: array?, "
-     "dtype: dtype?, wrapNegative: bool = false) -> hot: dtype | promote(on, off) | float32",
+    {"oneHot(indices: indices, depth: size, *, axis: int = -1, fixed on: array?, "
+     "fixed off: array?, dtype: dtype?, wrapNegative: bool = false) -> hot: dtype | promote(on, "
+     "off) | float32",
      "Inserts an axis of size depth that is on (1) at each index and off (0) elsewhere. An index "
      "out of range gives all off; with wrapNegative, negative ones count from the end.",
      bind<one_hot>, kDirectOut, "=onehot one_hot",

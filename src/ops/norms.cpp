@@ -101,40 +101,42 @@ NDArray cond(const NDArray& x, const Order& order) {
   return where(logical_and(isnan(ratio), logical_not(has_nan)), number(INFINITY), ratio);
 }
 
-template <NDArray (*kFunction)(const NDArray& x, const Arguments& arguments)>
-void in_floats(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  results.push_back(astype(kFunction(computable(x), arguments), decomposed_dtype(x.dtype())));
+NDArray in_dtype_for(const NDArray& x, const NDArray& norms) {
+  return astype(norms, decomposed_dtype(x.dtype()));
 }
 
 NDArray norm_op(const NDArray& x, const Arguments& arguments) {
-  return norm(x, Order(arguments), arguments.get<Axes>(2), arguments.boolean(3));
+  return in_dtype_for(x, norm(computable(x), Order(arguments), arguments.named<Dims>("axis"),
+                              arguments.flag("keepdims")));
 }
 
-NDArray vector_norm_op(const NDArray& x, const Arguments& arguments) {
-  return vector_norm(x, arguments.real(1), arguments.get<Axes>(2), arguments.boolean(3));
+NDArray vector_norm_op(const NDArray& x, double order, const Axes& axes, bool keepdims) {
+  return in_dtype_for(x, vector_norm(computable(x), order, axes, keepdims));
 }
 
 NDArray matrix_norm_op(const NDArray& x, const Arguments& arguments) {
-  return norm(x, Order(arguments), Dims{-2, -1}, arguments.boolean(2));
+  return in_dtype_for(
+      x, norm(computable(x), Order(arguments), Dims{-2, -1}, arguments.flag("keepdims")));
 }
 
-NDArray cond_op(const NDArray& x, const Arguments& arguments) { return cond(x, Order(arguments)); }
+NDArray cond_op(const NDArray& x, const Arguments& arguments) {
+  return in_dtype_for(x, cond(computable(x), Order(arguments)));
+}
 
 constexpr Op kOps[] = {
     {"linalg.norm(x: array, ord: 'fro'|'nuc'|float?, axis: ints?, *, keepdims: bool = false) "
      "-> y: quotient(x)",
      "The vector norm along one axis, or the matrix norm over two. Without ord, the root of the "
      "sum of squares.",
-     in_floats<norm_op>},
+     bind<norm_op>},
     {"linalg.vectorNorm(x: array, *, ord: float = 2, axis: ints?, keepdims: bool = false) "
      "-> y: quotient(x)",
-     "The vector norm over the axes taken together, or over all.", in_floats<vector_norm_op>},
+     "The vector norm over the axes taken together, or over all.", bind<vector_norm_op>},
     {"linalg.matrixNorm(x: array, *, ord: 'fro'|'nuc'|float = 'fro', keepdims: bool = false) "
      "-> y: quotient(x)",
-     "The matrix norm over the last two axes.", in_floats<matrix_norm_op>},
+     "The matrix norm over the last two axes.", bind<matrix_norm_op>},
     {"linalg.cond(x: array, p: 'fro'|'nuc'|float?) -> y: quotient(x)",
-     "The condition number in the matrix norm p, by default 2.", in_floats<cond_op>},
+     "The condition number in the matrix norm p, by default 2.", bind<cond_op>},
 };
 
 }  // namespace

@@ -64,19 +64,25 @@ extern const OverflowRule kEstimated;
 void run_checked(OpFunction function, const OverflowRule& rule, const Arguments& arguments,
                  Arrays& results);
 
-/// Like bind(), for a signature that ends in `overflow`, which the function does not take.
 template <auto kFunction, const OverflowRule& kRule>
-void bind_checked(const Arguments& arguments, Arrays& results) {
+void checked_op(const Arguments& arguments, Arrays& results) {
   run_checked(bind<kFunction>, kRule, arguments, results);
 }
+
+/// Like bind, for a signature that ends in `overflow`, which the function does not take.
+template <auto kFunction, const OverflowRule& kRule>
+inline constexpr Binding bind_checked{checked_op<kFunction, kRule>, bind<kFunction>.parameters, 1};
 
 /// Whether a call of such an op asks for modular arithmetic.
 bool wraps(const Arguments& arguments);
 
-/// The same for an op that has a checked function of its own.
 template <auto kWrapping, auto kChecked>
-void bind_either(const Arguments& arguments, Arrays& results) {
+void either_op(const Arguments& arguments, Arrays& results) {
   binding::call(wraps(arguments) ? kWrapping : kChecked, arguments, results);
 }
+
+/// The same for an op that has a checked function of its own.
+template <auto kWrapping, auto kChecked>
+inline constexpr Binding bind_either{either_op<kWrapping, kChecked>, bind<kWrapping>.parameters, 1};
 
 }  // namespace nd

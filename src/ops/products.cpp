@@ -146,7 +146,8 @@ constexpr Op kOps[] = {
      "axesOfB]`.",
      bind_checked<tensordot, kContractions>, 0, "tensormmul"},
     {"einsum(equation: string, operands: arrays, *, overflow) -> y: promote(operands)",
-     "Sums products as an equation such as 'ij,jk->ik' says.", bind_checked<einsum, kContractions>},
+     "Sums products as an equation such as 'ij,jk->ik' says.", bind_checked<einsum, kContractions>,
+     kVariadic},
     {"cross(a: array, b: array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int?, *, "
      "overflow) "
      "-> y: promote(a, b)",

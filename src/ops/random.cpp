@@ -73,11 +73,11 @@ constexpr Op kOps[] = {
      "validate: bool = true, stream: stream) -> samples: dtype",
      "Uniform in [low, high).", bind<validated<uniform, Distribution::kUniform>>, kDirectOut,
      "randomuniform"},
-    {"random.normal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = float32, "
-     "validate: bool = true, stream: stream) -> samples: dtype",
+    {"random.normal(shape: shape, fixed mean: array = 0, std: array = 1, *, "
+     "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
      "Normal samples.", bind<validated<normal, Distribution::kNormal>>, kDirectOut,
      "random_normal"},
-    {"random.truncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, "
+    {"random.truncatedNormal(shape: shape, fixed mean: array = 0, std: array = 1, *, "
      "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
      "Normal samples, drawn again if 2 std or more from the mean.",
      bind<validated<truncated_normal, Distribution::kTruncatedNormal>>, kDirectOut},

@@ -149,7 +149,7 @@ constexpr Op kOps[] = {
      "-> grids: vectors...",
      "A copy of each vector, repeated over the grid that they span. With 'xy' the first runs along "
      "axis 1 and the second along axis 0. Sparse grids keep size 1 on the other axes.",
-     bind<meshgrid>},
+     bind<meshgrid>, kVariadic | kListsVectors},
 };
 
 }  // namespace

@@ -11,6 +11,11 @@ namespace nd {
 
 int64_t known_size(int64_t size) { return size == kUnknown ? throw ShapeNotKnown{} : size; }
 
+NDArray type_of(const NDArray& x) {
+  return x.has_rank() ? NDArray::without_data(x.dtype(), x.shape())
+                      : NDArray::without_rank(x.dtype());
+}
+
 Shape with_unknowns(Shape shape) {
   std::ranges::replace(shape, -1, kUnknown);
   for (int64_t size : shape) require_count("a size", size);

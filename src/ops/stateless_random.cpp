@@ -27,9 +27,15 @@ void run_stateless(OpFunction sampler, const Arguments& arguments, Arrays& resul
 }
 
 template <auto kSampler>
-void stateless(const Arguments& arguments, Arrays& results) {
+void stateless_op(const Arguments& arguments, Arrays& results) {
   run_stateless(bind<kSampler>, arguments, results);
 }
+
+/// The sampler's last parameter is its stream.
+template <auto kSampler>
+constexpr Binding stateless{stateless_op<kSampler>,
+                            bind<kSampler>.parameters.first(bind<kSampler>.parameters.size() - 1),
+                            4};
 
 /// What is left of a result's whole shape without the parameter's, with which it must end.
 Shape leading_shape(const Shape& whole, const Shape& parameter) {
@@ -63,12 +69,12 @@ constexpr Op kOps[] = {
      "float32, validate: bool = true, " ND_START ") -> samples: dtype",
      "uniform as TensorFlow's stateless op gives it, for a seed pair or a key and counter.",
      stateless<validated<uniform, Distribution::kUniform>>, kDirectOut},
-    {"random.statelessNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: dtype = "
-     "float32, validate: bool = true, " ND_START ") -> samples: dtype",
+    {"random.statelessNormal(shape: shape, fixed mean: array = 0, std: array = 1, *, "
+     "dtype: dtype = float32, validate: bool = true, " ND_START ") -> samples: dtype",
      "normal as TensorFlow's stateless op gives it.",
      stateless<validated<normal, Distribution::kNormal>>, kDirectOut},
-    {"random.statelessTruncatedNormal(shape: shape, mean: array = 0, std: array = 1, *, dtype: "
-     "dtype = float32, validate: bool = true, " ND_START ") -> samples: dtype",
+    {"random.statelessTruncatedNormal(shape: shape, fixed mean: array = 0, std: array = 1, *, "
+     "dtype: dtype = float32, validate: bool = true, " ND_START ") -> samples: dtype",
      "truncatedNormal as TensorFlow's stateless op gives it.",
      stateless<validated<truncated_normal, Distribution::kTruncatedNormal>>, kDirectOut},
     {"random.statelessIntegers(shape: shape, low: indices, high: indices?, *, endpoint: bool = "

@@ -101,8 +101,7 @@ NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArr
   return finish(where(expand_dims(outside, {-1}), number(fill), crops));
 }
 
-void extract_patches(const Arguments& arguments, Arrays& results) {
-  const NDArray images = arguments.array(0);
+NDArray extract_patches(const NDArray& images, const Arguments& arguments) {
   const WindowOptions options(arguments, std::max<size_t>(images.ndim(), 3) - 2);
   options.check_images(images);
   const NDArray x = to_channels_last(images, options.layout());
@@ -114,12 +113,11 @@ void extract_patches(const Arguments& arguments, Arrays& results) {
     widths[2 * axis + 2] = sliding.before[axis];
     widths[2 * axis + 3] = sliding.after[axis];
   }
-  results.push_back(from_channels_last(
-      inferring() ? NDArray::without_data(x.dtype(), shape)
-                  : reshape(gather(pad(x, widths, PadMode::kConstant, scalar(0, x.dtype())),
-                                   select_patches(sliding, 1)),
-                            shape),
-      options.layout()));
+  if (inferring())
+    return from_channels_last(NDArray::without_data(x.dtype(), shape), options.layout());
+  const NDArray padded = pad(x, widths, PadMode::kConstant, scalar(0, x.dtype()));
+  return from_channels_last(reshape(gather(padded, select_patches(sliding, 1)), shape),
+                            options.layout());
 }
 
 constexpr Op kOps[] = {
@@ -140,7 +138,7 @@ constexpr Op kOps[] = {
      ") -> patches: images",
      "Each window of images [N, ...spatial, C], flattened into the channels. The stride defaults "
      "to the size.",
-     extract_patches},
+     bind<extract_patches>},
 };
 
 }  // namespace

@@ -73,7 +73,7 @@ constexpr Op kOps[] = {
     {"fmod(a: array, b: array, *, overflow) -> y: numeric(a, b)",
      "What `truncateDivide` leaves over, with the sign of a: JavaScript's %.",
      bind_checked<fmod, kRemainders>, kDirectOut},
-    {"pow(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",
+    {"pow(base: array, fixed exponent: array, *, overflow) -> y: numeric(base, exponent)",
      "The base to a power. For integers, a negative exponent is an error.",
      bind_checked<pow, kPowers>, kMethod | kDirectOut},
     {"power(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",

@@ -88,7 +88,7 @@ constexpr Op kOps[] = {
      bind<fmax>, kDirectOut},
     {"fmin(a: array, b: array) -> y: promote(a, b)", "The smaller of a and b, passing over a NaN.",
      bind<fmin>, kDirectOut},
-    {"clip(x: array, min: array?, max: array?) -> y: promote(x, min, max)",
+    {"clip(x: array, fixed min: array?, fixed max: array?) -> y: promote(x, min, max)",
      "x, raised to min and then lowered to max. Either may be left out.", bind<clip>,
      kMethod | kDirectOut, "clipbyvalue"},
     {"where(condition: array, a: array, b: array) -> y: promote(a, b)",

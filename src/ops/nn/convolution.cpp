@@ -90,66 +90,67 @@ NDArray convolution_of(Kind kind, const Operands& operands, const Window& window
   return from_channels_last(convolve(x, weights, bias, sliding, groups), window.layout);
 }
 
-[[gnu::noinline]] NDArray run(const Arguments& arguments, size_t rank, Kind kind) {
+[[gnu::noinline]] NDArray run(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                              const Arguments& arguments, size_t rank, Kind kind) {
   constexpr const char* kWeightAxes[][2] = {
       {"[...kernel, in / groups, out]", "[out, in / groups, ...kernel]"},
       {"[...kernel, in, multiplier]", "[in * multiplier, 1, ...kernel]"},
       {"[...kernel, out / groups, in]", "[in, out / groups, ...kernel]"}};
   const auto& [last, first] = kWeightAxes[static_cast<size_t>(kind)];
   const WindowOptions options(arguments, rank);
-  const NDArray x = arguments.array(0);
-  const NDArray weights = arguments.array(1);
   options.check_images(x);
   options.check_axes(weights, "weights", last, first);
   const Dims size = options.layout() == Layout::kChannelsFirst ? weights.shape().from(2)
                                                                : weights.shape().first(rank);
-  return convolution(kind, x, weights, arguments.array(2), options.window(size),
+  return convolution(kind, x, weights, bias, options.window(size),
                      arguments.named<int64_t>("groups").value_or(1),
                      kind == Kind::kTransposed ? options.per_axis("outputPadding", 0) : Dims());
 }
 
 template <size_t kRank, Kind kKind>
-void convolve_in(const Arguments& arguments, Arrays& results) {
-  results.push_back(run(arguments, kRank, kKind));
+NDArray convolve_in(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                    const Arguments& arguments) {
+  return run(x, weights, bias, arguments, kRank, kKind);
 }
 
 constexpr Op kOps[] = {
     {"nn.conv1d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
-     "conv2d along one spatial axis.", convolve_in<1, Kind::kPlain>},
+     "conv2d along one spatial axis.", bind<convolve_in<1, Kind::kPlain>>},
     {"nn.conv2d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
      "Cross-correlation of x [N, H, W, C] with weights [kH, kW, C / groups, out]; with channels "
      "first, of [N, C, H, W] with [out, C / groups, kH, kW].",
-     convolve_in<2, Kind::kPlain>},
+     bind<convolve_in<2, Kind::kPlain>>},
     {"nn.conv3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
-     "conv2d along three spatial axes.", convolve_in<3, Kind::kPlain>, 0, "conv3dnew"},
+     "conv2d along three spatial axes.", bind<convolve_in<3, Kind::kPlain>>, 0, "conv3dnew"},
     {"nn.depthwiseConv1d(x: array, weights: array, bias: array?, *, "
      "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
-     "depthwiseConv2d along one spatial axis.", convolve_in<1, Kind::kDepthwise>},
+     "depthwiseConv2d along one spatial axis.", bind<convolve_in<1, Kind::kDepthwise>>},
     {"nn.depthwiseConv2d(x: array, weights: array, bias: array?, *, "
      "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
      "conv2d with a group for each channel. Weights are [kH, kW, C, multiplier]; with channels "
      "first, [C * multiplier, 1, kH, kW].",
-     convolve_in<2, Kind::kDepthwise>},
+     bind<convolve_in<2, Kind::kDepthwise>>},
     {"nn.depthwiseConv3d(x: array, weights: array, bias: array?, *, "
      "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
-     "depthwiseConv2d along three spatial axes.", convolve_in<3, Kind::kDepthwise>},
+     "depthwiseConv2d along three spatial axes.", bind<convolve_in<3, Kind::kDepthwise>>},
     {"nn.convTranspose1d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
      "-> y: promote(x, weights, bias)",
-     "convTranspose2d along one spatial axis.", convolve_in<1, Kind::kTransposed>},
+     "convTranspose2d along one spatial axis.", bind<convolve_in<1, Kind::kTransposed>>},
     {"nn.convTranspose2d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
      "-> y: promote(x, weights, bias)",
      "The transpose of conv2d. Weights are [kH, kW, out / groups, C]; with channels first, "
      "[C, out / groups, kH, kW].",
-     convolve_in<2, Kind::kTransposed>, 0, "deconv2d"},
+     bind<convolve_in<2, Kind::kTransposed>>, 0, "deconv2d"},
     {"nn.convTranspose3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
      "-> y: promote(x, weights, bias)",
-     "convTranspose2d along three spatial axes.", convolve_in<3, Kind::kTransposed>, 0, "deconv3d"},
+     "convTranspose2d along three spatial axes.", bind<convolve_in<3, Kind::kTransposed>>, 0,
+     "deconv3d"},
 };
 
 }  // namespace

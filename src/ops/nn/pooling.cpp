@@ -29,16 +29,16 @@ NDArray pool(Kind kind, const NDArray& given, const Window& window, bool counts_
   return astype(from_channels_last(y, window.layout), given.dtype());
 }
 
-[[gnu::noinline]] void run(const Arguments& arguments, Arrays& results, size_t rank, Kind kind) {
+[[gnu::noinline]] NDArray run(const NDArray& x, const Arguments& arguments, size_t rank,
+                              Kind kind) {
   const WindowOptions options(arguments, rank);
-  const NDArray x = arguments.array(0);
   options.check_images(x);
-  results.push_back(pool(kind, x, options.window(), arguments.flag("countIncludePad")));
+  return pool(kind, x, options.window(), arguments.flag("countIncludePad"));
 }
 
 template <size_t kRank, Kind kKind>
-void pooling(const Arguments& arguments, Arrays& results) {
-  run(arguments, results, kRank, kKind);
+NDArray pooling(const NDArray& x, const Arguments& arguments) {
+  return run(x, arguments, kRank, kKind);
 }
 
 Dims spatial_axes(const NDArray& x, Layout layout) {
@@ -62,24 +62,24 @@ NDArray global_max_pool(const NDArray& x, bool keepdims, Layout layout) {
 constexpr Op kOps[] = {
     {"nn.maxPool1d(x: array, size: ints, *, stride: ints?, "
      "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "maxPool2d along one spatial axis.", pooling<1, Kind::kMax>},
+     "maxPool2d along one spatial axis.", bind<pooling<1, Kind::kMax>>},
     {"nn.maxPool2d(x: array, size: ints, *, stride: ints?, "
      "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The maximum of each window of x [N, H, W, C]; NaN wins. The stride defaults to the size.",
-     pooling<2, Kind::kMax>, 0, "maxpool2d"},
+     bind<pooling<2, Kind::kMax>>, 0, "maxpool2d"},
     {"nn.maxPool3d(x: array, size: ints, *, stride: ints?, "
      "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "maxPool2d along three spatial axes.", pooling<3, Kind::kMax>, 0, "maxpool3dnew"},
+     "maxPool2d along three spatial axes.", bind<pooling<3, Kind::kMax>>, 0, "maxpool3dnew"},
     {"nn.avgPool1d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "avgPool2d along one spatial axis.", pooling<1, Kind::kAverage>},
+     "avgPool2d along one spatial axis.", bind<pooling<1, Kind::kAverage>>},
     {"nn.avgPool2d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The mean of each window of x [N, H, W, C]. The stride defaults to the size.",
-     pooling<2, Kind::kAverage>, 0, "avgpool2d"},
+     bind<pooling<2, Kind::kAverage>>, 0, "avgpool2d"},
     {"nn.avgPool3d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "avgPool2d along three spatial axes.", pooling<3, Kind::kAverage>, 0, "avgpool3dnew"},
+     "avgPool2d along three spatial axes.", bind<pooling<3, Kind::kAverage>>, 0, "avgpool3dnew"},
     {"nn.globalAvgPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: quotient(x)",
      "The mean over all spatial axes.", bind<global_average_pool>},
     {"nn.globalMaxPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: x",

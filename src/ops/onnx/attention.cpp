@@ -158,15 +158,16 @@ Arrays linear_attention(const NDArray& given_query, const NDArray& given_key,
 }
 
 constexpr Op kOps[] = {
-    {"onnx.Attention(Q: array, K: array, V: array, attn_mask: array?, past_key: array?, "
+    {"onnx.Attention(Q: array, K: array, V: array, fixed attn_mask: array?, past_key: array?, "
      "past_value: array?, nonpad_kv_seqlen: indices?, *, q_num_heads: int?, kv_num_heads: int?, "
      "scale: float?, softcap: float = 0, is_causal: bool = false, "
-     "softmax_precision: dtype = float32, qk_matmul_output_mode: int = 0, opset: int) "
-     "-> Y: Q, present_key: K, present_value: V, qk_matmul_output: Q",
+     "softmax_precision: dtype = float32, qk_matmul_output_mode: int = 0, opset: int) -> Y: Q, "
+     "present_key: K, present_value: V, qk_matmul_output: Q",
      "A query that may attend nowhere gives zeros.", bind<attention>, kAnySizes,
      "scaled_dot_product_attention"},
-    {"onnx.RotaryEmbedding(x: array, cos_cache: array, sin_cache: array, position_ids: indices?, "
-     "*, num_heads: int?, rotary_embedding_dim: int = 0, interleaved: bool = false) -> y: x",
+    {"onnx.RotaryEmbedding(x: array, fixed cos_cache: array, fixed sin_cache: array, "
+     "position_ids: indices?, *, num_heads: int?, rotary_embedding_dim: int = 0, "
+     "interleaved: bool = false) -> y: x",
      "", bind<rotary_embedding>, kAnySizes, "rotary_embedding"},
     {"onnx.LinearAttention(query: array, key: array, value: array, past_state: array?, "
      "decay: array?, beta: array?, *, q_num_heads: int, kv_num_heads: int, scale: float = 0, "

@@ -166,13 +166,14 @@ constexpr Op kOps[] = {
      "iou_threshold: float = 0, score_threshold: float?, *, center_point_box: bool = false) -> "
      "selected_indices: int64",
      "", bind<non_max_suppression>, kAnySizes, "non_max_suppression"},
-    {"onnx.RoiAlign(X: array, rois: array, batch_indices: array, *, mode: 'avg'|'max' = 'avg', "
+    {"onnx.RoiAlign(X: array, fixed rois: array, batch_indices: array, *, "
+     "mode: 'avg'|'max' = 'avg', "
      "coordinate_transformation_mode: 'half_pixel'|'output_half_pixel'?, output_height: int = 1, "
-     "output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1, opset: int) -> Y: "
-     "X",
+     "output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1, opset: int) "
+     "-> Y: X",
      "A gradient for the boxes is an error.", bind<roi_align>, kAnySizes},
-    {"onnx.MaxRoiPool(X: array, rois: array, *, pooled_shape: ints, spatial_scale: float = 1) -> "
-     "Y: X",
+    {"onnx.MaxRoiPool(X: array, fixed rois: array, *, pooled_shape: ints, "
+     "spatial_scale: float = 1) -> Y: X",
      "", bind<max_roi_pool>},
 };
 

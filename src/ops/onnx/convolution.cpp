@@ -18,11 +18,10 @@
 namespace nd::onnx {
 namespace {
 
-void plain_convolution(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  const NDArray weights = arguments.array(1);
-  results = {convolution(ConvolutionKind::kPlain, x, weights, arguments.array(2),
-                         window_for(arguments, x, weights), *arguments.named<int64_t>("group"))};
+NDArray plain_convolution(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                          int64_t groups, const Arguments& arguments) {
+  return convolution(ConvolutionKind::kPlain, x, weights, bias, window_for(arguments, x, weights),
+                     groups);
 }
 
 /// Crops the full result to the sizes, or extends it at its end.
@@ -36,12 +35,9 @@ void crop_to(const Dims& sizes, const Dims& extra, Window::Padding padding, Slid
   sliding.input = sizes;
 }
 
-void transposed_convolution(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  const NDArray weights = arguments.array(1);
-  const NDArray bias = arguments.array(2);
+NDArray transposed_convolution(const NDArray& x, const NDArray& weights, const NDArray& bias,
+                               int64_t groups, const Arguments& arguments) {
   const Window window = window_for(arguments, x, weights);
-  const int64_t groups = *arguments.named<int64_t>("group");
   require_shape_of("weights", weights, Shape{x.dim(1)} + weights.shape().from(1));
   split_axis(weights, 0, groups, "a group");
   require_shape_of("a bias", bias, {multiply_sizes(weights.dim(1), groups)});
@@ -58,7 +54,7 @@ void transposed_convolution(const Arguments& arguments, Arrays& results) {
   const NDArray y =
       convolve_transposed(move_axis(astype(x, working), 1, -1),
                           move_axes(astype(weights, working), {0, 1}, {-1, -2}), sliding, groups);
-  results = {astype(move_axis(bias ? y + bias : y, -1, 1), x.dtype())};
+  return astype(move_axis(bias ? y + bias : y, -1, 1), x.dtype());
 }
 
 enum class Activation : uint8_t { kNone, kSilu, kSwish };
@@ -83,10 +79,10 @@ Arrays causal_convolution(const NDArray& x, const NDArray& weights, const NDArra
 constexpr Op kOps[] = {
     {"onnx.Conv(x: array, weights: array, bias: array?, *, group: int = 1, " ND_ONNX_WINDOW ") "
      "-> y: x",
-     kWindowLimit, plain_convolution, kAnySizes, "conv2d"},
+     kWindowLimit, bind<plain_convolution>, kAnySizes, "conv2d"},
     {"onnx.ConvTranspose(x: array, weights: array, bias: array?, *, group: int = 1, "
      "output_padding: ints?, output_shape: ints?, " ND_ONNX_WINDOW ") -> y: x",
-     kWindowLimit, transposed_convolution, kAnySizes, "conv_transpose2d"},
+     kWindowLimit, bind<transposed_convolution>, kAnySizes, "conv_transpose2d"},
     {"onnx.CausalConvWithState(x: array, weights: array, bias: array?, past_state: array?, *, "
      "activation: 'none'|'silu'|'swish' = 'none') -> y: x, present_state: x",
      "", bind<causal_convolution>, kAnySizes},

@@ -67,16 +67,17 @@ constexpr Op kOps[] = {
      bind<constant_of_shape>, kAnySizes, "full"},
     {"onnx.EyeLike(input: array, *, dtype: dtype?, k: int = 0) -> y: dtype | input", "",
      bind<eye_like>, kAnySizes, "eye"},
-    {"onnx.Range(start: array, limit: array, delta: array, *, stash_type: int = 1) -> y: start", "",
-     bind<range>, kAnyRank, "arange"},
-    {"onnx.OneHot(indices: array, depth: array, off_and_on: array, *, axis: int = -1, opset: int) "
-     "-> y: off_and_on",
+    {"onnx.Range(fixed start: array, fixed limit: array, fixed delta: array, *, "
+     "stash_type: int = 1) -> y: start",
+     "", bind<range>, kAnyRank, "arange"},
+    {"onnx.OneHot(indices: array, depth: array, fixed off_and_on: array, *, axis: int = -1, "
+     "opset: int) -> y: off_and_on",
      "", bind<one_hot>, kAnySizes, "onehot"},
     {"onnx.RandomUniformLike(input: array, *, low: array = 0, high: array = 1, dtype: dtype?, "
      "stream: stream) -> y: dtype | input",
      "", bind<sample_like<uniform>>, kAnySizes, "uniform"},
-    {"onnx.RandomNormalLike(input: array, *, mean: array = 0, scale: array = 1, dtype: dtype?, "
-     "stream: stream) -> y: dtype | input",
+    {"onnx.RandomNormalLike(input: array, *, fixed mean: array = 0, scale: array = 1, "
+     "dtype: dtype?, stream: stream) -> y: dtype | input",
      "", bind<sample_like<normal>>, kAnySizes, "normal"},
     {"onnx.Bernoulli(input: array, *, dtype: dtype?, stream: stream) -> y: dtype | input",
      "Gives 1 with probability p, where onnxruntime gives 0.", bind<coin_flips>, kAnySizes,

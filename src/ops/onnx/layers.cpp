@@ -57,9 +57,9 @@ constexpr Op kOps[] = {
     {"onnx.Gemm(a: array, b: array, c: array?, *, alpha: float = 1, beta: float = 1, "
      "transA: bool = false, transB: bool = false, broadcast: bool = false) -> y: a",
      "", bind<gemm>, kAnySizes, "matmul"},
-    {"onnx.Dropout(x: array, ratio: array?, training_mode: array?, *, is_test: bool = false, "
-     "float_mask: bool = false, opset: int, stream: stream) "
-     "-> y: x, mask: float_mask=true? x|bool",
+    {"onnx.Dropout(x: array, fixed ratio: array?, training_mode: array?, *, "
+     "is_test: bool = false, float_mask: bool = false, opset: int, stream: stream) -> y: x, "
+     "mask: float_mask=true? x|bool",
      "At opsets 7 to 11 it drops only while the graph runs in training.", bind<dropout>, kAnySizes,
      "dropout"},
 };

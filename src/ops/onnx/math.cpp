@@ -119,7 +119,7 @@ NDArray bit_cast(const NDArray& x, DType dtype) {
 
 constexpr Op kOps[] = {
     {"onnx.Div(A: array, B: array) -> C: A", "", bind<quotient>, kAnySizes, "divide"},
-    {"onnx.Pow(X: array, exponent: array) -> Z: X", "", bind<power>, kAnySizes, "pow"},
+    {"onnx.Pow(X: array, fixed exponent: array) -> Z: X", "", bind<power>, kAnySizes, "pow"},
     {"onnx.Mod(A: array, B: array, *, fmod: bool = false) -> C: A", "", bind<modulo>, kAnySizes,
      "remainder"},
     {"onnx.BitShift(X: array, Y: array, *, direction: 'LEFT'|'RIGHT') -> Z: X", "", bind<shift>,

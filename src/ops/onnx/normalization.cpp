@@ -124,8 +124,8 @@ NDArray local_response(const NDArray& x, int64_t size, double alpha, double beta
 }
 
 constexpr Op kOps[] = {
-    {"onnx.BatchNormalization(x: array, scale: array, bias: array, input_mean: array, "
-     "input_var: array, *, epsilon: float = 1e-5, momentum: float = 0.9, "
+    {"onnx.BatchNormalization(x: array, scale: array, bias: array, fixed input_mean: array, "
+     "fixed input_var: array, *, epsilon: float = 1e-5, momentum: float = 0.9, "
      "training_mode: bool = false, is_test: bool = false, spatial: bool = true, opset: int, "
      "outputs: int) -> y: x, running_mean: input_mean, running_var: input_var, "
      "saved_mean: input_mean, saved_var: input_var",

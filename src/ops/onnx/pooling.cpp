@@ -34,22 +34,19 @@ NDArray indices_of_maxima(const NDArray& x, const Sliding& sliding, bool column_
   return take(ravel(move_axis(indices, 1, -1)), positions, 0);
 }
 
-void pool_maxima(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
+Arrays pool_maxima(const NDArray& x, bool column_major, int64_t outputs,
+                   const Arguments& arguments) {
   const Window window = window_for(arguments, x);
-  results = {max_pooling(x, window)};
-  if (arguments.named<int64_t>("outputs") == 1) return;
-  results.push_back(
-      indices_of_maxima(x, window.over(x.shape().from(2)), arguments.flag("storage_order")));
+  const NDArray y = max_pooling(x, window);
+  if (outputs == 1) return {y};
+  return {y, indices_of_maxima(x, window.over(x.shape().from(2)), column_major)};
 }
 
-void pool_averages(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  results = {average_pooling(x, window_for(arguments, x), arguments.flag("count_include_pad"))};
+NDArray pool_averages(const NDArray& x, bool counts_padding, const Arguments& arguments) {
+  return average_pooling(x, window_for(arguments, x), counts_padding);
 }
 
-void lp_pooling(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
+NDArray lp_pooling(const NDArray& x, int64_t p, const Arguments& arguments) {
   const Window window = window_for(arguments, x);
   Sliding sliding = window.over(x.shape().from(2));
   // With padding under every overhang, all averages have the same divisor.
@@ -60,9 +57,8 @@ void lp_pooling(const Arguments& arguments, Arrays& results) {
     return average_pool(powers, sliding, true) * static_cast<double>(element_count(sliding.size));
   };
   const Precision precision({x});
-  const NDArray y =
-      lp_norm(move_axis(precision.widen(x), 1, -1), *arguments.named<int64_t>("p"), total);
-  results = {precision.finish(move_axis(y, -1, 1))};
+  const NDArray y = lp_norm(move_axis(precision.widen(x), 1, -1), p, total);
+  return precision.finish(move_axis(y, -1, 1));
 }
 
 NDArray global_lp_pool(const NDArray& x, int64_t p) {
@@ -72,40 +68,36 @@ NDArray global_lp_pool(const NDArray& x, int64_t p) {
       lp_norm(precision.widen(x), p, [&](const NDArray& z) { return sum(z, spatial, true); }));
 }
 
-void max_unpooling(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  const NDArray indices = arguments.array(1);
+NDArray max_unpooling(const NDArray& x, const NDArray& indices,
+                      const std::optional<Shape>& given_shape, const Arguments& arguments) {
   require_shape_of("indices", indices, x.shape());
   const Sliding sliding = slide_onto(arguments, window_for(arguments, x), x);
   const Shape implied = x.shape().first(2) + sliding.input;
-  const Shape shape = arguments.has(2) ? arguments.integers(2) : implied;
+  const Shape shape = given_shape.value_or(implied);
   if (shape.size() != implied.size() || !shapes_agree(shape.first(2), implied.first(2))) {
     fail(ErrorCode::kShape, "expected an output_shape with the rank, batch and channels of ",
          implied, ", got ", shape);
   }
-  if (inferring()) {
-    results = {NDArray::without_data(x.dtype(), shape)};
-    return;
-  }
+  if (inferring()) return NDArray::without_data(x.dtype(), shape);
   const Shape flat{checked_element_count(shape)};
   const Selection places = select_slices(flat, as_indices_below(flat[0], indices, "indices"), 0);
-  results = {reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), shape)};
+  return reshape(scatter(filled(flat, 0.0, x.dtype()), places, x, Combine::kUpdate), shape);
 }
 
 constexpr Op kOps[] = {
     {"onnx.MaxPool(x: array, *, storage_order: bool = false, outputs: int, "
      "ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x, indices: int64",
-     kWindowLimit, pool_maxima, kAnySizes, "max_pool2d"},
+     kWindowLimit, bind<pool_maxima>, kAnySizes, "max_pool2d"},
     {"onnx.AveragePool(x: array, *, count_include_pad: bool = false, "
      "ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x",
-     kWindowLimit, pool_averages, kAnySizes, "avg_pool2d"},
+     kWindowLimit, bind<pool_averages>, kAnySizes, "avg_pool2d"},
     {"onnx.LpPool(x: array, *, p: int = 2, ceil_mode: bool = false, " ND_ONNX_WINDOW ") -> y: x",
-     kWindowLimit, lp_pooling, kAnySizes},
+     kWindowLimit, bind<lp_pooling>, kAnySizes},
     {"onnx.GlobalLpPool(x: array, *, p: int = 2) -> y: quotient(x)", "", bind<global_lp_pool>,
      kAnySizes},
     {"onnx.MaxUnpool(x: array, indices: indices, output_shape: shape?, *, " ND_ONNX_STEPS
      ") -> y: x",
-     "The indices count within output_shape, as in onnxruntime and PyTorch.", max_unpooling,
+     "The indices count within output_shape, as in onnxruntime and PyTorch.", bind<max_unpooling>,
      kAnySizes},
 };
 

@@ -134,52 +134,50 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
 }
 
 /// The sums may come by way of floats or of views, which a tape does not follow integers through.
-NDArray followed_sums(const Arguments& arguments, const NDArray& x, const NDArray& x_zero,
-                      const NDArray& weights, const NDArray& weight_zero) {
+NDArray conv_integer(const NDArray& x, const NDArray& weights, const NDArray& x_zero,
+                     const NDArray& weight_zero, const Arguments& arguments) {
   return Tape::quantized({x, weights},
                          convolve_integers(arguments, x, x_zero, weights, weight_zero));
 }
 
-void conv_integer(const Arguments& arguments, Arrays& results) {
-  results = {followed_sums(arguments, arguments.array(0), arguments.array(2), arguments.array(1),
-                           arguments.array(3))};
-}
-
-void quantized_conv(const Arguments& arguments, Arrays& results) {
-  enum Input : uint8_t { kX, kXScale, kXZero, kW, kWScale, kWZero, kYScale, kYZero, kBias };
-  NDArray sums = followed_sums(arguments, arguments.array(kX), arguments.array(kXZero),
-                               arguments.array(kW), arguments.array(kWZero));
-  const auto by_channel = [&](Input input) {
-    return Granularity{1}.align("a scale or bias", arguments.array(input), sums);
+NDArray quantized_conv(const NDArray& x, const NDArray& x_scale, const NDArray& x_zero,
+                       const NDArray& weights, const NDArray& weight_scale,
+                       const NDArray& weight_zero, const NDArray& y_scale, const NDArray& y_zero,
+                       const NDArray& bias, const Arguments& arguments) {
+  NDArray sums = conv_integer(x, weights, x_zero, weight_zero, arguments);
+  const auto by_channel = [&](const NDArray& values) {
+    return Granularity{1}.align("a scale or bias", values, sums);
   };
-  if (arguments.has(kBias)) sums = sums + by_channel(kBias);
-  results = {requantize(sums, by_channel(kXScale), by_channel(kWScale), by_channel(kYScale),
-                        by_channel(kYZero))};
+  if (bias) sums = sums + by_channel(bias);
+  return requantize(sums, by_channel(x_scale), by_channel(weight_scale), by_channel(y_scale),
+                    by_channel(y_zero));
 }
 
 constexpr Op kOps[] = {
-    {"onnx.QuantizeLinear(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, "
-     "block_size: int = 0, output_dtype: dtype?, precision: dtype?, saturate: bool = true) "
-     "-> y: zero_point|output_dtype|uint8",
+    {"onnx.QuantizeLinear(x: array, fixed x_scale: array, fixed zero_point: array?, *, "
+     "axis: int = 1, block_size: int = 0, output_dtype: dtype?, precision: dtype?, "
+     "saturate: bool = true) -> y: zero_point|output_dtype|uint8",
      "To integers of 8 or 16 bits.", bind<quantize_linear>, kAnySizes, "quantize"},
-    {"onnx.DequantizeLinear(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, "
-     "block_size: int = 0, output_dtype: dtype?) -> y: output_dtype|x_scale",
+    {"onnx.DequantizeLinear(x: array, fixed x_scale: array, fixed zero_point: array?, *, "
+     "axis: int = 1, block_size: int = 0, output_dtype: dtype?) -> y: output_dtype|x_scale",
      "From integers of 8 bits or more.", bind<dequantize_linear>, kAnySizes, "dequantize"},
     {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
      bind<quantize_dynamically>, kAnySizes},
-    {"onnx.MatMulInteger(a: array, b: array, a_zero_point: array?, b_zero_point: array?) "
-     "-> y: int32",
+    {"onnx.MatMulInteger(a: array, b: array, fixed a_zero_point: array?, "
+     "fixed b_zero_point: array?) -> y: int32",
      "", bind<matmul_integer>, kAnySizes},
-    {"onnx.QLinearMatMul(a: array, a_scale: array, a_zero_point: array, b: array, b_scale: array, "
-     "b_zero_point: array, y_scale: array, y_zero_point: array) -> y: y_zero_point",
+    {"onnx.QLinearMatMul(a: array, fixed a_scale: array, fixed a_zero_point: array, b: array, "
+     "fixed b_scale: array, fixed b_zero_point: array, fixed y_scale: array, "
+     "fixed y_zero_point: array) -> y: y_zero_point",
      "", bind<quantized_matmul>, kAnySizes},
-    {"onnx.ConvInteger(x: array, w: array, x_zero_point: array?, w_zero_point: array?, *, "
-     "group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
-     kWindowLimit, conv_integer, kAnySizes},
-    {"onnx.QLinearConv(x: array, x_scale: array, x_zero_point: array, w: array, w_scale: array, "
-     "w_zero_point: array, y_scale: array, y_zero_point: array, bias: array?, *, "
-     "group: int = 1, " ND_ONNX_WINDOW ") -> y: y_zero_point",
-     kWindowLimit, quantized_conv, kAnySizes},
+    {"onnx.ConvInteger(x: array, w: array, fixed x_zero_point: array?, "
+     "fixed w_zero_point: array?, *, group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
+     kWindowLimit, bind<conv_integer>, kAnySizes},
+    {"onnx.QLinearConv(x: array, fixed x_scale: array, fixed x_zero_point: array, w: array, "
+     "fixed w_scale: array, fixed w_zero_point: array, fixed y_scale: array, "
+     "fixed y_zero_point: array, bias: array?, *, group: int = 1, " ND_ONNX_WINDOW ") "
+     "-> y: y_zero_point",
+     kWindowLimit, bind<quantized_conv>, kAnySizes},
 };
 
 }  // namespace

@@ -167,7 +167,7 @@ constexpr LayerType kRnn{1, 1, "tanh", make_rnn};
 constexpr LayerType kGru{3, 1, "sigmoid,tanh", make_gru};
 constexpr LayerType kLstm{4, 2, "sigmoid,tanh,tanh", make_lstm};
 
-[[gnu::noinline]] void run(const LayerType& type, const Arguments& arguments, Arrays& results) {
+[[gnu::noinline]] Arrays run(const LayerType& type, const Arguments& arguments) {
   const NDArray recurrent_weights = arguments.array(kR);
   require_axes_of("R", recurrent_weights, 3, "[directions, gates × hidden_size, hidden_size]");
   const int64_t units =
@@ -196,14 +196,16 @@ constexpr LayerType kLstm{4, 2, "sigmoid,tanh,tanh", make_lstm};
         layer->run({arguments.array(kX), arguments.array(kLengths), !batch_first, reverse}, state);
     for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(outputs[i]);
   }
+  Arrays results;
   for (size_t i = 0; i < parts.size(); ++i) {
     results.push_back(stack(parts[i], batch_first + (i == 0)));
   }
+  return results;
 }
 
 template <const LayerType& kType>
-void recurrent(const Arguments& arguments, Arrays& results) {
-  run(kType, arguments, results);
+Arrays recurrent(const Arguments& arguments) {
+  return run(kType, arguments);
 }
 
 // Opset 6's output_sequence only says whether Y may be left out.
@@ -215,16 +217,16 @@ void recurrent(const Arguments& arguments, Arrays& results) {
 constexpr Op kOps[] = {
     {"onnx.RNN(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
      "initial_h: array?, *, " ND_RECURRENT_OPTIONS ") -> Y: quotient(X), Y_h: quotient(X)",
-     "", recurrent<kRnn>, kAnySizes},
+     "", bind<recurrent<kRnn>>, kAnySizes},
     {"onnx.GRU(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
      "initial_h: array?, *, linear_before_reset: bool?, " ND_RECURRENT_OPTIONS ") "
      "-> Y: quotient(X), Y_h: quotient(X)",
-     "", recurrent<kGru>, kAnySizes, "gru"},
+     "", bind<recurrent<kGru>>, kAnySizes, "gru"},
     {"onnx.LSTM(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
      "initial_h: array?, initial_c: array?, P: array?, *, "
      "input_forget: bool?, " ND_RECURRENT_OPTIONS
      ") -> Y: quotient(X), Y_h: quotient(X), Y_c: quotient(X)",
-     "", recurrent<kLstm>, kAnySizes, "lstm"},
+     "", bind<recurrent<kLstm>>, kAnySizes, "lstm"},
 };
 
 }  // namespace

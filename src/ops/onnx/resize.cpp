@@ -194,7 +194,7 @@ NDArray center_crop_pad(const NDArray& x, const Shape& sizes, const std::optiona
 }
 
 constexpr Op kOps[] = {
-    {"onnx.Resize(X: array, roi: array?, scales: floats?, sizes: shape?, *, "
+    {"onnx.Resize(X: array, fixed roi: array?, scales: floats?, sizes: shape?, *, "
      "mode: 'nearest'|'linear'|'cubic'|'bilinear' = 'nearest', "
      "coordinate_transformation_mode: "
      "'half_pixel'|'half_pixel_symmetric'|'pytorch_half_pixel'|'align_corners'|'asymmetric'|'tf_"

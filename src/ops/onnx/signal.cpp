@@ -90,8 +90,8 @@ constexpr Op kOps[] = {
     {"onnx.DFT(input: array, dft_length: int?, axis: int?, *, inverse: bool = false, onesided: "
      "bool = false, opset: int) -> output: input",
      "", bind<dft>, 0, "fft"},
-    {"onnx.STFT(signal: array, frame_step: int, window: array?, frame_length: int?, *, onesided: "
-     "bool = true) -> output: signal",
+    {"onnx.STFT(signal: array, frame_step: int, fixed window: array?, frame_length: int?, *, "
+     "onesided: bool = true) -> output: signal",
      "", bind<stft>, 0, "stft"},
     {"onnx.HannWindow(size: int, *, periodic: bool = true, output_datatype: dtype = float32) "
      "-> output: output_datatype",

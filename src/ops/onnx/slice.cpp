@@ -132,7 +132,7 @@ constexpr Op kOps[] = {
     {"onnx.Split(input: array, split: shape?, *, axis: int = 0, num_outputs: int?, outputs: int) "
      "-> y: input...outputs",
      "", bind<split>, kAnySizes, "split"},
-    {"onnx.Pad(data: array, pads: shape, constant_value: array?, axes: shape?, *, "
+    {"onnx.Pad(data: array, pads: shape, fixed constant_value: array?, axes: shape?, *, "
      "mode: 'constant'|'edge'|'reflect'|'wrap' = 'constant', value: float = 0) -> y: data",
      "", bind<pad_axes>, kAnySizes, "pad"},
     {"onnx.Trilu(input: array, k: size = 0, *, upper: bool = true) -> y: input", "", bind<triangle>,

@@ -46,7 +46,7 @@ Arrays call_many(const char* name, std::initializer_list<Given> leading,
   };
   for (const Given& given : leading) pass(&given - leading.begin(), given);
   // The op that the user called answers for overflow, and imported nodes wrap.
-  if (const size_t i = op.schema().index_of("overflow"); i < values.size()) pass(i, "wrap");
+  if (op.schema().has_overflow) pass(values.size() - 1, "wrap");
   for (const Option& option : options) pass(op.schema().index_of(option.name), option.value);
   Arrays results;
   run_op(op, values, results);

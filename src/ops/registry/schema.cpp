@@ -27,8 +27,10 @@ double parse_number(std::string_view text) {
 }
 
 Parameter parse_parameter(std::string_view text, bool named_only) {
-  if (text == "overflow") text = "overflow: 'raise'|'wrap' = 'raise'";
-  Parameter parameter{.name = take_until(text, ":"), .named_only = named_only};
+  const bool is_fixed = text.starts_with("fixed ");
+  if (is_fixed) take_until(text, " ");
+  Parameter parameter{
+      .name = take_until(text, ":"), .named_only = named_only, .is_fixed = is_fixed};
   std::string_view type = take_until(text, "=");
   parameter.default_text = text;
   parameter.default_value = parse_literal(text);
@@ -73,6 +75,9 @@ Schema::Schema(std::string_view signature) {
   for (std::string_view item : split_outside_brackets(take_until(signature, ") ->"), ',')) {
     if (item == "*") {
       named_only = true;
+    } else if (item == "overflow") {
+      has_overflow = true;
+      parameters.push_back(parse_parameter("overflow: 'raise'|'wrap' = 'raise'", named_only));
     } else {
       parameters.push_back(parse_parameter(item, named_only));
     }

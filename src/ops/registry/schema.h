@@ -36,6 +36,8 @@ struct Parameter {
   std::vector<std::string_view> choices;
   bool optional;
   bool named_only;
+  /// An array that is a setting or a statistic, so that training must leave its constants alone.
+  bool is_fixed;
 
   bool takes_arrays() const { return type <= ParameterType::kArrays; }
 };
@@ -55,7 +57,8 @@ struct Result {
 /// optional without a default, and 'x'|'y' is a choice; 'x'|'y'|float is a float, or any other
 /// type, that may be one of those words. Each result has a dtype rule (see dtype_rule.h); `name:
 /// rule...` is a list, and `name: rule...n` one whose length is the parameter n, or its length.
-/// A bare `overflow`, always the last parameter, is the option of ops/overflow.h.
+/// A bare `overflow`, always the last parameter, is the option of ops/overflow.h. `fixed name:
+/// array` sets Parameter::is_fixed.
 struct Schema {
   explicit Schema(std::string_view signature);
 
@@ -64,6 +67,8 @@ struct Schema {
 
   std::vector<Parameter> parameters;
   std::vector<Result> results;
+  /// Whether the last parameter is the option of ops/overflow.h.
+  bool has_overflow = false;
 };
 
 /// A default as a signature writes it: a number, list, dtype, 'word', true or false.

@@ -17,19 +17,19 @@ namespace {
 
 using enum Transform;
 
-[[gnu::noinline]] void run_one(const Arguments& arguments, Arrays& results, Transform transform) {
-  results.push_back(fourier(arguments.array(0), transform, arguments.get<std::optional<int64_t>>(1),
-                            arguments.integer(2), arguments.get<Norm>(3)));
+template <Transform kTransform>
+NDArray along_one(const NDArray& x, std::optional<int64_t> n, int64_t axis, Norm norm) {
+  return fourier(x, kTransform, n, axis, norm);
 }
 
 /// A real transform is real along the last of the axes, and complex along the others.
-[[gnu::noinline]] void run_many(const Arguments& arguments, Arrays& results, Transform transform) {
-  const NDArray x = arguments.array(0);
-  const auto sizes = arguments.get<std::optional<Dims>>(1);
+[[gnu::noinline]] NDArray transform_axes(const NDArray& x, const std::optional<Dims>& sizes,
+                                         const std::optional<Dims>& given_axes, Norm norm,
+                                         Transform transform) {
   const size_t ndim = transform == kFromReal ? x.ndim() : std::max<size_t>(x.ndim(), 1) - 1;
   const Dims axes = normalize_axes(
-      arguments.has(2) ? arguments.integers(2)
-                       : Dims::iota(ndim).from(sizes ? ndim - std::min(sizes->size(), ndim) : 0),
+      given_axes ? *given_axes
+                 : Dims::iota(ndim).from(sizes ? ndim - std::min(sizes->size(), ndim) : 0),
       ndim);
   if (axes.empty() || (sizes && sizes->size() != axes.size())) {
     fail(ErrorCode::kArgument, "expected one or more axes, and a size in s for each, got axes ",
@@ -41,14 +41,15 @@ using enum Transform;
   for (size_t step = 0; step < axes.size(); ++step) {
     const size_t i = transform == kToReal ? step : axes.size() - 1 - step;
     y = fourier(y, i + 1 == axes.size() ? transform : complex,
-                sizes ? std::optional((*sizes)[i]) : std::nullopt, axes[i], arguments.get<Norm>(3));
+                sizes ? std::optional((*sizes)[i]) : std::nullopt, axes[i], norm);
   }
-  results.push_back(precision.finish(y));
+  return precision.finish(y);
 }
 
-template <auto kRun, Transform kTransform>
-void as_op(const Arguments& arguments, Arrays& results) {
-  kRun(arguments, results, kTransform);
+template <Transform kTransform>
+NDArray along_many(const NDArray& x, const std::optional<Dims>& sizes,
+                   const std::optional<Dims>& axes, Norm norm) {
+  return transform_axes(x, sizes, axes, norm, kTransform);
 }
 
 template <bool kInverts>
@@ -95,29 +96,29 @@ constexpr Op kOps[] = {
     {"fft.fft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
      "The Fourier transform of real and imaginary pairs [..., 2], cut or padded to length n. The "
      "axis does not count that of the pairs.",
-     as_op<run_one, kForward>},
+     bind<along_one<kForward>>},
     {"fft.ifft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of fft.", as_op<run_one, kInverse>},
+     "The inverse of fft.", bind<along_one<kInverse>>},
     {"fft.rfft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
-     "The first n / 2 + 1 terms of fft for real x, as pairs.", as_op<run_one, kFromReal>},
+     "The first n / 2 + 1 terms of fft for real x, as pairs.", bind<along_one<kFromReal>>},
     {"fft.irfft(x: array, n: int?, axis: int = -1, *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of rfft. Without n, the length is even.", as_op<run_one, kToReal>},
+     "The inverse of rfft. Without n, the length is even.", bind<along_one<kToReal>>},
     {"fft.fft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
-     "fft along two axes.", as_op<run_many, kForward>},
+     "fft along two axes.", bind<along_many<kForward>>},
     {"fft.ifft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of fft2.", as_op<run_many, kInverse>},
+     "The inverse of fft2.", bind<along_many<kInverse>>},
     {"fft.rfft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
-     "rfft along the last of two axes, and fft along the other.", as_op<run_many, kFromReal>},
+     "rfft along the last of two axes, and fft along the other.", bind<along_many<kFromReal>>},
     {"fft.irfft2(x: array, s: ints?, axes: ints = [-2, -1], *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of rfft2.", as_op<run_many, kToReal>},
+     "The inverse of rfft2.", bind<along_many<kToReal>>},
     {"fft.fftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
-     "fft along the axes, or all.", as_op<run_many, kForward>},
+     "fft along the axes, or all.", bind<along_many<kForward>>},
     {"fft.ifftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of fftn.", as_op<run_many, kInverse>},
+     "The inverse of fftn.", bind<along_many<kInverse>>},
     {"fft.rfftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
-     "rfft along the last of the axes, and fft along the others.", as_op<run_many, kFromReal>},
+     "rfft along the last of the axes, and fft along the others.", bind<along_many<kFromReal>>},
     {"fft.irfftn(x: array, s: ints?, axes: ints?, *, " ND_NORM ") -> y: quotient(x)",
-     "The inverse of rfftn.", as_op<run_many, kToReal>},
+     "The inverse of rfftn.", bind<along_many<kToReal>>},
     {"fft.fftshift(x: array, axes: ints) -> y: x",
      "Rolls frequency 0 to the middle of the axes, which count all that x has.",
      bind<shifted<false>>},

@@ -95,7 +95,7 @@ constexpr Op kOps[] = {
      "floor_divide"},
     {"tf.Mod(x: array, y: array) -> z: x", "", bind<truncated_rest>, kAnySizes, "fmod"},
     {"tf.FloorMod(x: array, y: array) -> z: x", "", bind<floored_rest>, kAnySizes, "remainder"},
-    {"tf.Pow(x: array, exponent: array) -> z: x", "", bind<power>, kAnySizes, "pow"},
+    {"tf.Pow(x: array, fixed exponent: array) -> z: x", "", bind<power>, kAnySizes, "pow"},
     {"tf.SquaredDifference(x: array, y: array) -> z: x", "", bind<squared_difference>, kAnySizes},
     {"tf.DivNoNan(x: array, y: array) -> z: x", "", bind<div_no_nan>, kAnySizes},
     {"tf.MulNoNan(x: array, y: array) -> z: x", "", bind<mul_no_nan>, kAnySizes},

@@ -170,8 +170,8 @@ constexpr Op kOps[] = {
      "false, clip_boxes: bool = true) -> nmsed_boxes: float32, nmsed_scores: float32, "
      "nmsed_classes: float32, valid_detections: int32",
      "", bind<suppress_combined>},
-    {"tf.DrawBoundingBoxesV2(images: array, boxes: array, colors: array?) -> output: images", "",
-     bind<draw_boxes>, kAnySizes},
+    {"tf.DrawBoundingBoxesV2(images: array, boxes: array, fixed colors: array?) -> output: images",
+     "", bind<draw_boxes>, kAnySizes},
 };
 
 }  // namespace

@@ -71,10 +71,10 @@ constexpr Op kOps[] = {
     {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, "
      "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize_between>, kAnySizes},
-    {"tf.FakeQuantWithMinMaxVars(inputs: array, min: array, max: array, *, num_bits: int = 8, "
-     "narrow_range: bool = false) -> outputs: inputs",
+    {"tf.FakeQuantWithMinMaxVars(inputs: array, fixed min: array, fixed max: array, *, "
+     "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize>, kAnySizes},
-    {"tf.FakeQuantWithMinMaxVarsPerChannel(inputs: array, min: array, max: array, *, "
+    {"tf.FakeQuantWithMinMaxVarsPerChannel(inputs: array, fixed min: array, fixed max: array, *, "
      "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize>, kAnySizes},
 };

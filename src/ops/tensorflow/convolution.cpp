@@ -11,11 +11,11 @@
 namespace nd::tensorflow {
 namespace {
 
-/// The attributes follow an op's inputs.
-WindowAttributes window_after(size_t inputs, const Arguments& arguments) {
-  return {arguments.integers(inputs), arguments.get<Padding>(inputs + 1),
-          arguments.integers(inputs + 2), arguments.get<DataFormat>(inputs + 3),
-          arguments.integers(inputs + 4)};
+WindowAttributes window_of(const Arguments& arguments) {
+  const auto at = [&](std::string_view name) { return arguments.schema().index_of(name); };
+  return {arguments.integers(at("strides")), arguments.get<Padding>(at("padding")),
+          arguments.integers(at("explicit_paddings")), arguments.get<DataFormat>(at("data_format")),
+          arguments.integers(at("dilations"))};
 }
 
 /// A convolution's checked sizes. Images have their channels last.
@@ -62,47 +62,42 @@ NDArray weights_for(const NDArray& images, const NDArray& filter, const Geometry
   return reshape(astype(filter, images.dtype()), geometry.weights);
 }
 
-[[gnu::noinline]] NDArray forward(const Arguments& arguments, bool depthwise) {
-  const WindowAttributes window = window_after(2, arguments);
-  const NDArray x = window.enter(arguments.array(0));
-  const NDArray filter = arguments.array(1);
-  const Geometry geometry(window, x.shape(), filter.shape(), depthwise);
+template <bool kDepthwise>
+NDArray forward(const NDArray& input, const NDArray& filter, const Arguments& arguments) {
+  const WindowAttributes window = window_of(arguments);
+  const NDArray x = window.enter(input);
+  const Geometry geometry(window, x.shape(), filter.shape(), kDepthwise);
   return window.leave(
       convolve(x, weights_for(x, filter, geometry), {}, geometry.sliding, geometry.groups),
       filter.dtype());
 }
 
-[[gnu::noinline]] NDArray input_gradient(const Arguments& arguments, bool depthwise) {
-  const WindowAttributes window = window_after(3, arguments);
-  const Shape sizes = arguments.integers(0);
-  const NDArray filter = arguments.array(1);
-  const NDArray y = window.enter(arguments.array(2));
+template <bool kDepthwise>
+NDArray input_gradient(const Shape& sizes, const NDArray& filter, const NDArray& gradient,
+                       const Arguments& arguments) {
+  const WindowAttributes window = window_of(arguments);
+  const NDArray y = window.enter(gradient);
   // The sizes may be just a height and a width.
   const Shape images = sizes.size() == 2 && y.ndim() == 4 && filter.ndim() == 4
                            ? image_shape(y.dim(0), sizes, filter.dim(-2))
                            : window.channels_last(sizes);
-  const Geometry geometry(window, images, filter.shape(), depthwise);
+  const Geometry geometry(window, images, filter.shape(), kDepthwise);
   require_shape_of("out_backprop, with its channels last,", y, geometry.output);
   return window.leave(
       convolve_transposed(y, weights_for(y, filter, geometry), geometry.sliding, geometry.groups),
       filter.dtype());
 }
 
-[[gnu::noinline]] NDArray filter_gradient(const Arguments& arguments, bool depthwise) {
-  const WindowAttributes window = window_after(3, arguments);
-  const NDArray given = arguments.array(0);
+template <bool kDepthwise>
+NDArray filter_gradient(const NDArray& given, const Shape& filter, const NDArray& gradient,
+                        const Arguments& arguments) {
+  const WindowAttributes window = window_of(arguments);
   const NDArray x = window.enter(given);
-  const Shape filter = arguments.integers(1);
-  const NDArray y = astype(window.enter(arguments.array(2)), x.dtype());
-  const Geometry geometry(window, x.shape(), filter, depthwise);
+  const NDArray y = astype(window.enter(gradient), x.dtype());
+  const Geometry geometry(window, x.shape(), filter, kDepthwise);
   require_shape_of("out_backprop, with its channels last,", y, geometry.output);
   if (inferring()) return NDArray::without_data(given.dtype(), filter);
   return astype(reshape(correlate(x, y, geometry.sliding, geometry.groups), filter), given.dtype());
-}
-
-template <auto kFunction, bool kDepthwise>
-void run(const Arguments& arguments, Arrays& results) {
-  results.push_back(kFunction(arguments, kDepthwise));
 }
 
 #define ND_CONVOLUTION_OPTIONS \
@@ -110,30 +105,30 @@ void run(const Arguments& arguments, Arrays& results) {
 
 constexpr Op kOps[] = {
     {"tf.Conv2D(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter", "",
-     run<forward, false>, kAnySizes, "conv2d"},
+     bind<forward<false>>, kAnySizes, "conv2d"},
     {"tf.Conv2DBackpropInput(input_sizes: shape, filter: array, out_backprop: array, "
      "*, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
-     "", run<input_gradient, false>, kAnySizes, "conv_transpose2d"},
+     "", bind<input_gradient<false>>, kAnySizes, "conv_transpose2d"},
     {"tf.Conv2DBackpropFilter(input: array, filter_sizes: shape, out_backprop: array, "
      "*, " ND_CONVOLUTION_OPTIONS ") -> output: input",
-     "", run<filter_gradient, false>, kAnySizes},
+     "", bind<filter_gradient<false>>, kAnySizes},
     {"tf.Conv3D(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter", "",
-     run<forward, false>, kAnySizes, "conv3d"},
+     bind<forward<false>>, kAnySizes, "conv3d"},
     {"tf.Conv3DBackpropInputV2(input_sizes: shape, filter: array, out_backprop: array, "
      "*, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
-     "", run<input_gradient, false>, kAnySizes, "conv_transpose3d"},
+     "", bind<input_gradient<false>>, kAnySizes, "conv_transpose3d"},
     {"tf.Conv3DBackpropFilterV2(input: array, filter_sizes: shape, out_backprop: array, "
      "*, " ND_CONVOLUTION_OPTIONS ") -> output: input",
-     "", run<filter_gradient, false>, kAnySizes},
+     "", bind<filter_gradient<false>>, kAnySizes},
     {"tf.DepthwiseConv2dNative(input: array, filter: array, *, " ND_CONVOLUTION_OPTIONS ") "
      "-> output: filter",
-     "", run<forward, true>, kAnySizes, "depthwise_conv2d"},
+     "", bind<forward<true>>, kAnySizes, "depthwise_conv2d"},
     {"tf.DepthwiseConv2dNativeBackpropInput(input_sizes: shape, filter: array, "
      "out_backprop: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: filter",
-     "", run<input_gradient, true>, kAnySizes},
+     "", bind<input_gradient<true>>, kAnySizes},
     {"tf.DepthwiseConv2dNativeBackpropFilter(input: array, filter_sizes: shape, "
      "out_backprop: array, *, " ND_CONVOLUTION_OPTIONS ") -> output: input",
-     "", run<filter_gradient, true>, kAnySizes},
+     "", bind<filter_gradient<true>>, kAnySizes},
 };
 
 }  // namespace

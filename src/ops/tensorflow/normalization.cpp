@@ -101,10 +101,11 @@ constexpr Op kOps[] = {
      bind<bias_add>, kAnySizes, "add"},
     {"tf.BiasAddGrad(out_backprop: array, *, " ND_DATA_FORMAT ") -> output: out_backprop", "",
      bind<bias_gradient>, kAnySizes},
-    {"tf.FusedBatchNormV3(x: array, scale: array, offset: array, mean: array, variance: array, *, "
-     "epsilon: float = 1e-4, exponential_avg_factor: float = 1, " ND_DATA_FORMAT
-     ", is_training: bool = true) -> y: x, batch_mean: scale, batch_variance: scale, "
-     "reserve_space_1: scale, reserve_space_2: scale, reserve_space_3: scale",
+    {"tf.FusedBatchNormV3(x: array, scale: array, offset: array, fixed mean: array, "
+     "fixed variance: array, *, epsilon: float = 1e-4, exponential_avg_factor: float = "
+     "1, " ND_DATA_FORMAT ", is_training: bool = true) -> y: x, batch_mean: scale, "
+     "batch_variance: scale, reserve_space_1: scale, reserve_space_2: scale, "
+     "reserve_space_3: scale",
      "", bind<fused_batch_norm>, kAnySizes, "batch_norm"},
     {"tf.FusedBatchNormGradV3(y_backprop: array, x: array, scale: array, reserve_space_1: array, "
      "reserve_space_2: array, reserve_space_3: array?, *, epsilon: float = 1e-4, " ND_DATA_FORMAT

@@ -109,10 +109,10 @@ Arrays ragged_range(const NDArray& given_starts, const NDArray& limits, const ND
 }
 
 constexpr Op kOps[] = {
-    {"tf.Range(start: array, limit: array, delta: array) -> output: start", "", bind<range>,
-     kAnyRank, "arange"},
-    {"tf.LinSpace(start: array, stop: array, num: size) -> output: start", "", bind<linspace>, 0,
-     "linspace"},
+    {"tf.Range(fixed start: array, fixed limit: array, fixed delta: array) -> output: start", "",
+     bind<range>, kAnyRank, "arange"},
+    {"tf.LinSpace(fixed start: array, stop: array, num: size) -> output: start", "", bind<linspace>,
+     0, "linspace"},
     {"tf.RaggedRange(starts: array, limits: array, deltas: array, *, Tsplits: dtype = int64) "
      "-> rt_nested_splits: Tsplits, rt_dense_values: starts",
      "", bind<ragged_range>},

@@ -35,11 +35,8 @@ NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write
   return resample(images, {1, 2}, size, write);
 }
 
-[[gnu::noinline]] void resize(const Arguments& arguments, Arrays& results, Method method) {
-  const NDArray images = arguments.array(0);
-  const Dims size = arguments.integers(1);
-  const bool aligned = arguments.boolean(2);
-  const bool centred = method != Method::kArea && arguments.boolean(3);
+[[gnu::noinline]] NDArray resize(const NDArray& images, const Dims& size, bool aligned,
+                                 bool centred, Method method) {
   if (aligned && centred) {
     fail(ErrorCode::kArgument, "align_corners and half_pixel_centers cannot both be set");
   }
@@ -59,13 +56,17 @@ NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write
     Filtering{Filter::kCubic, centred, false, centred ? -0.5 : -0.75}.write(
         std::rint((place - half) * kCubicSteps) / kCubicSteps, step, taps);
   };
-  results.push_back(resample_images(
-      method == Method::kNearest ? images : astype(images, DType::kFloat32), size, write));
+  return resample_images(method == Method::kNearest ? images : astype(images, DType::kFloat32),
+                         size, write);
 }
 
 template <Method kMethod>
-void resize_by(const Arguments& arguments, Arrays& results) {
-  resize(arguments, results, kMethod);
+NDArray resize_by(const NDArray& images, const Dims& size, bool aligned, bool centred) {
+  return resize(images, size, aligned, centred, kMethod);
+}
+
+NDArray resize_area(const NDArray& images, const Dims& size, bool aligned) {
+  return resize(images, size, aligned, false, Method::kArea);
 }
 
 NDArray scale_and_translate(const NDArray& images, const Dims& size, const NDArray& scale,
@@ -166,19 +167,22 @@ NDArray extract_patches(const NDArray& images, const Dims& sizes, const Dims& st
 constexpr Op kOps[] = {
     {"tf.ResizeNearestNeighbor(images: array, size: shape, *, align_corners: bool = false, "
      "half_pixel_centers: bool = false) -> resized_images: images",
-     "", resize_by<Method::kNearest>, kAnySizes, "resize"},
+     "", bind<resize_by<Method::kNearest>>, kAnySizes, "resize"},
     {"tf.ResizeBilinear(images: array, size: shape, *, align_corners: bool = false, "
      "half_pixel_centers: bool = false) -> resized_images: float32",
-     "", resize_by<Method::kBilinear>, kAnySizes, "resize"},
+     "", bind<resize_by<Method::kBilinear>>, kAnySizes, "resize"},
     {"tf.ResizeBicubic(images: array, size: shape, *, align_corners: bool = false, "
      "half_pixel_centers: bool = false) -> resized_images: float32",
-     "", resize_by<Method::kBicubic>, kAnySizes, "resize"},
+     "", bind<resize_by<Method::kBicubic>>, kAnySizes, "resize"},
     {"tf.ResizeArea(images: array, size: shape, *, align_corners: bool = false) "
      "-> resized_images: float32",
-     "", resize_by<Method::kArea>, kAnySizes, "resize"},
-    {"tf.ScaleAndTranslate(images: array, size: shape, scale: array, translation: array, *, "
-     "kernel_type: 'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|"
-     "'lanczos1'|'box' = 'lanczos3', antialias: bool = true) -> resized_images: float32",
+     "", bind<resize_area>, kAnySizes, "resize"},
+    {"tf.ScaleAndTranslate(images: array, size: shape, fixed scale: array, "
+     "fixed translation: array, *, "
+     "kernel_type: "
+     "'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|'lanczos1'|'box' = "
+     "'lanczos3', "
+     "antialias: bool = true) -> resized_images: float32",
      "", bind<scale_and_translate>, kAnySizes, "resize"},
     {"tf.CropAndResize(image: array, boxes: array, box_ind: array, crop_size: shape, *, method: "
      "'bilinear'|'nearest' = 'bilinear', extrapolation_value: float = 0) -> crops: float32",

@@ -144,7 +144,7 @@ constexpr Op kOps[] = {
      bind<concat_offsets>},
     {"tf.Tile(input: array, multiples: array) -> output: input", "", bind<tile_each_axis>,
      kAnySizes, "tile"},
-    {"tf.PadV2(input: array, paddings: array, constant_value: array?) -> output: input", "",
+    {"tf.PadV2(input: array, paddings: array, fixed constant_value: array?) -> output: input", "",
      bind<pad_each_axis>, kAnySizes, "pad"},
     {"tf.Bitcast(input: array, *, type: dtype) -> output: type", "", bind<reinterpret>, kAnySizes},
     {"tf.Reverse(tensor: array, dims: floats) -> output: tensor", "", bind<reverse_flagged>,

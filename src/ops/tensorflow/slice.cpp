@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/families.h"
 #include "primitives/convert.h"
 #include "primitives/index/gather.h"
@@ -20,11 +21,9 @@ using Kind = Slice::Kind;
 /// In the order of the parameters.
 enum Mask : uint8_t { kBegin, kEnd, kEllipsis, kNewAxis, kShrink };
 
-/// Reads begin, end and strides from the parameters after the first, and the masks from the last.
-std::vector<Slice> index_of(const Arguments& arguments) {
-  const Dims begin = arguments.integers(1);
-  const Dims end = arguments.integers(2);
-  const Dims strides = arguments.integers(3);
+/// The masks are the last parameters.
+std::vector<Slice> index_of(const Dims& begin, const Dims& end, const Dims& strides,
+                            const Arguments& arguments) {
   if (begin.size() != end.size() || begin.size() != strides.size() || begin.size() > kMaxAxes) {
     fail(ErrorCode::kShape, "expected begin, end and strides of one length up to ", kMaxAxes,
          ", got ", begin.size(), ", ", end.size(), " and ", strides.size());
@@ -65,26 +64,29 @@ NDArray without_unknown_bounds(const NDArray& x, const std::vector<Slice>& index
   return NDArray::without_data(x.dtype(), shape);
 }
 
-void strided_slice(const Arguments& arguments, Arrays& results) {
-  const NDArray x = arguments.array(0);
-  const std::vector<Slice> index = index_of(arguments);
-  results = {slice(inferring() ? without_unknown_bounds(x, index) : x, index)};
+NDArray strided_slice(const NDArray& x, const Dims& begin, const Dims& end, const Dims& strides,
+                      const Arguments& arguments) {
+  return slice(x, index_of(begin, end, strides, arguments));
 }
 
-/// A copy of x with the fifth argument written into the slice.
-NDArray with_slice(const NDArray& x, const Arguments& arguments) {
-  if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
+NDArray infer_strided_slice(const NDArray& x, const Dims& begin, const Dims& end,
+                            const Dims& strides, const Arguments& arguments) {
+  const std::vector<Slice> index = index_of(begin, end, strides, arguments);
+  return slice(without_unknown_bounds(x, index), index);
+}
+
+/// A copy of x with the value written into the slice.
+NDArray update_slice(const NDArray& x, const Dims& begin, const Dims& end, const Dims& strides,
+                     const NDArray& value, const Arguments& arguments) {
   const NDArray all = reshape(iota(x.size(), DType::kUInt32), x.shape());
-  return scatter(x, {packed(slice(all, index_of(arguments))), 0, x.ndim()}, arguments.array(4),
-                 Combine::kUpdate);
+  return scatter(x, {packed(slice(all, index_of(begin, end, strides, arguments))), 0, x.ndim()},
+                 value, Combine::kUpdate);
 }
 
-void update_slice(const Arguments& arguments, Arrays& results) {
-  results = {with_slice(arguments.array(0), arguments)};
-}
-
-void embed_slice(const Arguments& arguments, Arrays& results) {
-  results = {with_slice(filled(arguments.integers(0), 0.0, arguments.array(4).dtype()), arguments)};
+NDArray embed_slice(const Shape& shape, const Dims& begin, const Dims& end, const Dims& strides,
+                    const NDArray& value, const Arguments& arguments) {
+  const NDArray zeros = filled(shape, 0.0, value.dtype());
+  return inferring() ? zeros : update_slice(zeros, begin, end, strides, value, arguments);
 }
 
 NDArray slice_by_size(const NDArray& x, const Dims& begin, Dims sizes) {
@@ -159,13 +161,13 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
 constexpr Op kOps[] = {
     {"tf.StridedSlice(input: array, begin: shape, end: shape, strides: shape, " ND_MASKS ") "
      "-> output: input",
-     "", strided_slice, kAnySizes, "slice"},
+     "", bind_with_infer<strided_slice, infer_strided_slice>, kAnySizes, "slice"},
     {"tf.TensorStridedSliceUpdate(input: array, begin: shape, end: shape, strides: shape, "
      "value: array, " ND_MASKS ") -> output: input",
-     "", update_slice, kAnySizes},
+     "", bind_with_infer<update_slice, type_of>, kAnySizes},
     {"tf.StridedSliceGrad(shape: shape, begin: shape, end: shape, strides: shape, "
      "dy: array, " ND_MASKS ") -> output: dy",
-     "", embed_slice, kAnySizes},
+     "", bind<embed_slice>, kAnySizes},
     {"tf.Slice(input: array, begin: shape, size: shape) -> output: input", "", bind<slice_by_size>,
      kAnySizes, "slice"},
     {"tf.Unpack(value: array, *, num: int, axis: int = 0) -> output: value...num", "", bind<unpack>,

@@ -218,6 +218,8 @@ export interface OpDescription {
   readonly results: readonly { name: string; dtypeRule: string; isList: boolean }[];
   readonly isMethod: boolean;
   readonly isPredicate: boolean;
+  readonly isVariadic: boolean;
+  readonly listsVectors: boolean;
   readonly isView: boolean;
   readonly differentiable: boolean;
   readonly nd4jLayout: string;

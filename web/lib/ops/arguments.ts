@@ -50,10 +50,10 @@ export function matchArguments(op: Op, args: unknown[]): Call {
   const last = op.positional - 1;
   // Operands may follow one another, or come as one list.
   // Only einsum takes a lone list of plain lists for one operand, a matrix.
-  const isOneList = op.parameters[last]?.name === 'vectors' ? isList : holdsArrays;
-  while (op.takesOperands && args.length > last && args.at(-1) === undefined) args.pop();
-  const isListed = op.takesOperands && args.length === op.positional && isOneList(args[last]);
-  if (op.takesSlices || (op.takesOperands && !isListed && args.length > last)) {
+  const isOneList = op.listsVectors ? isList : holdsArrays;
+  while (op.isVariadic && args.length > last && args.at(-1) === undefined) args.pop();
+  const isListed = op.isVariadic && args.length === op.positional && isOneList(args[last]);
+  if (op.takesSlices || (op.isVariadic && !isListed && args.length > last)) {
     args.push(args.splice(last));
   }
   while (args.length > op.positional && args[args.length - 1] === undefined) args.pop();

@@ -23,7 +23,6 @@ export interface Op extends OpDescription {
   /** A function of nd.random whose first parameter is the shape. */
   readonly isSampler: boolean;
   readonly takesSlices: boolean;
-  readonly takesOperands: boolean;
   readonly returnsList: boolean;
   /** The parameter that each option sets. The options `rng` and `seeds` both set a stream. */
   readonly parameterOf: ReadonlyMap<string, number>;
@@ -52,7 +51,7 @@ export function opNamed(name: string): Op {
   const firstOther = parameters.findIndex(
     ({ type, namedOnly }) => namedOnly || !NUMERIC_TYPES.includes(type),
   );
-  const isSampler = description.path.startsWith('random.') && parameters[0]?.name === 'shape';
+  const isSampler = description.path.startsWith('random.') && parameters[0]?.type === 'shape';
   op = {
     ...description,
     positional: parameters.filter(({ namedOnly }) => !namedOnly).length,
@@ -61,7 +60,6 @@ export function opNamed(name: string): Op {
     mostPlain: isSampler ? -1 : firstOther < 0 ? parameters.length : firstOther,
     isSampler,
     takesSlices: parameters.some(({ type }) => type === 'slices'),
-    takesOperands: parameters.some(({ name }) => ['operands', 'vectors'].includes(name)),
     returnsList: results.length > 1 || results.some(({ isList }) => isList),
     parameterOf: new Map(
       parameters.flatMap((parameter, i) => optionNames(parameter).map((key) => [key, i] as const)),
