@@ -16,6 +16,8 @@ NDArray type_of(const NDArray& x) {
                       : NDArray::without_rank(x.dtype());
 }
 
+NDArray unknown_rank() { throw ShapeNotKnown{}; }
+
 Shape with_unknowns(Shape shape) {
   std::ranges::replace(shape, -1, kUnknown);
   for (int64_t size : shape) require_count("a size", size);

@@ -8,9 +8,6 @@ namespace nd {
 /// A size that the op cannot do without. Throws ShapeNotKnown if inference has not got it.
 int64_t known_size(int64_t size);
 
-/// x without its data. As an `infer` function, it gives the result the first argument's type.
-NDArray type_of(const NDArray& x);
-
 /// A shape attribute, with kUnknown for each -1.
 Shape with_unknowns(Shape shape);
 /// Of two shapes that agree, the most that is known.
@@ -18,5 +15,18 @@ Shape merge_shapes(Shape a, const Shape& b);
 
 /// Sizes as a vector of int32 or int64. Inference keeps them if it knows all.
 NDArray size_vector(const Dims& sizes, DType dtype);
+
+// For bind_with_infer.
+
+/// The type of the first argument.
+NDArray type_of(const NDArray& x);
+
+template <DType kDType>
+NDArray scalar_type() {
+  return NDArray::without_data(kDType, {});
+}
+
+/// Leaves the results to the signature's dtype rules.
+[[noreturn]] NDArray unknown_rank();
 
 }  // namespace nd

@@ -1,13 +1,13 @@
 // The ops that the importer builds Loop and Scan from.
 #include <algorithm>
 
-#include "array/apply.h"
 #include "array/elements.h"
 #include "array/list.h"
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
@@ -22,7 +22,6 @@ int64_t one_integer(const NDArray& x) {
 NDArray count_of(int64_t count) { return scalar(static_cast<double>(count), DType::kInt64); }
 
 NDArray goes_on(const NDArray& iteration, const NDArray& condition, const NDArray& count) {
-  if (inferring()) return NDArray::without_data(DType::kBool, {});
   if (condition.dtype() != DType::kBool || condition.size() != 1) {
     fail(ErrorCode::kDType, "expected one bool for the condition, got ", describe(condition));
   }
@@ -30,10 +29,7 @@ NDArray goes_on(const NDArray& iteration, const NDArray& condition, const NDArra
   return scalar(has_more && *condition.data<uint8_t>() != 0, DType::kBool);
 }
 
-NDArray next(const NDArray& iteration) {
-  return inferring() ? NDArray::without_data(DType::kInt64, {})
-                     : count_of(one_integer(iteration) + 1);
-}
+NDArray next(const NDArray& iteration) { return count_of(one_integer(iteration) + 1); }
 
 NDArray common_length(const Arrays& inputs, const Dims& axes) {
   if (axes.size() != inputs.size()) fail(ErrorCode::kArgument, "expected an axis for each input");
@@ -52,11 +48,6 @@ NDArray common_length(const Arrays& inputs, const Dims& axes) {
 /// With `reversed_within`, the index counts back from that length.
 NDArray item(const NDArray& x, const NDArray& index, const NDArray& reversed_within, int64_t axis) {
   const size_t along = normalize_axis(axis, x.ndim());
-  if (inferring()) {
-    Shape shape = x.shape();
-    shape.erase(along);
-    return NDArray::without_data(x.dtype(), shape);
-  }
   int64_t place = one_integer(index);
   if (reversed_within && place >= 0)
     place = std::max<int64_t>(one_integer(reversed_within), 0) - 1 - place;
@@ -66,14 +57,16 @@ NDArray item(const NDArray& x, const NDArray& index, const NDArray& reversed_wit
   return squeeze(narrow(x, along, place, 1), {static_cast<int64_t>(along)});
 }
 
-NDArray some_list() { return NDArray::without_data(DType::kFloat32, {}); }
-
-NDArray new_list() {
-  return inferring() ? some_list() : ArrayList(DType::kFloat32, std::nullopt, 0).on_edge();
+NDArray infer_item(const NDArray& x, const NDArray& /*index*/, const NDArray& /*reversed_within*/,
+                   int64_t axis) {
+  Shape shape = x.shape();
+  shape.erase(normalize_axis(axis, x.ndim()));
+  return NDArray::without_data(x.dtype(), shape);
 }
 
+NDArray new_list() { return ArrayList(DType::kFloat32, std::nullopt, 0).on_edge(); }
+
 NDArray append(const NDArray& list, const NDArray& element) {
-  if (inferring()) return some_list();
   ArrayList longer = ArrayList::in(list);
   longer.dtype = element.dtype();
   longer.push_back(element);
@@ -82,15 +75,8 @@ NDArray append(const NDArray& list, const NDArray& element) {
 
 /// Zeros fill the places from the list's end up to `length`.
 NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
-                   std::optional<Dims> shape, const std::optional<Dims>& shape_if_empty,
+                   const std::optional<Dims>& shape, const std::optional<Dims>& shape_if_empty,
                    int64_t axis, bool reverse) {
-  if (shape) std::ranges::replace(*shape, -1, kUnknown);
-  if (inferring()) {
-    if (!shape) throw ShapeNotKnown{};
-    shape->insert(normalize_axis(axis, shape->size() + 1),
-                  length && length.has_data() ? one_integer(length) : kUnknown);
-    return NDArray::without_data(dtype, *shape);
-  }
   const ArrayList& items = ArrayList::in(list);
   const int64_t count = length ? one_integer(length) : items.size();
   if (count < items.size()) {
@@ -106,25 +92,37 @@ NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
   for (int64_t i = 0; i < items.size(); ++i)
     parts.push_back(items.get(reverse ? items.size() - 1 - i : i));
   // Inference has taken the shape on trust.
-  if (shape) require_shape_of("elements", parts[0], *shape);
+  if (shape) require_shape_of("elements", parts[0], with_unknowns(*shape));
   if (count > items.size()) parts.resize(checked_pieces(count), call("zeros_like", {parts[0]}));
   return stack(parts, axis);
 }
 
+NDArray infer_stack(const NDArray& /*list*/, const NDArray& length, DType dtype,
+                    const std::optional<Dims>& element,
+                    const std::optional<Dims>& /*shape_if_empty*/, int64_t axis) {
+  if (!element) return unknown_rank();
+  Shape shape = with_unknowns(*element);
+  shape.insert(normalize_axis(axis, shape.size() + 1),
+               length && length.has_data() ? one_integer(length) : kUnknown);
+  return NDArray::without_data(dtype, shape);
+}
+
 constexpr Op kOps[] = {
     {"onnx._GoesOn(iteration: array, condition: array, count: array?) -> output: bool", "",
-     bind<goes_on>, kAnyRank},
-    {"onnx._Next(iteration: array) -> output: int64", "", bind<next>, kAnyRank},
+     bind_with_infer<goes_on, scalar_type<DType::kBool>>, kAnyRank},
+    {"onnx._Next(iteration: array) -> output: int64", "",
+     bind_with_infer<next, scalar_type<DType::kInt64>>, kAnyRank},
     {"onnx._Length(inputs: arrays, axes: ints) -> output: int64", "", bind<common_length>,
      kAnyRank},
     {"onnx._Item(x: array, index: array, reversed_within: array?, axis: int) -> output: x", "",
-     bind<item>, kAnySizes},
-    {"onnx._NewList() -> list: float32", "", bind<new_list>, kVaries},
-    {"onnx._Append(list: array, element: array) -> list: float32", "", bind<append>,
-     kAnyRank | kVaries},
+     bind_with_infer<item, infer_item>, kAnySizes},
+    {"onnx._NewList() -> list: float32", "",
+     bind_with_infer<new_list, scalar_type<DType::kFloat32>>, kVaries},
+    {"onnx._Append(list: array, element: array) -> list: float32", "",
+     bind_with_infer<append, scalar_type<DType::kFloat32>>, kAnyRank | kVaries},
     {"onnx._Stack(list: array, length: array?, dtype: dtype, shape: ints?, shape_if_empty: ints?, "
      "axis: int, reverse: bool) -> output: dtype",
-     "", bind<stack_list>, kAnyRank | kVaries},
+     "", bind_with_infer<stack_list, infer_stack>, kAnyRank | kVaries},
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // The ops that order elements or slices.
 #include "primitives/sort/sort.h"
 
-#include "array/apply.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
 #include "primitives/convert.h"
@@ -42,12 +41,6 @@ Arrays distinct_slices(const NDArray& x) {
 Arrays unique(const NDArray& input, std::optional<int64_t> axis, bool sorted) {
   const NDArray x = axis ? input : ravel(input);
   const auto along = static_cast<int64_t>(normalize_axis(axis.value_or(0), x.ndim()));
-  if (inferring()) {
-    Shape shape = x.shape();
-    const NDArray inverse = NDArray::without_data(DType::kInt64, {shape[along]});
-    const NDArray some = NDArray::without_data(DType::kInt64, {shape[along] = kUnknown});
-    return {NDArray::without_data(x.dtype(), shape), some, inverse, some};
-  }
   Arrays results = x.ndim() == 1 ? distinct(x) : distinct_slices(move_axis(x, along, 0));
   if (!sorted) {
     const NDArray order = argsort(results[kFirst], 0);
@@ -59,13 +52,22 @@ Arrays unique(const NDArray& input, std::optional<int64_t> axis, bool sorted) {
   return with_wide_indices(std::move(results));
 }
 
+Arrays infer_unique(const NDArray& x, std::optional<int64_t> axis) {
+  Shape shape = axis ? x.shape() : Shape{x.size()};
+  const int64_t count =
+      std::exchange(shape[normalize_axis(axis.value_or(0), shape.size())], kUnknown);
+  const NDArray for_each_value = NDArray::without_data(DType::kInt64, {kUnknown});
+  return {NDArray::without_data(x.dtype(), shape), for_each_value,
+          NDArray::without_data(DType::kInt64, {count}), for_each_value};
+}
+
 constexpr Op kOps[] = {
     {"onnx.TopK(X: array, k: size, *, axis: int = -1, largest: bool = true, sorted: bool = true) "
      "-> values: X, indices: int64",
      "", bind<top_k>, kAnySizes, "top_k"},
     {"onnx.Unique(X: array, *, axis: int?, sorted: bool = true) "
      "-> y: X, indices: int64, inverse: int64, counts: int64",
-     "Each NaN is distinct.", bind<unique>, kAnySizes, "unique_all"},
+     "Each NaN is distinct.", bind_with_infer<unique, infer_unique>, kAnySizes, "unique_all"},
 };
 
 }  // namespace

@@ -87,12 +87,15 @@ Arrays top_k(const NDArray& x, int64_t k, bool /*sorted*/, DType index_dtype) {
 /// Tied elements share the gradient equally.
 NDArray nth_element(const NDArray& x, int64_t n, bool reverse) {
   const size_t axis = normalize_axis(-1, x.ndim());
-  if (inferring()) return NDArray::without_data(x.dtype(), x.shape().first(axis));
   if (n < 0 || n >= x.dim(-1)) {
     fail(ErrorCode::kArgument, "expected n from 0 to ", x.dim(-1) - 1, ", got ", n);
   }
   const NDArray first = call("top_k", {stop_gradient(x), n + 1}, {{"largest", reverse}});
   return squeeze(with_rule(kTied, {x}, narrow(first, axis, n, 1)), {-1});
+}
+
+NDArray infer_nth_element(const NDArray& x) {
+  return NDArray::without_data(x.dtype(), x.shape().first(normalize_axis(-1, x.ndim())));
 }
 
 constexpr Op kOps[] = {
@@ -108,7 +111,7 @@ constexpr Op kOps[] = {
      "-> values: input, indices: index_type",
      "Always sorted.", bind<top_k>, kAnySizes, "top_k"},
     {"tf.NthElement(input: array, n: size, *, reverse: bool = false) -> values: input", "",
-     bind<nth_element>, kAnySizes},
+     bind_with_infer<nth_element, infer_nth_element>, kAnySizes},
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
@@ -13,8 +14,6 @@ namespace nd::tensorflow {
 namespace {
 
 constexpr int64_t kShownElements = 6;
-
-NDArray unknown_truth() { return NDArray::without_data(DType::kBool, {}); }
 
 bool truth_of(const NDArray& condition) {
   if (condition.dtype() != DType::kBool || condition.size() != 1) {
@@ -25,12 +24,12 @@ bool truth_of(const NDArray& condition) {
 
 /// The output that is not taken is null, and so is all that follows from it.
 Arrays route(const NDArray& data, const NDArray& predicate) {
-  if (inferring()) return {data, data};
   return truth_of(predicate) ? Arrays{{}, data} : Arrays{data, {}};
 }
 
+Arrays infer_routes(const NDArray& data) { return {data, data}; }
+
 NDArray assert_true(const NDArray& condition, const Arrays& data, std::string_view message) {
-  if (inferring()) return unknown_truth();
   if (truth_of(condition)) return scalar(1, DType::kBool);
   std::string shown;
   for (const NDArray& x : data) {
@@ -45,13 +44,11 @@ NDArray assert_true(const NDArray& condition, const Arrays& data, std::string_vi
 }
 
 NDArray to_bool(const NDArray& x) {
-  if (inferring()) return unknown_truth();
   return scalar(x.ndim() == 0 ? to_doubles(x)[0] != 0 : x.size() > 0, DType::kBool);
 }
 
 /// A Case node takes its last branch for a negative index too.
 NDArray is_below(const NDArray& index, int64_t limit) {
-  if (inferring()) return unknown_truth();
   if (index.size() != 1) fail(ErrorCode::kShape, "expected one index, got ", describe(index));
   const int64_t value = known_integers(index)[0];
   return scalar(value >= 0 && value < limit, DType::kBool);
@@ -79,16 +76,18 @@ NDArray identity_gradient(const NDArray& x, const NDArray& value) {
 
 constexpr Op kOps[] = {
     {"tf.Switch(data: array, pred: array) -> output_false: data, output_true: data", "",
-     bind<route>, kAnyRank},
+     bind_with_infer<route, infer_routes>, kAnyRank},
     {"tf.Assert(condition: array, data: arrays, *, message: string = '') -> done: bool", "",
-     bind<assert_true>, kAnyRank},
-    {"tf.ToBool(input: array) -> output: bool", "", bind<to_bool>, kAnyRank},
-    {"tf._IsBelow(index: array, limit: int) -> output: bool", "", bind<is_below>, kAnyRank},
+     bind_with_infer<assert_true, scalar_type<DType::kBool>>, kAnyRank},
+    {"tf.ToBool(input: array) -> output: bool", "",
+     bind_with_infer<to_bool, scalar_type<DType::kBool>>, kAnyRank},
+    {"tf._IsBelow(index: array, limit: int) -> output: bool", "",
+     bind_with_infer<is_below, scalar_type<DType::kBool>>, kAnyRank},
     {"tf._CustomGradient(x: array, inputs: arrays) -> y: x", "", bind<custom_gradient>, kAnyRank},
     {"tf._StraightThrough(x: array, value: array) -> y: value", "", bind<identity_gradient>,
      kAnyRank},
     {"tf.PlaceholderWithDefault(input: array, *, shape: ints?) -> output: input", "",
-     bind<with_default>, kAnyRank | kVaries},
+     bind_with_infer<with_default, infer_default>, kAnyRank | kVaries},
 };
 
 }  // namespace

@@ -30,12 +30,13 @@ NDArray divisor(const NDArray& x, const NDArray& y) {
   fail(ErrorCode::kArgument, "integer division by zero");
 }
 
-NDArray with_default(const NDArray& input, std::optional<Dims> shape) {
-  if (!shape) return inferring() ? throw ShapeNotKnown{} : input;
-  shape = with_unknowns(*shape);
-  if (inferring()) return NDArray::without_data(input.dtype(), *shape);
-  require_shape_of("the default", input, *shape);
+NDArray with_default(const NDArray& input, const std::optional<Dims>& shape) {
+  if (shape) require_shape_of("the default", input, with_unknowns(*shape));
   return input;
+}
+
+NDArray infer_default(const NDArray& input, const std::optional<Dims>& shape) {
+  return shape ? NDArray::without_data(input.dtype(), with_unknowns(*shape)) : unknown_rank();
 }
 
 NDArray tile_each_axis(const NDArray& x, const NDArray& counts) {

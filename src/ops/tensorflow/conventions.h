@@ -19,7 +19,8 @@ inline constexpr const char* kCastLimit =
 NDArray divisor(const NDArray& x, const NDArray& y);
 
 /// The default of an input that may be fed anything of that shape, in which -1 is any size.
-NDArray with_default(const NDArray& input, std::optional<Dims> shape);
+NDArray with_default(const NDArray& input, const std::optional<Dims>& shape);
+NDArray infer_default(const NDArray& input, const std::optional<Dims>& shape);
 
 /// As tile, with exactly one count for each axis.
 NDArray tile_each_axis(const NDArray& x, const NDArray& counts);

@@ -127,8 +127,11 @@ NDArray invert_permutation(const NDArray& x) {
   fail(ErrorCode::kArgument, "expected a permutation, but an element is repeated");
 }
 
+NDArray infer_unravel_index(const NDArray& indices, const Shape& shape) {
+  return NDArray::without_data(indices.dtype(), Shape{std::ssize(shape)} + indices.shape());
+}
+
 NDArray unravel_index(const NDArray& indices, const Shape& shape) {
-  if (inferring()) return filled(Shape{std::ssize(shape)} + indices.shape(), 0.0, indices.dtype());
   for (int64_t size : shape) require_count("dims", size);
   as_indices_below(element_count(shape), indices, "indices");
   const Shape column = Shape{std::ssize(shape)} + Shape::filled(indices.ndim(), 1);
@@ -158,8 +161,8 @@ constexpr Op kOps[] = {
      "dtype: dtype = int32) -> out: dtype",
      "", bind<histogram>, kAnySizes},
     {"tf.InvertPermutation(x: array) -> y: x", "", bind<invert_permutation>, kAnySizes},
-    {"tf.UnravelIndex(indices: array, dims: shape) -> output: indices", "", bind<unravel_index>,
-     kAnySizes},
+    {"tf.UnravelIndex(indices: array, dims: shape) -> output: indices", "",
+     bind_with_infer<unravel_index, infer_unravel_index>, kAnySizes},
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // The ops that read, check or change a shape.
 #include <algorithm>
 
-#include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
@@ -57,12 +56,16 @@ NDArray squeeze_dims(const NDArray& x, const std::optional<Dims>& axes) {
 }
 
 NDArray ensure_shape(const NDArray& x, const std::optional<Dims>& declared) {
+  if (!declared || !x.has_rank()) return x;
+  const Shape shape = with_unknowns(*declared);
+  if (shapes_agree(x.shape(), shape)) return x;
+  fail(ErrorCode::kShape, "the model expects shape ", shape, ", got ", x.shape());
+}
+
+NDArray infer_ensured(const NDArray& x, const std::optional<Dims>& declared) {
   if (!declared) return x;
-  Shape shape = with_unknowns(*declared);
-  if (x.has_rank() && !shapes_agree(x.shape(), shape)) {
-    fail(ErrorCode::kShape, "the model expects shape ", shape, ", got ", x.shape());
-  }
-  if (!inferring()) return x;
+  ensure_shape(x, declared);
+  const Shape shape = with_unknowns(*declared);
   return NDArray::without_data(x.dtype(), x.has_rank() ? merge_shapes(shape, x.shape()) : shape);
 }
 
@@ -135,8 +138,8 @@ constexpr Op kOps[] = {
      kAnyRank, "reshape"},
     {"tf.Squeeze(input: array, *, squeeze_dims: ints?) -> output: input", "", bind<squeeze_dims>,
      kAnySizes, "squeeze"},
-    {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "", bind<ensure_shape>,
-     kAnyRank},
+    {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "",
+     bind_with_infer<ensure_shape, infer_ensured>, kAnyRank},
     {"tf.BroadcastArgs(s0: array, s1: array) -> r0: s0", "", bind<broadcast_args>, kAnySizes},
     {"tf.BroadcastGradientArgs(s0: array, s1: array) -> r0: s0, r1: s0", "",
      bind<broadcast_gradient_args>},
