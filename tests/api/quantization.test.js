@@ -38,6 +38,11 @@ describe('quantize', () => {
     assertFails(() => quantize(X, 1, null, { blockSize: -1 }), 'argument', /block size/);
   });
 
+  it('refuses a constant zero point as the node is added', () => {
+    const x = new nd.SameDiff().placeholder('x', { shape: [null] });
+    assert.throws(() => quantize(x, 1, 128), { code: 'argument', message: /zeroPoint within/ });
+  });
+
   it('refuses a gradient, which would be lost', () => {
     const f = (x) => dequantize(quantize(x, 0.5), 0.5).sum();
     assertFails(() => nd.grad(f)(nd.array([1, 2])), 'gradient', /lost at the quantiser/);

@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "array/tape.h"
 #include "core/error.h"
+#include "kernels/value_range.h"
 #include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
@@ -70,7 +71,10 @@ namespace {
 NDArray checked_zero_point(const NDArray& given, DType dtype) {
   if (!given || given.dtype() == dtype) return given;
   const NDArray zero = as_integers(given, "zeroPoint");
-  if (zero.has_data() && !holds(dtype, range_of(zero))) {
+  if (!zero.has_data()) return astype(zero, dtype);
+  // Not range_of(), which computes with primitives, and so gives no numbers during inference.
+  const kernels::ValueRange range = kernels::value_range(zero.strided());
+  if (!holds(dtype, {range.lowest, range.highest})) {
     fail(ErrorCode::kArgument, "expected a zeroPoint within the range of ", dtype,
          ", the dtype of the levels");
   }

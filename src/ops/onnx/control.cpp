@@ -77,6 +77,7 @@ NDArray append(const NDArray& list, const NDArray& element) {
 NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
                    const std::optional<Dims>& shape, const std::optional<Dims>& shape_if_empty,
                    int64_t axis, bool reverse) {
+  const Shape declared = with_unknowns(shape.value_or(Dims()));
   const ArrayList& items = ArrayList::in(list);
   const int64_t count = length ? one_integer(length) : items.size();
   if (count < items.size()) {
@@ -92,7 +93,7 @@ NDArray stack_list(const NDArray& list, const NDArray& length, DType dtype,
   for (int64_t i = 0; i < items.size(); ++i)
     parts.push_back(items.get(reverse ? items.size() - 1 - i : i));
   // Inference has taken the shape on trust.
-  if (shape) require_shape_of("elements", parts[0], with_unknowns(*shape));
+  if (shape) require_shape_of("elements", parts[0], declared);
   if (count > items.size()) parts.resize(checked_pieces(count), call("zeros_like", {parts[0]}));
   return stack(parts, axis);
 }
