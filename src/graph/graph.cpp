@@ -45,7 +45,7 @@ Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
   check_inputs(arguments);
   Node node{name, Node::Kind::kOp, {}, &op, std::move(arguments)};
   try {
-    node.outputs = infer_outputs(*this, node, is_lenient_);
+    infer_outputs(*this, node, is_lenient_);
   } catch (...) {
     rethrow_in(in_node(name));
   }

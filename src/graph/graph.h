@@ -62,6 +62,9 @@ struct Node {
   std::array<uint32_t, 2> blocks{};
   /// Whether a constant is one of an imported model's weights.
   bool is_weight = false;
+  /// For an output without data, its elements with kUnknown among them, if inference knows some:
+  /// see partial_values.h. It may be shorter than `outputs`.
+  std::vector<Dims> partial_values;
 };
 
 /// The nodes of a branch, or of a loop's condition or body. They may read the values of the regions

@@ -4,17 +4,11 @@
 
 #include "array/apply.h"
 #include "core/error.h"
+#include "graph/partial_values.h"
 #include "ops/registry/invoke.h"
 
 namespace nd {
 namespace {
-
-/// Results up to this size are computed while the graph is built, since they may be shapes or axes.
-constexpr int64_t kSmallConstant = 2 * kMaxAxes;
-
-bool is_small(const NDArray& x) {
-  return x && x.has_rank() && x.size() != kUnknown && x.size() <= kSmallConstant;
-}
 
 Arrays inferred(const RegisteredOp& op, std::span<const Value> values, bool lenient) try {
   return infer_op(op, values);
@@ -34,6 +28,10 @@ Arrays computed(const RegisteredOp& op, std::span<const Value> values, Arrays ty
 
 }  // namespace
 
+bool is_small(const NDArray& x) {
+  return x && x.has_rank() && x.size() != kUnknown && x.size() <= int64_t{2 * kMaxAxes};
+}
+
 bool varies_between_runs(const RegisteredOp& op) {
   return op.has(kVaries) ||
          std::ranges::any_of(op.schema().parameters, [](const Parameter& parameter) {
@@ -47,7 +45,7 @@ NDArray known_of(const Graph& graph, Edge edge) {
   return may_change ? NDArray::without_data(x.dtype(), x.shape()) : x;
 }
 
-Arrays infer_outputs(const Graph& graph, const Node& node, bool lenient) try {
+void infer_outputs(const Graph& graph, Node& node, bool lenient) try {
   const RegisteredOp& op = *node.op;
   bool types_known = true;
   bool from_constants = !varies_between_runs(op);
@@ -57,10 +55,16 @@ Arrays infer_outputs(const Graph& graph, const Node& node, bool lenient) try {
     from_constants = from_constants && is_small(x) && x.has_data();
     return x;
   });
-  if (!types_known) return Arrays(result_count(op, Arguments(op.schema(), values)));
-  Arrays outputs = inferred(op, values, lenient);
-  if (!from_constants || !std::ranges::all_of(outputs, is_small)) return outputs;
-  return computed(op, values, std::move(outputs));
+  if (!types_known) {
+    node.outputs = Arrays(result_count(op, Arguments(op.schema(), values)));
+    return;
+  }
+  std::vector<Value> refined = values;
+  use_partial_shapes(graph, node, refined);
+  node.outputs = inferred(op, refined, lenient);
+  if (!from_constants) return infer_partial_values(graph, values, node);
+  if (std::ranges::all_of(node.outputs, is_small))
+    node.outputs = computed(op, values, node.outputs);
 } catch (const ShapeNotKnown&) {
   fail(ErrorCode::kShape, "cannot tell how many results there are");
 }

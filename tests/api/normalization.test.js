@@ -181,3 +181,13 @@ describe('localResponseNorm', () => {
     assertFails(() => nn.localResponseNorm([1], 3, { axis: 1 }), 'argument', /an axis in/);
   });
 });
+
+describe('batchNorm of constants in a graph', () => {
+  it('is not computed ahead, since it follows the mode of each run', () => {
+    const sd = new nd.SameDiff();
+    const x = sd.constant('x', [[1], [3]]);
+    const y = nn.batchNorm(x, null, null, [0], [1], { epsilon: 0, name: 'y' });
+    assertArray(y.value(), [[1], [3]]);
+    assertArray(sd.output({}, ['y'], { training: true }).y, [[-1], [1]]);
+  });
+});

@@ -150,7 +150,7 @@ test('views infer what they can', () => {
   );
   assert.deepEqual(
     inferredShape((x) => nd.zeros(nd.shape(x)), [null, 3]),
-    [null, null],
+    [null, 3],
   );
   assert.deepEqual(inferredShape(nd.shape, null), [null]);
   assert.deepEqual(inferredShape(nd.size, null), []);

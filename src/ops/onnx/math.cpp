@@ -135,8 +135,8 @@ constexpr Op kOps[] = {
      "op: 'add'|'sub'|'mul'|'div'|'pow'|'equal'|'less'|'greater'|'and'|'or'|'xor', "
      "broadcast: bool = false, axis: int?) -> C: op=equal/less/greater? bool | A",
      "", bind<aligned>, kAnySizes},
-    {"onnx.Cast(input: array, *, to: dtype) -> output: to", kCastLimit, bind<cast>, kAnySizes,
-     "astype"},
+    {"onnx.Cast(input: array, *, to: dtype) -> output: to", kCastLimit, bind<cast>,
+     kAnySizes | kMovesElements, "astype"},
     {"onnx.CastLike(input: array, target_type: array) -> output: target_type", kCastLimit,
      bind<cast_like>, kAnyRank, "astype"},
     {"onnx.BitCast(input: array, *, to: dtype) -> output: to", "", bind<bit_cast>, kAnySizes},

@@ -128,10 +128,10 @@ NDArray triangle(const NDArray& x, int64_t k, bool upper) {
 
 constexpr Op kOps[] = {
     {"onnx.Slice(data: array, starts: shape, ends: shape, axes: shape?, steps: shape?) -> y: data",
-     "", bind<slice_axes>, kAnySizes, "slice"},
+     "", bind<slice_axes>, kAnySizes | kMovesElements, "slice"},
     {"onnx.Split(input: array, split: shape?, *, axis: int = 0, num_outputs: int?, outputs: int) "
      "-> y: input...outputs",
-     "", bind<split>, kAnySizes, "split"},
+     "", bind<split>, kAnySizes | kMovesElements, "split"},
     {"onnx.Pad(data: array, pads: shape, fixed constant_value: array?, axes: shape?, *, "
      "mode: 'constant'|'edge'|'reflect'|'wrap' = 'constant', value: float = 0) -> y: data",
      "", bind<pad_axes>, kAnySizes, "pad"},

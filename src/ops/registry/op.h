@@ -16,6 +16,9 @@ enum OpFlag : uint16_t {
   kPredicate = 1 << 8,      // without an axis, its typed function gives a JavaScript boolean
   kVariadic = 1 << 9,       // its typed function also takes the last list's arrays one by one
   kListsVectors = 1 << 10,  // there, a lone list of lists is the arrays, and not one matrix
+  // These two let graph inference follow a shape that is only partly known.
+  kGivesSizes = 1 << 11,     // its results are sizes of its first array parameter
+  kMovesElements = 1 << 12,  // integer results hold only elements of that parameter, unchanged
 };
 
 /// The one definition of an op. The typed function and its TypeScript types, `exec`, graph nodes,

@@ -67,7 +67,7 @@ NDArray fake_quantize_between(const NDArray& x, double min, double max, int64_t 
 
 constexpr Op kOps[] = {
     {"tf.Cast(x: array, *, DstT: dtype, Truncate: bool = false) -> y: DstT", kCastLimit, bind<cast>,
-     kAnySizes, "astype"},
+     kAnySizes | kMovesElements, "astype"},
     {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, "
      "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize_between>, kAnySizes},

@@ -141,7 +141,7 @@ NDArray dynamic_stitch(const Arrays& inputs, DType /*dtype*/) {
 constexpr Op kOps[] = {
     {"tf.GatherV2(params: array, indices: array, axis: int?, *, batch_dims: int = 0) "
      "-> output: params",
-     "", bind<gather_slices>, kAnySizes, "take"},
+     "", bind<gather_slices>, kAnySizes | kMovesElements, "take"},
     {"tf.GatherNd(params: array, indices: array, " ND_POLICY ") -> output: params", "",
      bind<gather_tuples>, kAnySizes, "gather_nd"},
     {"tf.TensorScatterUpdate(tensor: array, indices: array, updates: array, " ND_POLICY ", "

@@ -161,7 +161,7 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
 constexpr Op kOps[] = {
     {"tf.StridedSlice(input: array, begin: shape, end: shape, strides: shape, " ND_MASKS ") "
      "-> output: input",
-     "", bind_with_infer<strided_slice, infer_strided_slice>, kAnySizes, "slice"},
+     "", bind_with_infer<strided_slice, infer_strided_slice>, kAnySizes | kMovesElements, "slice"},
     {"tf.TensorStridedSliceUpdate(input: array, begin: shape, end: shape, strides: shape, "
      "value: array, " ND_MASKS ") -> output: input",
      "", bind_with_infer<update_slice, type_of>, kAnySizes},
@@ -169,14 +169,14 @@ constexpr Op kOps[] = {
      "dy: array, " ND_MASKS ") -> output: dy",
      "", bind<embed_slice>, kAnySizes},
     {"tf.Slice(input: array, begin: shape, size: shape) -> output: input", "", bind<slice_by_size>,
-     kAnySizes, "slice"},
+     kAnySizes | kMovesElements, "slice"},
     {"tf.Unpack(value: array, *, num: int, axis: int = 0) -> output: value...num", "", bind<unpack>,
-     kAnySizes, "unstack"},
+     kAnySizes | kMovesElements, "unstack"},
     {"tf.Split(split_dim: int, value: array, *, num_split: int) -> output: value...num_split", "",
-     bind<split_equally>, kAnySizes, "split"},
+     bind<split_equally>, kAnySizes | kMovesElements, "split"},
     {"tf.SplitV(value: array, size_splits: shape, split_dim: int, *, num_split: int) "
      "-> output: value...num_split",
-     "", bind<split_by_sizes>, kAnySizes, "split"},
+     "", bind<split_by_sizes>, kAnySizes | kMovesElements, "split"},
 };
 
 }  // namespace
