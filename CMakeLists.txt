@@ -44,7 +44,8 @@ endif()
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 # Every op call runs through these, so they are built for speed.
-file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp)
+file(GLOB per_call_sources CONFIGURE_DEPENDS src/core/*.cpp src/array/*.cpp
+     src/program/execution.cpp src/program/task.cpp src/primitives/control/loop_task.cpp)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
@@ -96,6 +97,8 @@ if(EMSCRIPTEN)
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+    # Emitted code joins the table of functions.
+    -sALLOW_TABLE_GROWTH
     # See bindings/heap.h.
     -sMALLOC=none
     # Embind without eval, for pages under a strict Content Security Policy.

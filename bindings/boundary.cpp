@@ -64,8 +64,8 @@ void release(Handle handle) {
 
 void check_room_for_handles(size_t count) {
   // Engines abort when their own heap fills, which small arrays would do before this one.
-  constexpr size_t kMostHandles = 1 << 21;
-  if (handle_count + count > kMostHandles) fail(ErrorCode::kOutOfMemory, "too many arrays");
+  constexpr size_t kMaxHandles = 1 << 21;
+  if (handle_count + count > kMaxHandles) fail(ErrorCode::kOutOfMemory, "too many arrays");
 }
 
 void record_error() noexcept {

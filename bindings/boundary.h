@@ -2,7 +2,7 @@
 
 #include <emscripten/val.h>
 
-#include "array/ndarray.h"
+#include "array/tape.h"
 
 // What every bound class shares: handles, and errors that stop at the boundary.
 namespace nd::bindings {
@@ -19,6 +19,8 @@ void check_room_for_handles(size_t count);
 
 /// The guarded calls that have begun and not returned.
 inline uint32_t open_calls = 0;
+/// Counts one more, and notes the context for recovery.
+void begin_call() noexcept;
 /// Drops the arguments and results of an op call that will never return.
 void reset_call();
 
@@ -49,7 +51,7 @@ struct Guarded;
 template <class Returned, class... Parameters, Returned (*kFunction)(Parameters...)>
 struct Guarded<kFunction> {
   static Returned call(typename Crossing<Parameters>::Type... arguments) noexcept {
-    if (open_calls++ == 0) Buffer::forget_addresses();
+    begin_call();
     try {
       if constexpr (std::is_void_v<Returned>) {
         kFunction(Crossing<Parameters>::in(arguments)...);

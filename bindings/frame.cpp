@@ -126,6 +126,12 @@ Value FrameReader::value() {
   }
 }
 
+Arrays FrameReader::arrays() {
+  Arrays list(word());
+  for (NDArray& x : list) x = borrow(word());
+  return list;
+}
+
 void FrameReader::values(const Schema& schema, std::vector<Value>& values) {
   for (size_t i = 0; i < schema.parameters.size(); ++i) values.push_back(value());
 }

@@ -19,6 +19,9 @@ class FrameReader {
   Shape shape();
   Edge edge() { return {word(), word()}; }
 
+  /// A count, then that many handles.
+  Arrays arrays();
+
   /// One tagged value.
   Value value();
   /// A tagged value for each of an op's parameters.

@@ -30,6 +30,7 @@ NDArray* allocate() {
 /// The handle's own elements if they are contiguous and of the dtype, otherwise a copy.
 NDArray* packed_from(Handle handle, uint32_t dtype) {
   Provenance::note_read(borrow(handle));
+  borrow(handle).data();  // so that elements() cannot fail
   return new NDArray(packed(borrow(handle), static_cast<DType>(dtype)));
 }
 
@@ -63,10 +64,15 @@ Handle finish(const NDArray& x, uint32_t dtype) {
 /// Whether packed_from() gives its own elements, and they may be written.
 bool is_lendable(Handle handle) {
   const NDArray x = borrow(handle);
+  // A trace would not see the writes, so only a constant that no step has read may have them.
+  const bool is_unread = x.header().references == 2 && x.buffer()->references == 1;
+  if (innermost_trace() && !(is_known(x) && is_unread)) fail_to_read();
   return x.is_contiguous() && !x.is_read_only();
 }
 
 bool is_followed(Handle handle) { return Tape::any_follows(borrow(handle)); }
+
+bool is_known_array(Handle handle) { return is_known(borrow(handle)); }
 
 void check_writable(Handle handle) {
   if (borrow(handle).is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
@@ -110,8 +116,9 @@ EMSCRIPTEN_BINDINGS(ndarray) {
   emscripten::class_<NDArray>("NDArray")
       .class_function("allocate", guarded<allocate>, owned)
       .class_function("packedFrom", guarded<packed_from>, owned)
-      .class_function("isLendable", is_lendable)
+      .class_function("isLendable", guarded<is_lendable>)
       .class_function("isFollowed", is_followed)
+      .class_function("isKnown", is_known_array)
       .class_function("checkWritable", guarded<check_writable>)
       .class_function("describe", describe_handle)
       .class_function("assign", guarded<assign_to>)

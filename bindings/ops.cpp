@@ -92,6 +92,8 @@ val describe_op(const std::string& name) {
   info.set("results", list_to_js(op.schema().results, result_to_js));
   info.set("isMethod", op.has(kMethod));
   info.set("isPredicate", op.has(kPredicate));
+  info.set("isVariadic", op.has(kVariadic));
+  info.set("listsVectors", op.has(kListsVectors));
   info.set("isView", op.has(kView));
   info.set("differentiable", !op.has(kNoGradient));
   info.set("nd4jLayout", to_js(op.definition().nd4j_layout));
@@ -104,6 +106,10 @@ val op_names() {
     if (!op.has(kHidden) && !op.is_foreign()) names.push_back(op.name());
   }
   return list_to_js(names, to_js);
+}
+
+val all_op_names() {
+  return list_to_js(all_ops(), [](const RegisteredOp& op) { return to_js(op.name()); });
 }
 
 /// The candidates are apart by spaces.
@@ -125,6 +131,7 @@ EMSCRIPTEN_BINDINGS(ops) {
   emscripten::function("infer", guarded<infer>);
   emscripten::function("describeOp", guarded<describe_op>);
   emscripten::function("opNames", guarded<op_names>);
+  emscripten::function("allOpNames", guarded<all_op_names>);
   emscripten::function("suggest", guarded<suggest>);
 }
 

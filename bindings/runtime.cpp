@@ -2,15 +2,18 @@
 #include <emscripten/bind.h>
 #include <emscripten/em_js.h>
 
-#include "array/deferral.h"
 #include "heap.h"
+#include "kernels/fused/fused_loop.h"
 #include "kernels/parallel.h"
 #include "kernels/variant.h"
-#include "primitives/deferred/weights.h"
+#include "program/packed_weights.h"
 
 // clang-format off
 EM_JS(void, fill_randomly, (void* target, size_t count), {
   HEAPU8.set(crypto.getRandomValues(new Uint8Array(count)), target >>> 0);
+})
+EM_JS(uintptr_t, install_code, (const char* bytes, size_t size, uint32_t slot), {
+  return Module['installCode'](bytes, size, slot);
 })
 // clang-format on
 
@@ -35,7 +38,15 @@ void set_up_heap(double max_bytes, emscripten::val is_held) {
   GraphCache::max_memory = static_cast<uint64_t>(max_bytes);
 }
 
-void defer_from(uint32_t size) { Deferral::least_size = size; }
+void set_up_code(bool has_shared_memory) {
+  const auto install = [](const char* bytes, size_t size, uint32_t slot) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a function's address is its place in the table
+    return reinterpret_cast<kernels::Code::Function>(install_code(bytes, size, slot));
+  };
+  kernels::Code::set_host(install, has_shared_memory);
+}
+
+void emit_after(double cycles) { kernels::FusedLoop::cycles_before_emitting = cycles; }
 
 }  // namespace
 
@@ -45,7 +56,8 @@ EMSCRIPTEN_BINDINGS(runtime) {
   emscripten::function("serveIndex", serve_index);
   emscripten::function("abandonIndex", abandon_index);
   emscripten::function("setUpHeap", set_up_heap);
-  emscripten::function("deferFrom", defer_from);
+  emscripten::function("setUpCode", set_up_code);
+  emscripten::function("emitAfter", emit_after);
 }
 
 }  // namespace nd::bindings

@@ -3,6 +3,8 @@
 #include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
 
+#include <map>
+
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
@@ -10,6 +12,7 @@
 #include "import.h"
 #include "import/weights.h"
 #include "primitives/convert.h"
+#include "program/profiler.h"
 
 // JavaScript knows a value by its node's index and its output's. Lists of them are in the frame.
 namespace nd::bindings {
@@ -107,23 +110,66 @@ void output(SameDiff& sd, bool training, bool optimize) {
   write_results(results);
 }
 
-/// As output(). Gives each node that ran, followed by its milliseconds.
-val profile(SameDiff& sd, bool training) {
+/// Sums the time of each set of nodes that run together.
+class Times : public Profiler {
+ public:
+  void charge(std::span<const uint32_t> nodes) override {
+    const double start = std::exchange(start_, emscripten_get_now());
+    if (nodes.empty()) return;
+    const auto [place, is_new] = places_.try_emplace({nodes.begin(), nodes.end()}, rows_.size());
+    if (is_new) rows_.push_back({&place->first});
+    rows_[place->second].ms += start_ - start;
+    ++rows_[place->second].calls;
+  }
+
+  val to_js() const {
+    return list_to_js(rows_, [](const Row& row) {
+      val info = val::object();
+      info.set("nodes", list_to_js(*row.nodes, [](uint32_t node) { return val(node); }));
+      info.set("ms", row.ms);
+      info.set("calls", row.calls);
+      return info;
+    });
+  }
+
+ private:
+  struct Row {
+    const std::vector<uint32_t>* nodes;
+    double ms = 0;
+    uint32_t calls = 0;
+  };
+
+  double start_ = emscripten_get_now();
+  std::map<std::vector<uint32_t>, size_t> places_;
+  std::vector<Row> rows_;
+};
+
+/// As output(). Gives the times.
+val profile(SameDiff& sd, bool training, bool optimize) {
   FrameReader frame;
   const std::vector<Feed> feeds = read_feeds(frame);
   const std::vector<Edge> fetches = read_edges(frame);
-  std::vector<double> times;
   sd.plan(feeds, fetches);
-  double start = emscripten_get_now();
-  const auto record = [&](uint32_t node) {
-    const double now = emscripten_get_now();
-    times.push_back(node);
-    times.push_back(now - std::exchange(start, now));
-  };
-  const NodeObserver observer = record;
-  Arrays results = sd.output(feeds, fetches, training, false, &observer);
+  Times times;
+  const Setting profiler(context.profiler, &times);
+  Arrays results = sd.output(feeds, fetches, training, optimize);
+  val rows = times.to_js();
   write_results(results);
-  return list_to_js(times, [](double number) { return val(number); });
+  return rows;
+}
+
+/// As output().
+SameDiff::PausingRun* start_output(SameDiff& sd, bool training, bool optimize) {
+  FrameReader frame;
+  const std::vector<Feed> feeds = read_feeds(frame);
+  return new SameDiff::PausingRun(sd, feeds, read_edges(frame), training, optimize);
+}
+
+/// True once the frame holds the results.
+bool resume(SameDiff::PausingRun& run, double milliseconds) {
+  std::optional<Arrays> results = run.resume(Deadline(milliseconds));
+  if (results) write_results(*results);
+  return results.has_value();
 }
 
 /// The frame holds the feeds, then the targets.
@@ -175,6 +221,12 @@ uint32_t add_while(SameDiff& sd, const std::string& name, uint32_t condition, ui
   return sd.graph().add_while(name, read_edges(frame), condition, body, limit).node;
 }
 
+/// The frame holds the inputs.
+uint32_t add_gradient(SameDiff& sd, const std::string& name, uint32_t function) {
+  FrameReader frame;
+  return sd.graph().add_gradient(name, read_edges(frame), function).node;
+}
+
 void set_stream(SameDiff& sd, uint32_t node, bool fast, uint64_t a, uint64_t b, uint64_t c) {
   using State = RandomStream::State;
   sd.graph().set_stream(
@@ -220,6 +272,7 @@ void make_variable(SameDiff& sd, uint32_t node) { sd.graph().make_variable(node)
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(samediff) {
+  emscripten::class_<SameDiff::PausingRun>("GraphRun").function("resume", guarded<resume>);
   emscripten::class_<SameDiff>("SameDiff")
       .class_function("create", guarded<create>, emscripten::return_value_policy::take_ownership())
       .function("addPlaceholder", guarded<add_placeholder>)
@@ -238,6 +291,8 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("outputs", guarded<outputs>)
       .function("unsupported", guarded<unsupported>)
       .function("output", guarded<output>)
+      .function("startOutput", guarded<start_output>,
+                emscripten::return_value_policy::take_ownership())
       .function("profile", guarded<profile>)
       .function("valueAndGradients", guarded<value_and_gradients>)
       .function("checkStatistics", guarded<check_statistics>)
@@ -249,6 +304,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("endRegion", guarded<end_region>)
       .function("addIf", guarded<add_if>)
       .function("addWhile", guarded<add_while>)
+      .function("addGradient", guarded<add_gradient>)
       .function("addJoint", guarded<add_joint>)
       .function("setLenient", set_lenient)
       .function("declare", guarded<declare>)

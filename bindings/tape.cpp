@@ -31,16 +31,9 @@ Handle watch(Recording& recording, Handle x) {
   return give_away(recording.targets.emplace_back(recording.tape.watch(borrow(x))));
 }
 
-Arrays read_arrays() {
-  FrameReader frame;
-  Arrays arrays(frame.word());
-  for (NDArray& x : arrays) x = borrow(frame.word());
-  return arrays;
-}
-
 /// The frame holds the arrays that the watched ones stand for.
 void trace(Recording& recording) {
-  recording.originals = read_arrays();
+  recording.originals = FrameReader().arrays();
   for (const NDArray& x : recording.originals) recording.provenance.trace(x);
 }
 
@@ -52,7 +45,7 @@ void stop(Recording& recording) {
 /// The frame holds the function's results. Null if it neither read nor captured anything.
 val dependence(Recording& recording) {
   const auto& [tape, provenance, targets, originals] = recording;
-  const Arrays results = read_arrays();
+  const Arrays results = FrameReader().arrays();
   if (provenance.read().empty() && !provenance.has_traces(results)) return val::null();
   const auto flags = [](const Arrays& arrays, const Provenance::Values& sources) {
     return list_to_js(arrays, [&](const NDArray& x) { return val(sources.contains(&x.header())); });
@@ -63,16 +56,37 @@ val dependence(Recording& recording) {
   info.set("read", flags(targets, provenance.sources_of(provenance.read(), tape)));
   info.set("captured", flags(originals, sources));
   info.set("isNested", std::ranges::any_of(tape.entries(), [](const TapeEntry& entry) {
-             return entry.primitive->name == std::string_view("watch");
+             return entry.primitive.name() == std::string_view("watch");
            }));
   return info;
 }
 
-/// Leaves in the frame the gradient of sum(output × seed) for each watched array.
-void gradients(Recording& recording, Handle output, Handle seed) {
+/// The frame holds outputs, then their seeds. Leaves there the gradient of the sum of their
+/// products for each watched array.
+void gradients(Recording& recording, bool is_linear) {
+  FrameReader frame;
+  const Arrays outputs = frame.arrays();
+  const BackwardMode mode = is_linear ? BackwardMode::kLinear : BackwardMode::kGradient;
   Arrays results =
-      unshared(backward(recording.tape, borrow(output), borrow(seed), recording.targets));
+      unshared(backward(recording.tape, outputs, frame.arrays(), recording.targets, mode));
   write_results(results);
+}
+
+/// Whether any step has a rule of the user's.
+bool has_custom_rule(Recording& recording) {
+  return std::ranges::any_of(recording.tape.entries(), [](const TapeEntry& entry) {
+    return entry.primitive.traits().coupling == Coupling::kUnknown;
+  });
+}
+
+/// How many elements the steps gave in all, which a batched pass has for each example.
+double recorded_size(Recording& recording) {
+  double size = 0;
+  for (const TapeEntry& entry : recording.tape.entries()) {
+    for (const NDArray& y : entry.outputs)
+      size += entry.primitive.is_view() ? 0 : static_cast<double>(y.size());
+  }
+  return size;
 }
 
 val& rule_runner() {
@@ -87,12 +101,12 @@ Arrays run_rule(int64_t rule, const Arrays& values) {
   if (!rule_runner()(static_cast<double>(rule)).as<bool>()) {
     fail(ErrorCode::kGradient, "a custom gradient failed");
   }
-  return read_arrays();
+  return FrameReader().arrays();
 }
 
 void set_rule_runner(val runner) {
   rule_runner() = std::move(runner);
-  set_gradient_callback(run_rule);
+  set_host_callback(run_rule);
 }
 
 }  // namespace
@@ -104,6 +118,8 @@ EMSCRIPTEN_BINDINGS(tape) {
       .function("trace", guarded<trace>)
       .function("stop", stop)
       .function("dependence", guarded<dependence>)
+      .function("hasCustomRule", has_custom_rule)
+      .function("recordedSize", recorded_size)
       .function("gradients", guarded<gradients>);
   emscripten::function("setRuleRunner", set_rule_runner);
 }

@@ -11,7 +11,9 @@ const { values, positionals: wanted } = parseArgs({
   options: { variants: { type: 'boolean' }, dev: { type: 'boolean' } },
   allowPositionals: true,
 });
-const folders = values.variants ? ['tests/api', 'tests/conformance'] : ['tests'];
+const folders = values.variants
+  ? ['tests/api', 'tests/conformance', 'tests/transforms']
+  : ['tests'];
 const NEEDS_RELEASE = /^tests\/(package|browser|project\/size|api\/init)/;
 const files = filesUnder(folders, /\.test\.js$/)
   .filter((file) => !(values.dev && NEEDS_RELEASE.test(file)))
@@ -25,7 +27,12 @@ if (files.length === 0) stop(`no test file matches ${wanted.join(' or ')}`);
  */
 function runTests(node, variant, threads) {
   progress(`testing the ${variant} variant on ${threads} thread(s)`);
-  const env = { ...process.env, ND4WASM_VARIANT: variant, ND4WASM_THREADS: String(threads) };
+  const env = {
+    ...process.env,
+    ND4WASM_VARIANT: variant,
+    ND4WASM_THREADS: String(threads),
+    ND4WASM_BUILD: values.dev ? 'dev' : 'simd',
+  };
   run(
     node,
     ['--test', `--test-concurrency=${availableParallelism()}`, '--test-reporter=spec', ...files],

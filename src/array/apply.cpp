@@ -1,83 +1,103 @@
 #include "array/apply.h"
 
-#include <algorithm>
-
-#include "array/deferral.h"
 #include "array/elements.h"
-#include "array/interruption.h"
+#include "core/error.h"
 
 namespace nd {
 namespace {
-
-bool in_inference = false;
-const NDArray* offered = nullptr;
 
 bool is_same_view(const NDArray& a, const NDArray& b) {
   return a.data() == b.data() && a.dtype() == b.dtype() && a.shape() == b.shape() &&
          a.is_contiguous() && b.is_contiguous();
 }
 
-bool can_use_offer(OutputUse use, ArraySpan inputs, DType dtype, const Shape& shape) {
-  if (!offered || use == OutputUse::kFresh) return false;
-  if (!offered->is_contiguous() || offered->dtype() != dtype || offered->shape() != shape) {
+bool can_take_donation(Donation donation, ArraySpan inputs, const Type& type) {
+  const NDArray* const out = context.donated;
+  if (!out || donation == Donation::kNever) return false;
+  if (!out->is_contiguous() || out->dtype() != type.dtype || out->shape() != type.shape) {
     return false;
   }
-  return std::ranges::all_of(inputs, [use](const NDArray& x) {
-    return !x || !may_overlap(x, *offered) ||
-           (use == OutputUse::kElementwise && is_same_view(x, *offered));
+  return std::ranges::all_of(inputs, [&](const NDArray& x) {
+    return !x || !may_overlap(x, *out) ||
+           (donation == Donation::kElementwise && is_same_view(x, *out));
   });
+}
+
+NDArray make_result(const Primitive& primitive, ArraySpan inputs, const Type& type) {
+  if (inferring()) return NDArray::without_data(type.dtype, type.shape);
+  return can_take_donation(primitive.traits().donation, inputs, type)
+             ? *std::exchange(context.donated, nullptr)
+             : NDArray::empty(type.dtype, type.shape);
+}
+
+NDArray make_view(const NDArray& x, const Layout& layout) {
+  NDArray result = inferring() ? NDArray::without_data(x.dtype(), layout.shape)
+                               : x.view(layout.shape, layout.strides, layout.offset);
+  result.header().read_only |= layout.is_read_only;
+  return result;
+}
+
+void fill(const Primitive& primitive, ArraySpan inputs, ArraySpan outs) {
+  if (inferring() || !needs_eval(primitive, outs)) return;
+  const Evaluation evaluation;
+  primitive.eval(inputs, outs);
 }
 
 }  // namespace
 
-InferenceScope::InferenceScope() : outer_(std::exchange(in_inference, true)) {}
-InferenceScope::~InferenceScope() { in_inference = outer_; }
-
-bool inferring() { return in_inference; }
-bool deferring() { return Deferral::is_on() && !in_inference; }
-
-OutputOffer::OutputOffer(const NDArray* out) : outer_(std::exchange(offered, out)) {}
-OutputOffer::~OutputOffer() { offered = outer_; }
-
-void reset_apply() {
-  in_inference = false;
-  offered = nullptr;
-  Deferral::reset();
+bool needs_eval(const Primitive& primitive, ArraySpan outs) {
+  return outs.empty() || std::ranges::any_of(outs, &NDArray::size) ||
+         primitive.traits().effect > Effect::kMayFail;
 }
 
-NDArray apply(const Primitive& primitive, ArraySpan inputs, DType dtype, const Shape& shape,
-              FunctionRef<void(const NDArray& out)> compute, const Dims& saved) {
-  if (in_inference) return NDArray::without_data(dtype, shape);
-  NDArray out = can_use_offer(primitive.output_use, inputs, dtype, shape)
-                    ? *std::exchange(offered, nullptr)
-                    : NDArray::empty(dtype, shape);
-  const Deferral at_once(false);
-  if (out.size() > 0) compute(out);
-  Tape::record(primitive, inputs, {&out, 1}, saved);
-  return out;
-}
-
-Arrays apply_many(const Primitive& primitive, ArraySpan inputs,
-                  std::initializer_list<ResultType> results,
-                  FunctionRef<void(const Arrays& outs)> compute, const Dims& saved) {
-  const auto make = in_inference ? NDArray::without_data : NDArray::empty;
+Arrays evaluate(const Primitive& primitive, ArraySpan inputs) {
   Arrays outs;
-  for (const ResultType& result : results) outs.push_back(make(result.dtype, result.shape));
-  if (in_inference) return outs;
-  const Deferral at_once(false);
-  if (std::ranges::any_of(outs, [](const NDArray& out) { return out.size() > 0; })) compute(outs);
-  Tape::record(primitive, inputs, outs, saved);
+  if (primitive.is_view()) {
+    for (const Layout& layout : primitive.view(inputs)) {
+      outs.push_back(make_view(inputs.back(), layout));
+    }
+  } else if (primitive.is_kernel() || inferring()) {
+    for (const Type& type : primitive.infer(inputs)) {
+      outs.push_back(make_result(primitive, inputs, type));
+    }
+    fill(primitive, inputs, outs);
+  } else {
+    const Evaluation evaluation;
+    outs = primitive.run(inputs);
+  }
   return outs;
 }
 
-NDArray apply_view(const Primitive& primitive, const NDArray& x, const Shape& shape,
-                   const Dims& strides, int64_t offset, const Dims& saved) {
-  if (in_inference) return NDArray::without_data(x.dtype(), shape);
-  NDArray out = x.view(shape, strides, offset);
-  Tape::record(primitive, {&x, 1}, {&out, 1}, saved);
+Arrays apply_many(const Primitive& primitive, ArraySpan inputs) {
+  if (inferring()) return evaluate(primitive, inputs);
+  Interpreter* taker = context.interpreter;
+  while (taker && !taker->takes(primitive, inputs)) taker = taker->outer;
+  Arrays outs = taker ? taker->process(primitive, inputs) : evaluate(primitive, inputs);
+  Tape::record(primitive, inputs, outs, taker ? taker->outer_tapes : 0);
+  return outs;
+}
+
+// Eager calls on small arrays would feel the lists that apply_many() makes.
+NDArray apply(const Primitive& primitive, ArraySpan inputs) {
+  if (context.interpreter || !primitive.has_one_result()) return apply_many(primitive, inputs)[0];
+  const bool is_view = primitive.is_view();
+  NDArray out = is_view ? make_view(inputs.back(), primitive.view_one(inputs))
+                        : make_result(primitive, inputs, primitive.infer_one(inputs));
+  if (!is_view) fill(primitive, inputs, {&out, 1});
+  if (!inferring()) Tape::record(primitive, inputs, {&out, 1});
   return out;
 }
 
-NDArray zero_gradient(const Backward&) { return {}; }
+NDArray Mark::vjp(const Backward& b) const {
+  if (!rule) fail(ErrorCode::kUnsupported, traits.name, " has no gradient");
+  return rule(b);
+}
+
+NDArray with_rule(const Primitive& mark, ArraySpan inputs, const NDArray& value) {
+  if (inferring() || Tape::open_tapes() == 0) return value;
+  Arrays all(inputs.begin(), inputs.end());
+  all.push_back(value.alias());
+  return nd::apply(mark, all);
+}
 
 }  // namespace nd

@@ -1,64 +1,59 @@
 #pragma once
 
-#include "array/ndarray.h"
+#include <algorithm>
+
+#include "array/context.h"
+#include "array/primitive.h"
 #include "array/tape.h"
-#include "core/function_ref.h"
 
 namespace nd {
 
-/// While one exists, ops give the dtype and shape of their results and compute nothing.
-class InferenceScope {
- public:
-  InferenceScope();
-  ~InferenceScope();
-  InferenceScope(const InferenceScope&) = delete;
-  InferenceScope& operator=(const InferenceScope&) = delete;
+/// Gives a primitive's results as the context has it: inferred, traced, batched or computed. The
+/// tapes that follow an input record the step.
+Arrays apply_many(const Primitive& primitive, ArraySpan inputs);
 
- private:
-  bool outer_;
+/// The same for a primitive with one result.
+NDArray apply(const Primitive& primitive, ArraySpan inputs);
+
+/// Computes a primitive's results, which no interpreter or tape sees.
+Arrays evaluate(const Primitive& primitive, ArraySpan inputs);
+
+/// Whether a kernel must run for those results.
+bool needs_eval(const Primitive& primitive, ArraySpan outs);
+
+/// A view of the value, whose gradient is this rule over the inputs. The name is for errors.
+struct Mark {
+  const Traits& traits;
+  NDArray (*rule)(const Backward&);
+
+  Layout view(ArraySpan inputs) const { return layout_of(inputs.back()); }
+  NDArray vjp(const Backward& b) const;
 };
 
-bool inferring();
+/// Applies a Mark, or a primitive like it, if any tape is open.
+NDArray with_rule(const Primitive& mark, ArraySpan inputs, const NDArray& value);
 
-/// Whether a primitive may defer its result: see array/deferral.h.
-bool deferring();
+/// A step that only fails, if a function of its inputs' elements does.
+template <class Function>
+struct Check {
+  static constexpr Traits traits{
+      .name = "check", .batching = Batching::kBroadcast, .effect = Effect::kMayFail};
+  Function function;
 
-/// Thrown during inference by an op that cannot even tell the rank of its results.
-struct ShapeNotKnown {};
-
-/// While one exists, a primitive may write its result straight into `out`; if that is null, none
-/// may.
-class OutputOffer {
- public:
-  explicit OutputOffer(const NDArray* out);
-  ~OutputOffer();
-  OutputOffer(const OutputOffer&) = delete;
-  OutputOffer& operator=(const OutputOffer&) = delete;
-
- private:
-  const NDArray* outer_;
+  Types infer(ArraySpan) const { return {}; }
+  void eval(ArraySpan inputs, ArraySpan) const { function(inputs); }
 };
 
-/// Makes a primitive's contiguous result, has `compute` fill it, and records the step for
-/// gradients. `compute` is not called during inference or for an empty result.
-NDArray apply(const Primitive& primitive, ArraySpan inputs, DType dtype, const Shape& shape,
-              FunctionRef<void(const NDArray& out)> compute, const Dims& saved = {});
-
-struct ResultType {
-  DType dtype;
-  Shape shape;
-};
-
-/// The same for several results. `compute` is not called if all are empty.
-Arrays apply_many(const Primitive& primitive, ArraySpan inputs,
-                  std::initializer_list<ResultType> results,
-                  FunctionRef<void(const Arrays& outs)> compute, const Dims& saved = {});
-
-/// The same for a result that shares its input's buffer.
-NDArray apply_view(const Primitive& primitive, const NDArray& x, const Shape& shape,
-                   const Dims& strides, int64_t offset = 0, const Dims& saved = {});
-
-/// The gradient rule of a result that does not vary with its inputs.
-NDArray zero_gradient(const Backward& b);
+/// Checks elements now, or in each run of a trace, or not at all if there are none to be had. The
+/// function must own what it captures, and take arrays with further leading axes too.
+template <class Function>
+void verify(ArraySpan inputs, Function function) {
+  if (std::ranges::all_of(inputs, is_known)) {
+    const Evaluation now;
+    function(inputs);
+  } else if (!inferring()) {
+    apply_many(Check<Function>{function}, inputs);
+  }
+}
 
 }  // namespace nd

@@ -1,11 +1,26 @@
 #include "array/assign.h"
 
+#include "array/apply.h"
 #include "array/elements.h"
 #include "array/promotion.h"
-#include "array/tape.h"
 #include "core/error.h"
 
 namespace nd {
+namespace {
+
+struct Assign {
+  static constexpr Traits traits{
+      .name = "assign", .batching = Batching::kBroadcast, .effect = Effect::kWrites};
+
+  bool writes(size_t input) const { return input == 0; }
+  Types infer(ArraySpan) const { return {}; }
+  void eval(ArraySpan inputs, ArraySpan) const {
+    write_elements(inputs[1], inputs[0]);
+    inputs[0].buffer()->mark_written();
+  }
+};
+
+}  // namespace
 
 void assign(const NDArray& target, const NDArray& source) try {
   if (Tape::any_follows(target) || Tape::any_follows(source)) {
@@ -16,8 +31,7 @@ void assign(const NDArray& target, const NDArray& source) try {
   if (broadcast_shapes(source.shape(), target.shape()) != target.shape()) {
     fail(ErrorCode::kShape, "cannot broadcast ", source.shape(), " to ", target.shape());
   }
-  write_elements(storable_as(source, target.dtype()), target);
-  target.buffer()->mark_written();
+  apply_many(Assign{}, {target, storable_as(source, target.dtype())});
 } catch (...) {
   rethrow_in("assign");
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "array/ndarray.h"
+#include "array/context.h"
 
 namespace nd {
 
@@ -17,10 +17,7 @@ struct Statistic {
 /// While one exists, a graph is running, in training or for inference.
 class RunMode {
  public:
-  explicit RunMode(bool training);
-  ~RunMode();
-  RunMode(const RunMode&) = delete;
-  RunMode& operator=(const RunMode&) = delete;
+  explicit RunMode(bool training) : training_(training) {}
 
   /// What an op whose `training` parameter is absent should follow; nothing in an eager call.
   static std::optional<bool> training();
@@ -32,7 +29,7 @@ class RunMode {
 
  private:
   bool training_;
-  RunMode* outer_;
+  Setting<RunMode*> setting_{context.run_mode, this};
   std::vector<Statistic> statistics_;
 };
 

@@ -32,6 +32,9 @@ class NDArray {
     int64_t size;
     size_t offset = 0;  // into the buffer, in bytes
     Ref<Buffer> buffer;
+    /// Under vmap, all the examples that this stands for, and the serial number of their batch.
+    Ref<Header> examples;
+    uint64_t batch = 0;
     Shape shape;
     Dims strides;
   };
@@ -48,6 +51,11 @@ class NDArray {
   static NDArray empty(DType dtype, const Shape& shape);
   static NDArray without_data(DType dtype, const Shape& shape);
   static NDArray without_rank(DType dtype);
+  /// A view of a buffer, which starts `offset` bytes into it.
+  static NDArray over(Ref<Buffer> buffer, size_t offset, DType dtype, const Shape& shape,
+                      const Dims& strides);
+  /// Stands for each of the slices across the first axis, in that batch.
+  static NDArray example_of(const NDArray& examples, uint64_t batch);
 
   explicit operator bool() const { return static_cast<bool>(header_); }
 
@@ -69,7 +77,10 @@ class NDArray {
   /// Whether it is an ordinary array that spans its buffer, as a new one is.
   bool is_whole_buffer() const;
 
-  /// Computes the elements first, if that was deferred.
+  /// Null unless it comes from example_of().
+  NDArray examples() const { return NDArray(header_->examples); }
+
+  /// An open trace is told first. It may compute the elements, or refuse.
   template <class T = std::byte>
   T* data() const {
     return reinterpret_cast<T*>(bytes());
@@ -101,6 +112,13 @@ class ArraySpan : public std::span<const NDArray> {
   ArraySpan(const Arrays& arrays) : span(arrays) {}
   ArraySpan(const NDArray* arrays, size_t count) : span(arrays, count) {}
 };
+
+/// Whether they have the same dtype, shape and strides.
+bool is_laid_out_as(const NDArray& a, const NDArray& b);
+
+inline uint64_t bytes_of(const NDArray& x) {
+  return static_cast<uint64_t>(x.size()) * size_of(x.dtype());
+}
 
 /// "float32 [2, 3]", for messages.
 std::string describe(const NDArray& x);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/cast.h"
@@ -93,7 +94,7 @@ NDArray storable_as(const NDArray& x, DType dtype) {
     fail(ErrorCode::kDType, "cannot store ", x.dtype(), " values as ", dtype,
          " without loss; convert them with astype");
   }
-  if (x.has_data()) require_all_fit(x, dtype);
+  verify({x}, [dtype](ArraySpan values) { require_all_fit(values[0], dtype); });
   return x;
 }
 

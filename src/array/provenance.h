@@ -34,14 +34,14 @@ class Provenance {
   Values sources_of(ArraySpan values, const Tape& tape) const;
 
  private:
-  struct Step {
+  struct Link {
     Arrays inputs;
     Arrays outputs;
   };
 
   bool is_active_ = true;
   Arrays traced_;
-  std::vector<Step> steps_;
+  std::vector<Link> steps_;
   Arrays read_;
   Provenance* outer_;
 };

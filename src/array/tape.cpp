@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "array/apply.h"
 #include "array/provenance.h"
 #include "core/error.h"
 
@@ -14,14 +15,21 @@ constexpr int kMaxTapes = 32;
 Tape* tapes[kMaxTapes];
 uint32_t bits_in_use = 0;
 
-constexpr Primitive kWatch{"watch", [](const Backward& b) { return b.grad(); }};
+constexpr Traits kWatchTraits{.name = "watch", .batching = Batching::kLeading};
+constexpr Mark kWatch{kWatchTraits, [](const Backward& b) { return b.grad(); }};
 
-constexpr Primitive kDequantize{"dequantize", [](const Backward&) -> NDArray {
-                                  fail(ErrorCode::kGradient,
-                                       "the gradient is lost at the quantiser whose integers this "
-                                       "reads: train the float model, or "
-                                       "only what comes after the last quantiser");
-                                }};
+constexpr Traits kQuantizeTraits{
+    .name = "quantize", .batching = Batching::kLeading, .quantizes = true};
+constexpr Mark kQuantize{kQuantizeTraits};
+
+constexpr Traits kDequantizeTraits{"dequantize"};
+constexpr Mark kDequantize{kDequantizeTraits, [](const Backward&) -> NDArray {
+                             fail(
+                                 ErrorCode::kGradient,
+                                 "the gradient is lost at the quantiser whose integers this reads: "
+                                 "train the float model, or only what comes after the last "
+                                 "quantiser");
+                           }};
 
 uint64_t sum_of_versions(ArraySpan arrays) {
   uint64_t sum = 0;
@@ -30,6 +38,8 @@ uint64_t sum_of_versions(ArraySpan arrays) {
 }
 
 }  // namespace
+
+NDArray zero_gradient(const Backward&) { return {}; }
 
 bool TapeEntry::was_overwritten() const {
   return sum_of_versions(inputs) + sum_of_versions(outputs) != versions;
@@ -40,12 +50,19 @@ Tape::Tape() {
   if (slot == kMaxTapes) fail(ErrorCode::kLimit, "gradients nest at most ", kMaxTapes, " deep");
   bit_ = 1U << slot;
   bits_in_use |= bit_;
+  context.hidden_tapes &= ~bit_;
   tapes[slot] = this;
 }
 
 Tape::~Tape() { stop(); }
 
-bool Tape::any_recording() { return bits_in_use != 0; }
+uint32_t Tape::open_tapes() { return bits_in_use; }
+
+void Tape::keep_only(uint32_t open) { bits_in_use &= open; }
+
+bool Tape::any_follows(const NDArray& x) {
+  return x.header().tapes != 0 || (x.header().examples && any_follows(x.examples()));
+}
 
 void Tape::stop() {
   if (bit_ == 0) return;
@@ -57,17 +74,17 @@ void Tape::stop() {
 }
 
 NDArray Tape::watch(const NDArray& x) {
-  NDArray watched = x.alias();
-  if (!is_float(x.dtype())) return watched;
-  record(kWatch, {x}, {watched}, {});
+  if (!is_float(x.dtype())) return x.alias();
+  NDArray watched = apply(kWatch, {&x, 1});
   watched_.push_back(watched);
   watched.header().tapes |= bit_;
   return watched;
 }
 
 NDArray Tape::quantized(ArraySpan inputs, const NDArray& levels) {
-  for (const NDArray& x : inputs) follow_levels(x.header().tapes, levels);
-  return levels;
+  Arrays all(inputs.begin(), inputs.end());
+  all.push_back(levels);
+  return with_rule(kQuantize, all, levels);
 }
 
 void Tape::follow_levels(uint32_t following, const NDArray& levels) {
@@ -79,13 +96,16 @@ void Tape::follow_levels(uint32_t following, const NDArray& levels) {
 }
 
 void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
-                  const Dims& saved) {
-  if (bits_in_use == 0) return;
+                  uint32_t excluded) {
+  const uint32_t recording = bits_in_use & ~context.hidden_tapes & ~excluded;
+  if (recording == 0) return;
   Provenance::record(inputs, outputs);
   uint32_t following = 0;
   uint32_t following_levels = 0;
   for (const NDArray& x : inputs) {
-    if (x) (is_float(x.dtype()) ? following : following_levels) |= x.header().tapes;
+    if (!x) continue;
+    const bool is_value = is_float(x.dtype()) && !primitive.traits().quantizes;
+    (is_value ? following : following_levels) |= x.header().tapes & recording;
   }
   for (const NDArray& x : outputs) {
     if (is_integer(x.dtype())) follow_levels(following_levels, x);
@@ -96,10 +116,12 @@ void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan output
     Tape& tape = *tapes[std::countr_zero(following)];
     std::vector<bool> followed;
     for (const NDArray& x : inputs) followed.push_back(x && (x.header().tapes & tape.bit_) != 0);
-    const Primitive* rule = following_levels & tape.bit_ ? &kDequantize : &primitive;
-    tape.entries_.push_back(
-        {rule, Arrays(inputs.begin(), inputs.end()), Arrays(outputs.begin(), outputs.end()), saved,
-         sum_of_versions(inputs) + sum_of_versions(outputs), std::move(followed), tape.node_});
+    const Primitive rule = following_levels & tape.bit_ ? kDequantize : primitive;
+    tape.entries_.push_back({{rule.owned(), Arrays(inputs.begin(), inputs.end()),
+                              Arrays(outputs.begin(), outputs.end())},
+                             sum_of_versions(inputs) + sum_of_versions(outputs),
+                             std::move(followed),
+                             tape.node_});
     for (const NDArray& x : outputs) {
       if (is_float(x.dtype())) x.header().tapes |= tape.bit_;
     }

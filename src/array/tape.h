@@ -2,64 +2,12 @@
 
 #include <vector>
 
-#include "array/ndarray.h"
+#include "array/context.h"
+#include "array/primitive.h"
 
 namespace nd {
 
-class Backward;
-
-/// Gives the gradient for input `Backward::index()`, written with primitives so that it can be
-/// differentiated again. It may keep the broadcast shape and promoted dtype; null means zeros.
-using Gradient = NDArray (*)(const Backward&);
-
-/// Whether a kernel may write straight into the caller's `out`.
-enum class OutputUse : uint8_t {
-  kFresh,
-  kDisjoint,     // if it overlaps no input
-  kElementwise,  // also if it is exactly an input
-};
-
-/// Which elements of a primitive's results vary with which of its inputs'. The backward pass needs
-/// that to give zero for a zero cotangent where the local derivative is infinite or NaN.
-enum class Coupling : uint8_t {
-  kNone,      // the local derivatives are always finite, or the rule sees to it
-  kElements,  // each element stands alone
-  kRows,      // each row along the last axis does
-  kMatrices,  // each matrix in the last two axes does
-  kProduct,   // the result is bilinear in the first two inputs
-  kUnknown,   // any element may vary with any other
-};
-
-struct TapeEntry;
-struct Sources;
-
-/// For a primitive that only picks elements of its first input: where those of an output lie there.
-using SourceRule = Sources (*)(const TapeEntry& entry, size_t output);
-
-/// An operation that owns a kernel. Without a gradient, asking for one through it is an error.
-struct Primitive {
-  constexpr Primitive(const char* name, Gradient gradient, OutputUse use = OutputUse::kFresh)
-      : name(name), gradient(gradient), output_use(use) {}
-  constexpr Primitive(const char* name, Gradient gradient, Coupling coupling,
-                      OutputUse use = OutputUse::kFresh)
-      : name(name), gradient(gradient), output_use(use), coupling(coupling) {}
-  constexpr Primitive(const char* name, Gradient gradient, SourceRule sources,
-                      OutputUse use = OutputUse::kFresh)
-      : name(name), gradient(gradient), output_use(use), sources(sources) {}
-
-  const char* name;
-  Gradient gradient;
-  OutputUse output_use;
-  Coupling coupling = Coupling::kNone;
-  SourceRule sources = nullptr;
-};
-
-/// One application of a primitive.
-struct TapeEntry {
-  const Primitive* primitive;
-  Arrays inputs;
-  Arrays outputs;
-  Dims saved;
+struct TapeEntry : Step {
   uint64_t versions;           // the sum of its buffers' versions when it ran
   std::vector<bool> followed;  // the inputs that want a gradient
   const std::string* node;     // the graph node that it was part of, or null
@@ -87,8 +35,6 @@ class Backward {
   const NDArray& output(size_t i = 0) const { return entry_.outputs[i]; }
   /// The gradient for an output. Of several outputs, one that nothing used has a null gradient.
   const NDArray& grad(size_t i = 0) const { return gradients_[i]; }
-  /// The integers that the primitive passed to apply(), such as axes.
-  const Dims& saved() const { return entry_.saved; }
   /// Empty for a step's first input, and then kept, for work that its inputs' gradients share.
   Arrays& memo() const { return memo_; }
 
@@ -99,6 +45,9 @@ class Backward {
   size_t index_;
   Arrays& memo_;
 };
+
+/// The gradient rule of a result that does not vary with its inputs.
+NDArray zero_gradient(const Backward& b);
 
 /// Records each primitive that touches a value it follows. Tapes nest: an outer one records the
 /// backward pass of an inner one.
@@ -117,12 +66,16 @@ class Tape {
   void stop();
   const std::vector<TapeEntry>& entries() const { return entries_; }
 
-  static bool any_recording();
-  static bool any_follows(const NDArray& x) { return x.header().tapes != 0; }
+  /// One bit for each, those that are hidden too.
+  static uint32_t open_tapes();
+  /// Forgets the tapes of a call that will never return.
+  static void keep_only(uint32_t open);
+  static bool any_recording() { return (open_tapes() & ~context.hidden_tapes) != 0; }
+  static bool any_follows(const NDArray& x);
 
-  /// Records a step on every tape that follows one of its inputs.
+  /// Records a step on every tape that follows one of its inputs, apart from the `excluded`.
   static void record(const Primitive& primitive, ArraySpan inputs, ArraySpan outputs,
-                     const Dims& saved);
+                     uint32_t excluded = 0);
 
   /// Gives back integers that stand for the inputs. A tape that follows an input follows them too,
   /// and the integers made of them, only to refuse a gradient that would be lost there.

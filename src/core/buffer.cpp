@@ -60,9 +60,10 @@ Ref<Buffer> Buffer::allocate(uint64_t size) {
   return buffer;
 }
 
-Ref<Buffer> Buffer::deferred(uint64_t size, std::unique_ptr<Attachment> recipe) {
+Ref<Buffer> Buffer::placeholder(uint64_t size, uint64_t trace) {
   Ref<Buffer> buffer = make(size, 0);
-  buffer->attach(std::move(recipe));
+  buffer->birth = trace;
+  buffer->is_placeholder = true;
   return buffer;
 }
 
@@ -72,11 +73,6 @@ bool Buffer::move_elements(void* from, void* to) {
   std::memmove(elements_in(to), buffer.data_, buffer.size_);
   buffer.place_in(to);
   return true;
-}
-
-void Buffer::settle(Buffer& spent) {
-  owner_ = spent.owner_ ? spent.owner_ : Ref<Buffer>::share(&spent);
-  attachment_.reset();
 }
 
 void Buffer::stop_counting() {

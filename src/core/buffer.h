@@ -13,20 +13,18 @@ class Buffer : public RefCounted {
  public:
   /// What a buffer stands for beyond its bytes.
   struct Attachment {
-    enum class Role : uint8_t { kList, kRecipe, kWeights, kIdentity };
+    enum class Role : uint8_t { kList, kWeights, kIdentity };
 
     explicit Attachment(Role role) : role(role) {}
     virtual ~Attachment() = default;
-    /// Only a recipe does anything: it calls settle().
-    virtual void fill(Buffer&) {}
 
     Role role;
   };
 
   /// Fails with out_of_memory. The bytes are aligned for vectors; large ones to a cache line.
   static Ref<Buffer> allocate(uint64_t size);
-  /// One whose bytes the recipe computes when they are first asked for.
-  static Ref<Buffer> deferred(uint64_t size, std::unique_ptr<Attachment> recipe);
+  /// One without bytes, which stands for a value in the trace of that serial number.
+  static Ref<Buffer> placeholder(uint64_t size, uint64_t trace);
   static void destroy(Buffer* buffer);
 
   /// Where the bytes of all but small buffers come from; std::free() takes them back.
@@ -41,14 +39,23 @@ class Buffer : public RefCounted {
   /// Says that it is part of a cache.
   void stop_counting();
 
-  bool is_deferred() const { return !data_ && !owner_; }
-  /// Gives a deferred buffer the bytes of one that nothing will read again, and drops its recipe.
-  void settle(Buffer& spent);
+  /// The serial number of the latest trace or batch to have begun.
+  static inline uint64_t clock = 0;
+  /// What the clock showed when it was made, which tells a trace's constants from its captures.
+  uint64_t birth = clock;
+  bool is_placeholder = false;
+  /// Whether its birth was moved on, to make it a constant of a later trace.
+  bool is_adopted = false;
+
+  bool has_bytes() const { return data_ || owner_; }
+  /// Gives a placeholder the bytes of another buffer.
+  void materialize(Buffer& source) { owner_ = Ref<Buffer>::share(&source.holder()); }
+  /// The buffer whose bytes these are.
+  Buffer& holder() { return owner_ ? *owner_ : *this; }
 
   /// Valid until forget_addresses().
   std::byte* data() {
-    if (is_deferred()) attachment_->fill(*this);
-    Buffer& holder = owner_ ? *owner_ : *this;
+    Buffer& holder = this->holder();
     holder.last_read_ = period_;
     return holder.data_;
   }
@@ -77,7 +84,7 @@ class Buffer : public RefCounted {
   uint32_t version_ = 0;
   bool is_counted_ = false;
   std::unique_ptr<Attachment> attachment_;
-  Ref<Buffer> owner_;  // of the bytes, if it was deferred
+  Ref<Buffer> owner_;  // of the bytes, if it began as a placeholder
 };
 
 /// A kernel's uninitialised working space.

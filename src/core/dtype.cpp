@@ -1,41 +1,22 @@
 #include "core/dtype.h"
 
 #include <algorithm>
-#include <cfloat>
 
 namespace nd {
 namespace {
 
-struct Traits {
-  std::string_view name;
-  double largest;
-  double largest_exact_integer;
-};
-
-constexpr Traits kTraits[kDTypeCount] = {
-    {"bool", 1, 1},
-    {"int8", INT8_MAX, INT8_MAX},
-    {"int16", INT16_MAX, INT16_MAX},
-    {"int32", INT32_MAX, INT32_MAX},
-    {"int64", 0x1p63, 0x1p63},
-    {"uint8", UINT8_MAX, UINT8_MAX},
-    {"uint16", UINT16_MAX, UINT16_MAX},
-    {"uint32", UINT32_MAX, UINT32_MAX},
-    {"uint64", 0x1p64, 0x1p64},
-    {"float16", 65504, 0x1p11},
-    {"bfloat16", 0x1.fep127, 0x1p8},
-    {"float32", FLT_MAX, 0x1p24},
-    {"float64", DBL_MAX, 0x1p53},
-};
-
-const Traits& traits_of(DType dtype) { return kTraits[static_cast<size_t>(dtype)]; }
+static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& row) {
+  return &traits_of(row.dtype) == &row;
+}));
 
 DType wider(DType a, DType b) { return size_of(a) >= size_of(b) ? a : b; }
 
 DType promote_mixed_signs(DType signed_type, DType unsigned_type) {
-  constexpr DType kHolders[] = {DType::kInt16, DType::kInt32, DType::kInt64, DType::kFloat64};
-  const DType holder = kHolders[static_cast<int>(unsigned_type) - static_cast<int>(DType::kUInt8)];
-  return wider(holder, signed_type);
+  for (const DTypeTraits& row : kDTypes) {
+    const bool holds_both = row.size > size_of(unsigned_type) && row.size >= size_of(signed_type);
+    if (row.kind == DTypeTraits::kSigned && holds_both) return row.dtype;
+  }
+  return DType::kFloat64;
 }
 
 }  // namespace
@@ -43,8 +24,8 @@ DType promote_mixed_signs(DType signed_type, DType unsigned_type) {
 std::string_view name_of(DType dtype) { return traits_of(dtype).name; }
 
 std::optional<DType> dtype_named(std::string_view name) {
-  for (size_t i = 0; i < kDTypeCount; ++i) {
-    if (kTraits[i].name == name) return static_cast<DType>(i);
+  for (const DTypeTraits& row : kDTypes) {
+    if (row.name == name) return row.dtype;
   }
   return std::nullopt;
 }
@@ -55,12 +36,13 @@ double largest_exact_integer(DType dtype) { return traits_of(dtype).largest_exac
 
 DType promote(DType a, DType b) {
   if (a == b) return a;
-  const auto [low, high] = std::minmax(a, b);
+  const auto [low, high] =
+      std::minmax(a, b, [](DType x, DType y) { return traits_of(x).kind < traits_of(y).kind; });
   if (low == DType::kBool) return high;
   if (is_half(low) && is_half(high)) return DType::kFloat32;
   if (is_float(high)) return wider(high, float_for(low));
   if (is_signed_integer(low) && is_unsigned_integer(high)) return promote_mixed_signs(low, high);
-  return high;
+  return wider(low, high);
 }
 
 DType float_for(DType dtype) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -24,17 +25,42 @@ enum class DType : uint8_t {
   kFloat64,
 };
 
-inline constexpr size_t kDTypeCount = 13;
+struct DTypeTraits {
+  enum Kind : uint8_t { kBool, kSigned, kUnsigned, kFloat };
 
-constexpr size_t size_of(DType dtype) {
-  constexpr uint8_t kSizes[kDTypeCount] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  return kSizes[static_cast<size_t>(dtype)];
-}
+  DType dtype;
+  Kind kind;
+  uint8_t size;
+  std::string_view name;
+  double largest;
+  double largest_exact_integer;
+};
 
-constexpr bool is_float(DType dtype) { return dtype >= DType::kFloat16; }
-constexpr bool is_half(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
-constexpr bool is_signed_integer(DType d) { return d >= DType::kInt8 && d <= DType::kInt64; }
-constexpr bool is_unsigned_integer(DType d) { return d >= DType::kUInt8 && d <= DType::kUInt64; }
+inline constexpr DTypeTraits kDTypes[] = {
+    {DType::kBool, DTypeTraits::kBool, 1, "bool", 1, 1},
+    {DType::kInt8, DTypeTraits::kSigned, 1, "int8", INT8_MAX, INT8_MAX},
+    {DType::kInt16, DTypeTraits::kSigned, 2, "int16", INT16_MAX, INT16_MAX},
+    {DType::kInt32, DTypeTraits::kSigned, 4, "int32", INT32_MAX, INT32_MAX},
+    {DType::kInt64, DTypeTraits::kSigned, 8, "int64", 0x1p63, 0x1p63},
+    {DType::kUInt8, DTypeTraits::kUnsigned, 1, "uint8", UINT8_MAX, UINT8_MAX},
+    {DType::kUInt16, DTypeTraits::kUnsigned, 2, "uint16", UINT16_MAX, UINT16_MAX},
+    {DType::kUInt32, DTypeTraits::kUnsigned, 4, "uint32", UINT32_MAX, UINT32_MAX},
+    {DType::kUInt64, DTypeTraits::kUnsigned, 8, "uint64", 0x1p64, 0x1p64},
+    {DType::kFloat16, DTypeTraits::kFloat, 2, "float16", 65504, 0x1p11},
+    {DType::kBFloat16, DTypeTraits::kFloat, 2, "bfloat16", 0x1.fep127, 0x1p8},
+    {DType::kFloat32, DTypeTraits::kFloat, 4, "float32", FLT_MAX, 0x1p24},
+    {DType::kFloat64, DTypeTraits::kFloat, 8, "float64", DBL_MAX, 0x1p53},
+};
+
+inline constexpr size_t kDTypeCount = std::size(kDTypes);
+
+constexpr const DTypeTraits& traits_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
+
+constexpr size_t size_of(DType dtype) { return traits_of(dtype).size; }
+constexpr bool is_float(DType d) { return traits_of(d).kind == DTypeTraits::kFloat; }
+constexpr bool is_half(DType d) { return is_float(d) && size_of(d) == 2; }
+constexpr bool is_signed_integer(DType d) { return traits_of(d).kind == DTypeTraits::kSigned; }
+constexpr bool is_unsigned_integer(DType d) { return traits_of(d).kind == DTypeTraits::kUnsigned; }
 constexpr bool is_integer(DType d) { return is_signed_integer(d) || is_unsigned_integer(d); }
 
 std::string_view name_of(DType dtype);

@@ -19,6 +19,7 @@ enum class ErrorCode : uint8_t {
   kLimit,
   kGradient,
   kOverflow,
+  kTrace,
   kInternal,
 };
 

@@ -36,6 +36,15 @@ void check_condition(const NDArray& condition) {
        describe(condition));
 }
 
+void check_differentiable(const NDArray& value) {
+  if (!value) return;
+  if (!is_float(value.dtype()))
+    fail(ErrorCode::kDType, "expected the function to give floats, got ", value.dtype());
+  if (!value.has_rank() || sizes_agree(value.size(), 1)) return;
+  fail(ErrorCode::kShape, "expected the function to give one value, got ", value.shape(),
+       ": sum it");
+}
+
 void check_loop_variable(size_t index, const NDArray& parameter, const NDArray& value) {
   if (!parameter || !value) return;
   const bool same_dtype = parameter.dtype() == value.dtype();
@@ -93,7 +102,7 @@ Node Graph::control_node(const std::string& name, Node::Kind kind, NodeArgument 
   Node node{name, kind};
   node.blocks = blocks;
   node.arguments = {std::move(inputs)};
-  for (uint32_t block : blocks) {
+  for (uint32_t block : std::span(blocks).first(kind == Node::Kind::kGradient ? 1 : 2)) {
     if (block >= regions_.size() || regions_[block].is_open || regions_[block].owner ||
         blocks[0] == blocks[1] || regions_[block].parent != current_region_) {
       fail(ErrorCode::kArgument, "region ", block, " cannot be run from here");
@@ -108,7 +117,9 @@ Node Graph::control_node(const std::string& name, Node::Kind kind, NodeArgument 
 
 Edge Graph::add_control(Node node) {
   const Edge edge = add(std::move(node));
-  for (uint32_t block : nodes_.back().blocks) regions_[block].owner = edge.node;
+  for (uint32_t block : nodes_.back().blocks) {
+    if (block != 0) regions_[block].owner = edge.node;
+  }
   return edge;
 }
 
@@ -145,6 +156,22 @@ Edge Graph::add_while(const std::string& name, std::vector<Edge> initial, uint32
       check_loop_variable(i, type, value_at(edge));
     }
     node.outputs.push_back(type);
+  }
+  return add_control(std::move(node));
+} catch (...) {
+  rethrow_in(in_node(name));
+}
+
+Edge Graph::add_gradient(const std::string& name, std::vector<Edge> inputs, uint32_t function) try {
+  Node node = control_node(name, Node::Kind::kGradient, {{}, inputs}, {function, 0});
+  const Region& region = regions_[function];
+  if (region.results.empty()) fail(ErrorCode::kArgument, "expected the function to give a value");
+  check_differentiable(value_at(region.results[0]));
+  for (Edge edge : region.results)
+    node.outputs.push_back(either_type(value_at(edge), value_at(edge)));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    node.outputs.push_back(value_at(region.parameters[i]));
+    check_loop_variable(i, node.outputs.back(), value_at(inputs[i]));
   }
   return add_control(std::move(node));
 } catch (...) {

@@ -6,13 +6,12 @@
 #include "array/list.h"
 #include "graph/executor.h"
 #include "graph/inference.h"
-#include "primitives/deferred/weights.h"
 
 namespace nd {
 namespace {
 
 /// NaN if inference does not know.
-double bytes_of(const NDArray& type) {
+double inferred_bytes(const NDArray& type) {
   const bool is_known = type && type.has_rank() && type.size() != kUnknown;
   return is_known ? static_cast<double>(type.size()) * size_of(type.dtype()) : NAN;
 }
@@ -22,9 +21,9 @@ bool is_worth_folding(const Graph& graph, const Node& node) {
   if (node.kind != Node::Kind::kOp) return node.kind == Node::Kind::kForward;
   double spare_bytes = 64 << 10;
   for (const NodeArgument& argument : node.arguments) {
-    for (Edge edge : argument.edges) spare_bytes += 8 * bytes_of(graph.value_at(edge));
+    for (Edge edge : argument.edges) spare_bytes += 8 * inferred_bytes(graph.value_at(edge));
   }
-  for (const NDArray& output : node.outputs) spare_bytes -= bytes_of(output);
+  for (const NDArray& output : node.outputs) spare_bytes -= inferred_bytes(output);
   return spare_bytes >= 0 && !varies_between_runs(*node.op);
 }
 
@@ -65,7 +64,7 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
     if (values_.contains(edge.key())) continue;
     // A constant that is only passed on takes no more room.
     const bool is_free = graph.nodes()[graph.source_of(edge).node].kind == Node::Kind::kConstant;
-    const double bytes = is_free ? 0 : bytes_of(graph.value_at(edge));
+    const double bytes = is_free ? 0 : inferred_bytes(graph.value_at(edge));
     if (bytes < 0x1p32 && claim(static_cast<uint64_t>(bytes))) missing.push_back(edge);
   }
   const Arrays results = execute(graph, Plan(graph, {}, missing), {});

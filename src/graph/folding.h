@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/plan.h"
-#include "primitives/deferred/weights.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 

@@ -45,7 +45,7 @@ Edge Graph::add_op(const std::string& name, const RegisteredOp& op,
   check_inputs(arguments);
   Node node{name, Node::Kind::kOp, {}, &op, std::move(arguments)};
   try {
-    node.outputs = infer_outputs(*this, node, is_lenient_);
+    infer_outputs(*this, node, is_lenient_);
   } catch (...) {
     rethrow_in(in_node(name));
   }
@@ -210,7 +210,7 @@ void Graph::make_variable(uint32_t constant) {
     fail(ErrorCode::kArgument, in_node(nodes_[constant].name), " is not a float constant");
   }
   nodes_[constant].kind = Node::Kind::kVariable;
-  ++thawed_count_;
+  ++unfrozen_count_;
 }
 
 void Graph::assign(Edge variable, const NDArray& value) try {

@@ -44,6 +44,8 @@ struct Node {
     /// Gives whichever of its inputs was computed, and that one's position. The edges of its
     /// second argument run first.
     kMerge,
+    /// Runs one region, and gives its results, then the gradient of the first for each parameter.
+    kGradient,
   };
 
   std::string name;
@@ -57,11 +59,15 @@ struct Node {
   std::string foreign_op;
   /// The region that it stands in.
   uint32_t region = 0;
-  /// The two regions that a kIf or kWhile node runs. Its arguments are its own inputs, with a
-  /// loop's limit as their literal, and then what each of these regions captures.
+  /// The two regions that a kIf or kWhile node runs, or a kGradient's and 0. Its arguments are its
+  /// own inputs, with a loop's limit as their literal, and then what each of these regions
+  /// captures.
   std::array<uint32_t, 2> blocks{};
   /// Whether a constant is one of an imported model's weights.
   bool is_weight = false;
+  /// For an output without data, its elements with kUnknown among them, if inference knows some:
+  /// see partial_values.h. It may be shorter than `outputs`.
+  std::vector<Dims> partial_values;
 };
 
 /// The nodes of a branch, or of a loop's condition or body. They may read the values of the regions
@@ -118,6 +124,9 @@ class Graph {
   Edge add_while(const std::string& name, std::vector<Edge> initial, uint32_t condition,
                  uint32_t body, int64_t max_iterations);
 
+  /// Gives the region's results for the inputs, then the gradients of the first, a float scalar.
+  Edge add_gradient(const std::string& name, std::vector<Edge> inputs, uint32_t function);
+
   /// Puts a random node at that place in its stream.
   void set_stream(uint32_t node, const RandomStream::State& state);
 
@@ -151,7 +160,7 @@ class Graph {
   /// Turns a float constant into a variable.
   void make_variable(uint32_t constant);
   /// How many constants have become variables.
-  size_t thawed_count() const { return thawed_count_; }
+  size_t unfrozen_count() const { return unfrozen_count_; }
 
   /// Replaces a variable's value with a copy of one of the same shape.
   void assign(Edge variable, const NDArray& value);
@@ -168,7 +177,7 @@ class Graph {
   std::vector<Region> regions_{1};
   uint32_t current_region_ = 0;
   bool is_lenient_ = false;
-  size_t thawed_count_ = 0;
+  size_t unfrozen_count_ = 0;
   Declared declared_;
   std::unordered_map<std::string, uint32_t> node_named_;
   std::unordered_map<std::string, uint32_t> last_suffix_;
@@ -182,6 +191,9 @@ std::vector<Value> resolve_arguments(const Node& node, FunctionRef<NDArray(Edge)
 
 /// Fails unless a value, or a type, can be the condition of a branch or loop.
 void check_condition(const NDArray& condition);
+
+/// Fails unless a value, or a type, is one float.
+void check_differentiable(const NDArray& value);
 
 /// Fails unless a loop variable's value, or type, suits its parameter.
 void check_loop_variable(size_t index, const NDArray& parameter, const NDArray& value);

@@ -37,6 +37,7 @@ void Needs::follow(Edge edge) {
   switch (node.kind) {
     case Node::Kind::kParameter: {
       const Region& region = graph_.regions()[node.region];
+      if (graph_.nodes()[*region.owner].kind == Node::Kind::kGradient) return;
       const auto place = std::ranges::lower_bound(region.parameters, edge.node, {}, &Edge::node);
       return carry(*region.owner, place - region.parameters.begin());
     }
@@ -48,6 +49,10 @@ void Needs::follow(Edge edge) {
       need(node.arguments[0].edges[edge.output]);
       need(results(0)[0]);
       return need(results(1)[edge.output]);
+    case Node::Kind::kGradient:
+      for (Edge input : node.arguments[0].edges) need(input);
+      for (Edge result : results(0)) need(result);
+      return;
     case Node::Kind::kForward:
       if (!node.arguments[0].edges.empty()) need(node.arguments[0].edges[edge.output]);
       [[fallthrough]];

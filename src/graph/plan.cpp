@@ -52,6 +52,9 @@ void Plan::lay_out(const Graph& graph, const Needs& needs, uint32_t region, cons
       step.outputs.push_back(is_read ? slot->second : kNoSlot);
       if (needs.computes({n, output})) needed_outputs.push_back(output);
     }
+    if (node.kind == Node::Kind::kGradient) {
+      needed_outputs = Dims::iota(graph.regions()[node.blocks[0]].results.size());
+    }
     for (uint32_t block : node.blocks) {
       if (block == 0) break;
       const bool is_condition = node.kind == Node::Kind::kWhile && block == node.blocks[0];

@@ -3,25 +3,17 @@
 #include <algorithm>
 
 #include "array/assign.h"
-#include "array/deferral.h"
 #include "array/elements.h"
 #include "array/list.h"
 #include "core/error.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
+#include "program/trace.h"
 
 namespace nd {
 namespace {
 
 constexpr size_t kCachedPlans = 16;
-
-/// The tape of the run in progress. It is off the stack, so that it outlasts an interrupted one.
-struct RunTape : Tape {
-  RunTape() { latest = this; }
-  ~RunTape() { latest = nullptr; }
-
-  static inline RunTape* latest = nullptr;
-};
 
 NDArray checked_feed(const Graph& graph, const Feed& feed) try {
   const NDArray& type = graph.value_at(feed.edge);
@@ -64,24 +56,36 @@ void collect_streams(const Graph& graph, const Plan& plan, std::vector<RandomStr
 }  // namespace
 
 Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                        bool training, bool optimize, const NodeObserver* observer) {
+                        bool training, bool optimize) {
   const RunMode mode(training);
-  Plans& plans = plans_for(feeds, fetches);
+  const std::shared_ptr<Plans> held = plans_for(feeds, fetches);
+  Plans& plans = *held;
   Arrays values = checked_feeds(graph_, feeds);
-  // Inside grad(), each primitive must be seen by the tape.
-  if (optimize && !Tape::any_recording()) {
-    if (std::optional<Arrays> results = try_optimized(plans, values)) return std::move(*results);
+  const auto compiled = [&] {
+    const Cache::InUse in_use;
+    Arrays constants;
+    const Plan& plan = folded_plan(plans, constants);
+    RunningStatistics none;
+    return plans.compiled.run(values, training, none, [&](Arrays fed, RunningStatistics&) {
+      for (const NDArray& x : constants) Trace::adopt_constant(fed.emplace_back(x));
+      return checked_results(graph_, plan, execute(graph_, plan, std::move(fed)));
+    });
+  };
+  if (std::optional<Arrays> results = optimize ? try_compiled(plans, compiled) : std::nullopt) {
+    return std::move(*results);
   }
-  values = execute(graph_, plans.plain, std::move(values), nullptr, observer);
-  return unshared(checked_results(graph_, plans.plain, std::move(values)));
+  return unshared(
+      checked_results(graph_, plans.plain, execute(graph_, plans.plain, std::move(values))));
 }
 
-std::optional<Arrays> SameDiff::try_optimized(Plans& plans, const Arrays& feeds) {
+std::optional<Arrays> SameDiff::try_compiled(Plans& plans, FunctionRef<Arrays()> run) {
+  // Inside grad, jit or vmap, each primitive must be seen by those.
+  if (context.interpreter || Tape::any_recording()) return std::nullopt;
   std::vector<RandomStream::State> states;
   states.reserve(plans.streams.size());
   for (const RandomStream* stream : plans.streams) states.push_back(stream->state);
   try {
-    return unshared(checked_results(graph_, plans.plain, run_optimized(plans, feeds)));
+    return unshared(run());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kOutOfMemory) throw;
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it is handled below
@@ -92,8 +96,7 @@ std::optional<Arrays> SameDiff::try_optimized(Plans& plans, const Arrays& feeds)
   return std::nullopt;
 }
 
-Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
-  const Cache::InUse in_use;
+const Plan& SameDiff::folded_plan(Plans& plans, Arrays& feeds) {
   if (!plans.folded || plans.generation != constants_.generation()) {
     plans.folded.reset();
     plans.generation = constants_.generation();
@@ -101,19 +104,42 @@ Arrays SameDiff::run_optimized(Plans& plans, Arrays feeds) {
     for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
     plans.folded.emplace(graph_, std::move(fed), plans.plain.fetches);
   }
-  for (Edge edge : std::span(plans.folded->feeds).subspan(feeds.size())) {
+  for (Edge edge : std::span(plans.folded->feeds).subspan(plans.plain.feeds.size())) {
     feeds.push_back(constants_.at(edge));
   }
-  const Deferral deferral(true);
-  Arrays results = execute(graph_, *plans.folded, std::move(feeds));
-  for (size_t i = 0; i < results.size(); ++i) {
-    try {
-      if (results[i]) results[i].data();
-    } catch (...) {
-      rethrow_in(in_node(graph_.nodes()[plans.plain.fetches[i].node].name));
-    }
+  return *plans.folded;
+}
+
+SameDiff::PausingRun::PausingRun(SameDiff& sd, std::span<const Feed> feeds,
+                                 const std::vector<Edge>& fetches, bool training, bool optimize)
+    : graph_(sd.graph_), training_(training), optimizes_(optimize) {
+  if (context.interpreter || Tape::any_recording()) {
+    fail(ErrorCode::kTrace, "a run that pauses cannot be part of grad, jit or vmap");
   }
-  return results;
+  const RunMode mode(training);
+  const Cache::InUse in_use;
+  Plans& plans = *sd.plans_for(feeds, fetches);
+  Arrays values = checked_feeds(graph_, feeds);
+  // Other runs may push the plan out of the cache meanwhile.
+  plan_.emplace(optimize ? sd.folded_plan(plans, values) : plans.plain);
+  run_.emplace(graph_, *plan_, std::move(values));
+}
+
+std::optional<Arrays> SameDiff::PausingRun::resume(Deadline deadline) {
+  const RunMode mode(training_);
+  std::optional<Cache::InUse> in_use;
+  std::optional<Trace> trace;
+  if (optimizes_) {
+    in_use.emplace();
+    trace.emplace(Trace::Kind::kRun).end_segment();
+  }
+  const bool has_ended = run_->resume(deadline);
+  if (trace) trace->end_segment();
+  trace.reset();
+  if (!has_ended) return std::nullopt;
+  Arrays results = checked_results(graph_, *plan_, run_->results());
+  run_.reset();
+  return unshared(materialized(std::move(results)));
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -121,29 +147,34 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
                                      bool zeros_for_unreached) {
   std::vector<Edge> fetches = targets;
   fetches.insert(fetches.begin(), of);
-  const Plan& plan = plans_for(feeds, fetches).plain;
-  Arrays results;
-  {
-    const auto tape = std::make_unique<RunTape>();
-    Arrays values;
+  // A custom gradient's rule may run the graph, which may push the plans out of the cache.
+  const std::shared_ptr<Plans> held = plans_for(feeds, fetches);
+  Plans& plans = *held;
+  const Arrays values = checked_feeds(graph_, feeds);
+  const auto differentiate = [&](Arrays fed, RunningStatistics& statistics) {
+    Tape tape;
+    Arrays found;
     {
       const RunMode mode(training);
-      RunningStatistics statistics;
-      values = checked_results(graph_, plan,
-                               execute(graph_, plan, checked_feeds(graph_, feeds), tape.get(),
-                                       nullptr, training ? &statistics : nullptr));
+      found = checked_results(
+          graph_, plans.plain,
+          execute(graph_, plans.plain, std::move(fed), &tape, training ? &statistics : nullptr));
       statistics.finish();
-      statistics_ = std::move(statistics);
     }
-    results = (zeros_for_unreached ? backward : reached_gradients)(
-        *tape, values[0], scalar(1, values[0].dtype()), {values.data() + 1, targets.size()});
-    results.insert(results.begin(), values[0]);
-  }
-  return unshared(std::move(results));
-}
-
-void SameDiff::reset_tape() {
-  if (RunTape::latest) RunTape::latest->stop();
+    Arrays results = (zeros_for_unreached ? backward : reached_gradients)(
+        tape, {found[0]}, {scalar(1, found[0].dtype())}, {found.data() + 1, targets.size()},
+        BackwardMode::kGradient);
+    results.insert(results.begin(), found[0]);
+    return results;
+  };
+  RunningStatistics statistics;
+  // The modes of output() are 0 and 1.
+  const int mode = 2 + 2 * zeros_for_unreached + training;
+  std::optional<Arrays> results = try_compiled(
+      plans, [&] { return plans.compiled.run(values, mode, statistics, differentiate); });
+  if (!results) results = unshared(differentiate(values, statistics = {}));
+  statistics_ = std::move(statistics);
+  return std::move(*results);
 }
 
 void SameDiff::truncate(size_t nodes, size_t regions) {
@@ -157,24 +188,24 @@ void SameDiff::forget_plans() {
   planned_count_ = 0;
 }
 
-SameDiff::Plans& SameDiff::plans_for(std::span<const Feed> feeds,
-                                     const std::vector<Edge>& fetches) {
-  if (thawed_count_ != graph_.thawed_count()) {
-    thawed_count_ = graph_.thawed_count();
+std::shared_ptr<SameDiff::Plans> SameDiff::plans_for(std::span<const Feed> feeds,
+                                                     const std::vector<Edge>& fetches) {
+  if (unfrozen_count_ != graph_.unfrozen_count()) {
+    unfrozen_count_ = graph_.unfrozen_count();
     forget_plans();
   }
   std::vector<Edge> fed;
   for (const Feed& feed : feeds) fed.push_back(feed.edge);
-  const auto cached = std::ranges::find_if(plans_, [&](const Plans& plans) {
-    return plans.plain.feeds == fed && plans.plain.fetches == fetches;
+  const auto cached = std::ranges::find_if(plans_, [&](const std::shared_ptr<Plans>& plans) {
+    return plans->plain.feeds == fed && plans->plain.fetches == fetches;
   });
   if (cached != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, cached);
   } else {
     for (Edge edge : fed) graph_.check_visible(edge, 0);
     for (Edge edge : fetches) graph_.check_visible(edge, 0);
-    Plans plans{Plan(graph_, std::move(fed), fetches)};
-    collect_streams(graph_, plans.plain, plans.streams);
+    auto plans = std::make_shared<Plans>(Plan(graph_, std::move(fed), fetches));
+    collect_streams(graph_, plans->plain, plans->streams);
     plans_.push_front(std::move(plans));
     planned_count_ = graph_.nodes().size();
     if (plans_.size() > kCachedPlans) plans_.pop_back();

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "array/mode.h"
+#include "graph/compiled_runs.h"
 #include "graph/executor.h"
 #include "graph/folding.h"
 #include "graph/graph.h"
@@ -21,11 +22,27 @@ class SameDiff {
   Graph& graph() { return graph_; }
 
   /// Runs just the nodes that the fetches need. Any value may be fed. To optimise is to fold
-  /// constants and to defer results, which may change their last bits; if that runs out of
-  /// memory, a plain run takes over. Only a plain run is observed.
+  /// constants and to compile, which may change the last bits; if that runs out of memory, a plain
+  /// run takes over.
   Arrays output(std::span<const Feed> feeds, const std::vector<Edge>& fetches,
-                bool training = false, bool optimize = true,
-                const NodeObserver* observer = nullptr);
+                bool training = false, bool optimize = true);
+
+  /// The same in turns. It must not be resumed once the graph is gone.
+  class PausingRun {
+   public:
+    PausingRun(SameDiff& sd, std::span<const Feed> feeds, const std::vector<Edge>& fetches,
+               bool training, bool optimize);
+
+    /// Nothing if the deadline passes first.
+    std::optional<Arrays> resume(Deadline deadline);
+
+   private:
+    const Graph& graph_;
+    bool training_;
+    bool optimizes_;
+    std::optional<Plan> plan_;
+    std::optional<PlanRun> run_;
+  };
 
   /// Does ahead what the first such run would.
   void plan(std::span<const Feed> feeds, const std::vector<Edge>& fetches) {
@@ -40,9 +57,6 @@ class SameDiff {
   /// Takes back the latest nodes and regions, leaving that many, and all that runs kept of them.
   void truncate(size_t nodes, size_t regions);
 
-  /// Stops the tape of a run that will never return: see array/interruption.h.
-  static void reset_tape();
-
   /// Fails unless the statistics that the latest gradients' run reported can be committed.
   void check_statistics() const { statistics_.check(graph_); }
   /// Writes them into their variables.
@@ -56,19 +70,21 @@ class SameDiff {
     /// Fed the folded constants too.
     std::optional<Plan> folded;
     uint32_t generation = 0;  // of those constants
+    CompiledRuns compiled;
   };
 
-  Plans& plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
+  std::shared_ptr<Plans> plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);
   void forget_plans();
-  /// Nothing if memory ran out.
-  std::optional<Arrays> try_optimized(Plans& plans, const Arrays& feeds);
-  Arrays run_optimized(Plans& plans, Arrays feeds);
+  /// Folds the constants if need be, and appends them to the feeds of the plan that it gives.
+  const Plan& folded_plan(Plans& plans, Arrays& feeds);
+  /// Nothing if it cannot be compiled here, or if memory ran out.
+  static std::optional<Arrays> try_compiled(Plans& plans, FunctionRef<Arrays()> run);
 
   Graph graph_;
-  std::list<Plans> plans_;  // the most recently used first
+  std::list<std::shared_ptr<Plans>> plans_;  // the most recently used first
   FoldedConstants constants_;
-  size_t thawed_count_ = 0;   // when they were folded
-  size_t planned_count_ = 0;  // of nodes, at the latest plan
+  size_t unfrozen_count_ = 0;  // when they were folded
+  size_t planned_count_ = 0;   // of nodes, at the latest plan
   RunningStatistics statistics_;
 };
 

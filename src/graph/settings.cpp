@@ -1,19 +1,23 @@
 #include "graph/settings.h"
 
-#include "array/tape.h"
+#include "array/apply.h"
 #include "core/error.h"
 
 namespace nd {
 namespace {
 
-NDArray refuse_setting(const Backward& b) {
-  if (b.index() == 0) return b.grad();
-  const Parameter& setting = all_ops()[b.saved()[0]].schema().parameters[b.saved()[1]];
-  fail(ErrorCode::kGradient, setting.name,
-       " has no gradient, but is being differentiated: use stopGradient to make it a constant");
-}
+/// The inputs are a result, the setting that it varies with, and the result again.
+struct GuardSetting {
+  static constexpr Traits traits{"setting"};
+  std::string_view name;
 
-constexpr Primitive kSetting{"setting", refuse_setting};
+  Layout view(ArraySpan inputs) const { return layout_of(inputs.back()); }
+  NDArray vjp(const Backward& b) const {
+    if (b.index() == 0) return b.grad();
+    fail(ErrorCode::kGradient, name,
+         " has no gradient, but is being differentiated: use stopGradient to make it a constant");
+  }
+};
 
 }  // namespace
 
@@ -26,9 +30,7 @@ void guard_settings(const RegisteredOp& op, std::span<const Value> arguments, Ar
     if (!setting || !Tape::any_follows(*setting)) continue;
     for (NDArray& result : results) {
       if (!result || !is_float(result.dtype())) continue;
-      const NDArray unguarded = std::exchange(result, result.alias());
-      Tape::record(kSetting, {unguarded, *setting}, {result},
-                   {&op - all_ops().data(), static_cast<int64_t>(i)});
+      result = with_rule(GuardSetting{op.schema().parameters[i].name}, {result, *setting}, result);
     }
   }
 }

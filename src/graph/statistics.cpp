@@ -59,6 +59,16 @@ void RunningStatistics::observe(const Node& node, std::span<const Value> argumen
 
 void RunningStatistics::finish() { copies_ = std::vector<Copy>(); }
 
+Arrays RunningStatistics::take_values() {
+  Arrays values;
+  for (Reported& reported : reported_) values.push_back(std::exchange(reported.of_batch, {}));
+  return values;
+}
+
+void RunningStatistics::set_values(ArraySpan values) {
+  for (size_t i = 0; i < values.size(); ++i) reported_[i].of_batch = values[i];
+}
+
 void RunningStatistics::check(const Graph& graph) const {
   if (reported_.empty()) return;
   const std::vector<Edge> variables = graph.nodes_of_kind(Node::Kind::kVariable);

@@ -14,6 +14,11 @@ class RunningStatistics {
   /// Ends the run, and lets go of the copies that no statistic came through.
   void finish();
 
+  /// The batch's values, which differ from run to run, to take out and to put back.
+  Arrays take_values();
+  void set_values(ArraySpan values);
+  size_t size() const { return reported_.size(); }
+
   /// Fails if a statistic is not part of a variable.
   void check(const Graph& graph) const;
   /// Updates those that are, in the order of their nodes.

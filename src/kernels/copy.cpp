@@ -92,7 +92,7 @@ void copy_contiguous_rows(const std::byte* source, std::byte* target, Axis along
 /// Each row repeats one element, and the target is contiguous. So a row may be written in whole
 /// vectors, whose excess the next rows overwrite.
 template <class T>
-void spread_elements(const std::byte* source, std::byte* target, Axis along, Axis down,
+void repeat_elements(const std::byte* source, std::byte* target, Axis along, Axis down,
                      size_t width, size_t count) {
   const size_t bytes = along.size * sizeof(T);
   const size_t last_rows = std::min(count, 15 / bytes + 1);
@@ -113,7 +113,7 @@ ShortRowLoop loop_for_short_rows(const RowIterator& rows, ptrdiff_t width) {
   if (rows.step(1) != width) return loop;
   if (rows.step(0) == width && rows.length() > 2) return copy_contiguous_rows;
   if (rows.step(0) == 0 && rows.axes()[1].step[1] == static_cast<ptrdiff_t>(bytes)) {
-    by_width(width, [&]<class T>(T) { loop = spread_elements<T>; });
+    by_width(width, [&]<class T>(T) { loop = repeat_elements<T>; });
   }
   return loop;
 }

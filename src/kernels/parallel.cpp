@@ -13,9 +13,9 @@ namespace nd::kernels {
 namespace {
 
 /// Less than this is done before another thread has heard of it.
-constexpr double kLeastCycles = 30'000;
+constexpr double kMinCycles = 30'000;
 /// Spare parts let the quicker threads take more, but each repeats some work, such as packing.
-constexpr size_t kMostPartsEach = 4;
+constexpr size_t kMaxPartsEach = 4;
 constexpr size_t kStepsForSparePart = 32;
 constexpr size_t kStackBytes = size_t{1} << 19;
 constexpr size_t kThreadBytes = kStackBytes + Workspace::kTaskBytes;
@@ -30,11 +30,11 @@ struct alignas(kCacheLine) Thread {
 struct Job {
   const RangeTask* task;
   size_t count, step, parts;
-  std::atomic<bool> claimed[kMostThreads * kMostPartsEach];
+  std::atomic<bool> claimed[kMaxThreads * kMaxPartsEach];
 };
 
 size_t threads = 1;
-Thread all_threads[kMostThreads];
+Thread all_threads[kMaxThreads];
 bool is_splitting = false;
 Job job;
 alignas(kCacheLine) std::atomic<int32_t> unclaimed;
@@ -92,12 +92,14 @@ void wake_workers() {}
 
 size_t thread_count() { return is_splitting ? 1 : threads; }
 
+size_t thread_index() { return this_thread; }
+
 void split(size_t count, size_t step, double cycles, RangeTask task) {
   const size_t sharing = thread_count();
   if (sharing == 1) return task(0, count);
   const size_t steps = count / step;
-  const size_t each = std::clamp<size_t>(steps / sharing / kStepsForSparePart, 1, kMostPartsEach);
-  const double worthwhile = static_cast<double>(count) * cycles / kLeastCycles;
+  const size_t each = std::clamp<size_t>(steps / sharing / kStepsForSparePart, 1, kMaxPartsEach);
+  const double worthwhile = static_cast<double>(count) * cycles / kMinCycles;
   const auto parts = static_cast<size_t>(
       std::min(static_cast<double>(std::min(sharing * each, steps)), worthwhile));
   if (parts < 2) return task(0, count);

@@ -12,6 +12,9 @@ namespace nd::kernels {
 /// How many threads split() would use from here: one inside a task.
 size_t thread_count();
 
+/// The caller's is 0.
+size_t thread_index();
+
 using RangeTask = FunctionRef<void(size_t first, size_t count)>;
 
 /// Covers [0, count) with ranges that begin at multiples of `step` and, if there are several, are
@@ -43,7 +46,7 @@ class Workspace {
   std::byte* data_;
 };
 
-inline constexpr size_t kMostThreads = 64;
+inline constexpr size_t kMaxThreads = 64;
 
 /// Makes room for that many threads, the caller's included, if it can. Those that never serve are
 /// not missed.

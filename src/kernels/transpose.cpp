@@ -58,10 +58,36 @@ template <class T>
   }
 }
 
+/// Three rows of 32-bit elements become triples, such as points in space. Gives how many it made.
+size_t interleave_three(const std::byte* source, ptrdiff_t source_step, uint32_t* target,
+                        size_t count) {
+  const auto row = [&](ptrdiff_t i, size_t j) {
+    return as_vector(load(reinterpret_cast<const uint32_t*>(source + i * source_step) + j));
+  };
+  size_t j = 0;
+  for (; j + 4 <= count; j += 4, target += 12) {
+    const Vector<uint32_t> x = row(0, j), y = row(1, j), z = row(2, j);
+    const Vector<uint32_t> low = __builtin_shufflevector(x, y, 0, 4, 1, 5);
+    const Vector<uint32_t> high = __builtin_shufflevector(x, y, 2, 6, 3, 7);
+    const Vector<uint32_t> middle = __builtin_shufflevector(low, high, 3, 3, 4, 5);
+    store(target, as_batch<uint32_t>(__builtin_shufflevector(low, z, 0, 1, 4, 2)));
+    store(target + 4, as_batch<uint32_t>(__builtin_shufflevector(middle, z, 0, 5, 2, 3)));
+    store(target + 8, as_batch<uint32_t>(__builtin_shufflevector(high, z, 6, 2, 3, 7)));
+  }
+  return j;
+}
+
 }  // namespace
 
 void transpose(const std::byte* source, ptrdiff_t source_step, std::byte* target,
                ptrdiff_t target_step, size_t width, size_t rows, size_t columns) {
+  if (rows == 3 && width == 4 && target_step == 12) {
+    const size_t done =
+        interleave_three(source, source_step, reinterpret_cast<uint32_t*>(target), columns);
+    source += done * width;
+    target += done * 12;
+    columns -= done;
+  }
   by_width(width, [&]<class T>(T) {
     constexpr ptrdiff_t kWidth = sizeof(T);
     const auto row_count = static_cast<ptrdiff_t>(rows);

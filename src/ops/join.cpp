@@ -3,6 +3,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "ops/reshaping.h"
 #include "primitives/index/positions.h"
 #include "primitives/shape/views.h"
 
@@ -80,20 +81,21 @@ Arrays array_split(const NDArray& x, const NDArray& cuts, int64_t axis) {
 
 constexpr Op kOps[] = {
     {"concat(arrays: arrays, axis: int = 0) -> y: arrays",
-     "A copy of the arrays, one after another along an axis.", bind<concat>, kDirectOut},
+     "A copy of the arrays, one after another along an axis.", bind<concat>,
+     kDirectOut | kMovesElements},
     {"concatenate(arrays: arrays, axis: int = 0) -> y: arrays", "The same as concat.", bind<concat>,
      kDirectOut},
     {"stack(arrays: arrays, axis: int = 0) -> y: arrays",
-     "A copy of arrays of one shape, along a new axis.", bind<stack>, kDirectOut},
+     "A copy of arrays of one shape, along a new axis.", bind<stack>, kDirectOut | kMovesElements},
     {"vstack(arrays: arrays) -> y: arrays", "concat along axis 0, with vectors as rows.",
      bind<vstack>, kDirectOut},
     {"hstack(arrays: arrays) -> y: arrays", "concat along axis 1, or of vectors end to end.",
      bind<hstack>, kDirectOut},
     {"unstack(x: array, axis: int = 0) -> slices: x...", "A view of each slice across an axis.",
-     bind<unstack>, kView},
+     bind<unstack>, kView | kMovesElements},
     {"split(x: array, indicesOrSections: indices, axis: int = 0) -> pieces: x...",
      "Views of a number of equal sections, or of the pieces between a list of indices.",
-     bind<split>, kView},
+     bind<split>, kView | kMovesElements},
     {"arraySplit(x: array, indicesOrSections: indices, axis: int = 0) -> pieces: x...",
      "Views as split gives, but the first sections are one longer if they cannot be equal.",
      bind<array_split>, kView},

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "array/apply.h"
-#include "array/deferral.h"
 #include "array/elements.h"
 #include "kernels/value_range.h"
 #include "ops/registry/dtype_rule.h"
@@ -224,8 +223,7 @@ void run_checked(OpFunction function, const OverflowRule& rule, const Arguments&
                          apply_dtype_rule(arguments.schema().results[0].dtype_rule, arguments)};
   if (is_integer(call.dtype) && !call.operands.empty()) {
     // `out` may be an input, and must keep its values if the call fails.
-    const OutputOffer withheld(nullptr);
-    const Deferral at_once(false);
+    const Setting withheld(context.donated, nullptr);
     for (const NDArray& x : call.operands) require_convertible(x, call.dtype);
     if (!rule.surely_fits(call)) {
       function(arguments, results);

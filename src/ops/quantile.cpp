@@ -21,7 +21,7 @@ enum class Method : uint8_t { kLinear, kLower, kHigher, kNearest, kMidpoint };
 
 /// A statistic of sorted rows, with NaN for each row that holds one. It ends in an axis of size 1,
 /// or one that stands for q.
-NDArray spread_nan(const NDArray& sorted, const NDArray& statistic) {
+NDArray propagate_nan(const NDArray& sorted, const NDArray& statistic) {
   if (!is_float(sorted.dtype())) return statistic;
   const NDArray last = narrow(sorted, sorted.ndim() - 1, sorted.dim(-1) - 1, 1);
   return where(isnan(last), last, statistic);
@@ -33,7 +33,7 @@ NDArray median(const NDArray& x, const Axes& axes, bool keepdims) {
   if (count == 0 || inferring()) return mean(x, axes, keepdims);
   const NDArray sorted = sort(reduction.merged_last(x), -1);
   const NDArray middle = narrow(sorted, sorted.ndim() - 1, (count - 1) / 2, 2 - count % 2);
-  const NDArray result = spread_nan(sorted, mean(middle, Dims{-1}, true));
+  const NDArray result = propagate_nan(sorted, mean(middle, Dims{-1}, true));
   return reduction.finish(reshape(result, reduction.shape), keepdims);
 }
 
@@ -84,7 +84,7 @@ NDArray quantile_out_of(double whole, const NDArray& x, const NDArray& q, const 
   const NDArray sorted = sort(reduction.merged_last(x), -1);
   const NDArray places =
       astype(reshape(q, {-1}), DType::kFloat64) / whole * static_cast<double>(reduction.count - 1);
-  const NDArray result = spread_nan(sorted, astype(at_places(sorted, places, method), dtype));
+  const NDArray result = propagate_nan(sorted, astype(at_places(sorted, places, method), dtype));
   return reshape(permute(result, Dims{-1} + Dims::iota(reduction.kept.size())), shape);
 }
 

@@ -5,10 +5,10 @@
 
 namespace nd {
 
-Arrays reached_gradients(Tape& tape, const NDArray& output, const NDArray& seed,
-                         ArraySpan targets) {
+Arrays reached_gradients(Tape& tape, ArraySpan outputs, ArraySpan seeds, ArraySpan targets,
+                         BackwardMode mode) {
   tape.stop();
-  BackwardPass pass(tape, output, seed, targets);
+  BackwardPass pass(tape, outputs, seeds, targets, mode);
   pass.run_until(0);
 
   Arrays gradients;
@@ -16,8 +16,9 @@ Arrays reached_gradients(Tape& tape, const NDArray& output, const NDArray& seed,
   return gradients;
 }
 
-Arrays backward(Tape& tape, const NDArray& output, const NDArray& seed, ArraySpan targets) {
-  Arrays gradients = reached_gradients(tape, output, seed, targets);
+Arrays backward(Tape& tape, ArraySpan outputs, ArraySpan seeds, ArraySpan targets,
+                BackwardMode mode) {
+  Arrays gradients = reached_gradients(tape, outputs, seeds, targets, mode);
   for (size_t i = 0; i < targets.size(); ++i) {
     if (!gradients[i]) gradients[i] = filled(targets[i].shape(), 0.0, targets[i].dtype());
   }

@@ -6,14 +6,6 @@
 #include "core/error.h"
 
 namespace nd {
-namespace {
-
-// The backward pass itself undoes the broadcast and the conversion.
-constexpr Primitive kConvert{"astype", [](const Backward& b) { return b.grad(); }};
-
-}  // namespace
-
-NDArray copy(const NDArray& x) { return filled(x.shape(), x, x.dtype()); }
 
 Arrays unshared(Arrays arrays) {
   for (NDArray& x : arrays) {
@@ -30,12 +22,14 @@ NDArray astype(const NDArray& x, DType dtype) {
 
 NDArray as_values_for(const NDArray& values, DType dtype) {
   if (values.dtype() == DType::kFloat64 && !is_float(dtype) && values.has_data()) {
-    const NDArray probe = number(0);
-    for (double value : to_doubles(values)) {
-      *probe.data<double>() = value;
-      if (!fits(probe, dtype)) adapt(probe, dtype);
-    }
-    return copy_elements(values, dtype);
+    verify({values}, [dtype](ArraySpan given) {
+      const NDArray probe = number(0);
+      for (double value : to_doubles(given[0])) {
+        *probe.data<double>() = value;
+        if (!fits(probe, dtype)) adapt(probe, dtype);
+      }
+    });
+    return is_known(values) ? copy_elements(values, dtype) : astype(values.alias(), dtype);
   }
   return storable_as(values, dtype);
 }
@@ -44,8 +38,7 @@ NDArray filled(const Shape& shape, const NDArray& value, DType dtype) {
   if (!shapes_agree(broadcast_shapes(value.shape(), shape), shape)) {
     fail(ErrorCode::kShape, "cannot broadcast ", value.shape(), " to ", shape);
   }
-  return apply(kConvert, {value}, dtype, shape,
-               [&](const NDArray& out) { write_elements(value, out); });
+  return apply(Convert{dtype, shape}, {&value, 1});
 }
 
 NDArray filled(const Shape& shape, double value, DType dtype) {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "array/ndarray.h"
+#include "array/copy.h"
 
 namespace nd {
-
-/// A contiguous copy.
-NDArray copy(const NDArray& x);
 
 /// The arrays, with a copy in place of each that anything else still holds.
 Arrays unshared(Arrays arrays);

@@ -2,28 +2,48 @@
 
 #include "array/apply.h"
 #include "core/error.h"
+#include "primitives/gradients/pass.h"
+#include "primitives/gradients/zero_cotangents.h"
+#include "program/trace.h"
 
 namespace nd {
 namespace {
 
-GradientCallback run_rule = nullptr;
+HostCallback run_on_host = nullptr;
 
-NDArray gradient_by_callback(const Backward& b) {
-  if (b.memo().empty()) {
-    if (!run_rule) fail(ErrorCode::kUnsupported, "custom gradients need a host to run them");
-    Arrays values{b.grad(), b.output()};
-    values.insert(values.end(), b.inputs().begin(), b.inputs().end());
-    b.memo() = run_rule(b.saved()[0], values);
-  }
-  const NDArray& gradient = b.memo().at(b.index());
-  if (gradient && gradient.shape() != b.input(b.index()).shape()) {
-    fail(ErrorCode::kShape, "expected the custom gradient for input ", b.index(), " to have shape ",
-         b.input(b.index()).shape(), ", got ", gradient.shape());
-  }
-  return gradient;
-}
+/// The inputs are the function's, then its result.
+struct CustomGradient {
+  static constexpr Traits traits{"customGradient", Coupling::kUnknown};
+  int64_t rule;
 
-constexpr Primitive kCustom{"customGradient", gradient_by_callback, Coupling::kUnknown};
+  Layout view(ArraySpan inputs) const { return layout_of(inputs.back()); }
+
+  NDArray vjp(const Backward& b) const {
+    if (b.memo().empty()) {
+      // The rule may read or count, as it could in every run of a graph.
+      Trace* const trace = Trace::innermost();
+      if (trace && trace->kind() == Trace::Kind::kRun) trace->end_segment();
+      Arrays values{b.grad(), b.output()};
+      values.insert(values.end(), b.inputs().begin(), b.inputs().end() - 1);
+      b.memo() = call_host(rule, values);
+    }
+    const NDArray& gradient = b.memo().at(b.index());
+    if (gradient && gradient.shape() != b.input(b.index()).shape()) {
+      fail(ErrorCode::kShape, "expected the custom gradient for input ", b.index(),
+           " to have shape ", b.input(b.index()).shape(), ", got ", gradient.shape());
+    }
+    if (gradient && b.pass().is_linear() && !Tape::any_follows(gradient)) require_zeros(gradient);
+    return gradient;
+  }
+
+  static void require_zeros(const NDArray& gradient) {
+    verify({gradient}, [](ArraySpan values) {
+      if (!may_have_any(values[0])) return;
+      fail(ErrorCode::kGradient,
+           "forward mode needs a custom gradient that is computed from dy with ops");
+    });
+  }
+};
 
 }  // namespace
 
@@ -32,16 +52,19 @@ NDArray stop_gradient(const NDArray& x) {
   return inferring() ? NDArray::without_data(x.dtype(), x.shape()) : x.alias();
 }
 
-void set_gradient_callback(GradientCallback callback) { run_rule = callback; }
+void set_host_callback(HostCallback callback) { run_on_host = callback; }
+
+Arrays call_host(int64_t function, const Arrays& values) {
+  if (!run_on_host) fail(ErrorCode::kUnsupported, "custom gradients need a host to run them");
+  return run_on_host(function, values);
+}
 
 NDArray with_custom_gradient(const NDArray& y, const Arrays& inputs, int64_t rule) {
   if (Tape::any_follows(y)) {
     fail(ErrorCode::kGradient, "the function reads a value whose gradient is being taken, other ",
          "than through its arguments");
   }
-  NDArray result = stop_gradient(y);
-  if (!inferring()) Tape::record(kCustom, inputs, {&result, 1}, {rule});
-  return result;
+  return with_rule(CustomGradient{rule}, inputs, stop_gradient(y));
 }
 
 }  // namespace nd

@@ -7,10 +7,11 @@ namespace nd {
 /// A view of x that no gradient passes through.
 NDArray stop_gradient(const NDArray& x);
 
-/// Runs the host's rule of that number. Given a result's gradient, the result and the inputs, it
-/// gives a gradient for each input; null means zeros.
-using GradientCallback = Arrays (*)(int64_t rule, const Arrays& values);
-void set_gradient_callback(GradientCallback callback);
+/// Runs the host's function of that number. A gradient rule is given a result's gradient, the
+/// result and the inputs, and gives a gradient for each input; null means zeros.
+using HostCallback = Arrays (*)(int64_t function, const Arrays& values);
+void set_host_callback(HostCallback callback);
+Arrays call_host(int64_t function, const Arrays& values);
 
 /// A view of y, which was computed from the inputs out of any tape's sight, whose gradient is the
 /// host's rule.

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/one_hot.h"
+#include "primitives/batch.h"
 #include "primitives/elementwise/arithmetic.h"
 
 namespace nd {
@@ -10,33 +11,43 @@ namespace {
 
 enum Input : uint8_t { kIndices, kOn, kOff };
 
-NDArray one_hot_gradient(const Backward& b) {
-  if (b.index() == kIndices) return {};
-  const DType dtype = b.output().dtype();
-  const int64_t axis = b.saved()[0];
-  const NDArray used =
-      mark_indices(b.input(kIndices), b.output().dim(axis), axis, scalar(b.index() == kOn, dtype),
-                   scalar(b.index() == kOff, dtype), b.saved()[1] != 0);
-  return multiply(b.grad(), used);
-}
+struct OneHot {
+  static constexpr Traits traits{.name = "onehot", .donation = Donation::kDisjoint};
+  int64_t depth;
+  size_t axis;
+  bool wrap_negative;
 
-constexpr Primitive kOneHot{"onehot", one_hot_gradient, OutputUse::kDisjoint};
+  Type infer(ArraySpan inputs) const {
+    Shape shape = inputs[kIndices].shape();
+    shape.insert(axis, depth);
+    return {inputs[kOn].dtype(), shape};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const auto outer = static_cast<size_t>(element_count(out.shape().first(axis)));
+    const kernels::OneHotLayout layout{outer, static_cast<size_t>(depth),
+                                       static_cast<size_t>(inputs[kIndices].size()) / outer,
+                                       size_of(out.dtype())};
+    kernels::one_hot(inputs[kIndices].strided(), layout, wrap_negative, inputs[kOn].data(),
+                     inputs[kOff].data(), out.data());
+  }
+  NDArray vjp(const Backward& b) const {
+    if (b.index() == kIndices) return {};
+    const DType dtype = b.output().dtype();
+    return multiply(b.grad(), apply(*this, {b.input(kIndices), scalar(b.index() == kOn, dtype),
+                                            scalar(b.index() == kOff, dtype)}));
+  }
+  NDArray batch(const Batch& batch) const {
+    if (batch.varies(kOn) || batch.varies(kOff)) return {};
+    return apply(OneHot{depth, axis + 1, wrap_negative},
+                 {batch.input(kIndices), batch.input(kOn), batch.input(kOff)});
+  }
+};
 
 }  // namespace
 
 NDArray mark_indices(const NDArray& indices, int64_t depth, size_t axis, const NDArray& on,
                      const NDArray& off, bool wrap_negative) {
-  Shape shape = indices.shape();
-  shape.insert(axis, depth);
-  const auto compute = [&](const NDArray& out) {
-    const auto outer = static_cast<size_t>(element_count(shape.first(axis)));
-    const kernels::OneHotLayout layout{outer, static_cast<size_t>(depth),
-                                       static_cast<size_t>(indices.size()) / outer,
-                                       size_of(out.dtype())};
-    kernels::one_hot(indices.strided(), layout, wrap_negative, on.data(), off.data(), out.data());
-  };
-  return apply(kOneHot, {indices, on, off}, on.dtype(), shape, compute,
-               {static_cast<int64_t>(axis), wrap_negative});
+  return apply(OneHot{depth, axis, wrap_negative}, {indices, on, off});
 }
 
 }  // namespace nd

@@ -9,26 +9,35 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kReinterpret{"bitcast", zero_gradient};
+struct Reinterpret {
+  static constexpr Traits traits{
+      .name = "bitcast", .batching = Batching::kLeading, .is_flat = true};
+  DType dtype;
+
+  Type infer(ArraySpan inputs) const {
+    const auto from = static_cast<int64_t>(size_of(inputs[0].dtype()));
+    const auto to = static_cast<int64_t>(size_of(dtype));
+    Shape shape = inputs[0].shape();
+    if (from > to) shape.push_back(from / to);
+    if (from < to) {
+      if (shape.empty() || !sizes_agree(shape.back(), to / from)) {
+        fail(ErrorCode::kShape, "expected a last axis of ", to / from, " to read as ", dtype,
+             ", got ", describe(inputs[0]));
+      }
+      shape.erase(shape.size() - 1);
+    }
+    return {dtype, shape};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    std::memcpy(out.data(), packed(inputs[0]).data(), bytes_of(out));
+  }
+};
 
 }  // namespace
 
 NDArray reinterpret(const NDArray& x, DType dtype) {
   if (dtype == DType::kBool) fail(ErrorCode::kDType, "cannot read bytes as bool");
-  const auto from = static_cast<int64_t>(size_of(x.dtype()));
-  const auto to = static_cast<int64_t>(size_of(dtype));
-  Shape shape = x.shape();
-  if (from > to) shape.push_back(from / to);
-  if (from < to) {
-    if (shape.empty() || !sizes_agree(shape.back(), to / from)) {
-      fail(ErrorCode::kShape, "expected a last axis of ", to / from, " to read as ", dtype,
-           ", got ", describe(x));
-    }
-    shape.erase(shape.size() - 1);
-  }
-  return apply(kReinterpret, {x}, dtype, shape, [&](const NDArray& out) {
-    std::memcpy(out.data(), packed(x).data(), out.size() * to);
-  });
+  return apply(Reinterpret{dtype}, {x});
 }
 
 }  // namespace nd

@@ -6,7 +6,7 @@ import { runFresh } from '../support/subprocess.js';
 
 const { failAllocations, allocatedBytes } = nd.NDArray;
 /** A block that is allocated anew may have 8 bytes more of padding, but a leak is at least this. */
-const LEAST_BLOCK = 16;
+const MIN_BLOCK = 16;
 
 /** Whether any allocation failed, and the result if the run gave one all the same. */
 async function attempt(run, after, count) {
@@ -45,7 +45,7 @@ describe('a failure of any allocation', () => {
           assert.ok(hasFailed || after > 5);
           assert.deepEqual(outcome.result ?? (await sample.run(subject)), expected, `${after}`);
           subject?.dispose();
-          assert.ok(allocatedBytes() - before < LEAST_BLOCK, `allocation ${after} leaked`);
+          assert.ok(allocatedBytes() - before < MIN_BLOCK, `allocation ${after} leaked`);
         }
       }
     });

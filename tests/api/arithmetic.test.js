@@ -3,6 +3,7 @@ import { describe, test } from 'node:test';
 import {
   ALL_DTYPES,
   assertArray,
+  assertClose,
   assertFails,
   assertSameArray,
   FLOAT_DTYPES,
@@ -155,6 +156,15 @@ test('common powers of floats keep special values and broadcast', () => {
   const bases = [-0, 0, -3, 1.5, NaN, -Infinity];
   for (const n of [0, 0.5, 1, 2, 3, 4, -1]) {
     assertArray(nd.pow(bases, [[n]]), [bases.map((base) => base ** n)]);
+  }
+  const edges = [...bases, Infinity, 4, 7e-206, 3e205, 1e210, 1e-300];
+  for (const n of [1.5, -1.5]) {
+    assertClose(
+      nd.pow(edges, n),
+      edges.map((base) => base ** n),
+      { rtol: 3 * 2 ** -52, atol: 1e-323 },
+    );
+    assertArray(nd.pow([-0, -Infinity], n), n > 0 ? [0, Infinity] : [Infinity, 0]);
   }
 });
 

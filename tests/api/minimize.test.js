@@ -37,6 +37,20 @@ describe('minimize', () => {
     assertClose([x.a.item(), ...x.b.data()], [0.02, 2, 2], { rtol: 1e-3 });
   });
 
+  it('compiles f, unless it reads its arrays or changes between calls', () => {
+    let calls = 0;
+    const { evaluations } = nd.minimize((x) => (calls++, rosenbrock(x)), [-1.2, 1]);
+    assert.ok(calls <= 3 && evaluations > 20, `${calls} calls`);
+
+    const seen = [];
+    const logged = nd.minimize((x) => (seen.push(x.toArray()), rosenbrock(x)), [-1.2, 1]);
+    assert.ok(seen.length >= logged.evaluations);
+
+    calls = 0;
+    const moving = nd.minimize((x) => rosenbrock(x.subtract(++calls < 3 ? 0 : 1)), [-1.2, 1]);
+    assertClose(moving.x, [2, 2], { atol: 1e-6 });
+  });
+
   it('says why it stopped short', () => {
     assert.equal(nd.minimize(rosenbrock, [-1.2, 1], { maxIterations: 3 }).reason, 'maxIterations');
     assert.equal(nd.minimize((x) => x.sum(), [0], { maxIterations: 20 }).converged, false);

@@ -3,8 +3,8 @@ import { runFresh } from '../support/subprocess.js';
 
 const MB = 2 ** 20;
 /** Beyond the job's own growth. Ten times the data leave a cache, which alone can cost as much. */
-const MOST_SLOWDOWN = 4;
-const MOST_HEAP_EXCESS = 1.25; // the heap grows by a fifth at a time
+const MAX_SLOWDOWN = 4;
+const MAX_HEAP_EXCESS = 1.25; // the heap grows by a fifth at a time
 
 const HELPERS = `
   const normal = (...shape) => nd.random.normal(shape, 0, 1, { rng: new nd.Generator(1) });
@@ -109,7 +109,7 @@ export function printGrowth(print) {
     const time = both.map(({ ms }) => Number(ms.toPrecision(2))).join(' → ');
     const heap = both.map((run) => Math.round(run.heap / MB)).join(' → ');
     print(`| ${name} | ${n} | ${time} ms | ${ratio.toFixed(0)} | ${growth} | ${heap} MB |`);
-    if (ratio > MOST_SLOWDOWN * growth || large.heap > MOST_HEAP_EXCESS * 10 * usual.heap) {
+    if (ratio > MAX_SLOWDOWN * growth || large.heap > MAX_HEAP_EXCESS * 10 * usual.heap) {
       process.exitCode = 1;
     }
   }

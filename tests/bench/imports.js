@@ -12,8 +12,8 @@ import { bytesAfter } from './memory.js';
 
 const MB = 2 ** 20;
 const NODE_COUNTS = [10_000, 100_000];
-const MOST_SLOWDOWN = 2;
-const MOST_HEAP_RATIO = 2.1;
+const MAX_SLOWDOWN = 2;
+const MAX_HEAP_RATIO = 2.1;
 
 const range = (length, item) => Array.from({ length }, (_, i) => item(i));
 
@@ -92,7 +92,7 @@ export async function printImports(print) {
     for (const count of NODE_COUNTS) times.push(await bestMilliseconds(read, write(count)));
     print(`| ${name} | ${times.map((ms) => `${ms.toFixed(0)} ms`).join(' | ')} |`);
     const [few, many] = times.map((ms, i) => ms / NODE_COUNTS[i]);
-    if (many > MOST_SLOWDOWN * few) process.exitCode = 1;
+    if (many > MAX_SLOWDOWN * few) process.exitCode = 1;
   }
 
   print('\n| Import | Files | Least heap | Ratio |\n|---|---|---|---|');
@@ -103,6 +103,6 @@ export async function printImports(print) {
     const heap = leastHeap(reader, files);
     const cells = [size, heap].map((bytes) => `${(bytes / MB).toFixed(0)} MB`);
     print(`| ${name} | ${cells.join(' | ')} | ${(heap / size).toFixed(2)} |`);
-    if (heap > MOST_HEAP_RATIO * size) process.exitCode = 1;
+    if (heap > MAX_HEAP_RATIO * size) process.exitCode = 1;
   }
 }

@@ -35,6 +35,27 @@ describe('variants in Chromium', needsChromium(), () => {
     assert.deepEqual(await runInPage({ threads: 3 }, ISOLATED), { ...single, threads: 3 });
   });
 
+  it('emits code under the strict policy', async () => {
+    const use = (page) =>
+      page.evaluate(async () => {
+        const nd = await import('/dist/index.js');
+        await nd.init();
+        const { Instance } = WebAssembly;
+        let instances = 0;
+        WebAssembly.Instance = new Proxy(Instance, {
+          construct: (_, args) => [new Instance(...args), instances++][0],
+        });
+        const total = nd
+          .jit((x) => x.multiply(2).add(1).square().sum())(nd.ones([1e6]))
+          .item();
+        return { total, instances };
+      });
+    assert.deepEqual(await withPage('.', use, { path: '/tests/browser/empty.html' }), {
+      total: 9e6,
+      instances: 1,
+    });
+  });
+
   for (const [where, headers, reason] of [
     ['that is not isolated', {}, /Cross-Origin-Opener-Policy/],
     [

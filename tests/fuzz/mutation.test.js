@@ -5,7 +5,7 @@ import { play, TARGETS } from './play.js';
 
 const rounds = Number(process.env.ND4WASM_FUZZ_ROUNDS ?? 400);
 /** The rounds of some targets are far slower than those of others. */
-const SHARES = { 'saved-model': 0.15, 'saved-graph': 0.5, exec: 10 };
+const SHARES = { 'saved-model': 0.15, 'saved-graph': 0.5, exec: 10, program: 0.25 };
 
 describe('mutated input is accepted or refused cleanly, and leaks nothing', () => {
   for (const target of TARGETS) {

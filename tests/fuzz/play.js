@@ -2,7 +2,15 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 
-export const TARGETS = ['graph-def', 'saved-model', 'onnx', 'saved-graph', 'numpy', 'exec'];
+export const TARGETS = [
+  'graph-def',
+  'saved-model',
+  'onnx',
+  'saved-graph',
+  'numpy',
+  'exec',
+  'program',
+];
 
 /**
  * Plays the rounds from `first` up to `end` or the deadline, and stops at a finding. `accepted`

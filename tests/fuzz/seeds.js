@@ -6,7 +6,7 @@ import { casePath, readCases, readFixture } from '../support/shared-cases.js';
 import { delimited, FIXED32, parseMessage, valuesOf, writeMessage } from './message.js';
 
 /** Larger files are slow, and their mutations land in weights. */
-const MOST_BYTES = 12_000;
+const MAX_BYTES = 12_000;
 
 /** `format` is 'tensorflow' or 'onnx'. */
 export function modelSeeds(format, { shared }) {
@@ -17,7 +17,7 @@ export function modelSeeds(format, { shared }) {
     ...(shared && existsSync(casePath(cases)) ? readCases(cases) : []),
   ]
     .map(({ model }) => Buffer.from(model, 'base64'))
-    .filter((model) => model.length <= MOST_BYTES);
+    .filter((model) => model.length <= MAX_BYTES);
 }
 
 // A SavedModel is packed as one message, so that one mutator serves all its files and the index's

@@ -9,7 +9,12 @@ await nd.init({ maxMemory: 64 << 20 });
 const { Chance } = await import('../support/random-arrays.js');
 const { FILE_TARGETS } = await import('./file-targets.js');
 const { execTarget } = await import('./exec-target.js');
-const playRound = await { ...FILE_TARGETS, exec: execTarget }[target]({ shared });
+const { checkRandomProgram } = await import('../support/random-programs.js');
+const programTarget = () => (chance) =>
+  nd.scope(() => (checkRandomProgram(chance, { maxSize: 6000 }), true));
+const playRound = await { ...FILE_TARGETS, exec: execTarget, program: programTarget }[target]({
+  shared,
+});
 
 /** Keeps the round's input where it outlives this thread. */
 function note(bytes) {

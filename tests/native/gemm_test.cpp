@@ -53,15 +53,15 @@ class Gemm : public testing::Test {
         << sizes << ", mode " << static_cast<int>(mode);
   }
 
-  void expect_plain_result(GemmMode mode, Sizes sizes, const std::vector<T>& a, Layout a_layout,
-                           const std::vector<T>& b, Layout b_layout) {
+  void expect_plain_result(GemmMode mode, Sizes sizes, const std::vector<T>& a,
+                           ImageLayout a_layout, const std::vector<T>& b, ImageLayout b_layout) {
     expect_plain_result(mode, sizes, LaidOut(a, sizes.m, sizes.k, a_layout).view(),
                         LaidOut(b, sizes.k, sizes.n, b_layout).view());
   }
 
   std::vector<T> integers(size_t count) { return random_integers<T>(count, 9, random_); }
   std::vector<T> reals(size_t count) { return random_reals<T>(count, random_); }
-  Layout any_layout() { return kLayouts[random_() % std::size(kLayouts)]; }
+  ImageLayout any_layout() { return kLayouts[random_() % std::size(kLayouts)]; }
 
  private:
   std::mt19937 random_{1};
@@ -120,7 +120,7 @@ TYPED_TEST(Gemm, NaNAndInfinityReachExactlyTheirRowAndColumn) {
     a.front() = 0;
     b.front() = kInfinity<TypeParam>;
     a.back() = kNaN<TypeParam>;
-    for (const Layout layout : {Layout::kRowMajor, Layout::kColumnMajor}) {
+    for (const ImageLayout layout : {ImageLayout::kRowMajor, ImageLayout::kColumnMajor}) {
       this->expect_plain_result(GemmMode::kAssign, sizes, a, layout, b, layout);
     }
   }

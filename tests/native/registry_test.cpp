@@ -60,7 +60,7 @@ void expect_gradients(const RegisteredOp& op, const Call& given, size_t max_inpu
   Arrays results;
   run_op(op, values, results);
   if (results.empty() || !results[0]) return;
-  const Arrays gradients = backward(tape, results[0], scalar(1, results[0].dtype()), inputs);
+  const Arrays gradients = backward(tape, {results[0]}, {scalar(1, results[0].dtype())}, inputs);
   for (size_t i = 0; i < inputs.size(); ++i) EXPECT_EQ(describe(gradients[i]), describe(inputs[i]));
 } catch (const Error& error) {
   const ErrorCode code = error.code();

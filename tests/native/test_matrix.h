@@ -40,22 +40,22 @@ ptrdiff_t first_difference(const std::vector<T>& a, const std::vector<T>& b) {
   return -1;
 }
 
-enum class Layout { kRowMajor, kColumnMajor, kSpaced, kReversed };
-inline constexpr Layout kLayouts[] = {Layout::kRowMajor, Layout::kColumnMajor, Layout::kSpaced,
-                                      Layout::kReversed};
+enum class ImageLayout { kRowMajor, kColumnMajor, kSpaced, kReversed };
+inline constexpr ImageLayout kLayouts[] = {ImageLayout::kRowMajor, ImageLayout::kColumnMajor,
+                                           ImageLayout::kSpaced, ImageLayout::kReversed};
 
 /// Row-major values laid out another way, with NaN in any gaps and nothing beyond the ends.
 template <class T>
 class LaidOut {
  public:
-  LaidOut(const std::vector<T>& values, ptrdiff_t rows, ptrdiff_t columns, Layout layout)
-      : storage_(values.size() * (layout == Layout::kSpaced ? 2 : 1), kNaN<T>) {
+  LaidOut(const std::vector<T>& values, ptrdiff_t rows, ptrdiff_t columns, ImageLayout layout)
+      : storage_(values.size() * (layout == ImageLayout::kSpaced ? 2 : 1), kNaN<T>) {
     const T* const first = storage_.data();
     view_ = {first, columns, 1};
     if (values.empty()) return;
-    if (layout == Layout::kColumnMajor) view_ = {first, 1, rows};
-    if (layout == Layout::kSpaced) view_ = {first, 2 * columns, 2};
-    if (layout == Layout::kReversed) view_ = {&storage_.back(), -columns, -1};
+    if (layout == ImageLayout::kColumnMajor) view_ = {first, 1, rows};
+    if (layout == ImageLayout::kSpaced) view_ = {first, 2 * columns, 2};
+    if (layout == ImageLayout::kReversed) view_ = {&storage_.back(), -columns, -1};
     for (ptrdiff_t i = 0; i < rows; ++i) {
       for (ptrdiff_t j = 0; j < columns; ++j)
         storage_[view_.at(i, j) - first] = values[i * columns + j];

@@ -12,7 +12,7 @@ namespace {
 /// Solves for whole numbers, which every step keeps exact. What must not be read is NaN.
 template <class T>
 void expect_exact_solution(Triangle triangle, Diagonal diagonal, size_t n, size_t columns,
-                           Layout layout) {
+                           ImageLayout layout) {
   std::mt19937 random(n);
   const size_t stride = columns + 1;
   const std::vector<T> x = random_integers<T>(n * stride, 5, random);
@@ -39,7 +39,7 @@ TEST(TriangularSolve, EveryFormRecoversAnExactSolution) {
     for (const size_t columns : {0, 1, 6, 23}) {
       for (const Triangle triangle : {Triangle::kLower, Triangle::kUpper}) {
         for (const Diagonal diagonal : {Diagonal::kStored, Diagonal::kUnit}) {
-          for (const Layout layout : kLayouts) {
+          for (const ImageLayout layout : kLayouts) {
             expect_exact_solution<float>(triangle, diagonal, n, columns, layout);
             expect_exact_solution<double>(triangle, diagonal, n, columns, layout);
           }

@@ -3,7 +3,17 @@ import { readFileSync } from 'node:fs';
 import { describe, it } from 'node:test';
 import { filesUnder } from '../../scripts/lib/files.js';
 
-const LAYERS = ['core', 'kernels', 'array', 'primitives', 'ops', 'graph', 'train', 'import'];
+const LAYERS = [
+  'core',
+  'kernels',
+  'array',
+  'program',
+  'primitives',
+  'ops',
+  'graph',
+  'train',
+  'import',
+];
 
 const includes = filesUnder(['src'], /\.(cpp|h)$/).flatMap((file) =>
   Array.from(readFileSync(file, 'utf8').matchAll(/^#include ([<"])(.*)[>"]/gm), (match) => ({

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { downloadSizes, MOST_DOWNLOAD } from '../support/download-size.js';
+import { downloadSizes, MAX_DOWNLOAD } from '../support/download-size.js';
 
 it('is a download of at most 900 kB', () => {
   const { javascript, wasm } = downloadSizes();
-  assert.ok(javascript + wasm <= MOST_DOWNLOAD, `${javascript} + ${wasm} bytes`);
+  assert.ok(javascript + wasm <= MAX_DOWNLOAD, `${javascript} + ${wasm} bytes`);
 });

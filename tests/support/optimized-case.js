@@ -5,8 +5,8 @@ import { assertClose, assertSameArray } from './assertions.js';
 import { arraysOf, importCase } from './graph-case.js';
 import * as nd from './nd.js';
 
-// The cases are far smaller than the arrays whose ops are worth fusing.
-nd.SameDiff.deferFrom(0);
+// The cases are far too small to be worth emitting code for.
+nd.SameDiff.emitAfter(0);
 
 const TOLERANCES = { float64: 1e-12, float32: 1e-5 };
 

@@ -4,8 +4,8 @@ import * as nd from './nd.js';
 
 /** In standard deviations: a sound sampler fails one check in 300,000. */
 const LIMIT = 4.5;
-const LEAST_EXPECTED = 20;
-const MOST_BINS = 200;
+const MIN_EXPECTED = 20;
+const MAX_BINS = 200;
 /** Neighbours, and the widths of a vector, the generators' lanes, a chunk and a block. */
 const LAGS = [1, 2, 3, 4, 8, 512, 4096];
 
@@ -40,9 +40,9 @@ export function assertCounts(observed, masses) {
   const scale = sum(observed) / sum(masses);
   masses.forEach((mass, i) => assert.ok(mass > 0 || observed[i] === 0, `bin ${i} is impossible`));
   const expected = masses.map((mass) => mass * scale);
-  const fine = pooled(observed, expected, LEAST_EXPECTED);
+  const fine = pooled(observed, expected, MIN_EXPECTED);
   // Very many bins would dilute a smooth error, such as a shifted mean.
-  const coarse = pooled(observed, expected, Math.max(LEAST_EXPECTED, sum(observed) / MOST_BINS));
+  const coarse = pooled(observed, expected, Math.max(MIN_EXPECTED, sum(observed) / MAX_BINS));
   assert.ok(fine.length > 1, 'too few samples for a test');
   for (const bins of [fine, coarse].filter(({ length }) => length > 1)) {
     const freedom = bins.length - 1;

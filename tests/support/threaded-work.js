@@ -44,6 +44,10 @@ export function threadedWork(nd) {
     tensorflowPoisson: () => nd.random.poisson(count, 30, { seeds: [1, 2] }),
     tensorflowBernoulli: () => nd.random.bernoulli(count, 0.3, { seeds: [1, 2] }),
     network: () => network(nd, normal),
+    compiled: () =>
+      nd.jit((x) => nd.roll(x, 1, 1).multiply(x).add(1).sum(1).divide(x.square().sum()))(
+        normal([1500, 700]),
+      ),
   };
   return Object.fromEntries(
     Object.entries(work).map(([name, run]) => [name, nd.scope(() => checksum(run()))]),

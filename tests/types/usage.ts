@@ -57,6 +57,31 @@ hasDType<'float32'>()(nd.minimize(([w]) => w.sum(), [single] as const).x[0]);
 nd.vjp((w) => w.exp(), [1, 2])[1]([1, 0]) satisfies nd.NDArray;
 nd.checkGradient(({ w }: { w: nd.NDArray }) => w.sum(), { w: 1 }).ok satisfies boolean;
 
+const compiled = nd.jit((w: nd.NDArray, rate: number) => ({ y: w.multiply(rate) }));
+compiled(single, 2).y satisfies nd.NDArray;
+compiled.explain(single, 2) satisfies string;
+(await compiled.runAsync([single, 2], { signal: AbortSignal.timeout(1) })).y satisfies nd.NDArray;
+nd.vmap(
+  nd.grad((w: nd.NDArray) => w.sum()),
+  { inAxes: [0] },
+)(single) satisfies nd.NDArray;
+nd.jvp((w) => w.exp(), [1, 2], [1, 0])[1] satisfies nd.NDArray;
+nd.scan((total, item) => [total.add(item), total], 0, single)[1] satisfies nd.NDArray;
+nd.whileLoop(
+  [1, 0],
+  (v) => v.less(9),
+  (v, n) => [v.multiply(3), n.add(1)],
+)[1] satisfies nd.NDArray;
+nd.cond(
+  single.sum().greater(0),
+  () => single,
+  () => single.negative(),
+) satisfies nd.NDArray;
+nd.grad((v: nd.SDVariable) => v.sum())(x) satisfies nd.SDVariable;
+(await sd.outputAsync({ x: single }, ['y'])).y satisfies nd.NDArray;
+
+// @ts-expect-error: a compiled function keeps its parameters' types
+compiled(single, 'fast');
 // @ts-expect-error: sort does not flatten
 nd.sort(single, null);
 // @ts-expect-error: a misspelt option

@@ -24,10 +24,10 @@ export class Generator {
   /** The same seed always gives the same values. Without one, system entropy seeds it. */
   constructor(seed?: number | bigint) {
     this.#native = naming('Generator', () => {
-      const word = seed === undefined ? undefined : toWord64(seed, 'the seed');
-      const generator = checked(native().Generator.fromEntropy());
-      if (word !== undefined) generator.seed(word);
-      return generator;
+      const made = native().Generator;
+      return checked(
+        seed === undefined ? made.fromEntropy() : made.fromSeed(toWord64(seed, 'the seed')),
+      );
     });
     collector.register(this, this.#native);
     makeOpaque(this);
@@ -62,7 +62,9 @@ export class Generator {
   /** Its position in the stream, as text that can be stored, or posted to a worker, and set. */
   get state(): string {
     const hex = (i: number) =>
-      BigInt.asUintN(64, this.#native.stateWord(i)).toString(16).padStart(16, '0');
+      BigInt.asUintN(64, checked(this.#native.stateWord(i)))
+        .toString(16)
+        .padStart(16, '0');
     return `nd1-${hex(0)}-${hex(1)}-${hex(2)}`;
   }
 
@@ -70,7 +72,7 @@ export class Generator {
     const match = typeof state === 'string' ? STATE.exec(state.trim()) : null;
     if (!match) refuse("a Generator's state, as text read from one", state);
     const word = (i: number) => BigInt(`0x${match[i]!}`);
-    this.#native.setState(word(1), word(2), word(3));
+    checked(this.#native.setState(word(1), word(2), word(3)));
   }
 
   get [Symbol.toStringTag](): string {
@@ -86,6 +88,6 @@ export function seed(value: number | bigint): void {
     const word = toWord64(value, 'the seed');
     const generator = checked(native().Generator.global());
     generator.seed(word);
-    generator.delete();
+    checked(generator.delete());
   });
 }

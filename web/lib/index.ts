@@ -31,10 +31,14 @@ export {
   grad,
   hessian,
   jacobian,
+  jvp,
   type Pullback,
   valueAndGrad,
   vjp,
 } from './gradients/transforms.js';
+export { cond, scan, whileLoop } from './transforms/control-flow.js';
+export { type Compiled, jit } from './transforms/jit.js';
+export { type BatchAxes, vmap } from './transforms/vmap.js';
 export type { Dataset } from './train/batches.js';
 export type { FitHistory, FitOptions, FitProgress } from './train/fit-options.js';
 export { minimize, type MinimizeOptions, type Minimum } from './train/minimize.js';

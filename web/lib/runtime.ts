@@ -2,13 +2,7 @@
 import { fail, inContext, naming, refuse } from './core/error.js';
 import { loaded } from './core/native.js';
 import { isPlainObject } from './core/options.js';
-import {
-  LEAST_MEMORY,
-  load,
-  type Request,
-  type RuntimeInfo,
-  type Variant,
-} from './loading/load.js';
+import { MIN_MEMORY, load, type Request, type RuntimeInfo, type Variant } from './loading/load.js';
 
 export type { RuntimeInfo };
 
@@ -33,8 +27,8 @@ export interface MemoryInfo {
   readonly heapBytes: number;
 }
 
-const MOST_MEMORY = 2 ** 32;
-const MOST_THREADS = 64; // kMostThreads in src/kernels/parallel.h
+const MAX_MEMORY = 2 ** 32;
+const MAX_THREADS = 64; // kMaxThreads in src/kernels/parallel.h
 const OPTION_NAMES = ['wasmUrl', 'variant', 'threads', 'maxMemory'];
 
 let first: { request: Request; loading: Promise<RuntimeInfo> } | undefined;
@@ -53,17 +47,17 @@ function checkOptionNames(options: unknown): void {
 
 function requestOf(options: InitOptions): Request {
   checkOptionNames(options);
-  const { wasmUrl, variant, threads = 1, maxMemory = MOST_MEMORY } = options;
+  const { wasmUrl, variant, threads = 1, maxMemory = MAX_MEMORY } = options;
   if (wasmUrl !== undefined && typeof wasmUrl !== 'string' && !(wasmUrl instanceof URL)) {
     refuse('a string or URL for wasmUrl', wasmUrl);
   }
   if (![undefined, 'simd', 'relaxed'].includes(variant)) {
     refuse("'simd' or 'relaxed' for variant", variant);
   }
-  if (!Number.isInteger(threads) || threads < 1 || threads > MOST_THREADS) {
-    refuse(`from 1 to ${MOST_THREADS} for threads`, threads);
+  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
+    refuse(`from 1 to ${MAX_THREADS} for threads`, threads);
   }
-  if (typeof maxMemory !== 'number' || !(maxMemory >= LEAST_MEMORY && maxMemory <= MOST_MEMORY)) {
+  if (typeof maxMemory !== 'number' || !(maxMemory >= MIN_MEMORY && maxMemory <= MAX_MEMORY)) {
     refuse('a number of bytes from 4 MiB to 4 GiB for maxMemory', maxMemory);
   }
   return { wasmUrl, variant, threads, maxMemory };

@@ -9,9 +9,6 @@
 namespace nd::tensorflow {
 namespace {
 
-/// Scopes recurse, and the stack is small.
-constexpr int kMaxDepth = 64;
-
 /// A scalar is a weight only if its name says that it was a variable before freezing.
 bool may_be_weight(const Body& body, const NodeDef& node, const NDArray& value) {
   return value.ndim() > 0 || node.name.ends_with("/resource") ||
@@ -28,12 +25,8 @@ Scope::Scope(const Scope& outer, const Body& body, std::string prefix, bool open
       graph_(outer.graph_),
       body_(body),
       prefix_(std::move(prefix)),
-      depth_(outer.depth_ + 1),
-      is_in_region_(outer.is_in_region_ || opens_region) {
-  if (depth_ > kMaxDepth) {
-    fail(ErrorCode::kLimit, "calls, branches and loops nest at most ", kMaxDepth, " deep");
-  }
-}
+      depth_(one_deeper(outer.depth_)),
+      is_in_region_(outer.is_in_region_ || opens_region) {}
 
 void Scope::bind(uint32_t node, Symbols values) {
   const Symbol done = values[0];
@@ -73,11 +66,10 @@ Symbol Scope::value_of(const NodeInput& input) {
 Edge Scope::edge_of(const Symbol& symbol) {
   if (symbol.edge) return *symbol.edge;
   if (symbol.is_left_out) {
-    return graph_.add_unsupported(importer_.unique_name(prefix_ + "state", true),
-                                  "AssignVariableOp", {});
+    return graph_.add_unsupported(importer_.made_up_name(prefix_ + "state"), "AssignVariableOp",
+                                  {});
   }
-  const std::string name =
-      importer_.unique_name(text(prefix_, symbol.string_constant->name), false);
+  const std::string name = importer_.own_name(text(prefix_, symbol.string_constant->name));
   return graph_.add_unsupported(name, "Const with dtype string", {});
 }
 
@@ -88,15 +80,20 @@ std::vector<Edge> Scope::edges_of(const Symbols& symbols) {
   return edges;
 }
 
-std::string Scope::helper_name(const Step& step, std::string_view role) {
-  return importer_.unique_name(text(step.name, "/", role), true);
+std::string Scope::name_for(const NodeDef& node) {
+  return prefix_.empty() ? importer_.own_name(node.name)
+                         : importer_.made_up_name(text(prefix_, node.name));
+}
+
+std::string Scope::helper_name(const Translation& step, std::string_view role) {
+  return importer_.made_up_name(text(step.name, "/", role));
 }
 
 void Scope::translate(uint32_t n) {
   importer_.count_node(body_.nodes()[n]);
   if (const Frame* frame = body_.frame_left_by(n)) return leave_frame(*frame);
   const NodeDef& node = body_.nodes()[n];
-  Step step{node, importer_.unique_name(text(prefix_, node.name), !prefix_.empty())};
+  Translation step{node, name_for(node)};
   for (const NodeInput& input : node.inputs) {
     if (outputs_[input.source].state != Body::State::kDone) {
       fail(ErrorCode::kFormat, in_node(node.name), " is part of a loop that is not well formed");
@@ -115,8 +112,8 @@ void Scope::translate(uint32_t n) {
   outputs_[n] = std::move(*outputs);
 }
 
-Outputs Scope::overridden(Step& step, GradientRule rule) {
-  Step result{step.node, std::exchange(step.name, helper_name(step, "value"))};
+Outputs Scope::overridden(Translation& step, GradientRule rule) {
+  Translation result{step.node, std::exchange(step.name, helper_name(step, "value"))};
   const Symbols inputs = step.inputs;
   Outputs outputs = outputs_of(step);
   // A type is null after an unsupported node, which a rule's inputs must not make a run need.
@@ -135,10 +132,10 @@ Outputs Scope::overridden(Step& step, GradientRule rule) {
     if (!edge || (graph_.value_at(*edge) && !is_known_float(result.inputs[i]))) continue;
     const std::string name = helper_name(result, "gradient");
     if (rule == GradientRule::kStraightThrough && i == 0 && inputs.back().edge) {
-      edge = graph_.add_op(name, find_op("tf._StraightThrough"),
-                           {{{}, {*inputs.back().edge}}, {{}, {*edge}}});
+      edge = importer_.add_op(name, "tf._StraightThrough",
+                              {edge_argument(*inputs.back().edge), edge_argument(*edge)});
     } else {
-      edge = graph_.add_op(name, find_op("tf._CustomGradient"), {{{}, {*edge}}, reached});
+      edge = importer_.add_op(name, "tf._CustomGradient", {edge_argument(*edge), reached});
       reached.edges = {*edge};  // It stands for all the inputs from here on.
     }
   }
@@ -146,7 +143,7 @@ Outputs Scope::overridden(Step& step, GradientRule rule) {
   return outputs;
 }
 
-Outputs Scope::outputs_of(Step& step) {
+Outputs Scope::outputs_of(Translation& step) {
   const NodeDef& node = step.node;
   switch (role_of(node.op)) {
     case Role::kPlaceholder:
@@ -193,12 +190,12 @@ Outputs Scope::added(Edge first, const Symbol& marks) const {
   return outputs;
 }
 
-Outputs Scope::unsupported(const Step& step, std::string_view why) {
+Outputs Scope::unsupported(const Translation& step, std::string_view why) {
   const std::string op = text(step.node.op, " with ", why);
   return added(graph_.add_unsupported(step.name, op, edges_of(step.inputs)), step.marks);
 }
 
-Outputs Scope::forward(Step& step, size_t count) {
+Outputs Scope::forward(Translation& step, size_t count) {
   if (step.inputs.size() < count) fail(ErrorCode::kFormat, in_node(step.name), " has no input");
   step.inputs.resize(count);
   const auto is_string = [](const Symbol& symbol) { return !symbol.edge; };
@@ -223,7 +220,7 @@ Outputs Scope::forward(Step& step, size_t count) {
   return outputs;
 }
 
-Outputs Scope::placeholder(const Step& step) try {
+Outputs Scope::placeholder(const Translation& step) try {
   if (depth_ > 0) fail(ErrorCode::kUnsupported, "a function or loop around it");
   const std::optional<DType> dtype = step.node.dtype("dtype");
   if (!dtype) fail(ErrorCode::kFormat, "a Placeholder needs the attribute 'dtype'");
@@ -239,7 +236,7 @@ Outputs Scope::placeholder(const Step& step) try {
   return unsupported(step, error.what());
 }
 
-Outputs Scope::constant(Step& step) {
+Outputs Scope::constant(Translation& step) {
   NDArray value;
   try {
     const std::optional<Message> tensor = step.node.message("value", NodeDef::kTensor);
@@ -258,14 +255,14 @@ Outputs Scope::constant(Step& step) {
   return forward(step, 1);
 }
 
-Edge Scope::gated_first_input(Step& step) {
+Edge Scope::gated_first_input(Translation& step) {
   if (step.inputs.empty()) fail(ErrorCode::kFormat, in_node(step.name), " has no input");
   const Edge first = edge_of(step.inputs[0]);
   if (step.after.empty()) return first;
   return graph_.add_forward(helper_name(step, "gate"), {first}, step.after);
 }
 
-Outputs Scope::assertion(Step& step) {
+Outputs Scope::assertion(Translation& step) {
   const Edge condition = gated_first_input(step);
   std::string message;
   NodeArgument shown{Arrays()};
@@ -279,12 +276,12 @@ Outputs Scope::assertion(Step& step) {
     }
   }
   step.marks.has_effect = true;
-  const Edge edge = graph_.add_op(step.name, find_op("tf.Assert"),
-                                  {{{}, {condition}}, shown, {std::string(trim(message))}});
+  const Edge edge = importer_.add_op(
+      step.name, "tf.Assert", {edge_argument(condition), shown, {std::string(trim(message))}});
   return added(edge, step.marks);
 }
 
-Outputs Scope::op(Step& step) {
+Outputs Scope::op(Translation& step) {
   const bool is_switch = is_a(step.node, "Switch") && step.inputs.size() == 2;
   if (is_switch && !step.inputs[0].edge) return {{step.inputs[0], step.inputs[0]}, step.inputs[1]};
   TensorFlowNode source(step.node);

@@ -53,7 +53,7 @@ class Scope {
 
  private:
   /// A node being translated.
-  struct Step {
+  struct Translation {
     const NodeDef& node;
     std::string name;
     Symbols inputs;
@@ -66,46 +66,47 @@ class Scope {
   Scope(const Scope& outer, const Body& body, std::string prefix, bool opens_region);
 
   void translate(uint32_t node);
-  Outputs outputs_of(Step& step);
+  Outputs outputs_of(Translation& step);
   std::vector<Edge> edges_of(const Symbols& symbols);
-  std::string helper_name(const Step& step, std::string_view role);
+  std::string name_for(const NodeDef& node);
+  std::string helper_name(const Translation& step, std::string_view role);
   /// The outputs of a node that has just been added.
   Outputs added(Edge first, const Symbol& marks) const;
-  Outputs unsupported(const Step& step, std::string_view why);
+  Outputs unsupported(const Translation& step, std::string_view why);
   /// The first `count` inputs again, under the node's name and after its control inputs.
-  Outputs forward(Step& step, size_t count);
-  Outputs placeholder(const Step& step);
-  Outputs constant(Step& step);
-  Outputs assertion(Step& step);
-  Outputs op(Step& step);
+  Outputs forward(Translation& step, size_t count);
+  Outputs placeholder(const Translation& step);
+  Outputs constant(Translation& step);
+  Outputs assertion(Translation& step);
+  Outputs op(Translation& step);
   /// The node's outputs, with the gradient that the model gives them.
-  Outputs overridden(Step& step, GradientRule rule);
+  Outputs overridden(Translation& step, GradientRule rule);
 
   // In state.cpp. Each gives nothing for a node that is still to be translated.
-  std::optional<Outputs> leave_out(Step& step);
-  std::optional<Outputs> follow_variables(Step& step);
+  std::optional<Outputs> leave_out(Translation& step);
+  std::optional<Outputs> follow_variables(Translation& step);
   /// Where the variable's value so far is kept, if the symbol is a variable.
   Edge* variable_value(const Symbol& symbol, bool through_branches);
-  std::optional<Edge> assigned_value(const Step& step, Edge before);
+  std::optional<Edge> assigned_value(const Translation& step, Edge before);
 
   // In control_flow.cpp.
   Function& function_named(std::string_view name);
-  Function& function_of(const Step& step, std::string_view key);
+  Function& function_of(const Translation& step, std::string_view key);
   /// The function's results, which wait for its effects.
   Outputs inline_call(Function& function, const std::string& name, const Symbols& arguments,
                       bool opens_region);
-  Outputs call(Step& step, Function& function);
-  Edge to_bool(const Step& step, const Symbol& value);
-  Edge gated_first_input(Step& step);
-  uint32_t branch(Step& step, std::string_view role, Function& function);
-  Outputs two_branches(Step& step);
-  Edge select_case(Step& step, Edge index, std::span<const std::string_view> branches, size_t first,
-                   const std::string& name);
-  Outputs many_branches(Step& step);
+  Outputs call(Translation& step, Function& function);
+  Edge to_bool(const Translation& step, const Symbol& value);
+  Edge gated_first_input(Translation& step);
+  uint32_t branch(Translation& step, std::string_view role, Function& function);
+  Outputs two_branches(Translation& step);
+  Edge select_case(Translation& step, Edge index, std::span<const std::string_view> branches,
+                   size_t first, const std::string& name);
+  Outputs many_branches(Translation& step);
   struct Loop;
   /// Adds the while node, and gives what each variable ends as.
   Symbols add_loop(const Loop& loop);
-  Outputs functional_loop(Step& step);
+  Outputs functional_loop(Translation& step);
   void leave_frame(const Frame& frame);
 
   Importer& importer_;

@@ -25,7 +25,7 @@ bool may_assign(std::string_view type) {
 }  // namespace
 
 // Keras's recurrent layers advance their dropout's seed even when they do not drop.
-std::optional<Outputs> Scope::leave_out(Step& step) {
+std::optional<Outputs> Scope::leave_out(Translation& step) {
   if (std::ranges::none_of(step.inputs, &Symbol::is_left_out)) return std::nullopt;
   if (importer_.function_called_by(step.node)) return std::nullopt;
   const std::string_view type = step.node.op;
@@ -46,7 +46,7 @@ std::optional<Outputs> Scope::leave_out(Step& step) {
   return std::nullopt;
 }
 
-std::optional<Outputs> Scope::follow_variables(Step& step) {
+std::optional<Outputs> Scope::follow_variables(Translation& step) {
   const NodeDef& node = step.node;
   if (importer_.variable_values.empty() || importer_.function_called_by(node) ||
       passes_variables(node)) {
@@ -80,7 +80,7 @@ Edge* Scope::variable_value(const Symbol& symbol, bool through_branches) {
   return found == importer_.variable_values.end() ? nullptr : &found->second;
 }
 
-std::optional<Edge> Scope::assigned_value(const Step& step, Edge before) {
+std::optional<Edge> Scope::assigned_value(const Translation& step, Edge before) {
   std::string_view type = step.node.op;
   if (type.ends_with("VariableOp")) type.remove_suffix(std::string_view("VariableOp").size());
   if (step.inputs.size() != 2 || is_in_region_ || step.marks.may_be_dead) return std::nullopt;

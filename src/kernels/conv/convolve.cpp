@@ -85,7 +85,7 @@ bool takes_packed_weights(const Convolution& convolution) {
 
 template <class T>
 void convolve(const Convolution& convolution, const T* x, const T* weights, bool are_packed,
-              const Finish<T>& finish, T* y) {
+              const TileEpilogue<T>& finish, T* y) {
   const auto& [window, groups, inputs, outputs] = convolution;
   const size_t width = groups * outputs;
   const size_t depth = window.product(&WindowAxis::size) * inputs;
@@ -98,11 +98,10 @@ void convolve(const Convolution& convolution, const T* x, const T* weights, bool
                                weights_from(0), finish, y);
   }
   // One window, its offsets and a patch must fit in a task's working space.
-  constexpr size_t kLargestWindow = Workspace::kTaskBytes / 32;
+  constexpr size_t kMaxWindow = Workspace::kTaskBytes / 32;
   const bool depthwise = is_depthwise<T>(convolution);
-  const bool suits_tasks = depthwise
-                               ? static_cast<double>(depth) * groups <= kLargestWindow
-                               : depth <= kLargestWindow && outputs >= kLeastIndexedColumns<T>;
+  const bool suits_tasks = depthwise ? static_cast<double>(depth) * groups <= kMaxWindow
+                                     : depth <= kMaxWindow && outputs >= kMinIndexedColumns<T>;
   const double cycles = static_cast<double>(depth) * width / (depthwise ? 2 : 2 * kLanes<T>);
   split_window(window, suits_tasks ? cycles : 0, [&](const Window& part, size_t from, size_t to) {
     const Convolution piece{part, groups, inputs, outputs};
@@ -133,10 +132,10 @@ void add_weight_gradient(const Convolution& convolution, const T* x, const T* dy
                    });
 }
 
-template void convolve(const Convolution&, const float*, const float*, bool, const Finish<float>&,
-                       float*);
+template void convolve(const Convolution&, const float*, const float*, bool,
+                       const TileEpilogue<float>&, float*);
 template void convolve(const Convolution&, const double*, const double*, bool,
-                       const Finish<double>&, double*);
+                       const TileEpilogue<double>&, double*);
 template void add_weight_gradient(const Convolution&, const float*, const float*, float*);
 template void add_weight_gradient(const Convolution&, const double*, const double*, double*);
 

@@ -20,7 +20,7 @@ bool takes_packed_weights(const Convolution& convolution);
 /// y = finish(the cross-correlation of x with the weights).
 template <class T>
 void convolve(const Convolution& convolution, const T* x, const T* weights, bool are_packed,
-              const Finish<T>& finish, T* y);
+              const TileEpilogue<T>& finish, T* y);
 
 /// Adds the gradient for the weights to `sums`, given that for y.
 template <class T>

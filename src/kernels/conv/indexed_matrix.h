@@ -32,7 +32,7 @@ struct Destination {
   T* c;
   size_t c_stride;
   bool adds;
-  Finish<T> finish{};
+  TileEpilogue<T> finish{};
 
   Destination from(size_t row, size_t column) const {
     return {c + row * c_stride + column, c_stride, adds,
@@ -60,20 +60,20 @@ void for_each_block(const IndexedMatrix& a, size_t block_depth, size_t n, const 
     const size_t depth = std::min(block_depth, k - p);
     const bool is_last = p + depth == k;
     sum.before_term(is_last);
-    multiply(
-        IndexedMatrix{a.data, a.rows, {a.columns.bytes + p, depth, 1}}, p,
-        Destination<T>{out.c, out.c_stride, out.adds || p > 0, is_last ? out.finish : Finish<T>{}});
+    multiply(IndexedMatrix{a.data, a.rows, {a.columns.bytes + p, depth, 1}}, p,
+             Destination<T>{out.c, out.c_stride, out.adds || p > 0,
+                            is_last ? out.finish : TileEpilogue<T>{}});
   }
 }
 
-/// A·B, for B of n adjacent columns. A is not empty. With fewer than kLeastIndexedColumns, B must
+/// A·B, for B of n adjacent columns. A is not empty. With fewer than kMinIndexedColumns, B must
 /// not be packed and the call is not for a task.
 template <class T>
 void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
                       const Destination<T>& out);
 
 template <class T>
-inline constexpr size_t kLeastIndexedColumns = 16 / sizeof(T);
+inline constexpr size_t kMinIndexedColumns = 16 / sizeof(T);
 
 /// A product for each of n channels: each element of A begins n adjacent values, and the j-th of
 /// them meets only column j of the contiguous B.

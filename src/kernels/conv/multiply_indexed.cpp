@@ -117,7 +117,7 @@ template <class T>
 void multiply_indexed(const IndexedMatrix& a, const Weights<T>& b, size_t n,
                       const Destination<T>& out) {
   const ptrdiff_t b_stride = b.matrix.row_stride;
-  if (n < kLeastIndexedColumns<T> && multiply_thin(a, b.matrix.data, b_stride, n, out)) return;
+  if (n < kMinIndexedColumns<T> && multiply_thin(a, b.matrix.data, b_stride, n, out)) return;
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T space[kBlockDepth * kColumns];
   const T* const packed =

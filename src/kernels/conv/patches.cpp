@@ -9,7 +9,7 @@ namespace nd::kernels {
 namespace {
 
 constexpr size_t kAxes = Window::kAxes;
-constexpr int64_t kMostPixels = 1024;
+constexpr int64_t kMaxPixels = 1024;
 /// Large enough to repay packing the weights for each patch. A depthwise product packs nothing, and
 /// does so little with each value that it wants a nearer cache.
 constexpr double kDenseBytes = 512 * 1024;
@@ -52,11 +52,10 @@ class Patcher {
   void run(PatchVisitor visit) {
     const size_t tap_width = columns_ == PatchColumns::kTap ? 1 : x_.channels;
     const Workspace offsets(
-        (kMostPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) *
-        sizeof(uint32_t));
+        (kMaxPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) * sizeof(uint32_t));
     const Workspace copy(in_place_ ? 0 : patch_bytes_);
     uint32_t* const pixels = offsets.as<uint32_t>();
-    uint32_t* const taps = pixels + kMostPixels;
+    uint32_t* const taps = pixels + kMaxPixels;
     auto* const patch = copy.as<std::byte>();
     pixels[0] = taps[0] = 0;
     size_t box_pixels = 1;
@@ -93,7 +92,7 @@ class Patcher {
         bytes *= static_cast<double>(axis.blocks * axis.length);
         pixels *= axis.count;
       }
-      return pixels <= kMostPixels && (in_place_ || bytes <= budget);
+      return pixels <= kMaxPixels && (in_place_ || bytes <= budget);
     };
     for (size_t a = 0; a < kAxes; ++a) box_[a] = {window_.axes[a], 1, in_place_};
     for (size_t a = kAxes; a-- > 0;) {

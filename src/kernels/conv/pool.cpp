@@ -219,7 +219,7 @@ template <class T>
 }
 
 template <class T>
-void spread_run(const WindowRun& run, const T* y, T* x) {
+void run_gradient(const WindowRun& run, const T* y, T* x) {
   constexpr size_t kWidth = kLanes<T>;
   const WindowRun merged = with_merged_windows(run);
   const bool has_stretches =
@@ -249,7 +249,7 @@ void pool_averages(const Pooling& pooling, const T* x, T* y) {
 }
 
 template <class T>
-void spread_averages(const Pooling& pooling, const T* y, T* x) {
+void average_gradient(const Pooling& pooling, const T* y, T* x) {
   const std::vector<Pooling> passes = passes_of(pooling, PassOrder::kOuterFirst);
   std::optional<Scratch<T>> source;
   for (size_t i = passes.size(); i-- > 0;) {
@@ -260,7 +260,7 @@ void spread_averages(const Pooling& pooling, const T* y, T* x) {
     }
     const T* const from = source ? source->data() : y;
     T* const to = target ? target->data() : x;
-    for_each_window_run(passes[i], [=](const WindowRun& run) { spread_run(run, from, to); });
+    for_each_window_run(passes[i], [=](const WindowRun& run) { run_gradient(run, from, to); });
     source = std::move(target);
   }
 }
@@ -271,7 +271,7 @@ template void locate_maxima(const Pooling&, const float*, int32_t*);
 template void locate_maxima(const Pooling&, const double*, int32_t*);
 template void pool_averages(const Pooling&, const float*, float*);
 template void pool_averages(const Pooling&, const double*, double*);
-template void spread_averages(const Pooling&, const float*, float*);
-template void spread_averages(const Pooling&, const double*, double*);
+template void average_gradient(const Pooling&, const float*, float*);
+template void average_gradient(const Pooling&, const double*, double*);
 
 }  // namespace nd::kernels

@@ -24,6 +24,6 @@ void pool_averages(const Pooling& pooling, const T* x, T* y);
 
 /// The transpose of pool_averages(), added to x.
 template <class T>
-void spread_averages(const Pooling& pooling, const T* y, T* x);
+void average_gradient(const Pooling& pooling, const T* y, T* x);
 
 }  // namespace nd::kernels

@@ -11,7 +11,7 @@ constexpr size_t kAxes = Window::kAxes;
 class RunWalker {
  public:
   RunWalker(const Pooling& pooling, FunctionRef<void(const WindowRun&)> visit)
-      : pooling_(pooling), visit_(visit), taps_(most_taps(pooling.window)) {
+      : pooling_(pooling), visit_(visit), taps_(max_taps(pooling.window)) {
     size_t stride = pooling.channels;
     for (size_t a = kAxes; a-- > 0; stride *= pooling.window.axes[a].input) strides_[a] = stride;
   }
@@ -48,7 +48,7 @@ class RunWalker {
   }
 
  private:
-  static uint64_t most_taps(const Window& window) {
+  static uint64_t max_taps(const Window& window) {
     uint64_t count = 1;
     for (const WindowAxis& axis : window.axes) count *= std::min(axis.size, axis.input);
     return count;

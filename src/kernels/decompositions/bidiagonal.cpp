@@ -20,7 +20,7 @@ constexpr double kNegligible = std::numeric_limits<double>::min() / kEpsilon;
 constexpr double kWidestShiftedSpan = 1e7;
 
 /// The usual count is below 2.
-constexpr uint64_t kMostSweepsPerValue = 60;
+constexpr uint64_t kMaxSweepsPerValue = 60;
 
 /// The rotation that takes (x, y) to (length, 0).
 Rotation rotation_onto_axis(double x, double y, double& length) {
@@ -161,7 +161,7 @@ void make_positive_and_sort(double* values, size_t n, Columns u, Columns v) {
 }  // namespace
 
 bool diagonalize_bidiagonal(double* diagonal, double* above, size_t n, Columns u, Columns v) {
-  uint64_t steps_left = kMostSweepsPerValue * n * n;
+  uint64_t steps_left = kMaxSweepsPerValue * n * n;
   size_t directed_from = n;
   bool downwards = true;
   for (size_t last = n - 1; last > 0;) {

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kBlock = 24;
 
 /// With fewer columns or reflectors, gathering a block costs more than it saves.
-constexpr size_t kLeastForBlock = 16;
+constexpr size_t kMinForBlock = 16;
 
 enum class Product : uint8_t { kQ, kTransposedQ };
 
@@ -40,7 +40,7 @@ void make_block_factor(Columns t, const double* taus) {
 
 void apply_block(Product product, Columns vectors, const double* taus, Columns c) {
   const size_t count = vectors.count;
-  if (std::min(count, c.count) < kLeastForBlock) {
+  if (std::min(count, c.count) < kMinForBlock) {
     for (size_t step = 0; step < count; ++step) {
       const size_t j = product == Product::kQ ? count - 1 - step : step;
       reflect_columns(&vectors(j, j), taus[j], c.from(j, 0));
@@ -75,11 +75,11 @@ void apply_blocks(const Reflectors& q, Columns c, bool is_identity) {
 }  // namespace
 
 double make_reflector(double* x, size_t n) {
-  constexpr double kLeastSafeSum = 0x1p-500;
+  constexpr double kMinSafeSum = 0x1p-500;
   double tail = dot(x + 1, x + 1, n - 1);
   int exponent = 0;
   // Squares that have underflowed would give a reflector that is not orthogonal.
-  if (x[0] * x[0] + tail < kLeastSafeSum) {
+  if (x[0] * x[0] + tail < kMinSafeSum) {
     exponent = normalize(x, n);
     tail = dot(x + 1, x + 1, n - 1);
   }

@@ -126,8 +126,8 @@ T euclidean_norm(const T* x, size_t n) {
   const double squares = sum_of_products(x, x, n);
   // The square of any float is a normal double.
   if constexpr (std::is_same_v<T, double>) {
-    constexpr double kLeastSafeSum = 0x1p-900;
-    if (squares < kLeastSafeSum || std::isinf(squares)) {
+    constexpr double kMinSafeSum = 0x1p-900;
+    if (squares < kMinSafeSum || std::isinf(squares)) {
       const double largest = largest_magnitude(x, n);
       if (largest == 0 || std::isinf(largest)) return largest;
       const int exponent = std::ilogb(largest);

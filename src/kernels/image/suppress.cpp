@@ -77,11 +77,11 @@ template <class T>
 size_t suppress(const Suppression& how, const T* boxes, const T* scores, size_t count,
                 int32_t* chosen, T* chosen_scores) {
   const auto heap = std::make_unique_for_overwrite<Candidate<T>[]>(count);
-  const auto least_score = static_cast<T>(how.score_threshold);
+  const auto min_score = static_cast<T>(how.score_threshold);
   size_t size = 0;
 #pragma clang loop unroll(disable)
   for (uint32_t box = 0; box < count; ++box) {
-    if (scores[box] > least_score) heap[size++] = {scores[box], box, 0};
+    if (scores[box] > min_score) heap[size++] = {scores[box], box, 0};
   }
   for (size_t place = size / 2; place-- > 0;) sift_down(heap.get(), size, place);
 
@@ -96,7 +96,7 @@ size_t suppress(const Suppression& how, const T* boxes, const T* scores, size_t 
       chosen[found] = static_cast<int32_t>(best.box);
       chosen_scores[found++] = score;
     }
-    if (is_chosen || !(score > least_score)) best = heap[--size];
+    if (is_chosen || !(score > min_score)) best = heap[--size];
     sift_down(heap.get(), size, 0);
   }
   return found;

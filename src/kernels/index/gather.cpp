@@ -31,6 +31,17 @@ void gather_runs(const std::byte* source, const uint32_t* positions, size_t coun
 
 }  // namespace
 
+void gather_elements(const std::byte* source, size_t size, const uint32_t* positions, size_t count,
+                     size_t width, std::byte* target) {
+  by_width(width, [&]<class T>(T) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+    for (size_t i = 0; i < count; ++i) {
+      const size_t position = std::min<size_t>(positions[i], size - 1);
+      std::memcpy(target + i * sizeof(T), source + position * sizeof(T), sizeof(T));
+    }
+  });
+}
+
 void gather_rows(const std::byte* source, const RowChoice& choice, size_t width,
                  std::byte* target) {
   const size_t bytes = choice.inner * width;

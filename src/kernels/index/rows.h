@@ -20,6 +20,10 @@ enum class Combine : uint8_t { kUpdate, kAdd, kMultiply, kMin, kMax };
 /// Fills a contiguous [outer, count, inner] target.
 void gather_rows(const std::byte* source, const RowChoice& choice, size_t width, std::byte* target);
 
+/// Picks single elements of `size`. A position beyond them, which none should be, picks the last.
+void gather_elements(const std::byte* source, size_t size, const uint32_t* positions, size_t count,
+                     size_t width, std::byte* target);
+
 /// The dtype in which scatter_rows() can combine values of this one.
 DType combining_dtype(Combine combine, DType dtype);
 

@@ -19,7 +19,7 @@ static_assert(kLongPanel % kTileRows == 0 && kLongPanel % kTileColumns<float> ==
 template <class T>
 [[gnu::noinline]] void multiply_edge_tile(GemmMode mode, size_t rows, size_t columns, size_t depth,
                                           const T* a, const T* b, T* c, size_t c_stride,
-                                          const Finish<T>* finish, size_t column) {
+                                          const TileEpilogue<T>* finish, size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   T copy[kTileRows * kColumns] = {};
   if (mode != GemmMode::kAssign) {
@@ -35,7 +35,7 @@ template <class T>
 /// lets each strip of A be packed just before its only use.
 template <class T>
 void multiply_block(GemmMode mode, size_t m, size_t width, size_t depth, const StridedMatrix<T>& a,
-                    const T* packed_b, T* c, size_t c_stride, const Finish<T>* finish,
+                    const T* packed_b, T* c, size_t c_stride, const TileEpilogue<T>* finish,
                     size_t column) {
   constexpr size_t kColumns = kTileColumns<T>;
   alignas(16) T packed_a[kTileRows * kBlockDepth];
@@ -103,7 +103,7 @@ void pack_weights(size_t k, size_t n, const StridedMatrix<T>& b, T* packed) {
 
 template <class T>
 void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
-                 const Weights<T>& b, T* c, size_t c_stride, const Finish<T>* finish) {
+                 const Weights<T>& b, T* c, size_t c_stride, const TileEpilogue<T>* finish) {
   const size_t block_depth = even_part(k, kBlockDepth);
   const auto multiply_panel = [&](size_t row, size_t rows, size_t column, size_t columns) {
     const size_t block_width =
@@ -151,8 +151,8 @@ template size_t packed_size<double>(size_t, size_t);
 template void pack_weights(size_t, size_t, const StridedMatrix<float>&, float*);
 template void pack_weights(size_t, size_t, const StridedMatrix<double>&, double*);
 template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<float>&,
-                          const Weights<float>&, float*, size_t, const Finish<float>*);
+                          const Weights<float>&, float*, size_t, const TileEpilogue<float>*);
 template void gemm_packed(GemmMode, size_t, size_t, size_t, const StridedMatrix<double>&,
-                          const Weights<double>&, double*, size_t, const Finish<double>*);
+                          const Weights<double>&, double*, size_t, const TileEpilogue<double>*);
 
 }  // namespace nd::kernels

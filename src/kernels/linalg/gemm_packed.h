@@ -15,6 +15,7 @@ constexpr size_t even_part(size_t total, size_t limit) {
 /// gemm by packed, cache-sized blocks. Takes any sizes above zero.
 template <class T>
 void gemm_packed(GemmMode mode, size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
-                 const Weights<T>& b, T* c, size_t c_stride, const Finish<T>* finish = nullptr);
+                 const Weights<T>& b, T* c, size_t c_stride,
+                 const TileEpilogue<T>* finish = nullptr);
 
 }  // namespace nd::kernels

@@ -31,12 +31,13 @@ class Tile {
     });
   }
 
-  [[gnu::always_inline]] void write(GemmMode mode, const Finish<T>* finish, T* c, size_t c_stride) {
+  [[gnu::always_inline]] void write(GemmMode mode, const TileEpilogue<T>* finish, T* c,
+                                    size_t c_stride) {
     if (mode == GemmMode::kAdd || mode == GemmMode::kSubtract) {
       for_each([&](Batch<T>& sum, size_t i, size_t j) { sum += load(c + i * c_stride + j); });
     }
     if (finish) {
-      const Finish<T> rule = *finish;
+      const TileEpilogue<T> rule = *finish;
       const auto finish_all = [&](bool has_all_rows) __attribute__((always_inline)) {
         for_each([&](Batch<T>& sum, size_t, size_t j) {
           sum = as_batch<T>(rule.of(as_vector(sum), j, has_all_rows));
@@ -61,10 +62,10 @@ class Tile {
 /// The microkernel: a packed strip of A times `count` packed strips of B, along a row of tiles.
 template <class T>
 [[gnu::noinline]] void multiply_tiles(GemmMode mode, size_t count, size_t depth, const T* a,
-                                      const T* b, T* c, size_t c_stride, const Finish<T>* finish,
-                                      size_t column) {
+                                      const T* b, T* c, size_t c_stride,
+                                      const TileEpilogue<T>* finish, size_t column) {
   const T* const a_end = a + depth * kTileRows;
-  Finish<T> here = finish ? finish->from(column) : Finish<T>{};
+  TileEpilogue<T> here = finish ? finish->from(column) : TileEpilogue<T>{};
   for (; count > 0; --count, c += kTileColumns<T>) {
     Tile<T> tile(mode, c, c_stride);
     // Unrolled, V8 hoists the loads and spills the sums.

@@ -19,7 +19,7 @@ struct Weights {
 /// Each sum becomes (sum + bias + centring) · scale + shift, by its column and rounded at each
 /// step, held between low and high. NaN stays.
 template <class T>
-struct Finish {
+struct TileEpilogue {
   /// Each row may be read this far past the last column.
   static constexpr size_t kPadding = 8;
 
@@ -30,7 +30,7 @@ struct Finish {
   T low;
   T high;
 
-  Finish from(size_t column) const { return {bias + column, stride, low, high}; }
+  TileEpilogue from(size_t column) const { return {bias + column, stride, low, high}; }
 
   /// X is T or a vector of it.
   template <class X>
@@ -67,6 +67,6 @@ void pack_weights(size_t k, size_t n, const StridedMatrix<T>& b, T* packed);
 /// C = finish(A·B), for sizes above zero and a contiguous C.
 template <class T>
 void multiply_and_finish(size_t m, size_t n, size_t k, const StridedMatrix<T>& a,
-                         const Weights<T>& b, const Finish<T>& finish, T* c);
+                         const Weights<T>& b, const TileEpilogue<T>& finish, T* c);
 
 }  // namespace nd::kernels

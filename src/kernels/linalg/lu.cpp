@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kFullBatch = 8;
 constexpr size_t kLoneTinySize = 6;
 /// Its panel and gemm's block fit in a task's working space.
-constexpr size_t kLargestInTask = 1024;
+constexpr size_t kMaxInTask = 1024;
 
 template <class T>
 [[gnu::noinline]] void swap_rows(T* a, T* b, size_t n) {
@@ -109,7 +109,7 @@ std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* fa
     });
     if (!any_zero) return std::nullopt;
   } else {
-    split_batch(batch, n <= kLargestInTask ? cycles : 0, [&](size_t first, size_t count) {
+    split_batch(batch, n <= kMaxInTask ? cycles : 0, [&](size_t first, size_t count) {
       const Workspace panel_space(LuPanel<T>::space_for(n) * sizeof(T));
       for (size_t i = first; i < first + count; ++i) {
         const RecursiveLu<T> lu{n, factors + i * n * n, permutation + i * n, panel_space.as<T>()};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/fused.h"
+#include "kernels/fma.h"
 #include "kernels/linalg/gemm.h"
 
 namespace nd::kernels {

@@ -42,6 +42,10 @@ constexpr Loops kErf = kBatched<math::erf<float>, math::erf<double>>;
 constexpr Loops kErfc = kBatched<math::erfc<float>, math::erfc<double>>;
 constexpr Loops kPow = kBatched<math::pow<float>, math::pow<double>>;
 constexpr Loops kHalfPower = kBatched<math::half_power<float>, math::half_power<double>>;
+constexpr Loops kThreeHalvesPower =
+    kBatched<math::three_halves_power<float>, math::three_halves_power<double>>;
+constexpr Loops kInverseThreeHalvesPower =
+    kBatched<math::inverse_three_halves_power<float>, math::inverse_three_halves_power<double>>;
 constexpr Loops kAtan2 = kBatched<math::atan2<float>, math::atan2<double>>;
 constexpr Loops kHypot = kBatched<math::hypot<float>, math::hypot<double>>;
 constexpr Loops kLogaddexp = kBatched<math::logaddexp<float>, math::logaddexp<double>>;

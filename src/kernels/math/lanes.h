@@ -4,7 +4,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "kernels/fused.h"
+#include "kernels/fma.h"
 #include "kernels/math/constants.h"
 #include "kernels/simd.h"
 

@@ -120,4 +120,15 @@ template <class T>
   return abs(select(x == constant<T, -kInfinity>(), x, sqrt(x)));
 }
 
+/// pow(x, 1.5) and pow(x, -1.5), as in an inverse-square force. The order of the divisions keeps
+/// a step from overflowing unless the result does.
+template <class T>
+[[gnu::always_inline]] inline Batch<T> three_halves_power(Batch<T> x) {
+  return abs(x * half_power(x));
+}
+template <class T>
+[[gnu::always_inline]] inline Batch<T> inverse_three_halves_power(Batch<T> x) {
+  return abs(Batch<T>(1) / x / half_power(x));
+}
+
 }  // namespace nd::kernels::math

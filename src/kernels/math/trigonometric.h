@@ -16,7 +16,7 @@ struct ReducedAngle {
 
 /// Up to here, the quadrant's products with the leading parts of π/2 are exact, and the quadrant is
 /// small enough for kRounder.
-inline constexpr double kLargestReducible = 0x1p22;
+inline constexpr double kMaxReducible = 0x1p22;
 
 /// To the precision that T needs, even beside a multiple of π/2.
 template <class T>
@@ -54,7 +54,7 @@ struct UnitVector {
   Batch<T> sign;
 };
 
-/// For a in [0, kLargestReducible].
+/// For a in [0, kMaxReducible].
 template <class T>
 [[gnu::always_inline]] inline UnitVector<T> unit_vector(Batch<T> a) {
   const auto [quadrant, r] = reduce_angle(a);
@@ -89,7 +89,7 @@ template <class T>
   const Vector<T> angles = as_vector(x);
   Vector<T> lanes = as_vector(result);
   for (size_t i = 0; i < kLanes<T>; ++i) {
-    if (std::abs(angles[i]) > kLargestReducible) lanes[i] = static_cast<T>(function(angles[i]));
+    if (std::abs(angles[i]) > kMaxReducible) lanes[i] = static_cast<T>(function(angles[i]));
   }
   return as_batch<T>(lanes);
 }
@@ -98,7 +98,7 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline Batch<T> or_libm(Batch<T> x, Batch<T> result,
                                                double (*function)(double)) {
-  if (any(abs(x) > constant<T, kLargestReducible>())) [[unlikely]] {
+  if (any(abs(x) > constant<T, kMaxReducible>())) [[unlikely]] {
     return recompute_huge_lanes(x, result, function);
   }
   return result;

@@ -34,7 +34,7 @@ class Inversion {
   /// Rejects a uniform that rounding has left above the last sum.
   double attempt(double u) {
     for (; sums_[size_ - 1] <= u; ++size_) {
-      if (size_ == kMostTerms) return kRejected;
+      if (size_ == kMaxTerms) return kRejected;
       term_ *= (n_ - (size_ - 1)) * odds_ / size_;
       sums_[size_] = sums_[size_ - 1] + term_;
     }
@@ -53,13 +53,13 @@ class Inversion {
 
  private:
   /// The terms beyond these add up to less than 1e-29.
-  static constexpr size_t kMostTerms = 64;
+  static constexpr size_t kMaxTerms = 64;
 
   double n_ = 0;
   double odds_ = 0;
   double term_ = 0;
   size_t size_ = 0;
-  double sums_[kMostTerms];
+  double sums_[kMaxTerms];
 };
 
 /// Hörmann's transformed rejection (BTRS, 1993), whose names a, b, u and v these are.

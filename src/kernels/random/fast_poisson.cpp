@@ -20,7 +20,7 @@ namespace nd::kernels {
 namespace {
 
 /// A table takes 16 kB.
-constexpr size_t kMostTables = 16;
+constexpr size_t kMaxTables = 16;
 
 bool accepts(double count, double rate, double height) {
   // A height of zero would accept any count. A count too small for Stirling's series is over a
@@ -34,8 +34,8 @@ constexpr RejectionRules kRejectionRules = {
 
 /// None unless there are few rates and many samples.
 std::vector<PoissonTable> tables_for(ReadParameters read, const Draws& out) {
-  if (out.parameters > kMostTables || out.samples < PoissonTable::kWorthwhileFrom) return {};
-  double rates[kMostTables];
+  if (out.parameters > kMaxTables || out.samples < PoissonTable::kWorthwhileFrom) return {};
+  double rates[kMaxTables];
   read(0, out.parameters, rates);
   const auto has_table = [](double rate) { return rate >= 0 && rate < kPoissonInversionBelow; };
   if (!std::all_of(rates, rates + out.parameters, has_table)) return {};

@@ -145,11 +145,11 @@ class TermWalk {
 
 /// For rates from 0 to kExpansionFrom.
 void walk_terms(const float* rates, const uint32_t* words, size_t count, int32_t* counts) {
-  constexpr int32_t kMostSteps = 32;
+  constexpr int32_t kMaxSteps = 32;
   constexpr int32_t kStepsPerCheck = 4;
   static constexpr auto kInverses = [] {
-    std::array<float, kMostSteps> inverses{};
-    for (int32_t i = 0; i < kMostSteps; ++i) inverses[i] = 1.0F / static_cast<float>(i + 1);
+    std::array<float, kMaxSteps> inverses{};
+    for (int32_t i = 0; i < kMaxSteps; ++i) inverses[i] = 1.0F / static_cast<float>(i + 1);
     return inverses;
   }();
   for (size_t i = 0; i < count; i += 8) {
@@ -163,7 +163,7 @@ void walk_terms(const float* rates, const uint32_t* words, size_t count, int32_t
         a.step(inverse);
         b.step(inverse);
       }
-    } while (steps < kMostSteps && sign_bits(a.finished() & b.finished()) != 0xF);
+    } while (steps < kMaxSteps && sign_bits(a.finished() & b.finished()) != 0xF);
     store_lanes(counts + i, a.counts(steps));
     store_lanes(counts + i + 4, b.counts(steps));
   }

@@ -12,7 +12,7 @@
 namespace nd::kernels {
 namespace {
 
-constexpr int kMostAttempts = 16384;
+constexpr int kMaxAttempts = 16384;
 
 /// One attempt for each pending draw.
 struct Attempts {
@@ -164,7 +164,7 @@ void keep_rejected(const RejectionRules& rules, const Attempts& attempts, Pendin
 void poisson_by_rejection(const PhiloxState& stream, const RejectionRules& rules,
                           const double* rates, PendingDraws& pending, double* counts) {
   Attempts attempts;
-  for (int round = 0; round < kMostAttempts && pending.size > 0; ++round) {
+  for (int round = 0; round < kMaxAttempts && pending.size > 0; ++round) {
     pending.draw_uniforms(stream, attempts.u, attempts.v);
     propose(rules.split_rate, rates, pending, attempts);
     for (size_t i = 0, size = pending.size; i < size; ++i)

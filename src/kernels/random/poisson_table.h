@@ -20,7 +20,7 @@ class PoissonTable {
  private:
   static constexpr int kCellBits = 12;
   /// Enough for the largest rate, from 8 standard deviations below it to 7 above.
-  static constexpr size_t kMostCounts = 2048;
+  static constexpr size_t kMaxCounts = 2048;
 
   void fill_bounds(double rate);
   void fill_cells();
@@ -28,7 +28,7 @@ class PoissonTable {
 
   int32_t first_count_;
   /// floor(2^32 P(X <= first_count_ + i)), up to the first that is all ones.
-  uint32_t bounds_[kMostCounts];
+  uint32_t bounds_[kMaxCounts];
   /// By a word's leading bits: the count of all such words, or ~i to search from bounds_[i].
   int16_t cells_[1 << kCellBits];
 };

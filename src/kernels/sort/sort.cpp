@@ -44,7 +44,7 @@ class Selector {
       : rows_(rows),
         order_(order),
         k_(k),
-        room_(std::min<uint64_t>(rows.length, std::max<uint64_t>(uint64_t{k} * 2, kLeastRoom))),
+        room_(std::min<uint64_t>(rows.length, std::max<uint64_t>(uint64_t{k} * 2, kMinRoom))),
         keys_(uint64_t{room_} * 2),
         indices_(uint64_t{room_} * 2) {}
 
@@ -63,7 +63,7 @@ class Selector {
   }
 
  private:
-  static constexpr size_t kLeastRoom = 24;
+  static constexpr size_t kMinRoom = 24;
   static constexpr size_t kBlock = 128;
 
   [[gnu::noinline]] void offer(const Key* values, size_t start, size_t count) {

@@ -16,14 +16,14 @@ Arrays suppress_in_own_dtype(const NDArray& boxes, const NDArray& scores, Suppre
 }
 
 NDArray non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
-                            double overlap, std::optional<double> least_score) {
+                            double overlap, std::optional<double> min_score) {
   return suppress_in_own_dtype(boxes, scores,
-                               suppression(limit, overlap, least_score.value_or(-INFINITY)))[0];
+                               suppression(limit, overlap, min_score.value_or(-INFINITY)))[0];
 }
 
 Arrays soft_non_max_suppression(const NDArray& boxes, const NDArray& scores, int64_t limit,
-                                double sigma, std::optional<double> least_score) {
-  Suppression how = suppression(limit, 1, least_score.value_or(-INFINITY));
+                                double sigma, std::optional<double> min_score) {
+  Suppression how = suppression(limit, 1, min_score.value_or(-INFINITY));
   how.sigma = sigma;
   if (!(how.sigma > 0)) fail(ErrorCode::kArgument, "expected a positive sigma, got ", sigma);
   return suppress_in_own_dtype(boxes, scores, how);

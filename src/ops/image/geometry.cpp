@@ -4,6 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/image/filters.h"
 #include "ops/image/patches.h"
@@ -30,7 +31,7 @@ namespace {
 enum class Method : uint8_t { kNearest = 6, kArea };
 
 NDArray resize(const NDArray& images, const Dims& size, Method method, bool antialias,
-               bool align_corners, Layout layout, Integers integers) {
+               bool align_corners, ImageLayout layout, Integers integers) {
   if (images.ndim() < 3) {
     fail(ErrorCode::kShape, "expected images with height, width and channel axes, got shape ",
          images.shape());
@@ -40,7 +41,7 @@ NDArray resize(const NDArray& images, const Dims& size, Method method, bool anti
     fail(ErrorCode::kArgument, "alignCorners does not apply to the method 'area'");
   }
   const auto first =
-      static_cast<int64_t>(images.ndim()) - (layout == Layout::kChannelsLast ? 3 : 2);
+      static_cast<int64_t>(images.ndim()) - (layout == ImageLayout::kChannelsLast ? 3 : 2);
   const auto write = [&](size_t axis, double position, Taps& taps) {
     const auto inputs = static_cast<double>(taps.inputs());
     const auto outputs = static_cast<double>(size[axis - first]);
@@ -100,23 +101,23 @@ NDArray crop_and_resize(const NDArray& images, const NDArray& boxes, const NDArr
   return finish(where(expand_dims(outside, {-1}), number(fill), crops));
 }
 
-void extract_patches(const Arguments& arguments, Arrays& results) {
-  const NDArray images = arguments.array(0);
+NDArray extract_patches(const NDArray& images, const Arguments& arguments) {
   const WindowOptions options(arguments, std::max<size_t>(images.ndim(), 3) - 2);
-  const NDArray x = options.to_channels_last(images);
-  const Sliding sliding = options.slide_over(x, options.per_axis("size", 1));
+  options.check_images(images);
+  const NDArray x = to_channels_last(images, options.layout());
+  const Sliding sliding = options.window().over(spatial_sizes_of(x.shape()));
   const Shape shape =
       image_shape(x.dim(0), sliding.output, multiply_sizes(element_count(sliding.size), x.dim(-1)));
   Dims widths = Dims::filled(2 * x.ndim(), 0);
-  for (size_t axis = 0; axis < options.rank(); ++axis) {
+  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
     widths[2 * axis + 2] = sliding.before[axis];
     widths[2 * axis + 3] = sliding.after[axis];
   }
-  results.push_back(options.from_channels_last(
-      inferring() ? NDArray::without_data(x.dtype(), shape)
-                  : reshape(gather(pad(x, widths, PadMode::kConstant, scalar(0, x.dtype())),
-                                   select_patches(sliding, 1)),
-                            shape)));
+  if (inferring())
+    return from_channels_last(NDArray::without_data(x.dtype(), shape), options.layout());
+  const NDArray padded = pad(x, widths, PadMode::kConstant, scalar(0, x.dtype()));
+  return from_channels_last(reshape(gather(padded, select_patches(sliding, 1)), shape),
+                            options.layout());
 }
 
 constexpr Op kOps[] = {
@@ -137,7 +138,7 @@ constexpr Op kOps[] = {
      ") -> patches: images",
      "Each window of images [N, ...spatial, C], flattened into the channels. The stride defaults "
      "to the size.",
-     extract_patches},
+     bind<extract_patches>},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "primitives/batch.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
@@ -18,15 +19,30 @@ NDArray steps_along(size_t axis, size_t ndim, int64_t count, int64_t step) {
   return reshape(iota(count, DType::kInt64) * integer_number(step), shape);
 }
 
-NDArray frames_gradient(const Backward& b) {
-  const int64_t axis = b.saved()[0];
-  const NDArray positions = steps_along(0, 2, b.output().dim(axis), b.saved()[1]) +
-                            iota(b.output().dim(axis + 1), DType::kInt64);
-  return scatter_add(b.input().shape(), select_slices(b.input().shape(), positions, axis),
-                     b.grad());
-}
+struct Frames {
+  static constexpr Traits traits{"frames"};
+  size_t axis;
+  int64_t count;
+  int64_t length;
+  int64_t step;
 
-constexpr Primitive kFrames{"frames", frames_gradient};
+  Layout view(ArraySpan inputs) const {
+    const NDArray& x = inputs[0];
+    Layout layout{x.shape().first(axis) + Shape{count, length} + x.shape().from(axis + 1),
+                  x.strides()};
+    layout.strides.insert(axis, inferring() ? 0 : layout.strides[axis] * step);
+    return layout;
+  }
+  NDArray vjp(const Backward& b) const {
+    const Shape& shape = b.input().shape();
+    const NDArray positions = steps_along(0, 2, count, step) + iota(length, DType::kInt64);
+    return scatter_add(shape, select_slices(shape, positions, static_cast<int64_t>(axis)),
+                       b.grad());
+  }
+  NDArray batch(const Batch& batch) const {
+    return apply(Frames{axis + 1, count, length, step}, {batch.input()});
+  }
+};
 
 }  // namespace
 
@@ -62,13 +78,7 @@ NDArray frames_of(const NDArray& x, size_t axis, int64_t length, int64_t step) {
          " samples and a step of 1 or more, got ", length, " and ", step);
   }
   const int64_t count = is_known ? (size - length) / step + 1 : kUnknown;
-  const Shape shape = x.shape().first(axis) + Shape{count, length} + x.shape().from(axis + 1);
-  if (inferring()) return NDArray::without_data(x.dtype(), shape);
-  checked_element_count(shape);
-  step = std::min(step, size);
-  Dims strides = x.strides();
-  strides.insert(axis, strides[axis] * step);
-  return apply_view(kFrames, x, shape, strides, 0, {static_cast<int64_t>(axis), step});
+  return apply(Frames{axis, count, length, std::min(step, size)}, {x});
 }
 
 }  // namespace nd

@@ -24,7 +24,7 @@ NDArray invert(const NDArray& x) {
 
 /// No bit is lost if shifting back gives x again.
 NDArray checked_left_shift(const NDArray& x, const NDArray& count) {
-  const OutputOffer withheld(nullptr);
+  const Setting withheld(context.donated, nullptr);
   NDArray y = left_shift(x, count);
   if (!inferring() && *all(equal(right_shift(y, count), x)).data<uint8_t>() == 0) {
     fail_overflow(y.dtype());

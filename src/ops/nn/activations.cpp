@@ -2,7 +2,9 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "core/function_ref.h"
 #include "kernels/nn/pointwise.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
 #include "primitives/convert.h"

@@ -1,3 +1,5 @@
+#include "ops/nn/pooling.h"
+
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/nn/window_options.h"
@@ -19,59 +21,65 @@ DType working_dtype(const NDArray& x, Kind kind) {
   return widen_half(image_dtype({x}));
 }
 
-[[gnu::noinline]] void run(const Arguments& arguments, Arrays& results, size_t rank, Kind kind) {
+NDArray pool(Kind kind, const NDArray& given, const Window& window, bool counts_padding) {
+  const NDArray x = to_channels_last(astype(given, working_dtype(given, kind)), window.layout);
+  const Sliding sliding = window.over(spatial_sizes_of(x.shape()));
+  const NDArray y =
+      kind == Kind::kMax ? max_pool(x, sliding) : average_pool(x, sliding, counts_padding);
+  return astype(from_channels_last(y, window.layout), given.dtype());
+}
+
+[[gnu::noinline]] NDArray run(const NDArray& x, const Arguments& arguments, size_t rank,
+                              Kind kind) {
   const WindowOptions options(arguments, rank);
-  const NDArray given = arguments.array(0);
-  const NDArray x = options.to_channels_last(astype(given, working_dtype(given, kind)));
-  const Sliding sliding = options.slide_over(x, options.per_axis("size", 1));
-  const NDArray y = kind == Kind::kMax ? max_pool(x, sliding)
-                                       : average_pool(x, sliding, options.flag("countIncludePad"));
-  results.push_back(astype(options.from_channels_last(y), given.dtype()));
+  options.check_images(x);
+  return pool(kind, x, options.window(), arguments.flag("countIncludePad"));
 }
 
 template <size_t kRank, Kind kKind>
-void pooling(const Arguments& arguments, Arrays& results) {
-  run(arguments, results, kRank, kKind);
+NDArray pooling(const NDArray& x, const Arguments& arguments) {
+  return run(x, arguments, kRank, kKind);
 }
 
-Dims spatial_axes(const NDArray& x, Layout layout) {
+Dims spatial_axes(const NDArray& x, ImageLayout layout) {
   if (x.ndim() < 3) {
     fail(ErrorCode::kShape, "expected x to have batch, channel and spatial axes, got shape ",
          x.shape());
   }
   Dims axes = Dims::iota(x.ndim()).from(1);
-  axes.erase(layout == Layout::kChannelsFirst ? 0 : axes.size() - 1);
+  axes.erase(layout == ImageLayout::kChannelsFirst ? 0 : axes.size() - 1);
   return axes;
 }
 
-NDArray global_average_pool(const NDArray& x, bool keepdims, Layout layout) {
+NDArray global_average_pool(const NDArray& x, bool keepdims, ImageLayout layout) {
   return mean(x, spatial_axes(x, layout), keepdims);
 }
 
-NDArray global_max_pool(const NDArray& x, bool keepdims, Layout layout) {
+NDArray global_max_pool(const NDArray& x, bool keepdims, ImageLayout layout) {
   return max(x, spatial_axes(x, layout), keepdims);
 }
 
-#define ND_POOLING(name, options)                                                               \
-  "nn." name                                                                                    \
-  "(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, " options ND_WINDOW_OPTIONS \
-  ") -> y: x"
-#define ND_AVERAGE "countIncludePad: bool = false, "
-
 constexpr Op kOps[] = {
-    {ND_POOLING("maxPool1d", ""), "maxPool2d along one spatial axis.", pooling<1, Kind::kMax>},
-    {ND_POOLING("maxPool2d", ""),
+    {"nn.maxPool1d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "maxPool2d along one spatial axis.", bind<pooling<1, Kind::kMax>>},
+    {"nn.maxPool2d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The maximum of each window of x [N, H, W, C]; NaN wins. The stride defaults to the size.",
-     pooling<2, Kind::kMax>, 0, "maxpool2d"},
-    {ND_POOLING("maxPool3d", ""), "maxPool2d along three spatial axes.", pooling<3, Kind::kMax>, 0,
-     "maxpool3dnew"},
-    {ND_POOLING("avgPool1d", ND_AVERAGE), "avgPool2d along one spatial axis.",
-     pooling<1, Kind::kAverage>},
-    {ND_POOLING("avgPool2d", ND_AVERAGE),
+     bind<pooling<2, Kind::kMax>>, 0, "maxpool2d"},
+    {"nn.maxPool3d(x: array, size: ints, *, stride: ints?, "
+     "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "maxPool2d along three spatial axes.", bind<pooling<3, Kind::kMax>>, 0, "maxpool3dnew"},
+    {"nn.avgPool1d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "avgPool2d along one spatial axis.", bind<pooling<1, Kind::kAverage>>},
+    {"nn.avgPool2d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The mean of each window of x [N, H, W, C]. The stride defaults to the size.",
-     pooling<2, Kind::kAverage>, 0, "avgpool2d"},
-    {ND_POOLING("avgPool3d", ND_AVERAGE), "avgPool2d along three spatial axes.",
-     pooling<3, Kind::kAverage>, 0, "avgpool3dnew"},
+     bind<pooling<2, Kind::kAverage>>, 0, "avgpool2d"},
+    {"nn.avgPool3d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
+     "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
+     "avgPool2d along three spatial axes.", bind<pooling<3, Kind::kAverage>>, 0, "avgpool3dnew"},
     {"nn.globalAvgPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: quotient(x)",
      "The mean over all spatial axes.", bind<global_average_pool>},
     {"nn.globalMaxPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: x",
@@ -79,6 +87,14 @@ constexpr Op kOps[] = {
 };
 
 }  // namespace
+
+NDArray max_pooling(const NDArray& x, const Window& window) {
+  return pool(Kind::kMax, x, window, false);
+}
+
+NDArray average_pooling(const NDArray& x, const Window& window, bool counts_padding) {
+  return pool(Kind::kAverage, x, window, counts_padding);
+}
 
 std::span<const Op> pooling_ops() { return kOps; }
 

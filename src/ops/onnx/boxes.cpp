@@ -5,6 +5,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/image/filters.h"
 #include "ops/nn/operands.h"
 #include "ops/onnx/families.h"
@@ -20,7 +21,7 @@ namespace nd::onnx {
 namespace {
 
 NDArray non_max_suppression(NDArray boxes, const NDArray& scores, int64_t limit, double overlap,
-                            std::optional<double> least_score, bool centred) {
+                            std::optional<double> min_score, bool centred) {
   require_axes_of("scores", scores, 3, "[batch, classes, boxes]");
   require_shape_of("boxes", boxes, {scores.dim(0), scores.dim(2), 4});
   if (inferring()) return NDArray::without_data(DType::kInt64, {kUnknown, 3});
@@ -30,7 +31,7 @@ NDArray non_max_suppression(NDArray boxes, const NDArray& scores, int64_t limit,
     boxes = concat({centres - halves, centres + halves}, 2);
   }
   const Suppression how =
-      suppression(std::max<int64_t>(limit, 0), overlap, least_score.value_or(-INFINITY));
+      suppression(std::max<int64_t>(limit, 0), overlap, min_score.value_or(-INFINITY));
   Dims rows;
   for (int64_t image = 0; scores.size() > 0 && image < scores.dim(0); ++image) {
     for (const int64_t chosen : suppress_classes(narrow(boxes, 0, image, 1),
@@ -165,13 +166,14 @@ constexpr Op kOps[] = {
      "iou_threshold: float = 0, score_threshold: float?, *, center_point_box: bool = false) -> "
      "selected_indices: int64",
      "", bind<non_max_suppression>, kAnySizes, "non_max_suppression"},
-    {"onnx.RoiAlign(X: array, rois: array, batch_indices: array, *, mode: 'avg'|'max' = 'avg', "
+    {"onnx.RoiAlign(X: array, fixed rois: array, batch_indices: array, *, "
+     "mode: 'avg'|'max' = 'avg', "
      "coordinate_transformation_mode: 'half_pixel'|'output_half_pixel'?, output_height: int = 1, "
-     "output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1, opset: int) -> Y: "
-     "X",
+     "output_width: int = 1, sampling_ratio: int = 0, spatial_scale: float = 1, opset: int) "
+     "-> Y: X",
      "A gradient for the boxes is an error.", bind<roi_align>, kAnySizes},
-    {"onnx.MaxRoiPool(X: array, rois: array, *, pooled_shape: ints, spatial_scale: float = 1) -> "
-     "Y: X",
+    {"onnx.MaxRoiPool(X: array, fixed rois: array, *, pooled_shape: ints, "
+     "spatial_scale: float = 1) -> Y: X",
      "", bind<max_roi_pool>},
 };
 

@@ -119,7 +119,7 @@ NDArray bit_cast(const NDArray& x, DType dtype) {
 
 constexpr Op kOps[] = {
     {"onnx.Div(A: array, B: array) -> C: A", "", bind<quotient>, kAnySizes, "divide"},
-    {"onnx.Pow(X: array, exponent: array) -> Z: X", "", bind<power>, kAnySizes, "pow"},
+    {"onnx.Pow(X: array, fixed exponent: array) -> Z: X", "", bind<power>, kAnySizes, "pow"},
     {"onnx.Mod(A: array, B: array, *, fmod: bool = false) -> C: A", "", bind<modulo>, kAnySizes,
      "remainder"},
     {"onnx.BitShift(X: array, Y: array, *, direction: 'LEFT'|'RIGHT') -> Z: X", "", bind<shift>,
@@ -135,8 +135,8 @@ constexpr Op kOps[] = {
      "op: 'add'|'sub'|'mul'|'div'|'pow'|'equal'|'less'|'greater'|'and'|'or'|'xor', "
      "broadcast: bool = false, axis: int?) -> C: op=equal/less/greater? bool | A",
      "", bind<aligned>, kAnySizes},
-    {"onnx.Cast(input: array, *, to: dtype) -> output: to", kCastLimit, bind<cast>, kAnySizes,
-     "astype"},
+    {"onnx.Cast(input: array, *, to: dtype) -> output: to", kCastLimit, bind<cast>,
+     kAnySizes | kMovesElements, "astype"},
     {"onnx.CastLike(input: array, target_type: array) -> output: target_type", kCastLimit,
      bind<cast_like>, kAnyRank, "astype"},
     {"onnx.BitCast(input: array, *, to: dtype) -> output: to", "", bind<bit_cast>, kAnySizes},

@@ -1,17 +1,16 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
+#include "ops/nn/convolution.h"
+#include "ops/nn/quantization.h"
 #include "ops/onnx/families.h"
-#include "ops/onnx/layer_parts.h"
-#include "ops/onnx/window.h"
+#include "ops/onnx/window_attributes.h"
+#include "ops/reshaping.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
-#include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
-#include "primitives/index/gather.h"
-#include "primitives/index/sequence.h"
 #include "primitives/linalg/integer_matmul.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/pad.h"
@@ -22,53 +21,20 @@ namespace {
 
 constexpr DType kFloat = DType::kFloat32;
 
-/// A scale or zero point, or null, ready to broadcast against x: one value, one for each slice
-/// across the axis, or one for each block along it.
-NDArray spread(const char* role, const NDArray& values, const NDArray& x, int64_t axis,
-               int64_t block = 0) {
-  if (!values) return values;
-  if (block < 0) fail(ErrorCode::kArgument, "expected a block_size of 0 or more, got ", block);
-  if (values.size() == 1) return reshape(values, {});
-  if (inferring()) return NDArray::without_data(values.dtype(), {});
-  const size_t along = normalize_axis(axis, x.ndim());
-  const int64_t size = x.dim(axis);
-  if (block == 0) {
-    require_shape_of(role, values, {size});
-    return along_axis(values, axis, x.ndim());
-  }
-  Shape shape = x.shape();
-  shape[along] = size / block + (size % block != 0);
-  require_shape_of(role, values, shape);
-  return take(values, floor_divide(iota(size, DType::kInt64), integer_number(block)), axis);
-}
-
-/// Floats rounded to even, moved by the zero point, and saturated by the conversion.
-NDArray to_levels(const NDArray& x, const NDArray& zero, DType dtype) {
-  if (!is_integer(dtype) || size_of(dtype) > 2) {
-    fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
-  }
-  const NDArray levels = rint(astype(x, widen_half(x.dtype())));
-  return Tape::quantized({x}, astype(zero ? levels + zero : levels, dtype));
-}
-
 /// `saturate` concerns only the 8-bit floats.
-NDArray quantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
-                 int64_t block, std::optional<DType> dtype, std::optional<DType> precision,
-                 bool /*saturate*/) {
+NDArray quantize_linear(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                        int64_t block, std::optional<DType> dtype, std::optional<DType> precision,
+                        bool /*saturate*/) {
   if (zero && dtype && zero.dtype() != *dtype) {
     fail(ErrorCode::kDType, "expected a zero point of ", *dtype, ", got ", zero.dtype());
   }
-  const DType working = precision.value_or(scale.dtype());
-  return to_levels(astype(x, working) / spread("a scale", astype(scale, working), x, axis, block),
-                   spread("a zero point", zero, x, axis, block),
-                   zero ? zero.dtype() : dtype.value_or(DType::kUInt8));
+  return quantize(x, scale, zero, {axis, block}, precision.value_or(scale.dtype()),
+                  zero ? zero.dtype() : dtype.value_or(DType::kUInt8));
 }
 
-NDArray dequantize(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
-                   int64_t block, std::optional<DType> dtype) {
-  NDArray levels = astype(x, kFloat);
-  if (zero) levels = levels - spread("a zero point", astype(zero, kFloat), x, axis, block);
-  return astype(levels * spread("a scale", scale, x, axis, block), dtype.value_or(scale.dtype()));
+NDArray dequantize_linear(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
+                          int64_t block, std::optional<DType> dtype) {
+  return dequantize(x, scale, zero, {axis, block}, kFloat, dtype.value_or(scale.dtype()));
 }
 
 Arrays quantize_dynamically(const NDArray& given) {
@@ -136,13 +102,13 @@ constexpr int64_t kExactTerms = (1 << 24) / (255 * 255);
 
 NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const NDArray& given_x_zero,
                           const NDArray& weights, const NDArray& given_weight_zero) {
-  const Window window(arguments, x, weights);
-  const int64_t groups = window.integer("group");
+  const Window window = window_for(arguments, x, weights);
+  const int64_t groups = *arguments.named<int64_t>("group");
   require_bytes(x, given_x_zero);
   require_bytes(weights, given_weight_zero);
   require_broadcast_of("x_zero_point", given_x_zero, {1});
   const NDArray x_zero = for_operand(given_x_zero, false);
-  const NDArray weight_zero = spread("a w_zero_point", given_weight_zero, weights, 0);
+  const NDArray weight_zero = Granularity{0}.align("a w_zero_point", given_weight_zero, weights);
 
   // The float kernels are the faster for groups and for few channels.
   const bool is_thin = groups > 1 || weights.dim(1) < 8 || x.size() == 0;
@@ -150,8 +116,8 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
     const auto centred = [](const NDArray& levels, const NDArray& zero) {
       return zero ? astype(levels, kFloat) - zero : astype(levels, kFloat);
     };
-    return astype(window.call("conv", {centred(x, x_zero), centred(weights, weight_zero)},
-                              {"groups", groups}),
+    return astype(convolution(ConvolutionKind::kPlain, centred(x, x_zero),
+                              centred(weights, weight_zero), {}, window, groups),
                   DType::kInt32);
   }
   const auto as_matrices = [&](const NDArray& filters) {
@@ -161,63 +127,57 @@ NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const ND
   const NDArray filters = as_matrices(weights);
   require_shape_of("x", x,
                    Shape{x.dim(0), multiply_sizes(weights.dim(1), groups)} + x.shape().from(2));
-  const Sliding sliding = window.over();
+  const Sliding sliding = window.over(x.shape().from(2));
   const NDArray patches = split_axis(patches_of(x, x_zero, sliding), 1, groups, "a group");
   return reshape(integer_matmul(filters, as_matrices(weight_zero), patches, x_zero),
                  Shape{x.dim(0), weights.dim(0)} + sliding.output);
 }
 
 /// The sums may come by way of floats or of views, which a tape does not follow integers through.
-NDArray followed_sums(const Arguments& arguments, const NDArray& x, const NDArray& x_zero,
-                      const NDArray& weights, const NDArray& weight_zero) {
+NDArray conv_integer(const NDArray& x, const NDArray& weights, const NDArray& x_zero,
+                     const NDArray& weight_zero, const Arguments& arguments) {
   return Tape::quantized({x, weights},
                          convolve_integers(arguments, x, x_zero, weights, weight_zero));
 }
 
-void conv_integer(const Arguments& arguments, Arrays& results) {
-  results = {followed_sums(arguments, arguments.array(0), arguments.array(2), arguments.array(1),
-                           arguments.array(3))};
-}
-
-void quantized_conv(const Arguments& arguments, Arrays& results) {
-  enum Input : uint8_t { kX, kXScale, kXZero, kW, kWScale, kWZero, kYScale, kYZero, kBias };
-  NDArray sums = followed_sums(arguments, arguments.array(kX), arguments.array(kXZero),
-                               arguments.array(kW), arguments.array(kWZero));
-  const auto by_channel = [&](Input input) {
-    return spread("a scale or bias", arguments.array(input), sums, 1);
+NDArray quantized_conv(const NDArray& x, const NDArray& x_scale, const NDArray& x_zero,
+                       const NDArray& weights, const NDArray& weight_scale,
+                       const NDArray& weight_zero, const NDArray& y_scale, const NDArray& y_zero,
+                       const NDArray& bias, const Arguments& arguments) {
+  NDArray sums = conv_integer(x, weights, x_zero, weight_zero, arguments);
+  const auto by_channel = [&](const NDArray& values) {
+    return Granularity{1}.align("a scale or bias", values, sums);
   };
-  if (arguments.has(kBias)) sums = sums + by_channel(kBias);
-  results = {requantize(sums, by_channel(kXScale), by_channel(kWScale), by_channel(kYScale),
-                        by_channel(kYZero))};
+  if (bias) sums = sums + by_channel(bias);
+  return requantize(sums, by_channel(x_scale), by_channel(weight_scale), by_channel(y_scale),
+                    by_channel(y_zero));
 }
-
-#define ND_QUANTIZED(name) name ": array, " name "_scale: array, " name "_zero_point: array"
-#define ND_RESULT "y_scale: array, y_zero_point: array"
-#define ND_GRANULARITY                                                                     \
-  "(x: array, x_scale: array, zero_point: array?, *, axis: int = 1, block_size: int = 0, " \
-  "output_dtype: dtype?"
 
 constexpr Op kOps[] = {
-    {"onnx.QuantizeLinear" ND_GRANULARITY ", precision: dtype?, saturate: bool = true) "
-     "-> y: zero_point|output_dtype|uint8",
-     "To integers of 8 or 16 bits.", bind<quantize>, kAnySizes},
-    {"onnx.DequantizeLinear" ND_GRANULARITY ") -> y: output_dtype|x_scale",
-     "From integers of 8 bits or more.", bind<dequantize>, kAnySizes},
+    {"onnx.QuantizeLinear(x: array, fixed x_scale: array, fixed zero_point: array?, *, "
+     "axis: int = 1, block_size: int = 0, output_dtype: dtype?, precision: dtype?, "
+     "saturate: bool = true) -> y: zero_point|output_dtype|uint8",
+     "To integers of 8 or 16 bits.", bind<quantize_linear>, kAnySizes, "quantize"},
+    {"onnx.DequantizeLinear(x: array, fixed x_scale: array, fixed zero_point: array?, *, "
+     "axis: int = 1, block_size: int = 0, output_dtype: dtype?) -> y: output_dtype|x_scale",
+     "From integers of 8 bits or more.", bind<dequantize_linear>, kAnySizes, "dequantize"},
     {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
      bind<quantize_dynamically>, kAnySizes},
-    {"onnx.MatMulInteger(a: array, b: array, a_zero_point: array?, b_zero_point: array?) "
-     "-> y: int32",
+    {"onnx.MatMulInteger(a: array, b: array, fixed a_zero_point: array?, "
+     "fixed b_zero_point: array?) -> y: int32",
      "", bind<matmul_integer>, kAnySizes},
-    {"onnx.QLinearMatMul(" ND_QUANTIZED("a") ", " ND_QUANTIZED("b") ", " ND_RESULT
-                                                                    ") -> y: y_zero_point",
+    {"onnx.QLinearMatMul(a: array, fixed a_scale: array, fixed a_zero_point: array, b: array, "
+     "fixed b_scale: array, fixed b_zero_point: array, fixed y_scale: array, "
+     "fixed y_zero_point: array) -> y: y_zero_point",
      "", bind<quantized_matmul>, kAnySizes},
-    {"onnx.ConvInteger(x: array, w: array, x_zero_point: array?, w_zero_point: array?, *, "
-     "group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
-     kWindowLimit, conv_integer, kAnySizes},
-    {"onnx.QLinearConv(" ND_QUANTIZED("x") ", " ND_QUANTIZED(
-         "w") ", " ND_RESULT ", bias: array?, *, group: int = 1, " ND_ONNX_WINDOW
-              ") -> y: y_zero_point",
-     kWindowLimit, quantized_conv, kAnySizes},
+    {"onnx.ConvInteger(x: array, w: array, fixed x_zero_point: array?, "
+     "fixed w_zero_point: array?, *, group: int = 1, " ND_ONNX_WINDOW ") -> y: int32",
+     kWindowLimit, bind<conv_integer>, kAnySizes},
+    {"onnx.QLinearConv(x: array, fixed x_scale: array, fixed x_zero_point: array, w: array, "
+     "fixed w_scale: array, fixed w_zero_point: array, fixed y_scale: array, "
+     "fixed y_zero_point: array, bias: array?, *, group: int = 1, " ND_ONNX_WINDOW ") "
+     "-> y: y_zero_point",
+     kWindowLimit, bind<quantized_conv>, kAnySizes},
 };
 
 }  // namespace

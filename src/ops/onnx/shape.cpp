@@ -3,17 +3,15 @@
 
 #include "array/apply.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/conventions.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/shape/views.h"
 
 namespace nd::onnx {
 namespace {
-
-using tensorflow::require_rank;
-using tensorflow::size_vector;
 
 NDArray shape_of(const NDArray& x, int64_t start, std::optional<int64_t> end) {
   if (!x.has_rank()) return NDArray::without_data(DType::kInt64, {kUnknown});
@@ -67,7 +65,7 @@ int64_t blocks_in(int64_t size, int64_t block) {
 enum class BlockOrder : uint8_t { kDepthLast, kDepthFirst };
 
 NDArray depth_to_space(const NDArray& x, int64_t block, BlockOrder order) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   const int64_t batch = x.dim(0);
   const int64_t depth = blocks_in(blocks_in(x.dim(1), block), block);
   const Shape plane = x.shape().from(2);
@@ -80,7 +78,7 @@ NDArray depth_to_space(const NDArray& x, int64_t block, BlockOrder order) {
 }
 
 NDArray space_to_depth(const NDArray& x, int64_t block) {
-  require_rank(x, 4, "input");
+  require_rank_of("input", x, 4);
   const int64_t rows = blocks_in(x.dim(2), block);
   const int64_t columns = blocks_in(x.dim(3), block);
   const NDArray blocks = reshape(x, x.shape().first(2) + Shape{rows, block, columns, block});
@@ -90,19 +88,19 @@ NDArray space_to_depth(const NDArray& x, int64_t block) {
 
 constexpr Op kOps[] = {
     {"onnx.Shape(data: array, *, start: int = 0, end: int?) -> shape: int64", "", bind<shape_of>,
-     kAnyRank, "shape"},
+     kAnyRank | kGivesSizes, "shape"},
     {"onnx.Size(data: array) -> size: int64", "", bind<size_of_all>, kAnyRank, "size"},
     {"onnx.Reshape(data: array, shape: shape, *, allowzero: bool = false) -> y: data", "",
-     bind<reshape_tensor>, kAnyRank, "reshape"},
+     bind<reshape_tensor>, kAnyRank | kMovesElements, "reshape"},
     {"onnx.Flatten(input: array, *, axis: int = 1) -> y: input", "", bind<flatten>, kAnyRank},
-    {"onnx.Squeeze(data: array, axes: ints?) -> y: data", "", bind<squeeze_axes>, kAnySizes,
-     "squeeze"},
-    {"onnx.Unsqueeze(data: array, axes: ints) -> y: data", "", bind<expand_dims>, kAnySizes,
-     "expand_dims"},
+    {"onnx.Squeeze(data: array, axes: ints?) -> y: data", "", bind<squeeze_axes>,
+     kAnySizes | kMovesElements, "squeeze"},
+    {"onnx.Unsqueeze(data: array, axes: ints) -> y: data", "", bind<expand_dims>,
+     kAnySizes | kMovesElements, "expand_dims"},
     {"onnx.Tile(input: array, repeats: array) -> y: input", "", bind<tensorflow::tile_each_axis>,
      kAnySizes, "tile"},
-    {"onnx._Default(input: array, shape: ints?) -> y: input", "", bind<tensorflow::with_default>,
-     kAnyRank | kVaries},
+    {"onnx._Default(input: array, shape: ints?) -> y: input", "",
+     bind_with_infer<tensorflow::with_default, tensorflow::infer_default>, kAnyRank | kVaries},
     {"onnx.Expand(input: array, shape: shape) -> y: input", "", bind<expand>, kAnySizes,
      "broadcast_to"},
     {"onnx.DepthToSpace(input: array, *, blocksize: int, mode: 'DCR'|'CRD' = 'DCR') -> y: input",

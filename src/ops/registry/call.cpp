@@ -7,7 +7,7 @@
 
 namespace nd {
 
-Value Given::value() const {
+Value Argument::value() const {
   switch (kind_) {
     case Kind::kArray: {
       const auto& x = *static_cast<const NDArray*>(object_);
@@ -36,24 +36,24 @@ Value Given::value() const {
   }
 }
 
-Arrays call_many(const char* name, std::initializer_list<Given> leading,
+Arrays call_many(const char* name, std::initializer_list<Argument> leading,
                  std::initializer_list<Option> options) {
   const RegisteredOp& op = find_op(name);
   std::vector<Value> values(op.schema().parameters.size());
-  const auto pass = [&](size_t index, const Given& given) {
+  const auto pass = [&](size_t index, const Argument& given) {
     if (index >= values.size()) fail(ErrorCode::kInternal, name, " has no such parameter");
     values[index] = given.value();
   };
-  for (const Given& given : leading) pass(&given - leading.begin(), given);
+  for (const Argument& given : leading) pass(&given - leading.begin(), given);
   // The op that the user called answers for overflow, and imported nodes wrap.
-  if (const size_t i = op.schema().index_of("overflow"); i < values.size()) pass(i, "wrap");
+  if (op.schema().has_overflow) pass(values.size() - 1, "wrap");
   for (const Option& option : options) pass(op.schema().index_of(option.name), option.value);
   Arrays results;
   run_op(op, values, results);
   return results;
 }
 
-NDArray call(const char* op, std::initializer_list<Given> leading,
+NDArray call(const char* op, std::initializer_list<Argument> leading,
              std::initializer_list<Option> options) {
   return call_many(op, leading, options).at(0);
 }

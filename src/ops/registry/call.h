@@ -9,23 +9,24 @@ namespace nd {
 
 /// An argument, borrowed for one call. Its type is erased, so that a call site costs little code.
 /// A null array and an empty optional mean "not given".
-class Given {
+class Argument {
  public:
-  Given(const NDArray& x) : kind_(Kind::kArray), object_(&x) {}
-  Given(const Arrays& list) : kind_(Kind::kArrays), object_(&list) {}
-  Given(const Dims& list) : kind_(Kind::kDims), object_(&list) {}
-  Given(const std::vector<double>& list) : kind_(Kind::kReals), object_(&list) {}
-  Given(const char* word) : kind_(Kind::kWord), object_(word) {}
-  Given(const std::string& word) : Given(word.c_str()) {}
-  Given(RandomStream& stream) : kind_(Kind::kStream), stream_(&stream) {}
-  Given(bool flag) : kind_(Kind::kBool), integer_(flag) {}
-  Given(DType dtype) : kind_(Kind::kDType), integer_(static_cast<int64_t>(dtype)) {}
-  Given(double real) : kind_(Kind::kReal), real_(real) {}
+  Argument(const NDArray& x) : kind_(Kind::kArray), object_(&x) {}
+  Argument(const Arrays& list) : kind_(Kind::kArrays), object_(&list) {}
+  Argument(const Dims& list) : kind_(Kind::kDims), object_(&list) {}
+  Argument(const std::vector<double>& list) : kind_(Kind::kReals), object_(&list) {}
+  Argument(const char* word) : kind_(Kind::kWord), object_(word) {}
+  Argument(const std::string& word) : Argument(word.c_str()) {}
+  Argument(RandomStream& stream) : kind_(Kind::kStream), stream_(&stream) {}
+  Argument(bool flag) : kind_(Kind::kBool), integer_(flag) {}
+  Argument(DType dtype) : kind_(Kind::kDType), integer_(static_cast<int64_t>(dtype)) {}
+  Argument(double real) : kind_(Kind::kReal), real_(real) {}
   template <std::integral T>
-  Given(T integer) : kind_(Kind::kInteger), integer_(static_cast<int64_t>(integer)) {}
-  Given(std::nullopt_t) : kind_(Kind::kAbsent), integer_(0) {}
+  Argument(T integer) : kind_(Kind::kInteger), integer_(static_cast<int64_t>(integer)) {}
+  Argument(std::nullopt_t) : kind_(Kind::kAbsent), integer_(0) {}
   template <class T>
-  Given(const std::optional<T>& value) : Given(value ? Given(*value) : Given(std::nullopt)) {}
+  Argument(const std::optional<T>& value)
+      : Argument(value ? Argument(*value) : Argument(std::nullopt)) {}
 
   Value value() const;
 
@@ -55,15 +56,15 @@ class Given {
 
 struct Option {
   const char* name;
-  Given value;
+  Argument value;
 };
 
 /// call("sum", {x, axes}, {{"keepdims", true}}). The results may share memory with the arguments.
-Arrays call_many(const char* op, std::initializer_list<Given> leading,
+Arrays call_many(const char* op, std::initializer_list<Argument> leading,
                  std::initializer_list<Option> options = {});
 
 /// The first result.
-NDArray call(const char* op, std::initializer_list<Given> leading,
+NDArray call(const char* op, std::initializer_list<Argument> leading,
              std::initializer_list<Option> options = {});
 
 /// The elements of an array that sizes or steers a result, such as a matrix of paddings. They

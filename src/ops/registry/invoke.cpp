@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "array/apply.h"
+#include "array/assign.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/registry/dtype_rule.h"
+#include "ops/registry/tracing.h"
 #include "primitives/convert.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
@@ -74,11 +76,17 @@ void check_dtypes(const Arguments& arguments, ArraySpan results) {
 }
 
 /// A foreign op may leave out its last results, if its node does not have them.
-void invoke(const RegisteredOp& op, const Arguments& arguments, Arrays& results) {
+void run_function(const RegisteredOp& op, std::span<const Value> values, Arrays& results) {
+  const Arguments arguments(op.schema(), values);
   op.definition().function(arguments, results);
   if (!op.is_foreign()) return;
   results.resize(std::max(results.size(), result_count(op, arguments)));
   check_dtypes(arguments, results);
+}
+
+void invoke(const RegisteredOp& op, std::span<const Value> values, Arrays& results) {
+  if (context.interpreter && !inferring()) return interpret_op(run_function, op, values, results);
+  run_function(op, values, results);
 }
 
 bool can_infer_from(const RegisteredOp& op, std::span<const Value> values) {
@@ -102,11 +110,13 @@ size_t list_length(const Result& result, const Arguments& arguments) {
 }
 
 Arrays infer(const RegisteredOp& op, std::span<const Value> values) {
+  const std::vector<Value> known = context.interpreter ? known_part(values) : std::vector<Value>();
+  if (context.interpreter) values = known;
   if (can_infer_from(op, values)) {
     try {
-      const InferenceScope inference;
+      const Setting inference(context.is_inferring, true);
       Arrays results;
-      invoke(op, Arguments(op.schema(), values), results);
+      invoke(op, values, results);
       return results;
     } catch (const ShapeNotKnown&) {
       return infer_dtypes(op, values);
@@ -138,14 +148,14 @@ Arrays infer_dtypes(const RegisteredOp& op, std::span<const Value> values) {
 }
 
 void run_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
-  invoke(op, Arguments(op.schema(), values), results);
+  invoke(op, values, results);
 } catch (...) {
   rethrow_in(op.name());
 }
 
 void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& results) try {
   check_callable(op);
-  op.definition().function(Arguments(op.schema(), values), results);
+  invoke(op, values, results);
   for (size_t i = 0; i < results.size(); ++i) {
     NDArray& result = results[i];
     if (!op.has(kView)) {
@@ -165,11 +175,17 @@ void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySp
   check_outs(infer(op, values), outs);
   Arrays results;
   {
-    std::optional<OutputOffer> offer;
-    if (op.has(kDirectOut)) offer.emplace(outs.data());
-    op.definition().function(Arguments(op.schema(), values), results);
+    const bool donates = op.has(kDirectOut) && !context.interpreter;
+    const Setting donation(context.donated, donates ? outs.data() : nullptr);
+    invoke(op, values, results);
   }
   check_outs(results, outs);
+  if (context.interpreter) {
+    // Where an array lies is not known before it runs.
+    if (results.size() > 1) std::ranges::transform(results, results.begin(), copy);
+    for (size_t i = 0; i < outs.size(); ++i) assign(outs[i], results[i]);
+    return;
+  }
   for (size_t i = 1; i < results.size(); ++i) {
     const auto overlaps = [&](const NDArray& out) { return may_overlap(results[i], out); };
     if (std::ranges::any_of(outs.first(i), overlaps)) results[i] = copy_elements(results[i]);

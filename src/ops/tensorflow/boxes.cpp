@@ -6,9 +6,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/rounding.h"
@@ -35,8 +35,8 @@ NDArray count_of(const NDArray& x) {
 }
 
 Arrays suppress_v5(const NDArray& boxes, const NDArray& scores, int64_t limit, double overlap,
-                   double least_score, double sigma, bool pads) {
-  Suppression how = suppression(limit, overlap, least_score);
+                   double min_score, double sigma, bool pads) {
+  Suppression how = suppression(limit, overlap, min_score);
   how.sigma = static_cast<float>(sigma);
   Arrays results = suppress(boxes, scores, how);
   const NDArray count = count_of(results[0]);
@@ -46,27 +46,27 @@ Arrays suppress_v5(const NDArray& boxes, const NDArray& scores, int64_t limit, d
 }
 
 Arrays suppress_v4(const NDArray& boxes, const NDArray& scores, int64_t limit, double overlap,
-                   double least_score, bool pads) {
-  Arrays results = suppress_v5(boxes, scores, limit, overlap, least_score, 0, pads);
+                   double min_score, bool pads) {
+  Arrays results = suppress_v5(boxes, scores, limit, overlap, min_score, 0, pads);
   return {results[0], results[2]};
 }
 
 NDArray suppress_overlaps(const NDArray& overlaps, const NDArray& scores, int64_t limit,
-                          double overlap, double least_score) {
-  Suppression how = suppression(limit, overlap, least_score);
+                          double overlap, double min_score) {
+  Suppression how = suppression(limit, overlap, min_score);
   how.given_overlaps = true;
   return suppress(overlaps, scores, how)[0];
 }
 
 /// Each image's best boxes over all classes.
 Arrays suppress_combined(const NDArray& boxes, const NDArray& scores, int64_t per_class,
-                         int64_t total, double overlap, double least_score, bool pads_per_class,
+                         int64_t total, double overlap, double min_score, bool pads_per_class,
                          bool clips) {
-  require_rank(scores, 3, "scores");
-  require_shape(boxes, {scores.dim(0), scores.dim(1), kUnknown, 4}, "boxes");
+  require_rank_of("scores", scores, 3);
+  require_shape_of("boxes", boxes, {scores.dim(0), scores.dim(1), kUnknown, 4});
   const int64_t batch = scores.dim(0);
   const int64_t classes = scores.dim(2);
-  if (boxes.dim(2) != 1) require_shape(boxes, scores.shape() + Shape{4}, "boxes");
+  if (boxes.dim(2) != 1) require_shape_of("boxes", boxes, scores.shape() + Shape{4});
   if (per_class < 1 || total < 1) {
     fail(ErrorCode::kArgument, "expected positive limits, got ", per_class, " and ", total);
   }
@@ -82,8 +82,8 @@ Arrays suppress_combined(const NDArray& boxes, const NDArray& scores, int64_t pe
   Arrays parts[4];
   for (size_t i = 0; i < all_boxes.size(); ++i) {
     const NDArray flat = ravel(all_scores[i]);
-    NDArray chosen = int64_vector(suppress_classes(all_boxes[i], all_scores[i],
-                                                   suppression(per_class, overlap, least_score)));
+    NDArray chosen = int64_vector(
+        suppress_classes(all_boxes[i], all_scores[i], suppression(per_class, overlap, min_score)));
     const NDArray order = argsort(-take(flat, chosen, 0), 0);
     chosen = take(chosen, narrow(order, 0, 0, std::min(total, order.size())), 0);
     const NDArray corners = take(reshape(all_boxes[i], {-1, 4}),
@@ -105,7 +105,7 @@ constexpr uint8_t kColors[][4] = {{2, 2, 0, 2}, {0, 0, 2, 2}, {2, 0, 0, 2}, {0, 
 
 /// A row for each colour, with the images' channels.
 NDArray palette(const NDArray& colors, int64_t channels) {
-  if (colors) require_rank(colors, 2, "colors");
+  if (colors) require_rank_of("colors", colors, 2);
   if ((channels != 1 && channels != 3 && channels != 4) || (colors && colors.dim(1) < channels)) {
     fail(ErrorCode::kShape, "expected 1, 3 or 4 channels, and as many in a colour, got ", channels);
   }
@@ -117,8 +117,8 @@ NDArray palette(const NDArray& colors, int64_t channels) {
 }
 
 NDArray draw_boxes(const NDArray& images, const NDArray& boxes, const NDArray& colors) {
-  require_rank(images, 4, "images");
-  require_shape(boxes, {images.dim(0), kUnknown, 4}, "boxes");
+  require_rank_of("images", images, 4);
+  require_shape_of("boxes", boxes, {images.dim(0), kUnknown, 4});
   if (inferring()) return NDArray::without_data(images.dtype(), images.shape());
   const NDArray table = palette(colors, images.dim(3));
   NDArray canvas = copy_elements(images);
@@ -152,25 +152,26 @@ NDArray draw_boxes(const NDArray& images, const NDArray& boxes, const NDArray& c
   return without_gradient_for(table, without_gradient_for(images, canvas));
 }
 
-#define ND_LIMITS \
-  "scores: array, max_output_size: int, iou_threshold: float, score_threshold: float"
-#define ND_PADS ", *, pad_to_max_output_size: bool = false) -> selected_indices: int32, "
-
 constexpr Op kOps[] = {
-    {"tf.NonMaxSuppressionV4(boxes: array, " ND_LIMITS ND_PADS "valid_outputs: int32", "",
-     bind<suppress_v4>, kAnySizes, "non_max_suppression"},
-    {"tf.NonMaxSuppressionV5(boxes: array, " ND_LIMITS ", soft_nms_sigma: float" ND_PADS
-     "selected_scores: scores, valid_outputs: int32",
+    {"tf.NonMaxSuppressionV4(boxes: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float, *, pad_to_max_output_size: bool = false) "
+     "-> selected_indices: int32, valid_outputs: int32",
+     "", bind<suppress_v4>, kAnySizes, "non_max_suppression"},
+    {"tf.NonMaxSuppressionV5(boxes: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float, soft_nms_sigma: float, *, "
+     "pad_to_max_output_size: bool = false) -> selected_indices: int32, selected_scores: scores, "
+     "valid_outputs: int32",
      "", bind<suppress_v5>, kAnySizes, "soft_non_max_suppression"},
-    {"tf.NonMaxSuppressionWithOverlaps(overlaps: array, " ND_LIMITS ") -> selected_indices: int32",
+    {"tf.NonMaxSuppressionWithOverlaps(overlaps: array, scores: array, max_output_size: int, "
+     "iou_threshold: float, score_threshold: float) -> selected_indices: int32",
      "", bind<suppress_overlaps>, kAnySizes},
     {"tf.CombinedNonMaxSuppression(boxes: array, scores: array, max_output_size_per_class: int, "
      "max_total_size: int, iou_threshold: float, score_threshold: float, *, pad_per_class: bool = "
      "false, clip_boxes: bool = true) -> nmsed_boxes: float32, nmsed_scores: float32, "
      "nmsed_classes: float32, valid_detections: int32",
      "", bind<suppress_combined>},
-    {"tf.DrawBoundingBoxesV2(images: array, boxes: array, colors: array?) -> output: images", "",
-     bind<draw_boxes>, kAnySizes},
+    {"tf.DrawBoundingBoxesV2(images: array, boxes: array, fixed colors: array?) -> output: images",
+     "", bind<draw_boxes>, kAnySizes},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/nn/operands.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
@@ -35,8 +36,10 @@ NDArray tied_gradient(const Backward& b) {
   return tied * (b.grad() / sum_in(b.grad().dtype(), tied, Dims{-1}, true));
 }
 
-constexpr Primitive kTied{"nth_element", tied_gradient};
-constexpr Primitive kLoss{"softmax_cross_entropy", loss_gradient, Coupling::kRows};
+constexpr Traits kTiedTraits{"nth_element"};
+constexpr Mark kTied{kTiedTraits, tied_gradient};
+constexpr Traits kLossTraits{"softmax_cross_entropy", Coupling::kRows};
+constexpr Mark kLoss{kLossTraits, loss_gradient};
 
 Arrays loss_and_backprop(const NDArray& logits, const NDArray& labels, const NDArray& wanted,
                          const Precision& precision) {
@@ -86,7 +89,6 @@ Arrays top_k(const NDArray& x, int64_t k, bool /*sorted*/, DType index_dtype) {
 /// Tied elements share the gradient equally.
 NDArray nth_element(const NDArray& x, int64_t n, bool reverse) {
   const size_t axis = normalize_axis(-1, x.ndim());
-  if (inferring()) return NDArray::without_data(x.dtype(), x.shape().first(axis));
   if (n < 0 || n >= x.dim(-1)) {
     fail(ErrorCode::kArgument, "expected n from 0 to ", x.dim(-1) - 1, ", got ", n);
   }
@@ -94,20 +96,24 @@ NDArray nth_element(const NDArray& x, int64_t n, bool reverse) {
   return squeeze(with_rule(kTied, {x}, narrow(first, axis, n, 1)), {-1});
 }
 
-#define ND_CROSS_ENTROPY "(features: array, labels: array) -> loss: features, backprop: features"
+NDArray infer_nth_element(const NDArray& x) {
+  return NDArray::without_data(x.dtype(), x.shape().first(normalize_axis(-1, x.ndim())));
+}
 
 constexpr Op kOps[] = {
-    {"tf.SoftmaxCrossEntropyWithLogits" ND_CROSS_ENTROPY, "", bind<cross_entropy>, kAnySizes,
-     "softmax_cross_entropy"},
-    {"tf.SparseSoftmaxCrossEntropyWithLogits" ND_CROSS_ENTROPY, "", bind<sparse_cross_entropy>,
-     kAnySizes, "sparse_softmax_cross_entropy"},
+    {"tf.SoftmaxCrossEntropyWithLogits(features: array, labels: array) -> loss: features, "
+     "backprop: features",
+     "", bind<cross_entropy>, kAnySizes, "softmax_cross_entropy"},
+    {"tf.SparseSoftmaxCrossEntropyWithLogits(features: array, labels: array) -> loss: features, "
+     "backprop: features",
+     "", bind<sparse_cross_entropy>, kAnySizes, "sparse_softmax_cross_entropy"},
     {"tf.InTopK(predictions: array, targets: array, k: array) -> precision: bool", "",
      bind<in_top_k>, kAnySizes},
     {"tf.TopK(input: array, k: size, *, sorted: bool = true, index_type: dtype = int32) "
      "-> values: input, indices: index_type",
      "Always sorted.", bind<top_k>, kAnySizes, "top_k"},
     {"tf.NthElement(input: array, n: size, *, reverse: bool = false) -> values: input", "",
-     bind<nth_element>, kAnySizes},
+     bind_with_infer<nth_element, infer_nth_element>, kAnySizes},
 };
 
 }  // namespace

@@ -1,33 +1,26 @@
 #include "ops/tensorflow/gradient_rules.h"
 
 #include "array/apply.h"
-#include "array/deferral.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
 
 namespace nd::tensorflow {
 namespace {
 
-constexpr Primitive kStraightThrough{"straight_through",
-                                     [](const Backward& b) { return b.grad(); }};
+constexpr Traits kStraightThroughTraits{"straight_through"};
+constexpr Mark kStraightThrough{kStraightThroughTraits, [](const Backward& b) { return b.grad(); }};
 
-constexpr Primitive kWithSetting{
-    "setting", [](const Backward& b) {
+constexpr Traits kWithSettingTraits{"setting"};
+constexpr Mark kWithSetting{
+    kWithSettingTraits, [](const Backward& b) {
       if (b.index() == 0) return b.grad();
       fail(ErrorCode::kGradient, "this op has no gradient for its input of ", describe(b.input(1)),
            ", which is being differentiated: feed that value to make it a constant");
     }};
 
 }  // namespace
-
-NDArray with_rule(const Primitive& primitive, ArraySpan inputs, const NDArray& value) {
-  if (inferring() || !Tape::any_recording()) return value;
-  NDArray result = value.alias();
-  Tape::record(primitive, inputs, {&result, 1}, {});
-  return result;
-}
 
 NDArray straight_through(const NDArray& x, const NDArray& value) {
   return with_rule(kStraightThrough, {x}, value);
@@ -41,12 +34,11 @@ NDArray pull_back(const NDArray& x, const NDArray& gradient,
                   FunctionRef<NDArray(const NDArray&)> function) {
   if (!is_float(x.dtype())) fail(ErrorCode::kDType, "expected floats, got ", describe(x));
   if (inferring()) return NDArray::without_data(x.dtype(), x.shape());
-  const Deferral at_once(false);  // a deferred result passes the tape by
   Tape tape;
   const NDArray watched = tape.watch(x);
   const NDArray y = function(watched);
   require_shape_of("a gradient", gradient, y.shape());
-  return backward(tape, y, astype(gradient, y.dtype()), {watched})[0];
+  return backward(tape, {y}, {astype(gradient, y.dtype())}, {watched})[0];
 }
 
 }  // namespace nd::tensorflow

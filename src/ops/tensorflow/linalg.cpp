@@ -4,7 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
@@ -16,6 +16,7 @@
 #include "primitives/shape/diagonals.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
+#include "program/trace.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -73,10 +74,15 @@ NDArray factor_or_nan(const NDArray& a) try {
 }
 
 /// Only the lower triangle is read, but TensorFlow shares the gradient between the two.
-constexpr Primitive kSymmetric{
-    "symmetric", [](const Backward& b) { return (b.grad() + matrix_transpose(b.grad())) * 0.5; }};
+constexpr Traits kSymmetricTraits{"symmetric"};
+constexpr Mark kSymmetric{kSymmetricTraits, [](const Backward& b) {
+                            return (b.grad() + matrix_transpose(b.grad())) * 0.5;
+                          }};
 
-NDArray cholesky(const NDArray& a) { return factor_or_nan(with_rule(kSymmetric, {a}, a)); }
+NDArray cholesky(const NDArray& a) {
+  const Untraced untraced({a});
+  return factor_or_nan(with_rule(kSymmetric, {a}, a));
+}
 
 Arrays qr(const NDArray& a, bool full) {
   return call_many("qr", {a, full ? "complete" : "reduced"});

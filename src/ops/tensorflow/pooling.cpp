@@ -2,10 +2,10 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "ops/nn/operands.h"
+#include "ops/checks.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/window.h"
+#include "ops/tensorflow/window_attributes.h"
 #include "primitives/conv/pool.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -21,7 +21,7 @@ namespace nd::tensorflow {
 namespace {
 
 /// The maximum of each run of channels.
-NDArray pool_channels(const NDArray& x, const Dims& size, const Window& window) {
+NDArray pool_channels(const NDArray& x, const Dims& size, const WindowAttributes& window) {
   const int64_t run = size.back();
   if (size != Dims{1, 1, 1, run} || window.strides != size || x.ndim() != 4 ||
       (x.dim(-1) != kUnknown && x.dim(-1) % run != 0)) {
@@ -35,7 +35,7 @@ NDArray pool_channels(const NDArray& x, const Dims& size, const Window& window) 
 
 NDArray pool_maxima(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                     const Dims& explicit_paddings, DataFormat format) {
-  const Window window{strides, padding, explicit_paddings, format};
+  const WindowAttributes window{strides, padding, explicit_paddings, format};
   if (format == DataFormat::kNHWC && size.size() == 4 && size.back() > 1) {
     return pool_channels(x, size, window);
   }
@@ -46,7 +46,7 @@ NDArray pool_maxima(const NDArray& x, const Dims& size, const Dims& strides, Pad
 
 NDArray pool_averages(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                       const Dims& explicit_paddings, DataFormat format) {
-  const Window window{strides, padding, explicit_paddings, format};
+  const WindowAttributes window{strides, padding, explicit_paddings, format};
   const NDArray images = window.enter(x);
   const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
   return window.leave(average_pool(images, sliding, false), x.dtype());
@@ -54,7 +54,7 @@ NDArray pool_averages(const NDArray& x, const Dims& size, const Dims& strides, P
 
 Arrays pool_and_locate(const NDArray& x, const Dims& size, const Dims& strides, Padding padding,
                        DType index_dtype, bool counts_batch) {
-  const Window window{strides, padding};
+  const WindowAttributes window{strides, padding};
   const NDArray images = window.enter(x);
   const Sliding sliding = window.slide(images.shape(), window.spatial("ksize", size));
   NDArray positions = max_positions(images, sliding);
@@ -101,7 +101,7 @@ NDArray dilate(const NDArray& x, const NDArray& filter, const Dims& strides, con
   require_axes_of("an input", x, 4, "[batch, height, width, channels]");
   require_axes_of("a filter", filter, 3, "[height, width, channels]");
   require_shape_of("a filter", filter, {filter.dim(0), filter.dim(1), x.dim(-1)});
-  const Window attributes{.strides = strides, .padding = padding, .dilations = rates};
+  const WindowAttributes attributes{.strides = strides, .padding = padding, .dilations = rates};
   const Sliding sliding = attributes.slide(x.shape(), filter.shape().first(2));
   const NDArray lowest = scalar(-largest_value(x.dtype()), x.dtype());
   NDArray best = filled(image_shape(x.dim(0), sliding.output, x.dim(-1)), lowest, x.dtype());
@@ -142,37 +142,41 @@ NDArray dilation_filter_gradient(const NDArray& x, const NDArray& filter, const 
   });
 }
 
-// The size and strides are attributes, or in the V2 types inputs.
-#define ND_POOL "ksize: ints, strides: ints, *, " ND_PADDING ", " ND_DATA_FORMAT ") -> output: "
-#define ND_DILATION "*, strides: ints, rates: ints, padding: 'VALID'|'SAME') -> "
-#define ND_DILATION_GRADIENT "(input: array, filter: array, out_backprop: array, " ND_DILATION
-
 constexpr const char* kMaxima = "NaN wins, and an int64 of 2^53 or more is an error.";
 
+// The size and strides are attributes, or in the V2 types inputs.
+#define ND_POOL_OPTIONS "ksize: ints, strides: ints, *, " ND_PADDING ", " ND_DATA_FORMAT
+
 constexpr Op kOps[] = {
-    {"tf.MaxPool(input: array, " ND_POOL "input", kMaxima, bind<pool_maxima>, kAnySizes,
-     "max_pool2d"},
-    {"tf.MaxPool3D(input: array, " ND_POOL "input", "", bind<pool_maxima>, kAnySizes, "max_pool3d"},
-    {"tf.AvgPool(value: array, " ND_POOL "value", "", bind<pool_averages>, kAnySizes, "avg_pool2d"},
-    {"tf.AvgPool3D(input: array, " ND_POOL "input", "", bind<pool_averages>, kAnySizes,
-     "avg_pool3d"},
+    {"tf.MaxPool(input: array, " ND_POOL_OPTIONS ") -> output: input", kMaxima, bind<pool_maxima>,
+     kAnySizes, "max_pool2d"},
+    {"tf.MaxPool3D(input: array, " ND_POOL_OPTIONS ") -> output: input", "", bind<pool_maxima>,
+     kAnySizes, "max_pool3d"},
+    {"tf.AvgPool(value: array, " ND_POOL_OPTIONS ") -> output: value", "", bind<pool_averages>,
+     kAnySizes, "avg_pool2d"},
+    {"tf.AvgPool3D(input: array, " ND_POOL_OPTIONS ") -> output: input", "", bind<pool_averages>,
+     kAnySizes, "avg_pool3d"},
     {"tf.MaxPoolWithArgmax(input: array, *, ksize: ints, strides: ints, padding: 'VALID'|'SAME', "
      "Targmax: dtype = int64, include_batch_in_index: bool = false) "
      "-> output: input, argmax: Targmax",
      kMaxima, bind<pool_and_locate>, kAnySizes, "max_pool2d"},
-    {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL "grad", "",
-     bind<maxima_gradient>, kAnySizes},
+    {"tf.MaxPoolGrad(orig_input: array, orig_output: array, grad: array, " ND_POOL_OPTIONS ") "
+     "-> output: grad",
+     "", bind<maxima_gradient>, kAnySizes},
     {"tf._ScatterToMaxima(input: array, grad: array, argmax: array, *, countsBatch: bool = false) "
      "-> output: grad",
      "", bind<scatter_to_maxima>, kAnySizes},
-    {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL "grad", "",
-     bind<averages_gradient>, kAnySizes},
-    {"tf.Dilation2D(input: array, filter: array, " ND_DILATION "output: input", "", bind<dilate>,
-     kAnySizes},
-    {"tf.Dilation2DBackpropInput" ND_DILATION_GRADIENT "in_backprop: input", "",
-     bind<dilation_input_gradient>, kAnySizes},
-    {"tf.Dilation2DBackpropFilter" ND_DILATION_GRADIENT "filter_backprop: filter", "",
-     bind<dilation_filter_gradient>, kAnySizes},
+    {"tf.AvgPoolGrad(orig_input_shape: shape, grad: array, " ND_POOL_OPTIONS ") -> output: grad",
+     "", bind<averages_gradient>, kAnySizes},
+    {"tf.Dilation2D(input: array, filter: array, *, strides: ints, rates: ints, "
+     "padding: 'VALID'|'SAME') -> output: input",
+     "", bind<dilate>, kAnySizes},
+    {"tf.Dilation2DBackpropInput(input: array, filter: array, out_backprop: array, *, "
+     "strides: ints, rates: ints, padding: 'VALID'|'SAME') -> in_backprop: input",
+     "", bind<dilation_input_gradient>, kAnySizes},
+    {"tf.Dilation2DBackpropFilter(input: array, filter: array, out_backprop: array, *, "
+     "strides: ints, rates: ints, padding: 'VALID'|'SAME') -> filter_backprop: filter",
+     "", bind<dilation_filter_gradient>, kAnySizes},
 };
 
 }  // namespace

@@ -4,12 +4,11 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/image/filters.h"
-#include "ops/nn/operands.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -31,16 +30,13 @@ enum class Method : uint8_t { kNearest, kBilinear, kBicubic, kArea };
 constexpr float kCubicSteps = 1024;
 
 NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write) {
-  require_rank(images, 4, "images");
+  require_rank_of("images", images, 4);
   require_image_size(size);
   return resample(images, {1, 2}, size, write);
 }
 
-[[gnu::noinline]] void resize(const Arguments& arguments, Arrays& results, Method method) {
-  const NDArray images = arguments.array(0);
-  const Dims size = arguments.integers(1);
-  const bool aligned = arguments.boolean(2);
-  const bool centred = method != Method::kArea && arguments.boolean(3);
+[[gnu::noinline]] NDArray resize(const NDArray& images, const Dims& size, bool aligned,
+                                 bool centred, Method method) {
   if (aligned && centred) {
     fail(ErrorCode::kArgument, "align_corners and half_pixel_centers cannot both be set");
   }
@@ -60,19 +56,23 @@ NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write
     Filtering{Filter::kCubic, centred, false, centred ? -0.5 : -0.75}.write(
         std::rint((place - half) * kCubicSteps) / kCubicSteps, step, taps);
   };
-  results.push_back(resample_images(
-      method == Method::kNearest ? images : astype(images, DType::kFloat32), size, write));
+  return resample_images(method == Method::kNearest ? images : astype(images, DType::kFloat32),
+                         size, write);
 }
 
 template <Method kMethod>
-void resize_by(const Arguments& arguments, Arrays& results) {
-  resize(arguments, results, kMethod);
+NDArray resize_by(const NDArray& images, const Dims& size, bool aligned, bool centred) {
+  return resize(images, size, aligned, centred, kMethod);
+}
+
+NDArray resize_area(const NDArray& images, const Dims& size, bool aligned) {
+  return resize(images, size, aligned, false, Method::kArea);
 }
 
 NDArray scale_and_translate(const NDArray& images, const Dims& size, const NDArray& scale,
                             const NDArray& translation, Filter filter, bool antialias) {
-  require_shape(scale, {2}, "scale");
-  require_shape(translation, {2}, "translation");
+  require_shape_of("scale", scale, {2});
+  require_shape_of("translation", translation, {2});
   const NDArray settings = astype(concat({scale, translation}, 0), DType::kFloat32);
   const auto write = [&](size_t axis, double position, Taps& taps) {
     const float factor = settings.data<float>()[axis - 1];
@@ -113,8 +113,8 @@ NDArray folded(NDArray place, Fill fill, double size) {
 /// A transform's first two rows give the x and y that an output pixel reads, over its third.
 NDArray transform_images(const NDArray& images, const NDArray& transforms, const Dims& size,
                          const NDArray& fill_value, Sampling sampling, Fill fill) {
-  require_rank(images, 4, "images");
-  require_shape(transforms, {kUnknown, 8}, "transforms");
+  require_rank_of("images", images, 4);
+  require_shape_of("transforms", transforms, {kUnknown, 8});
   require_broadcast_of("transforms", transforms, {images.dim(0), 8});
   require_image_size(size);
   const Shape shape = image_shape(images.dim(0), size, images.dim(3));
@@ -164,21 +164,25 @@ NDArray extract_patches(const NDArray& images, const Dims& sizes, const Dims& st
                {"padding", padding == Padding::kSame ? "same" : "valid"}});
 }
 
-#define ND_RESIZE(type) "tf." type "(images: array, size: shape, *, align_corners: bool = false"
-#define ND_CENTRED ", half_pixel_centers: bool = false) -> resized_images: "
-
 constexpr Op kOps[] = {
-    {ND_RESIZE("ResizeNearestNeighbor") ND_CENTRED "images", "", resize_by<Method::kNearest>,
-     kAnySizes, "resize"},
-    {ND_RESIZE("ResizeBilinear") ND_CENTRED "float32", "", resize_by<Method::kBilinear>, kAnySizes,
-     "resize"},
-    {ND_RESIZE("ResizeBicubic") ND_CENTRED "float32", "", resize_by<Method::kBicubic>, kAnySizes,
-     "resize"},
-    {ND_RESIZE("ResizeArea") ") -> resized_images: float32", "", resize_by<Method::kArea>,
-     kAnySizes, "resize"},
-    {"tf.ScaleAndTranslate(images: array, size: shape, scale: array, translation: array, *, "
-     "kernel_type: 'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|"
-     "'lanczos1'|'box' = 'lanczos3', antialias: bool = true) -> resized_images: float32",
+    {"tf.ResizeNearestNeighbor(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: images",
+     "", bind<resize_by<Method::kNearest>>, kAnySizes, "resize"},
+    {"tf.ResizeBilinear(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: float32",
+     "", bind<resize_by<Method::kBilinear>>, kAnySizes, "resize"},
+    {"tf.ResizeBicubic(images: array, size: shape, *, align_corners: bool = false, "
+     "half_pixel_centers: bool = false) -> resized_images: float32",
+     "", bind<resize_by<Method::kBicubic>>, kAnySizes, "resize"},
+    {"tf.ResizeArea(images: array, size: shape, *, align_corners: bool = false) "
+     "-> resized_images: float32",
+     "", bind<resize_area>, kAnySizes, "resize"},
+    {"tf.ScaleAndTranslate(images: array, size: shape, fixed scale: array, "
+     "fixed translation: array, *, "
+     "kernel_type: "
+     "'triangle'|'keyscubic'|'lanczos3'|'lanczos5'|'gaussian'|'mitchellcubic'|'lanczos1'|'box' = "
+     "'lanczos3', "
+     "antialias: bool = true) -> resized_images: float32",
      "", bind<scale_and_translate>, kAnySizes, "resize"},
     {"tf.CropAndResize(image: array, boxes: array, box_ind: array, crop_size: shape, *, method: "
      "'bilinear'|'nearest' = 'bilinear', extrapolation_value: float = 0) -> crops: float32",

@@ -1,13 +1,13 @@
 // The ops that read, check or change a shape.
 #include <algorithm>
 
-#include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
-#include "ops/tensorflow/indices.h"
 #include "primitives/reinterpret.h"
 #include "primitives/shape/views.h"
 
@@ -56,18 +56,22 @@ NDArray squeeze_dims(const NDArray& x, const std::optional<Dims>& axes) {
 }
 
 NDArray ensure_shape(const NDArray& x, const std::optional<Dims>& declared) {
+  if (!declared || !x.has_rank()) return x;
+  const Shape shape = with_unknowns(*declared);
+  if (shapes_agree(x.shape(), shape)) return x;
+  fail(ErrorCode::kShape, "the model expects shape ", shape, ", got ", x.shape());
+}
+
+NDArray infer_ensured(const NDArray& x, const std::optional<Dims>& declared) {
   if (!declared) return x;
-  Shape shape = with_unknowns(*declared);
-  if (x.has_rank() && !shapes_agree(x.shape(), shape)) {
-    fail(ErrorCode::kShape, "the model expects shape ", shape, ", got ", x.shape());
-  }
-  if (!inferring()) return x;
+  ensure_shape(x, declared);
+  const Shape shape = with_unknowns(*declared);
   return NDArray::without_data(x.dtype(), x.has_rank() ? merge_shapes(shape, x.shape()) : shape);
 }
 
 NDArray broadcast_args(const NDArray& first, const NDArray& second) {
-  require_rank(first, 1, "s0");
-  require_rank(second, 1, "s1");
+  require_rank_of("s0", first, 1);
+  require_rank_of("s1", second, 1);
   if (!first.has_data() || !second.has_data()) {
     const bool known = first.size() != kUnknown && second.size() != kUnknown;
     return NDArray::without_data(first.dtype(),
@@ -118,24 +122,24 @@ NDArray reverse_flagged(const NDArray& x, const std::vector<double>& flags) {
 }
 
 NDArray pad_each_axis(const NDArray& x, const NDArray& paddings, const NDArray& value) {
-  require_shape(paddings, {static_cast<int64_t>(x.ndim()), 2}, "paddings");
-  if (value) require_rank(value, 0, "constant_values");
+  require_shape_of("paddings", paddings, {static_cast<int64_t>(x.ndim()), 2});
+  if (value) require_rank_of("constant_values", value, 0);
   return call("pad", {x, paddings}, {{"constantValues", value}});
 }
 
 constexpr Op kOps[] = {
     {"tf.Shape(input: array, *, out_type: dtype = int32) -> output: out_type", "", bind<shape_of>,
-     kAnyRank, "shape"},
+     kAnyRank | kGivesSizes, "shape"},
     {"tf.ShapeN(input: arrays, *, out_type: dtype = int32) -> output: out_type...input", "",
-     bind<shapes_of>, kAnyRank},
+     bind<shapes_of>, kAnyRank | kGivesSizes},
     {"tf.Size(input: array, *, out_type: dtype = int32) -> output: out_type", "", bind<size_of_all>,
      kAnyRank, "size"},
     {"tf.Reshape(tensor: array, shape: shape) -> output: tensor", "", bind<reshape_tensor>,
-     kAnyRank, "reshape"},
+     kAnyRank | kMovesElements, "reshape"},
     {"tf.Squeeze(input: array, *, squeeze_dims: ints?) -> output: input", "", bind<squeeze_dims>,
-     kAnySizes, "squeeze"},
-    {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "", bind<ensure_shape>,
-     kAnyRank},
+     kAnySizes | kMovesElements, "squeeze"},
+    {"tf.EnsureShape(input: array, *, shape: ints?) -> output: input", "",
+     bind_with_infer<ensure_shape, infer_ensured>, kAnyRank},
     {"tf.BroadcastArgs(s0: array, s1: array) -> r0: s0", "", bind<broadcast_args>, kAnySizes},
     {"tf.BroadcastGradientArgs(s0: array, s1: array) -> r0: s0, r1: s0", "",
      bind<broadcast_gradient_args>},
@@ -143,7 +147,7 @@ constexpr Op kOps[] = {
      bind<concat_offsets>},
     {"tf.Tile(input: array, multiples: array) -> output: input", "", bind<tile_each_axis>,
      kAnySizes, "tile"},
-    {"tf.PadV2(input: array, paddings: array, constant_value: array?) -> output: input", "",
+    {"tf.PadV2(input: array, paddings: array, fixed constant_value: array?) -> output: input", "",
      bind<pad_each_axis>, kAnySizes, "pad"},
     {"tf.Bitcast(input: array, *, type: dtype) -> output: type", "", bind<reinterpret>, kAnySizes},
     {"tf.Reverse(tensor: array, dims: floats) -> output: tensor", "", bind<reverse_flagged>,

@@ -5,37 +5,12 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/conv/convolve.h"
-#include "primitives/deferred/product.h"
-#include "primitives/deferred/weights.h"
+#include "primitives/batch.h"
+#include "program/epilogue.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 namespace {
-
-// The three primitives are the partial derivatives of one trilinear form in x, the weights and y,
-// so each one's gradients are the other two.
-
-NDArray convolve_gradient(const Backward& b) {
-  if (b.index() == 2) return b.grad();
-  const Sliding sliding = Sliding::restore(b.saved());
-  return b.index() == 0 ? convolve_transposed(b.grad(), b.input(1), sliding, b.saved().back())
-                        : correlate(b.input(0), b.grad(), sliding, b.saved().back());
-}
-
-NDArray transposed_gradient(const Backward& b) {
-  const Sliding sliding = Sliding::restore(b.saved());
-  return b.index() == 0 ? convolve(b.grad(), b.input(1), {}, sliding, b.saved().back())
-                        : correlate(b.grad(), b.input(0), sliding, b.saved().back());
-}
-
-NDArray correlate_gradient(const Backward& b) {
-  const Sliding sliding = Sliding::restore(b.saved());
-  return b.index() == 0 ? convolve_transposed(b.input(1), b.grad(), sliding, b.saved().back())
-                        : convolve(b.input(0), b.grad(), {}, sliding, b.saved().back());
-}
-
-constexpr Primitive kConvolve{"convolve", convolve_gradient, Coupling::kProduct};
-constexpr Primitive kTransposed{"convolve_transposed", transposed_gradient, Coupling::kProduct};
-constexpr Primitive kCorrelate{"convolve_weight_gradient", correlate_gradient, Coupling::kProduct};
 
 kernels::Convolution plan(const NDArray& x, const NDArray& y, const Sliding& sliding,
                           int64_t groups) {
@@ -48,14 +23,14 @@ template <class T>
 NDArray arranged(const NDArray& weights, const kernels::Convolution& convolution, bool packs) {
   if (!packs) {
     if (weights.is_contiguous()) return weights;
-    return arranged_weights(weights, 0, weights.size(), [&](const NDArray& out) {
+    return packed_weights(weights, 0, weights.size(), [&](const NDArray& out) {
       write_elements(weights, out.view(weights.shape(), contiguous_strides(weights.shape())));
     });
   }
   const auto [_, groups, inputs, outputs] = convolution;
   const auto depth = static_cast<size_t>(weights.size() / weights.dim(-1));
   const size_t size = kernels::packed_size<T>(depth, outputs);
-  return arranged_weights(weights, groups, int64_t{1} * groups * size, [&](const NDArray& out) {
+  return packed_weights(weights, groups, int64_t{1} * groups * size, [&](const NDArray& out) {
     const NDArray rows = packed(weights);
     for (size_t group = 0; group < groups; ++group) {
       kernels::pack_weights<T>(
@@ -81,20 +56,6 @@ void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights,
   };
   y.dtype() == DType::kFloat64 ? run(y.data<double>()) : run(y.data<float>());
 }
-
-struct DeferredConvolution : Product {
-  DeferredConvolution(DType dtype, const Shape& shape, const Sliding& sliding, int64_t groups)
-      : Product(dtype, shape), sliding(sliding), groups(groups) {}
-
-  NDArray compute(const Epilogue& epilogue) const override {
-    NDArray y = NDArray::empty(dtype, shape);
-    convolve_into(y, inputs[0], inputs[1], epilogue, sliding, groups, true);
-    return y;
-  }
-
-  Sliding sliding;
-  int64_t groups;
-};
 
 /// Positions of x that are a whole number of strides apart are reached by the same taps. Each such
 /// phase is a convolution of y, at stride 1, with those taps reversed: no product is spent on the
@@ -140,56 +101,108 @@ bool write_phase(const NDArray& x, const NDArray& y, const NDArray& weights, con
   const NDArray target = x.view(image_shape(x.dim(0), part.output, x.dim(-1)), x_strides, x_offset);
   const bool direct = target.is_contiguous();
   const NDArray result = direct ? target : NDArray::empty(x.dtype(), target.shape());
-  convolve_into(result, y, taps, {x.dtype(), x.dim(-1), {}}, part, groups);
+  convolve_into(result, y, taps, {x.dtype(), x.dim(-1)}, part, groups);
   if (!direct) write_elements(result, target);
   return true;
 }
+
+// The three primitives are the partial derivatives of one trilinear form in x, the weights and y,
+// so each one's gradients are the other two.
+
+/// The inputs are x, the weights, and perhaps a bias.
+struct Convolve {
+  static constexpr Traits traits{"convolve", Coupling::kProduct};
+  Sliding sliding;
+  int64_t groups;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), image_shape(inputs[0].dim(0), sliding.output, inputs[1].dim(-1))};
+  }
+  void eval(ArraySpan inputs, const NDArray& y) const {
+    const bool has_bias = inputs.size() > 2;
+    if (inputs[0].size() == 0) return has_bias ? write_elements(inputs[2], y) : clear(y);
+    Epilogue epilogue(y.dtype(), y.dim(-1));
+    if (has_bias) epilogue.set_row(Epilogue::kBias, inputs[2]);
+    eval(inputs, y, epilogue);
+  }
+  void eval(ArraySpan inputs, const NDArray& y, const Epilogue& epilogue) const {
+    convolve_into(y, inputs[0], inputs[1], epilogue, sliding, groups, true);
+  }
+  NDArray vjp(const Backward& b) const {
+    if (b.index() == 2) return b.grad();
+    return b.index() == 0 ? convolve_transposed(b.grad(), b.input(1), sliding, groups)
+                          : correlate(b.input(0), b.grad(), sliding, groups);
+  }
+  NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
+  Form form(ArraySpan) const { return {.kind = Form::Kind::kStrided, .takes_epilogue = true}; }
+};
+
+/// The inputs are y and the weights.
+struct ConvolveTransposed {
+  static constexpr Traits traits{"convolve_transposed", Coupling::kProduct};
+  Sliding sliding;
+  int64_t groups;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), image_shape(inputs[0].dim(0), sliding.input,
+                                           multiply_sizes(inputs[1].dim(-2), groups))};
+  }
+  void eval(ArraySpan inputs, const NDArray& x) const {
+    if (inputs[0].size() == 0) return clear(x);
+    if (std::ranges::max(sliding.stride) > 1) clear(x);
+    const NDArray image = packed(inputs[0]);
+    for (int64_t phase = 0; write_phase(x, image, inputs[1], sliding, groups, phase);) ++phase;
+  }
+  NDArray vjp(const Backward& b) const {
+    return b.index() == 0 ? convolve(b.grad(), b.input(1), {}, sliding, groups)
+                          : correlate(b.grad(), b.input(0), sliding, groups);
+  }
+  NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
+  Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+};
+
+/// The inputs are x and y.
+struct Correlate {
+  static constexpr Traits traits{"convolve_weight_gradient", Coupling::kProduct};
+  Sliding sliding;
+  int64_t groups;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), sliding.size + Shape{inputs[0].dim(-1) / groups, inputs[1].dim(-1)}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    clear(out);
+    if (inputs[0].size() == 0 || inputs[1].size() == 0) return;
+    const NDArray image = packed(inputs[0]);
+    const NDArray dy = packed(inputs[1]);
+    const kernels::Convolution convolution = plan(image, dy, sliding, groups);
+    const auto run = [&]<class T>(T* sums) {
+      kernels::add_weight_gradient(convolution, image.data<T>(), dy.data<T>(), sums);
+    };
+    out.dtype() == DType::kFloat64 ? run(out.data<double>()) : run(out.data<float>());
+  }
+  NDArray vjp(const Backward& b) const {
+    return b.index() == 0 ? convolve_transposed(b.input(1), b.grad(), sliding, groups)
+                          : convolve(b.input(0), b.grad(), {}, sliding, groups);
+  }
+  Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+};
 
 }  // namespace
 
 NDArray convolve(const NDArray& x, const NDArray& weights, const NDArray& bias,
                  const Sliding& sliding, int64_t groups) {
-  const Shape shape = image_shape(x.dim(0), sliding.output, weights.dim(-1));
-  const NDArray given[] = {deferring() ? seen_through(x) : x, weights, bias};
-  const ArraySpan inputs(given, bias ? 3 : 2);
-  if (deferring() && x.size() > 0 && !shape.contains(0)) {
-    return defer_product(std::make_unique<DeferredConvolution>(x.dtype(), shape, sliding, groups),
-                         inputs);
-  }
-  const auto compute = [&](const NDArray& y) {
-    if (x.size() == 0) return bias ? write_elements(bias, y) : clear(y);
-    convolve_into(y, x, weights, {x.dtype(), y.dim(-1), bias}, sliding, groups);
-  };
-  return apply(kConvolve, inputs, x.dtype(), shape, compute, sliding.save(groups));
+  const NDArray inputs[] = {x, weights, bias};
+  return apply(Convolve{sliding, groups}, {inputs, bias ? 3U : 2U});
 }
 
 NDArray convolve_transposed(const NDArray& y, const NDArray& weights, const Sliding& sliding,
                             int64_t groups) {
-  const auto compute = [&](const NDArray& x) {
-    if (y.size() == 0) return clear(x);
-    if (std::ranges::max(sliding.stride) > 1) clear(x);
-    const NDArray image = packed(y);
-    for (int64_t phase = 0; write_phase(x, image, weights, sliding, groups, phase);) ++phase;
-  };
-  return apply(kTransposed, {y, weights}, y.dtype(),
-               image_shape(y.dim(0), sliding.input, multiply_sizes(weights.dim(-2), groups)),
-               compute, sliding.save(groups));
+  return apply(ConvolveTransposed{sliding, groups}, {y, weights});
 }
 
 NDArray correlate(const NDArray& x, const NDArray& y, const Sliding& sliding, int64_t groups) {
-  const auto compute = [&](const NDArray& out) {
-    clear(out);
-    if (x.size() == 0 || y.size() == 0) return;
-    const NDArray image = packed(x);
-    const NDArray dy = packed(y);
-    const kernels::Convolution convolution = plan(x, y, sliding, groups);
-    const auto run = [&]<class T>(T* sums) {
-      kernels::add_weight_gradient(convolution, image.data<T>(), dy.data<T>(), sums);
-    };
-    out.dtype() == DType::kFloat64 ? run(out.data<double>()) : run(out.data<float>());
-  };
-  return apply(kCorrelate, {x, y}, x.dtype(), sliding.size + Shape{x.dim(-1) / groups, y.dim(-1)},
-               compute, sliding.save(groups));
+  return apply(Correlate{sliding, groups}, {x, y});
 }
 
 }  // namespace nd

@@ -4,7 +4,7 @@
 #include "array/elements.h"
 #include "kernels/conv/pool.h"
 #include "kernels/linalg/long_sum.h"
-#include "primitives/deferred/recipe.h"
+#include "primitives/batch.h"
 #include "primitives/index/gather.h"
 #include "primitives/shape/views.h"
 
@@ -17,7 +17,7 @@ using Kernel = void (*)(const kernels::Pooling&, const T*, Out*);
 template <class Narrow, class Wide>
 void run(Kernel<float, Narrow> narrow, Kernel<double, Wide> wide, const NDArray& x,
          const NDArray& out, const Sliding& sliding, bool counts_padding = false) {
-  const NDArray image = packed(seen_through(x));
+  const NDArray image = packed(x);
   const kernels::Pooling pooling{sliding.window(x.dim(0)), static_cast<size_t>(x.dim(-1)),
                                  counts_padding};
   if (x.dtype() == DType::kFloat64) return wide(pooling, image.data<double>(), out.data<Wide>());
@@ -27,20 +27,6 @@ void run(Kernel<float, Narrow> narrow, Kernel<double, Wide> wide, const NDArray&
 Shape with_spatial(const NDArray& x, const Dims& spatial) {
   return image_shape(x.dim(0), spatial, x.dim(-1));
 }
-
-NDArray max_gradient(const Backward& b) {
-  if (b.grad().size() == 0) return {};
-  const NDArray& x = b.input();
-  const NDArray positions = ravel(max_positions(x, Sliding::restore(b.saved())));
-  const Shape flat{x.size()};
-  return reshape(scatter_add(flat, select_slices(flat, positions, 0), ravel(b.grad())), x.shape());
-}
-
-NDArray spread_gradient(const Backward& b) {
-  return average_pool(b.grad(), Sliding::restore(b.saved()), b.saved().back());
-}
-
-constexpr Primitive kSpread{"average_pool_gradient", spread_gradient};
 
 /// Whether so many windows overlap along an axis that float32 could not add up their shares.
 bool has_long_sums(const Sliding& sliding) {
@@ -53,46 +39,80 @@ bool has_long_sums(const Sliding& sliding) {
   return false;
 }
 
-NDArray average_gradient(const Backward& b) {
-  if (b.grad().size() == 0) return {};
-  const auto compute = [&](const NDArray& out) {
-    const Sliding sliding = Sliding::restore(b.saved());
+struct MaxPool {
+  static constexpr Traits traits{"max_pool"};
+  Sliding sliding;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), with_spatial(inputs[0], sliding.output)};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    run(kernels::pool_maxima<float>, kernels::pool_maxima<double>, inputs[0], out, sliding);
+  }
+  NDArray vjp(const Backward& b) const {
+    if (b.grad().size() == 0) return {};
+    const NDArray& x = b.input();
+    const NDArray positions = ravel(max_positions(x, sliding));
+    const Shape flat{x.size()};
+    return reshape(scatter_add(flat, select_slices(flat, positions, 0), ravel(b.grad())),
+                   x.shape());
+  }
+  NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
+  Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+};
+
+struct MaxPositions {
+  static constexpr Traits traits{"max_positions"};
+  Sliding sliding;
+
+  Type infer(ArraySpan inputs) const {
+    return {DType::kInt32, with_spatial(inputs[0], sliding.output)};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, inputs[0], out, sliding);
+  }
+};
+
+/// The averages, or their transpose, which shares each value out over its window.
+struct AveragePool {
+  static constexpr Traits traits{"average_pool"};
+  Sliding sliding;
+  bool counts_padding;
+  bool is_transposed;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(),
+            with_spatial(inputs[0], is_transposed ? sliding.input : sliding.output)};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (!is_transposed) {
+      return run(kernels::pool_averages<float>, kernels::pool_averages<double>, inputs[0], out,
+                 sliding, counts_padding);
+    }
     fill_with_sums(out, has_long_sums(sliding), [&](const NDArray& sums) {
       clear(sums);
-      run(kernels::spread_averages<float>, kernels::spread_averages<double>,
-          packed(b.grad(), sums.dtype()), sums, sliding, b.saved().back());
+      run(kernels::average_gradient<float>, kernels::average_gradient<double>,
+          packed(inputs[0], sums.dtype()), sums, sliding, counts_padding);
     });
-  };
-  return apply(kSpread, {b.grad()}, b.grad().dtype(), b.input().shape(), compute, b.saved());
-}
-
-constexpr Primitive kMaxPool{"max_pool", max_gradient};
-constexpr Primitive kMaxPositions{"max_positions", zero_gradient};
-constexpr Primitive kAveragePool{"average_pool", average_gradient};
+  }
+  NDArray vjp(const Backward& b) const {
+    if (b.grad().size() == 0) return {};
+    return apply(AveragePool{sliding, counts_padding, !is_transposed}, {b.grad()});
+  }
+  NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
+  Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+};
 
 }  // namespace
 
-NDArray max_pool(const NDArray& x, const Sliding& sliding) {
-  const auto compute = [&](const NDArray& out) {
-    run(kernels::pool_maxima<float>, kernels::pool_maxima<double>, x, out, sliding);
-  };
-  return apply(kMaxPool, {x}, x.dtype(), with_spatial(x, sliding.output), compute, sliding.save(0));
-}
+NDArray max_pool(const NDArray& x, const Sliding& sliding) { return apply(MaxPool{sliding}, {x}); }
 
 NDArray max_positions(const NDArray& x, const Sliding& sliding) {
-  const auto compute = [&](const NDArray& out) {
-    run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, x, out, sliding);
-  };
-  return apply(kMaxPositions, {x}, DType::kInt32, with_spatial(x, sliding.output), compute);
+  return apply(MaxPositions{sliding}, {x});
 }
 
 NDArray average_pool(const NDArray& x, const Sliding& sliding, bool counts_padding) {
-  const auto compute = [&](const NDArray& out) {
-    run(kernels::pool_averages<float>, kernels::pool_averages<double>, x, out, sliding,
-        counts_padding);
-  };
-  return apply(kAveragePool, {x}, x.dtype(), with_spatial(x, sliding.output), compute,
-               sliding.save(counts_padding));
+  return apply(AveragePool{sliding, counts_padding, false}, {x});
 }
 
 }  // namespace nd

@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "array/apply.h"
 #include "array/elements.h"
+#include "primitives/batch.h"
 
 namespace nd {
 namespace {
@@ -18,26 +20,6 @@ constexpr std::pair<Dims Sliding::*, int64_t WindowAxis::*> kFields[] = {
 
 }  // namespace
 
-Dims Sliding::save(int64_t extra) const {
-  Dims saved;
-  for (const auto& [list, field] : kFields) {
-    for (int64_t value : this->*list) saved.push_back(value);
-  }
-  saved.push_back(extra);
-  return saved;
-}
-
-Sliding Sliding::restore(const Dims& saved) {
-  const size_t rank = saved.size() / std::size(kFields);
-  Sliding sliding;
-  const int64_t* next = saved.begin();
-  for (const auto& [list, field] : kFields) {
-    sliding.*list = Dims(next, next + rank);
-    next += rank;
-  }
-  return sliding;
-}
-
 kernels::Window Sliding::window(int64_t batch) const {
   kernels::Window window{{{.input = batch, .output = batch}}};
   WindowAxis* const spatial = std::end(window.axes) - size.size();
@@ -45,6 +27,16 @@ kernels::Window Sliding::window(int64_t batch) const {
     for (size_t axis = 0; axis < size.size(); ++axis) spatial[axis].*field = (this->*list)[axis];
   }
   return window;
+}
+
+NDArray batch_of_images(const Primitive& primitive, const Batch& batch) {
+  Arrays inputs{batch.input(0)};
+  for (size_t i = 1; i < batch.input_count(); ++i) {
+    if (batch.varies(i)) return {};
+    inputs.push_back(batch.input(i));
+  }
+  inputs[0] = merge_examples(inputs[0]);
+  return split_examples(nd::apply(primitive, inputs), batch.input(0));
 }
 
 void clear(const NDArray& x) { std::memset(x.data(), 0, x.size() * size_of(x.dtype())); }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array/ndarray.h"
+#include "array/primitive.h"
 #include "core/function_ref.h"
 #include "kernels/conv/window.h"
 
@@ -18,16 +18,15 @@ struct Sliding {
   Dims input;
   Dims output;
 
-  /// As integers for the tape, with one more of the caller's at the end.
-  Dims save(int64_t extra) const;
-  static Sliding restore(const Dims& saved);
-
   kernels::Window window(int64_t batch) const;
 };
 
 inline Shape image_shape(int64_t batch, const Dims& spatial, int64_t channels) {
   return Shape{batch} + spatial + Shape{channels};
 }
+
+/// A `batch` rule: examples of the first input, if they share the others, are only more images.
+NDArray batch_of_images(const Primitive& primitive, const Batch& batch);
 
 /// Zeros a contiguous array of floats, unseen by any tape.
 void clear(const NDArray& x);

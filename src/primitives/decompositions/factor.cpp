@@ -27,30 +27,28 @@ int64_t diagonal_length(const NDArray& a) {
   return std::min(a.dim(-2), a.dim(-1));
 }
 
-Arrays factor_each(const Primitive& primitive, const NDArray& a,
-                   std::initializer_list<Shape> shapes, FactorOne factor, const Dims& saved) {
-  const Shape batch = batch_of(a);
-  const auto compute = [&](const Arrays& outs) {
-    const NDArray matrices = packed(a);
-    const int64_t count = element_count(batch);
-    const auto part = [count](const NDArray& x, int64_t i) {
-      return x.data<double>() + x.size() / count * i;
-    };
-    for (int64_t i = 0; i < count; ++i) {
-      double* results[3] = {};
-      for (size_t j = 0; j < outs.size(); ++j) results[j] = part(outs[j], i);
-      const kernels::Outcome outcome = factor(part(matrices, i), results);
-      if (outcome == kernels::Outcome::kNoConvergence) {
-        fail(ErrorCode::kLimit, "the iteration did not converge for ", name_in_batch(a, i));
-      }
-      if (outcome != kernels::Outcome::kNotFinite) continue;
-      for (const NDArray& out : outs) std::fill(part(out, i), part(out, i + 1), NAN);
-    }
+Types factor_types(const NDArray& a, std::initializer_list<Shape> shapes) {
+  Types types;
+  for (const Shape& shape : shapes) types.push_back({a.dtype(), batch_of(a) + shape});
+  return types;
+}
+
+void factor_each(const NDArray& a, ArraySpan outs, FactorOne factor) {
+  const NDArray matrices = packed(a);
+  const int64_t count = element_count(batch_of(a));
+  const auto part = [count](const NDArray& x, int64_t i) {
+    return x.data<double>() + x.size() / count * i;
   };
-  const auto type = [&](size_t i) { return ResultType{a.dtype(), batch + shapes.begin()[i]}; };
-  if (shapes.size() == 1) return apply_many(primitive, {a}, {type(0)}, compute, saved);
-  if (shapes.size() == 2) return apply_many(primitive, {a}, {type(0), type(1)}, compute, saved);
-  return apply_many(primitive, {a}, {type(0), type(1), type(2)}, compute, saved);
+  for (int64_t i = 0; i < count; ++i) {
+    double* results[3] = {};
+    for (size_t j = 0; j < outs.size(); ++j) results[j] = part(outs[j], i);
+    const kernels::Outcome outcome = factor(part(matrices, i), results);
+    if (outcome == kernels::Outcome::kNoConvergence) {
+      fail(ErrorCode::kLimit, "the iteration did not converge for ", name_in_batch(a, i));
+    }
+    if (outcome != kernels::Outcome::kNotFinite) continue;
+    for (const NDArray& out : outs) std::fill(part(out, i), part(out, i + 1), NAN);
+  }
 }
 
 NDArray as_rows(const NDArray& vectors) { return expand_dims(vectors, {-2}); }
@@ -78,11 +76,15 @@ NDArray grad_or_zeros(const Backward& b, size_t output) {
   return b.grad(output) ? b.grad(output) : filled(b.output(output).shape(), 0.0, DType::kFloat64);
 }
 
-bool uses_beyond(const Backward& b, size_t output, int64_t axis, int64_t count) {
+void refuse_use_beyond(const Backward& b, size_t output, int64_t axis, int64_t count,
+                       const std::string& message) {
   const int64_t extra = b.output(output).dim(axis) - count;
-  if (!b.grad(output) || extra == 0) return false;
+  if (!b.grad(output) || extra == 0) return;
   const NDArray unreached = b.pass().unreached(b, output);
-  return has_any(logical_not(narrow(unreached, unreached.ndim() + axis, count, extra)));
+  verify({logical_not(narrow(unreached, unreached.ndim() + axis, count, extra))},
+         [message](ArraySpan used) {
+           if (may_have_any(used[0])) fail(ErrorCode::kUnsupported, message);
+         });
 }
 
 }  // namespace nd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/apply.h"
+#include "core/function_ref.h"
 #include "kernels/decompositions/decompositions.h"
 
 // What the decompositions share. Like NumPy's, they all compute in float64.
@@ -18,10 +19,11 @@ int64_t diagonal_length(const NDArray& a);
 /// Factors one matrix into its part of each result. Those beyond the last result are null.
 using FactorOne = FunctionRef<kernels::Outcome(const double* matrix, double* const* results)>;
 
-/// Applies a primitive whose up to three results have a's batch axes, followed by the given ones.
+/// For a primitive whose up to three results have a's batch axes, followed by the given ones.
+Types factor_types(const NDArray& a, std::initializer_list<Shape> shapes);
+
 /// A matrix that is not finite gives NaN throughout its results.
-Arrays factor_each(const Primitive& primitive, const NDArray& a,
-                   std::initializer_list<Shape> shapes, FactorOne factor, const Dims& saved = {});
+void factor_each(const NDArray& a, ArraySpan outs, FactorOne factor);
 
 /// Views of vectors [..., n] as matrices [..., 1, n] and [..., n, 1].
 NDArray as_rows(const NDArray& vectors);
@@ -41,7 +43,9 @@ NDArray divide_or_zero(const NDArray& a, const NDArray& b);
 /// The gradient for an output, with zeros for one that nothing used.
 NDArray grad_or_zeros(const Backward& b, size_t output);
 
-/// Whether the result depends on an output's columns (axis -1) or rows (-2) beyond the first few.
-bool uses_beyond(const Backward& b, size_t output, int64_t axis, int64_t count);
+/// Fails with the message if the result depends on an output's columns (axis -1) or rows (-2)
+/// beyond the first few.
+void refuse_use_beyond(const Backward& b, size_t output, int64_t axis, int64_t count,
+                       const std::string& message);
 
 }  // namespace nd

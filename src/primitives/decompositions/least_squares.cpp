@@ -44,8 +44,10 @@ NDArray solution_gradient(const Backward& b) {
   return through_pinv(b.input(0), p, times_transposed(b.grad(), b.input(1)));
 }
 
-constexpr Primitive kPinv{"pinv", pinv_gradient, Coupling::kMatrices};
-constexpr Primitive kLstsq{"lstsq", solution_gradient, Coupling::kMatrices};
+constexpr Traits kPinvTraits{"pinv", Coupling::kMatrices};
+constexpr Traits kLstsqTraits{"lstsq", Coupling::kMatrices};
+constexpr Mark kPinv{kPinvTraits, pinv_gradient};
+constexpr Mark kLstsq{kLstsqTraits, solution_gradient};
 
 /// V·S⁺·C. No tape follows an alias.
 NDArray finish_solve(const Arrays& factors, const NDArray& rcond, const NDArray& c) {
@@ -56,12 +58,6 @@ NDArray finish_solve(const Arrays& factors, const NDArray& rcond, const NDArray&
   return transposed_times(factors[2].alias(), c / as_columns(divisors));
 }
 
-/// A result that was computed out of the tapes' sight, as that of one primitive.
-NDArray recorded_as(const Primitive& primitive, ArraySpan inputs, const NDArray& result) {
-  if (!inferring()) Tape::record(primitive, inputs, {result}, {});
-  return result;
-}
-
 }  // namespace
 
 NDArray cutoff_for(const NDArray& s, const NDArray& rcond) {
@@ -69,18 +65,19 @@ NDArray cutoff_for(const NDArray& s, const NDArray& rcond) {
 }
 
 NDArray rank_above(const NDArray& s, const NDArray& cutoff) {
-  if (!inferring() && !std::ranges::all_of(to_doubles(s), [](double x) { return x < INFINITY; })) {
+  verify({s}, [](ArraySpan values) {
+    if (std::ranges::all_of(to_doubles(values[0]), [](double x) { return x < INFINITY; })) return;
     fail(ErrorCode::kArgument, "expected finite matrices, got NaN, an infinity or a singular ",
          "value beyond float64");
-  }
+  });
   return sum_in(DType::kInt32, greater(s, as_columns(cutoff)), Dims{-1}, false);
 }
 
 NDArray pinv(const NDArray& a, const NDArray& rcond) {
   const NDArray matrices = float64_matrices(a);
   const Arrays factors = svd(matrices.alias(), false);
-  return recorded_as(kPinv, {matrices, rcond},
-                     finish_solve(factors, rcond, matrix_transpose(factors[0])));
+  return with_rule(kPinv, {matrices, rcond},
+                   finish_solve(factors, rcond, matrix_transpose(factors[0])));
 }
 
 Arrays least_squares(const NDArray& a, const NDArray& b, const NDArray& rcond) {
@@ -89,7 +86,7 @@ Arrays least_squares(const NDArray& a, const NDArray& b, const NDArray& rcond) {
   const Arrays factors = svd(matrices, false);
   const NDArray projected = transposed_times(factors[0].alias(), targets.alias());
   const NDArray x = finish_solve(factors, rcond, projected);
-  return {recorded_as(kLstsq, {matrices, targets, rcond}, x), factors[1]};
+  return {with_rule(kLstsq, {matrices, targets, rcond}, x), factors[1]};
 }
 
 }  // namespace nd

@@ -20,12 +20,6 @@
 namespace nd {
 namespace {
 
-NDArray euclidean_gradient(const Backward& b) {
-  return across_cones(b, divide_or_zero(b.input(), as_columns(b.output())) * as_columns(b.grad()));
-}
-
-constexpr Primitive kEuclideanNorm{"norm", euclidean_gradient, Coupling::kRows};
-
 template <class T>
 void norms_of_rows(const NDArray& rows, const NDArray& out) {
   const auto length = static_cast<size_t>(rows.dim(-1));
@@ -37,12 +31,21 @@ void norms_of_rows(const NDArray& rows, const NDArray& out) {
 }
 
 /// Along the last axis.
-NDArray euclidean_norm(const NDArray& x) {
-  const Shape shape = x.shape().first(x.ndim() - 1);
-  return apply(kEuclideanNorm, {x}, x.dtype(), shape, [&](const NDArray& out) {
-    (x.dtype() == DType::kFloat32 ? norms_of_rows<float> : norms_of_rows<double>)(packed(x), out);
-  });
-}
+struct EuclideanNorm {
+  static constexpr Traits traits{"norm", Coupling::kRows, Batching::kLeading};
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), inputs[0].shape().first(inputs[0].ndim() - 1)};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    (out.dtype() == DType::kFloat32 ? norms_of_rows<float>
+                                    : norms_of_rows<double>)(packed(inputs[0]), out);
+  }
+  NDArray vjp(const Backward& b) const {
+    return across_cones(b,
+                        divide_or_zero(b.input(), as_columns(b.output())) * as_columns(b.grad()));
+  }
+};
 
 /// Keeps the reduced axes. Dividing by the magnitude with the greatest power keeps the sum between
 /// 1 and the count. Any constant would cancel, so no gradient passes through that one.
@@ -67,7 +70,7 @@ NDArray vector_norm(const NDArray& x, double order, const Axes& axes, bool keepd
   if (std::isnan(order)) fail(ErrorCode::kArgument, "expected a number for ord, got NaN");
   const Reduction reduction(x.shape(), axes);
   if (order == 2) {
-    const NDArray norms = euclidean_norm(reduction.merged_last(x));
+    const NDArray norms = apply(EuclideanNorm{}, {reduction.merged_last(x)});
     return keepdims ? expand_dims(norms, reduction.reduced) : norms;
   }
   if (order == 0) return sum_in(x.dtype(), astype(x, DType::kBool), axes, keepdims);

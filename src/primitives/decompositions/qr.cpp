@@ -21,10 +21,9 @@ NDArray tall_gradient(const NDArray& q, const NDArray& r, const NDArray& dq, con
 
 NDArray qr_gradient(const Backward& b) {
   const int64_t k = diagonal_length(b.input());
-  if (uses_beyond(b, 0, -1, k)) {
-    fail(ErrorCode::kUnsupported, "the complete Q of matrices ", b.input().shape(),
-         " is not unique, so it has no gradient: use mode 'reduced'");
-  }
+  refuse_use_beyond(b, 0, -1, k,
+                    text("the complete Q of matrices ", b.input().shape(),
+                         " is not unique, so it has no gradient: use mode 'reduced'"));
   const NDArray q = columns_of(b.output(0), 0, k);
   const NDArray dq = columns_of(grad_or_zeros(b, 0), 0, k);
   const NDArray r = top_rows(b.output(1), k);
@@ -39,19 +38,29 @@ NDArray qr_gradient(const Backward& b) {
   return concat({leading, matmul(q, rest)}, -1);
 }
 
-constexpr Primitive kQr{"qr", qr_gradient, Coupling::kMatrices};
+struct Qr {
+  static constexpr Traits traits = on_matrices("qr");
+  bool is_complete;
+
+  Types infer(ArraySpan inputs) const {
+    const NDArray& a = inputs[0];
+    const int64_t inner = is_complete ? a.dim(-2) : diagonal_length(a);
+    return factor_types(a, {{a.dim(-2), inner}, {inner, a.dim(-1)}});
+  }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    const NDArray& a = inputs[0];
+    factor_each(a, outs, [&](const double* matrix, double* const* results) {
+      return kernels::factor_qr(matrix, a.dim(-2), a.dim(-1), outs[0].dim(-1), results[0],
+                                results[1]);
+    });
+  }
+  NDArray vjp(const Backward& b) const { return qr_gradient(b); }
+};
 
 }  // namespace
 
 Arrays qr(const NDArray& a, bool complete) {
-  const NDArray matrices = float64_matrices(a);
-  const int64_t m = a.dim(-2);
-  const int64_t n = a.dim(-1);
-  const int64_t inner = complete ? m : diagonal_length(a);
-  return factor_each(kQr, matrices, {{m, inner}, {inner, n}},
-                     [&](const double* matrix, double* const* results) {
-                       return kernels::factor_qr(matrix, m, n, inner, results[0], results[1]);
-                     });
+  return apply_many(Qr{complete}, {float64_matrices(a)});
 }
 
 }  // namespace nd

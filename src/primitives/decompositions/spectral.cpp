@@ -32,11 +32,12 @@ NDArray gaps_between(const NDArray& values) { return as_rows(values) - as_column
 
 /// Which values have vectors that are arbitrary, to within rounding.
 struct Ambiguous {
-  Ambiguous(const Backward& b, const NDArray& values) {
+  /// `given` is the dtype that the matrices had before they became float64.
+  Ambiguous(const Backward& b, const NDArray& values, DType given) {
     const NDArray sizes = as_rows(abs(values.alias()));
     const auto length = static_cast<double>(std::max(b.input().dim(-2), b.input().dim(-1)));
     const NDArray noise = max_or_zero(sizes, {-1}, true) * (length * 0x1p-49);
-    const double resolution = resolution_of(static_cast<DType>(b.saved()[0]));
+    const double resolution = resolution_of(given);
     const NDArray least = noise + (sizes + matrix_transpose(sizes)) * resolution;
     const NDArray ties = sum(less_equal(abs(gaps_between(values.alias())), least), Dims{-2}, true);
     // Each value ties with itself.
@@ -51,7 +52,7 @@ struct Ambiguous {
 /// [..., 1, 1]: NaN for a matrix one of whose ambiguous vectors the result depends on, and
 /// otherwise 0. A cotangent of zero is no excuse: V·log(w)·Vᵀ has one at the identity.
 NDArray nan_where_used(const Backward& b, size_t output, bool in_rows, const NDArray& ambiguous) {
-  if (!b.grad(output) || !has_any(ambiguous)) return scalar(0, DType::kFloat64);
+  if (!b.grad(output) || !may_have_any(ambiguous)) return scalar(0, DType::kFloat64);
   const NDArray unreached = b.pass().unreached(b, output);
   const NDArray is_spare = all(in_rows ? matrix_transpose(unreached) : unreached, Dims{-2}, true);
   const NDArray spoilt = except_where(columns_of(is_spare, 0, ambiguous.dim(-1)), ambiguous);
@@ -70,22 +71,19 @@ NDArray through_values(const Backward& b, size_t values, const NDArray& u, const
                           of_used_values(b, values, v));
 }
 
-// `given` is the dtype that the matrices had before they became float64.
-Arrays factor_singular(const NDArray& a, DType given, bool full);
-Arrays factor_symmetric(const NDArray& a, DType given, bool lower, bool with_vectors);
-
 /// The part of a change of singular vectors that leaves their span, over the singular values.
 NDArray leaving(const NDArray& vectors, const NDArray& change, const NDArray& s) {
   return divide_or_zero(change - matmul(vectors, transposed_times(vectors, change)), as_rows(s));
 }
 
-NDArray svd_gradient(const Backward& b) {
+NDArray svd_gradient(const Backward& b, DType given) {
   const NDArray& s = b.output(1);
   const int64_t k = s.dim(-1);
-  if (uses_beyond(b, 0, -1, k) || uses_beyond(b, 2, -2, k)) {
-    fail(ErrorCode::kUnsupported, "the full singular vectors of matrices ", b.input().shape(),
-         " are not unique, so they have no gradient: use { fullMatrices: false }");
-  }
+  const std::string refusal =
+      text("the full singular vectors of matrices ", b.input().shape(),
+           " are not unique, so they have no gradient: use { fullMatrices: false }");
+  refuse_use_beyond(b, 0, -1, k, refusal);
+  refuse_use_beyond(b, 2, -2, k, refusal);
   const NDArray u = columns_of(b.output(0), 0, k);
   const NDArray v = matrix_transpose(top_rows(b.output(2), k));
   if (!b.grad(0) && !b.grad(2)) return through_values(b, 1, u, v);
@@ -100,7 +98,7 @@ NDArray svd_gradient(const Backward& b) {
                               divide_or_zero(of_u - of_v, as_rows(s) + as_columns(s)));
   if (u.dim(-2) > k) left = left + leaving(u, du, s);
   // The longer vectors of a zero value are as arbitrary as those of a repeated one.
-  const Ambiguous ambiguous(b, s);
+  const Ambiguous ambiguous(b, s, given);
   const NDArray of_longer = logical_or(ambiguous.repeated, ambiguous.zero);
   left = left + (nan_where_used(b, 0, false, u.dim(-2) > k ? of_longer : ambiguous.repeated) +
                  nan_where_used(b, 2, true, v.dim(-2) > k ? of_longer : ambiguous.repeated));
@@ -108,74 +106,91 @@ NDArray svd_gradient(const Backward& b) {
   return v.dim(-2) > k ? gradient + times_transposed(u, leaving(v, dv, s)) : gradient;
 }
 
-NDArray svdvals_gradient(const Backward& b) {
-  const Arrays factors = factor_singular(b.input(), static_cast<DType>(b.saved()[0]), false);
-  return through_values(b, 0, factors[0], matrix_transpose(factors[2]));
-}
-
-NDArray through_eigenvectors(const Backward& b) {
+NDArray through_eigenvectors(const Backward& b, DType given) {
   const NDArray& w = b.output(0);
   const NDArray& v = b.output(1);
   const NDArray left = v * as_rows(grad_or_zeros(b, 0)) +
                        matmul(v, divide_or_zero(turning(v, b.grad(1)), gaps_between(w))) +
-                       nan_where_used(b, 1, false, Ambiguous(b, w).repeated);
+                       nan_where_used(b, 1, false, Ambiguous(b, w, given).repeated);
   return times_transposed(left, v);
 }
 
-NDArray symmetric_gradient(const Backward& b) {
-  const bool lower = b.saved()[1] != 0;
-  const bool has_vectors = b.saved()[2] != 0;
-  const auto given = static_cast<DType>(b.saved()[0]);
-  const NDArray v = has_vectors ? b.output(1) : factor_symmetric(b.input(), given, lower, true)[1];
-  const NDArray gradient =
-      has_vectors && b.grad(1) ? through_eigenvectors(b) : through_values(b, 0, v, v);
-  // An element off the diagonal stands for its mirror image too.
-  return lower ? tril(gradient) + tril(gradient, -1) : triu(gradient) + triu(gradient, 1);
-}
+struct Svd {
+  enum class Vectors : uint8_t { kNone, kReduced, kFull };
 
-constexpr Primitive kSvd{"svd", svd_gradient, Coupling::kMatrices};
-constexpr Primitive kSvdvals{"svdvals", svdvals_gradient, Coupling::kMatrices};
-constexpr Primitive kEigh{"eigh", symmetric_gradient, Coupling::kMatrices};
+  static constexpr Traits traits = on_matrices("svd");
+  DType given;
+  Vectors vectors;
 
-Arrays factor_symmetric(const NDArray& a, DType given, bool lower, bool with_vectors) {
-  const int64_t n = square_size(a);
-  const auto factor = [&](const double* matrix, double* const* results) {
-    return kernels::factor_symmetric(matrix, n, lower, results[0], results[1]);
-  };
-  const NDArray matrices = float64_matrices(a);
-  const Dims saved{static_cast<int64_t>(given), lower, with_vectors};
-  return with_vectors ? factor_each(kEigh, matrices, {{n}, {n, n}}, factor, saved)
-                      : factor_each(kEigh, matrices, {Shape{n}}, factor, saved);
-}
+  Types infer(ArraySpan inputs) const {
+    const NDArray& a = inputs[0];
+    const int64_t k = diagonal_length(a);
+    if (vectors == Vectors::kNone) return factor_types(a, {Shape{k}});
+    const bool full = vectors == Vectors::kFull;
+    return factor_types(
+        a, {{a.dim(-2), full ? a.dim(-2) : k}, {k}, {full ? a.dim(-1) : k, a.dim(-1)}});
+  }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    const int64_t m = inputs[0].dim(-2);
+    const int64_t n = inputs[0].dim(-1);
+    factor_each(inputs[0], outs, [&](const double* matrix, double* const* results) {
+      if (vectors == Vectors::kNone)
+        return kernels::factor_svd(matrix, m, n, false, nullptr, results[0], nullptr);
+      return kernels::factor_svd(matrix, m, n, vectors == Vectors::kFull, results[0], results[1],
+                                 results[2]);
+    });
+  }
+  NDArray vjp(const Backward& b) const {
+    if (vectors != Vectors::kNone) return svd_gradient(b, given);
+    const Arrays factors = apply_many(Svd{given, Vectors::kReduced}, {b.input()});
+    return through_values(b, 0, factors[0], matrix_transpose(factors[2]));
+  }
+};
 
-Arrays factor_singular(const NDArray& a, DType given, bool full) {
-  const NDArray matrices = float64_matrices(a);
-  const int64_t m = a.dim(-2);
-  const int64_t n = a.dim(-1);
-  const int64_t k = diagonal_length(a);
-  const auto factor = [&](const double* matrix, double* const* results) {
-    return kernels::factor_svd(matrix, m, n, full, results[0], results[1], results[2]);
-  };
-  return factor_each(kSvd, matrices, {{m, full ? m : k}, {k}, {full ? n : k, n}}, factor,
-                     {static_cast<int64_t>(given)});
+struct Eigh {
+  static constexpr Traits traits = on_matrices("eigh");
+  DType given;
+  bool reads_lower;
+  bool has_vectors;
+
+  Types infer(ArraySpan inputs) const {
+    const int64_t n = square_size(inputs[0]);
+    return has_vectors ? factor_types(inputs[0], {{n}, {n, n}})
+                       : factor_types(inputs[0], {Shape{n}});
+  }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    factor_each(inputs[0], outs, [&](const double* matrix, double* const* results) {
+      return kernels::factor_symmetric(matrix, inputs[0].dim(-1), reads_lower, results[0],
+                                       results[1]);
+    });
+  }
+  NDArray vjp(const Backward& b) const {
+    const NDArray v =
+        has_vectors ? b.output(1) : apply_many(Eigh{given, reads_lower, true}, {b.input()})[1];
+    const NDArray gradient =
+        has_vectors && b.grad(1) ? through_eigenvectors(b, given) : through_values(b, 0, v, v);
+    // An element off the diagonal stands for its mirror image too.
+    return reads_lower ? tril(gradient) + tril(gradient, -1) : triu(gradient) + triu(gradient, 1);
+  }
+};
+
+Arrays factor_symmetric(const NDArray& a, bool lower, bool with_vectors) {
+  square_size(a);
+  return apply_many(Eigh{a.dtype(), lower, with_vectors}, {float64_matrices(a)});
 }
 
 }  // namespace
 
-Arrays svd(const NDArray& a, bool full) { return factor_singular(a, a.dtype(), full); }
+Arrays svd(const NDArray& a, bool full) {
+  return apply_many(Svd{a.dtype(), full ? Svd::Vectors::kFull : Svd::Vectors::kReduced},
+                    {float64_matrices(a)});
+}
 
 NDArray svdvals(const NDArray& a) {
-  const NDArray matrices = float64_matrices(a);
-  const auto factor = [&](const double* matrix, double* const* results) {
-    return kernels::factor_svd(matrix, a.dim(-2), a.dim(-1), false, nullptr, results[0], nullptr);
-  };
-  return factor_each(kSvdvals, matrices, {Shape{diagonal_length(a)}}, factor,
-                     {static_cast<int64_t>(a.dtype())})[0];
+  return apply(Svd{a.dtype(), Svd::Vectors::kNone}, {float64_matrices(a)});
 }
 
-Arrays eigh(const NDArray& a, bool lower) { return factor_symmetric(a, a.dtype(), lower, true); }
-NDArray eigvalsh(const NDArray& a, bool lower) {
-  return factor_symmetric(a, a.dtype(), lower, false)[0];
-}
+Arrays eigh(const NDArray& a, bool lower) { return factor_symmetric(a, lower, true); }
+NDArray eigvalsh(const NDArray& a, bool lower) { return factor_symmetric(a, lower, false)[0]; }
 
 }  // namespace nd

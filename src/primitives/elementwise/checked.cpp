@@ -1,6 +1,5 @@
 #include "primitives/elementwise/checked.h"
 
-#include "array/deferral.h"
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
@@ -11,33 +10,45 @@
 namespace nd {
 namespace {
 
-constexpr Elementwise kAdd{"add", kernels::kCheckedAdd, as_promoted};
-constexpr Elementwise kSubtract{"subtract", kernels::kCheckedSubtract, as_promoted};
-constexpr Elementwise kMultiply{"multiply", kernels::kCheckedMultiply, as_promoted};
+/// It has no form, since a fused loop could not tell which of its steps had overflowed. It takes no
+/// donation, since that may be an input, which must keep its values if the call fails.
+struct CheckedMap {
+  static constexpr Traits traits{.name = "checked arithmetic",
+                                 .batching = Batching::kBroadcast,
+                                 .effect = Effect::kMayFail,
+                                 .is_flat = true};
+  Map map;
 
-NDArray checked(const Elementwise& function, decltype(&add) unchecked, const NDArray& a,
+  Type infer(ArraySpan inputs) const { return map.infer(inputs); }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    kernels::take_overflow();  // what an interrupted call left
+    map.eval(inputs, out);
+    if (kernels::take_overflow()) fail_overflow(out.dtype());
+  }
+};
+
+NDArray checked(const kernels::Loops& loops, decltype(&add) unchecked, const NDArray& a,
                 const NDArray& b) {
   if (is_float(a.dtype()) && !a.is_weak()) return unchecked(a, b);
-  if (!is_integer(result_dtype({a, b}))) return unchecked(a, b);
-  // `out` may be an input, and must keep its values if the call fails.
-  const OutputOffer withheld(nullptr);
-  const Deferral at_once(false);
-  kernels::take_overflow();  // what an interrupted call left
-  NDArray result = function(a, b);
-  if (kernels::take_overflow()) fail_overflow(result.dtype());
-  return result;
+  const DType dtype = result_dtype({a, b});
+  if (!is_integer(dtype)) return unchecked(a, b);
+  return apply(
+      CheckedMap{{CheckedMap::traits, nullptr, {loops[dtype], {dtype, dtype}, dtype}, dtype}},
+      {adapt(a, dtype), adapt(b, dtype)});
 }
 
 }  // namespace
 
-NDArray checked_add(const NDArray& a, const NDArray& b) { return checked(kAdd, add, a, b); }
+NDArray checked_add(const NDArray& a, const NDArray& b) {
+  return checked(kernels::kCheckedAdd, add, a, b);
+}
 
 NDArray checked_subtract(const NDArray& a, const NDArray& b) {
-  return checked(kSubtract, subtract, a, b);
+  return checked(kernels::kCheckedSubtract, subtract, a, b);
 }
 
 NDArray checked_multiply(const NDArray& a, const NDArray& b) {
-  return checked(kMultiply, multiply, a, b);
+  return checked(kernels::kCheckedMultiply, multiply, a, b);
 }
 
 NDArray checked_negative(const NDArray& x) {

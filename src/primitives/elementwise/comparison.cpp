@@ -33,7 +33,7 @@ NDArray compare(const Elementwise& comparison, const NDArray& a, const NDArray& 
 
   // Only uint64 and a signed integer promote to a float.
   const auto order = [&](const NDArray& with_sign, const NDArray& without) {
-    return map_elements(comparison.primitive,
+    return map_elements(comparison.rule,
                         {kernels::mixed_sign_order, {DType::kInt64, DType::kUInt64}, DType::kInt32},
                         {with_sign, without}, DType::kInt32);
   };

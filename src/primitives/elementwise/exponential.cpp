@@ -90,7 +90,7 @@ NDArray pow_gradient(const Backward& b) {
   const NDArray exponent = astype(b.input(1), b.output().dtype());
   if (b.index() == 1) return b.grad() * b.output() * log(one_where(is_zero(base), base));
   // A constant exponent keeps its own shape, and with it the short cuts of pow().
-  const NDArray is_flat = exponent.header().tapes == 0
+  const NDArray is_flat = !Tape::any_follows(exponent)
                               ? is_zero(exponent)
                               : logical_and(is_zero(exponent), is_zero(base));
   return b.grad() * exponent * pow(base, one_where(is_flat, exponent) - 1);
@@ -108,17 +108,41 @@ struct FixedPower {
   Elementwise function;
 };
 
-constexpr FixedPower kFixedPowers[] = {{-1, kernels::kReciprocal},
+constexpr FixedPower kFixedPowers[] = {{-1.5, kernels::kInverseThreeHalvesPower},
+                                       {-1, kernels::kReciprocal},
                                        {0.5, kernels::kHalfPower},
                                        {1, kernels::kUnchanged},
+                                       {1.5, kernels::kThreeHalvesPower},
                                        {2, kernels::kSquare},
                                        {3, kernels::kCube}};
 
 const Elementwise& float_power(const NDArray& exponent) {
-  if (!exponent.has_data() || exponent.size() != 1) return kPow;
+  if (!is_known(exponent) || exponent.size() != 1) return kPow;
   const auto* fixed =
       std::ranges::find(kFixedPowers, to_doubles(exponent)[0], &FixedPower::exponent);
   return fixed == std::end(kFixedPowers) ? kPow : fixed->function;
+}
+
+/// A traced exponent chooses its loop in each run, as it would in an eager call.
+struct PowerOfOneExponent {
+  static constexpr Traits traits{"pow", Coupling::kElements, Batching::kBroadcast};
+
+  Type infer(ArraySpan inputs) const {
+    return {result_dtype(inputs), broadcast_shapes(inputs[0].shape(), inputs[1].shape())};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const Setting donated(context.donated, &out);
+    const NDArray result = pow(inputs[0], inputs[1]);
+    if (&result.header() != &out.header()) write_elements(result, out);
+  }
+  NDArray vjp(const Backward& b) const { return pow_gradient(b); }
+};
+
+void require_natural(ArraySpan exponents) {
+  const double lowest = kernels::value_range(exponents[0].strided()).lowest;
+  if (lowest >= 0) return;
+  fail(ErrorCode::kArgument, "expected no negative exponent for integers, got ", lowest,
+       "; convert the base to floats with astype");
 }
 
 }  // namespace
@@ -140,13 +164,11 @@ NDArray cbrt(const NDArray& x) { return kCbrt(x); }
 NDArray hypot(const NDArray& a, const NDArray& b) { return kHypot(a, b); }
 
 NDArray pow(const NDArray& base, const NDArray& exponent) {
-  if (is_float(result_dtype({base, exponent}))) return float_power(exponent)(base, exponent);
-  if (exponent.has_data() && base.size() != 0) {
-    if (const double lowest = kernels::value_range(exponent.strided()).lowest; lowest < 0) {
-      fail(ErrorCode::kArgument, "expected no negative exponent for integers, got ", lowest,
-           "; convert the base to floats with astype");
-    }
+  if (const DType dtype = result_dtype({base, exponent}); is_float(dtype)) {
+    if (exponent.size() != 1 || is_known(exponent)) return float_power(exponent)(base, exponent);
+    return apply(PowerOfOneExponent{}, {adapt(base, dtype), exponent});
   }
+  if (base.size() != 0) verify({exponent}, &require_natural);
   return kIntegerPow(base, exponent);
 }
 

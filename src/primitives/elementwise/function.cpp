@@ -9,7 +9,7 @@
 namespace nd {
 namespace {
 
-NDArray evaluate(const Elementwise& function, ArraySpan inputs, bool writes_bool) {
+NDArray compute(const Elementwise& function, ArraySpan inputs, bool writes_bool) {
   const DType dtype = function.dtype(result_dtype(inputs));
   const DType computed = function.loops.computed_as(dtype);
   const kernels::TypedLoop loop{function.loops[computed],
@@ -17,11 +17,11 @@ NDArray evaluate(const Elementwise& function, ArraySpan inputs, bool writes_bool
                                 writes_bool ? DType::kBool : computed};
   const DType result = writes_bool ? DType::kBool : dtype;
   if (std::ranges::none_of(inputs, &NDArray::is_weak)) {
-    return map_elements(function.primitive, loop, inputs, result);
+    return map_elements(function.rule, loop, inputs, result);
   }
   NDArray adapted[kernels::kMaxLoopInputs];
   for (size_t i = 0; i < inputs.size(); ++i) adapted[i] = adapt(inputs[i], dtype);
-  return map_elements(function.primitive, loop, {adapted, inputs.size()}, result);
+  return map_elements(function.rule, loop, {adapted, inputs.size()}, result);
 }
 
 }  // namespace
@@ -37,16 +37,16 @@ DType refuse_bool(DType promoted) {
   fail(ErrorCode::kDType, "expected numbers, got bool; use a logical op, or convert with astype");
 }
 
-NDArray Elementwise::operator()(const NDArray& x) const { return evaluate(*this, {&x, 1}, false); }
+NDArray Elementwise::operator()(const NDArray& x) const { return compute(*this, {&x, 1}, false); }
 
 NDArray Elementwise::operator()(const NDArray& a, const NDArray& b) const {
-  return evaluate(*this, {a, b}, false);
+  return compute(*this, {a, b}, false);
 }
 
 NDArray Elementwise::operator()(const NDArray& a, const NDArray& b, const NDArray& c) const {
-  return evaluate(*this, {a, b, c}, false);
+  return compute(*this, {a, b, c}, false);
 }
 
-NDArray Elementwise::test(ArraySpan inputs) const { return evaluate(*this, inputs, true); }
+NDArray Elementwise::test(ArraySpan inputs) const { return compute(*this, inputs, true); }
 
 }  // namespace nd

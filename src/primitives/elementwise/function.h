@@ -1,7 +1,6 @@
 #pragma once
 
-#include "array/apply.h"
-#include "kernels/elementwise/loops.h"
+#include "primitives/elementwise/map.h"
 
 namespace nd {
 
@@ -17,7 +16,7 @@ DType refuse_bool(DType promoted);
 struct Elementwise {
   constexpr Elementwise(const char* name, const kernels::Loops& loops, DTypeChoice dtype,
                         Gradient gradient = zero_gradient, Coupling coupling = Coupling::kElements)
-      : primitive{name, gradient, coupling, OutputUse::kElementwise}, loops(loops), dtype(dtype) {}
+      : rule(name, gradient, coupling), loops(loops), dtype(dtype) {}
 
   NDArray operator()(const NDArray& x) const;
   NDArray operator()(const NDArray& a, const NDArray& b) const;
@@ -26,7 +25,7 @@ struct Elementwise {
   /// For loops that write bool.
   NDArray test(ArraySpan inputs) const;
 
-  Primitive primitive;
+  MapRule rule;
   const kernels::Loops& loops;
   DTypeChoice dtype;
 };

@@ -26,8 +26,7 @@ constexpr Elementwise kRightShift{"right_shift", kernels::kRightShift, shifted};
 
 NDArray of_truths(const Elementwise& function, ArraySpan inputs) {
   constexpr DType kBool = DType::kBool;
-  return map_elements(function.primitive, {function.loops[kBool], {kBool, kBool}, kBool}, inputs,
-                      kBool);
+  return map_elements(function.rule, {function.loops[kBool], {kBool, kBool}, kBool}, inputs, kBool);
 }
 
 }  // namespace

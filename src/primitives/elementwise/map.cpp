@@ -1,29 +1,32 @@
 #include "primitives/elementwise/map.h"
 
 #include "core/error.h"
-#include "primitives/deferred/steps.h"
 
 namespace nd {
 
-NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop, ArraySpan inputs,
+Type Map::infer(ArraySpan inputs) const {
+  Type type{dtype, inputs[0].shape()};
+  for (const NDArray& x : inputs.subspan(1)) {
+    if (x.shape() != type.shape) type.shape = broadcast_shapes(type.shape, x.shape());
+  }
+  return type;
+}
+
+void Map::eval(ArraySpan inputs, const NDArray& out) const {
+  const kernels::StridedView views[kernels::kMaxLoopInputs] = {
+      inputs.front().strided(), inputs[inputs.size() / 2].strided(), inputs.back().strided()};
+  kernels::map(loop, {views, inputs.size()}, out.strided());
+}
+
+NDArray Map::vjp(const Backward& b) const {
+  if (!gradient) fail(ErrorCode::kUnsupported, traits.name, " has no gradient");
+  return gradient(b);
+}
+
+NDArray map_elements(const MapRule& rule, const kernels::TypedLoop& loop, ArraySpan inputs,
                      DType dtype) {
-  if (!loop.loop) fail(ErrorCode::kDType, primitive.name, " is not defined for ", dtype);
-  const auto compute = [&](const NDArray& out) {
-    const kernels::StridedView views[kernels::kMaxLoopInputs] = {
-        inputs.front().strided(), inputs[inputs.size() / 2].strided(), inputs.back().strided()};
-    kernels::map(loop, {views, inputs.size()}, out.strided());
-  };
-  const Shape& first = inputs.front().shape();
-  if (!deferring() &&
-      std::ranges::all_of(inputs, [&](const NDArray& x) { return x.shape() == first; })) {
-    return apply(primitive, inputs, dtype, first, compute);
-  }
-  Shape shape = first;
-  for (const NDArray& x : inputs.subspan(1)) shape = broadcast_shapes(shape, x.shape());
-  if (deferring()) {
-    if (NDArray result = defer_map(loop, inputs, dtype, shape)) return result;
-  }
-  return apply(primitive, inputs, dtype, shape, compute);
+  if (!loop.loop) fail(ErrorCode::kDType, rule.traits.name, " is not defined for ", dtype);
+  return nd::apply(Map{rule.traits, rule.gradient, loop, dtype}, inputs);
 }
 
 }  // namespace nd

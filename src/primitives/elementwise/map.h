@@ -5,9 +5,32 @@
 
 namespace nd {
 
+using Gradient = NDArray (*)(const Backward&);
+
+/// What an elementwise primitive is apart from its loop.
+struct MapRule {
+  constexpr MapRule(const char* name, Gradient gradient, Coupling coupling = Coupling::kNone)
+      : traits{name, coupling, Batching::kBroadcast, Donation::kElementwise}, gradient(gradient) {}
+
+  Traits traits;
+  Gradient gradient;
+};
+
 /// Applies a loop to inputs broadcast together. Plain numbers must have been adapted; other inputs
 /// are converted on the way in, and results on the way out.
-NDArray map_elements(const Primitive& primitive, const kernels::TypedLoop& loop, ArraySpan inputs,
+struct Map {
+  const Traits& traits;
+  Gradient gradient;
+  kernels::TypedLoop loop;
+  DType dtype;
+
+  Type infer(ArraySpan inputs) const;
+  void eval(ArraySpan inputs, const NDArray& out) const;
+  NDArray vjp(const Backward& b) const;
+  Form form(ArraySpan) const { return {Form::Kind::kMap, loop}; }
+};
+
+NDArray map_elements(const MapRule& rule, const kernels::TypedLoop& loop, ArraySpan inputs,
                      DType dtype);
 
 }  // namespace nd

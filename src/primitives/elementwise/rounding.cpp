@@ -17,7 +17,7 @@ constexpr Elementwise kFloor{"floor", kernels::kFloor, as_promoted};
 constexpr Elementwise kCeil{"ceil", kernels::kCeil, as_promoted};
 constexpr Elementwise kTrunc{"trunc", kernels::kTrunc, as_promoted};
 constexpr Elementwise kRint{"rint", kernels::kRint, float_for};
-constexpr Primitive kRound{"round", zero_gradient, OutputUse::kElementwise};
+constexpr MapRule kRound{"round", zero_gradient};
 
 /// The quotient comes from the remainder, since a / b may round up to a whole number.
 NDArray remainder_gradient(const Backward& b) {
@@ -42,8 +42,8 @@ NDArray round_with(const kernels::Loops& loops, DType computed, const NDArray& x
 }
 
 NDArray round_integers(const NDArray& x, int64_t decimals) {
-  constexpr int64_t kMostDigits = 19;  // of a power of ten in uint64
-  if (decimals < -kMostDigits) return filled(x.shape(), 0.0, x.dtype());
+  constexpr int64_t kMaxDigits = 19;  // of a power of ten in uint64
+  if (decimals < -kMaxDigits) return filled(x.shape(), 0.0, x.dtype());
   uint64_t step = 1;
   for (int64_t i = decimals; i < 0; ++i) step *= 10;
   const DType computed = x.dtype() == DType::kUInt64 ? DType::kUInt64 : DType::kInt64;

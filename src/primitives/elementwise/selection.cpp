@@ -34,7 +34,7 @@ NDArray clip_gradient(const Backward& b) {
   return gradient;
 }
 
-constexpr Primitive kWhere{"where", where_gradient, OutputUse::kElementwise};
+constexpr MapRule kWhere{"where", where_gradient};
 constexpr Elementwise kMaximum{"maximum", kernels::kMaximum, as_promoted, extremum_gradient};
 constexpr Elementwise kMinimum{"minimum", kernels::kMinimum, as_promoted, extremum_gradient};
 constexpr Elementwise kFmax{"fmax", kernels::kFmax, as_promoted, extremum_gradient};

@@ -16,8 +16,6 @@ namespace {
 
 int64_t real_terms(int64_t n) { return n == kUnknown ? n : n / 2 + 1; }
 
-NDArray transform_rows(const NDArray& x, Transform transform, int64_t n, int64_t half_powers);
-
 /// How many terms of the whole spectrum each term of a real signal's stands for, as a column.
 NDArray multiplicities(int64_t n, DType dtype) {
   const NDArray counts = NDArray::empty(DType::kFloat64, {real_terms(n), 1});
@@ -25,31 +23,36 @@ NDArray multiplicities(int64_t n, DType dtype) {
   return packed(counts, dtype);
 }
 
-NDArray fourier_gradient(const Backward& b) {
-  const auto opposite = static_cast<Transform>(b.saved()[0] ^ 1);
-  const int64_t n = b.saved()[1];
-  NDArray g = b.grad();
-  if (opposite == Transform::kToReal) g = g / multiplicities(n, g.dtype());
-  g = transform_rows(g, opposite, n, b.saved()[2]);
-  return opposite == Transform::kFromReal ? g * multiplicities(n, g.dtype()) : g;
-}
-
-constexpr Primitive kFourier{"fourier", fourier_gradient};
-
 /// Along the last axis, which has the right size. The result is divided by √n `half_powers` times.
-NDArray transform_rows(const NDArray& x, Transform transform, int64_t n, int64_t half_powers) {
-  const Shape batch = x.shape().first(x.ndim() - (transform == Transform::kFromReal ? 1 : 2));
-  Shape shape = batch + Shape{transform == Transform::kFromReal ? real_terms(n) : n};
-  if (transform != Transform::kToReal) shape.push_back(2);
-  const auto compute = [&](const NDArray& out) {
+struct Fourier {
+  static constexpr Traits traits{.name = "fourier", .batching = Batching::kLeading};
+  Transform transform;
+  int64_t n;
+  int64_t half_powers;
+
+  Shape batch_of(const NDArray& x) const {
+    return x.shape().first(x.ndim() - (transform == Transform::kFromReal ? 1 : 2));
+  }
+  Type infer(ArraySpan inputs) const {
+    Shape shape =
+        batch_of(inputs[0]) + Shape{transform == Transform::kFromReal ? real_terms(n) : n};
+    if (transform != Transform::kToReal) shape.push_back(2);
+    return {inputs[0].dtype(), shape};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
     const auto length = static_cast<double>(n);
     const double divisors[] = {1, std::sqrt(length), length};
-    kernels::fourier(transform, n, 1 / divisors[half_powers], element_count(batch), x.dtype(),
-                     packed(x).data(), out.data());
-  };
-  return apply(kFourier, {x}, x.dtype(), shape, compute,
-               {static_cast<int64_t>(transform), n, half_powers});
-}
+    kernels::fourier(transform, n, 1 / divisors[half_powers], element_count(batch_of(inputs[0])),
+                     out.dtype(), packed(inputs[0]).data(), out.data());
+  }
+  NDArray vjp(const Backward& b) const {
+    const auto opposite = static_cast<Transform>(static_cast<int>(transform) ^ 1);
+    NDArray g = b.grad();
+    if (opposite == Transform::kToReal) g = g / multiplicities(n, g.dtype());
+    g = apply(Fourier{opposite, n, half_powers}, {g});
+    return opposite == Transform::kFromReal ? g * multiplicities(n, g.dtype()) : g;
+  }
+};
 
 NDArray with_size(const NDArray& x, size_t axis, int64_t size) {
   Shape shape = x.shape();
@@ -82,7 +85,7 @@ NDArray fourier(const NDArray& x, Transform transform, std::optional<int64_t> n,
   const NDArray rows = with_size(move_axis(astype(x, widen_half(dtype)), place, last), last,
                                  to_real ? real_terms(length) : length);
   const NDArray y =
-      transform_rows(rows, transform, length, is_inverse ? 2 - forward_powers : forward_powers);
+      apply(Fourier{transform, length, is_inverse ? 2 - forward_powers : forward_powers}, {rows});
   return astype(std::cmp_equal(place, last) ? y : copy(move_axis(y, last, place)), dtype);
 }
 

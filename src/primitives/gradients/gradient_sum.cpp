@@ -13,20 +13,6 @@ namespace {
 /// So many terms are summed in float32 before they join the sum in float64.
 constexpr int kMaxRecentTerms = 32;
 
-NDArray fit_to(NDArray gradient, const NDArray& x) {
-  if (gradient.shape() != x.shape()) {
-    const Shape shape = broadcast_shapes(gradient.shape(), x.shape());
-    const size_t leading = shape.size() - x.ndim();
-    Dims axes;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (axis < leading || shape[axis] != x.shape()[axis - leading]) axes.push_back(axis);
-    }
-    gradient = broadcast_to(gradient, shape);
-    if (!axes.empty()) gradient = reshape(sum(gradient, axes), x.shape());
-  }
-  return astype(gradient, x.dtype());
-}
-
 /// a + b in at least the dtype. Either may be null.
 NDArray sum_of(const NDArray& a, const NDArray& b, DType dtype) {
   if (!a || !b) return a ? a : b;
@@ -35,7 +21,21 @@ NDArray sum_of(const NDArray& a, const NDArray& b, DType dtype) {
 
 }  // namespace
 
-void GradientSum::add(const NDArray& term) { add_dense(fit_to(term, value_), 1); }
+NDArray sum_to(const NDArray& gradient, const Shape& wanted) {
+  if (gradient.shape() == wanted) return gradient;
+  const Shape shape = broadcast_shapes(gradient.shape(), wanted);
+  const size_t leading = shape.size() - wanted.size();
+  Dims axes;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (axis < leading || shape[axis] != wanted[axis - leading]) axes.push_back(axis);
+  }
+  const NDArray terms = broadcast_to(gradient, shape);
+  return axes.empty() ? terms : reshape(sum(terms, axes), wanted);
+}
+
+void GradientSum::add(const NDArray& term) {
+  add_dense(astype(sum_to(term, value_.shape()), value_.dtype()), 1);
+}
 
 void GradientSum::add_dense(const NDArray& term, int count) {
   recent_ = sum_of(recent_, term, widen_half(value_.dtype()));

@@ -4,6 +4,9 @@
 
 namespace nd {
 
+/// Undoes a broadcast from that shape.
+NDArray sum_to(const NDArray& gradient, const Shape& shape);
+
 /// The terms of one value's gradient. Long sums keep their digits, and a term that covers only a
 /// few elements costs no more than its own size. Only primitives touch the terms, so an outer tape
 /// can differentiate the sum.

@@ -35,18 +35,17 @@ NDArray cone_gradient(const Backward& b) {
   return nan_where_both(b.input(kKinks), b.grad(), scalar(0, b.grad().dtype()));
 }
 
-constexpr Primitive kCorner{"abs", corner_gradient};
-constexpr Primitive kCone{"norm", cone_gradient};
+constexpr Traits kAbs{.name = "abs", .batching = Batching::kLeading};
+constexpr Traits kNorm{.name = "norm", .batching = Batching::kLeading};
+constexpr Mark kCorner{kAbs, corner_gradient};
+constexpr Mark kCone{kNorm, cone_gradient};
 
 /// Marks the gradient where the output is zero, unless the result does not depend on that.
-NDArray marked(const Primitive& mark, const Backward& b, const NDArray& gradient,
-               const NDArray& cause) {
-  if (b.pass().is_probe() || !has_any(logical_not(b.output()))) return gradient;
+NDArray marked(const Mark& mark, const Backward& b, const NDArray& gradient, const NDArray& cause) {
+  if (b.pass().is_probe() || !may_have_any(logical_not(b.output()))) return gradient;
   NDArray kinks = logical_not(logical_or(b.output(), b.pass().unreached(b, 0)));
   if (kinks.ndim() < gradient.ndim()) kinks = expand_dims(kinks, {-1});
-  NDArray result = gradient.alias();
-  Tape::record(mark, {gradient, cause, kinks}, {result}, {});
-  return result;
+  return with_rule(mark, {gradient, cause, kinks}, gradient);
 }
 
 NDArray composite_gradient(const Backward& b) {
@@ -56,7 +55,7 @@ NDArray composite_gradient(const Backward& b) {
                 b.input(1));
 }
 
-constexpr Primitive kCompositeNorm{"norm", composite_gradient};
+constexpr Mark kCompositeNorm{kNorm, composite_gradient};
 
 }  // namespace
 
@@ -74,10 +73,7 @@ NDArray across_cones(const Backward& b, const NDArray& gradient) {
 }
 
 NDArray with_cones(const NDArray& norm, const NDArray& x) {
-  if (inferring() || !Tape::any_follows(x)) return norm;
-  NDArray result = norm.alias();
-  Tape::record(kCompositeNorm, {norm, x}, {result}, {});
-  return result;
+  return Tape::any_follows(x) ? with_rule(kCompositeNorm, {norm, x}, norm) : norm;
 }
 
 }  // namespace nd

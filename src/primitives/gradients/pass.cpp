@@ -11,13 +11,14 @@
 
 namespace nd {
 
-BackwardPass::BackwardPass(const Tape& tape, NDArray output, NDArray seed, ArraySpan targets)
-    : tape_(tape),
-      output_(std::move(output)),
-      seed_(std::move(seed)),
-      steps_left_(tape.entries().size()) {
+BackwardPass::BackwardPass(const Tape& tape, ArraySpan outputs, ArraySpan seeds, ArraySpan targets,
+                           BackwardMode mode)
+    : tape_(tape), steps_left_(tape.entries().size()), mode_(mode) {
   for (const NDArray& target : targets) targets_.insert(&target.header());
-  if (output_ && is_float(output_.dtype())) sum_for(output_).add(seed_);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!seeds[i] || !is_float(outputs[i].dtype())) continue;
+    sum_for(outputs_.emplace_back(outputs[i])).add(seeds_.emplace_back(seeds[i]));
+  }
 }
 
 void BackwardPass::run_until(size_t steps_left) {
@@ -37,13 +38,14 @@ void BackwardPass::step(const TapeEntry& entry) try {
   const auto has_gradient = [&](const NDArray& y) { return sums_.contains(&y.header()); };
   if (std::ranges::none_of(entry.outputs, has_gradient)) return;
 
-  const Primitive& primitive = *entry.primitive;
-  if (!primitive.gradient) fail(ErrorCode::kUnsupported, primitive.name, " has no gradient");
+  std::optional<Labelled> label;
+  if (entry.node) label.emplace(*entry.node, 0);
+  const Primitive& primitive = entry.primitive;
   if (entry.was_overwritten()) {
-    fail(ErrorCode::kGradient, "an array that ", primitive.name,
+    fail(ErrorCode::kGradient, "an array that ", primitive.name(),
          " read or made has been overwritten since, so its gradient is lost");
   }
-  if (primitive.sources) pass_on_picked(entry);
+  if (primitive.has_sources()) pass_on_picked(entry);
 
   Arrays incoming;
   for (const NDArray& output : entry.outputs) {
@@ -76,7 +78,8 @@ void BackwardPass::pass_on_picked(const TapeEntry& entry) {
     const bool same_shape = y.shape() == x.shape();
     if (!is_small && !same_shape && !terms.has_sparse()) continue;
 
-    const Sources sources = entry.primitive->sources(entry, i);
+    Sources sources;
+    entry.primitive.find_sources(entry, i, sources);
     GradientSum& total = sum_for(x);
     if (same_shape && sources.keeps_order()) total.take_all(terms);
     if (terms.has_sparse()) total.take_sparse(terms, sources);
@@ -98,12 +101,14 @@ bool BackwardPass::is_one_of_many_small_reads(const TapeEntry& entry) {
 // A NaN stays NaN under any factor that varies, so a seed of NaN finds all that the result reaches.
 NDArray BackwardPass::unreached(const Backward& b, size_t output) {
   NDArray is_zero = zero_cotangents(b, output);
-  if (is_probe_ || !seed_ || !b.grad(output) || !has_any(is_zero)) return is_zero;
+  if (is_probe() || seeds_.empty() || !b.grad(output) || !may_have_any(is_zero)) return is_zero;
   if (!probe_) {
-    const NDArray nan = scalar(NAN, output_.dtype());
-    probe_ = std::make_unique<BackwardPass>(
-        tape_, output_, Tape::any_follows(seed_) ? nan : only_where(seed_, nan), Arrays());
-    probe_->is_probe_ = true;
+    Arrays nans;
+    for (size_t i = 0; i < seeds_.size(); ++i) {
+      const NDArray nan = scalar(NAN, outputs_[i].dtype());
+      nans.push_back(Tape::any_follows(seeds_[i]) ? nan : only_where(seeds_[i], nan));
+    }
+    probe_ = std::make_unique<BackwardPass>(tape_, outputs_, nans, Arrays(), BackwardMode::kProbe);
   }
   probe_->run_until(steps_left_);
   const NDArray reach = probe_->gradient_of(tape_.entries()[steps_left_ - 1].outputs[output]);
@@ -111,8 +116,9 @@ NDArray BackwardPass::unreached(const Backward& b, size_t output) {
 }
 
 void BackwardPass::send_tracer(const NDArray& x, const NDArray& cotangent) {
-  if (is_probe_ || !seed_) return;
-  if (!tracer_) tracer_ = std::make_unique<BackwardPass>(tape_, NDArray(), NDArray(), Arrays());
+  if (is_probe() || seeds_.empty()) return;
+  if (!tracer_)
+    tracer_ = std::make_unique<BackwardPass>(tape_, Arrays(), Arrays(), Arrays(), mode_);
   tracer_->sum_for(x).add(cotangent);
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "primitives/backward.h"
 #include "primitives/gradients/gradient_sum.h"
 
 namespace nd {
@@ -14,7 +15,8 @@ namespace nd {
 /// which starts only on demand and keeps step with this one.
 class BackwardPass {
  public:
-  BackwardPass(const Tape& tape, NDArray output, NDArray seed, ArraySpan targets);
+  BackwardPass(const Tape& tape, ArraySpan outputs, ArraySpan seeds, ArraySpan targets,
+               BackwardMode mode);
 
   /// Takes steps until that many are left.
   void run_until(size_t steps_left);
@@ -27,8 +29,8 @@ class BackwardPass {
   /// cotangent that only happens to be zero, as that of y in y² at 0, is not among them.
   NDArray unreached(const Backward& b, size_t output);
 
-  /// Whether this is the side pass behind unreached(). Its cotangents are 0 or NaN.
-  bool is_probe() const { return is_probe_; }
+  bool is_probe() const { return mode_ == BackwardMode::kProbe; }
+  bool is_linear() const { return mode_ == BackwardMode::kLinear; }
 
   /// Starts a cotangent for x that goes back along the tape apart from the gradient, and gives what
   /// has become of all such by the time that they reach the current step's output, or null.
@@ -42,10 +44,10 @@ class BackwardPass {
   bool is_one_of_many_small_reads(const TapeEntry& entry);
 
   const Tape& tape_;
-  NDArray output_;
-  NDArray seed_;
+  Arrays outputs_;
+  Arrays seeds_;
   size_t steps_left_;  // including the one being taken
-  bool is_probe_ = false;
+  BackwardMode mode_;
   std::unordered_set<const void*> targets_;
   std::unordered_map<const void*, GradientSum> sums_;
   std::unordered_map<const Buffer*, int> small_reads_;

@@ -8,7 +8,7 @@ namespace nd {
 /// C order, whatever the input's strides.
 struct Sources {
   /// Each element keeps its position, as in a reshape.
-  static Sources in_order(const TapeEntry& entry, size_t output);
+  static Sources in_order(const Step& step, size_t output);
 
   bool keeps_order() const;
 

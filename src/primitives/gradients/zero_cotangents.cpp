@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
+#include "primitives/batch.h"
+#include "primitives/control/branch.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
@@ -18,7 +21,52 @@
 namespace nd {
 namespace {
 
-NDArray plain_rule(const Backward& b) { return b.entry().primitive->gradient(b); }
+NDArray plain_rule(const Backward& b) {
+  const Primitive& primitive = b.entry().primitive;
+  if (!primitive.has_vjp()) fail(ErrorCode::kUnsupported, primitive.name(), " has no gradient");
+  return primitive.vjp(b);
+}
+
+/// Under vmap, the array of all examples.
+NDArray all_examples(NDArray x) {
+  while (x.examples()) x = x.examples();
+  return x;
+}
+
+struct AllFinite {
+  static constexpr Traits traits{"all_finite"};
+
+  Type infer(ArraySpan) const { return {DType::kBool}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    *out.data<bool>() = kernels::all_finite(inputs[0].strided());
+  }
+  /// A repair does no harm to an example that needs none.
+  NDArray batch(Batch& batch) const {
+    batch.has_shared_results = true;
+    return apply(*this, {batch.input()});
+  }
+};
+
+/// The repair of a gradient, which is needed only if `telling` is not finite. A trace leaves that
+/// question to each run, unless asking it costs more than the repair.
+NDArray repaired(const Backward& b, const NDArray& gradient, const NDArray& telling,
+                 FunctionRef<NDArray()> repair) {
+  constexpr int64_t kMinSizeToAsk = 64;
+  const auto is_followed = [](const NDArray& x) { return x && Tape::any_follows(x); };
+  // The probe behind a followed cotangent's masks cannot run inside a branch.
+  if (is_known(all_examples(telling)) ||
+      std::max(all_examples(telling).size(), all_examples(gradient).size()) < kMinSizeToAsk ||
+      std::ranges::any_of(b.grads(), is_followed)) {
+    return repair();
+  }
+  const auto fitted = [&](const NDArray& x) {
+    const NDArray& input = b.input(b.index());
+    return Arrays{astype(sum_to(x, input.shape()), input.dtype())};
+  };
+  const Arrays plain = fitted(gradient);
+  return cond(
+      apply(AllFinite{}, {telling}), [&] { return plain; }, [&] { return fitted(repair()); })[0];
+}
 
 /// The step's rule, for other values.
 NDArray rule_for(const Backward& b, const TapeEntry& entry, const Arrays& cotangents) {
@@ -27,8 +75,8 @@ NDArray rule_for(const Backward& b, const TapeEntry& entry, const Arrays& cotang
 }
 
 bool needs_no_repair(const Backward& b, const NDArray& gradient) {
-  return !gradient || (b.grad() && gradient.buffer() == b.grad().buffer()) ||
-         is_all_finite(gradient);
+  return !gradient || b.pass().is_linear() ||
+         (b.grad() && gradient.buffer() == b.grad().buffer()) || is_known_finite(gradient);
 }
 
 /// The rule of a product, with another cotangent and another factor in place of the other input.
@@ -50,12 +98,16 @@ NDArray product_gradient(const Backward& b) {
   }
   NDArray gradient = plain_rule(b);
   // Either would do, so the smaller is read first.
-  if ((gradient.size() < other.size() && is_all_finite(gradient)) || is_all_finite(other)) {
-    return gradient;
+  const bool is_smaller = gradient.size() < other.size();
+  if ((is_smaller && is_known_finite(gradient)) || is_known_finite(other)) return gradient;
+  if (b.entry().primitive.traits().donation == Donation::kElementwise) {
+    return except_where(unused(b), gradient);
   }
-  const NDArray is_finite = isfinite(other);
-  return where(product_rule(b, logical_not(unused(b)), logical_not(is_finite)), gradient,
-               product_rule(b, b.grad(), only_where(is_finite, other)));
+  return repaired(b, gradient, is_smaller ? gradient : other, [&] {
+    const NDArray is_finite = isfinite(other);
+    return where(product_rule(b, logical_not(unused(b)), logical_not(is_finite)), gradient,
+                 product_rule(b, b.grad(), only_where(is_finite, other)));
+  });
 }
 
 /// A mask of the rows or matrices that are unused in all outputs, with a size of 1 for their own
@@ -80,15 +132,16 @@ NDArray unused_items(const Backward& b, size_t item_ndim) {
 /// A rule may sum over the batch, or refuse a singular matrix, so it must not see the unused ones.
 NDArray matrices_gradient(const Backward& b) {
   NDArray gradient;
-  try {
-    gradient = plain_rule(b);
-    // A gradient that is finite may still have a derivative that is not.
-    if (!gradient || (!Tape::any_follows(gradient) && is_all_finite(gradient))) return gradient;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kSingular) throw;
-  }
+  // A trace would meet the error only when it runs.
+  if (!innermost_trace()) try {
+      gradient = plain_rule(b);
+      // A gradient that is finite may still have a derivative that is not.
+      if (!gradient || (!Tape::any_follows(gradient) && is_known_finite(gradient))) return gradient;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kSingular) throw;
+    }
   const NDArray mask = unused_items(b, 2);
-  if (gradient && !has_any(mask)) return gradient;
+  if (gradient && !may_have_any(mask)) return gradient;
   const auto make_harmless = [&](NDArray& x) {
     x = where(mask, embed_diagonal(scalar(1, x.dtype()), {x.dim(-2), x.dim(-1)}), x);
   };
@@ -97,16 +150,24 @@ NDArray matrices_gradient(const Backward& b) {
   for (NDArray& y : entry.outputs) {
     if (y.ndim() == mask.ndim()) make_harmless(y);
   }
-  return except_where(mask, rule_for(b, entry, b.grads()));
+  gradient = rule_for(b, entry, b.grads());
+  return gradient ? except_where(mask, gradient) : gradient;
 }
 
 }  // namespace
 
-bool is_all_finite(const NDArray& x) {
-  return !is_float(x.dtype()) || kernels::all_finite(x.strided());
+bool is_known_finite(const NDArray& x) {
+  if (!is_float(x.dtype())) return true;
+  const NDArray all = all_examples(x);
+  return is_known(all) && kernels::all_finite(all.strided());
 }
 
-bool has_any(const NDArray& mask) { return *any(mask).data<uint8_t>() != 0; }
+bool may_have_any(const NDArray& mask) {
+  const NDArray all = all_examples(mask);
+  if (!is_known(all)) return true;
+  const Evaluation now;
+  return *any(all).data<bool>();
+}
 
 NDArray zero_cotangents(const Backward& b, size_t output) {
   return b.grad(output) ? logical_not(b.grad(output))
@@ -123,14 +184,16 @@ NDArray without_unused(const Backward& b, const NDArray& gradient) {
 }
 
 NDArray apply_rule(const Backward& b) {
-  switch (b.entry().primitive->coupling) {
+  switch (b.pass().is_linear() ? Coupling::kNone : b.entry().primitive.traits().coupling) {
     case Coupling::kNone:
       return plain_rule(b);
     case Coupling::kElements:
       return without_unused(b, plain_rule(b));
     case Coupling::kRows: {
       const NDArray gradient = plain_rule(b);
-      return needs_no_repair(b, gradient) ? gradient : except_where(unused_items(b, 1), gradient);
+      if (needs_no_repair(b, gradient)) return gradient;
+      return repaired(b, gradient, gradient,
+                      [&] { return except_where(unused_items(b, 1), gradient); });
     }
     case Coupling::kMatrices:
       return matrices_gradient(b);

@@ -19,7 +19,8 @@ NDArray unused(const Backward& b, size_t output = 0);
 /// A gradient in the shape of the output, with zero for unused elements.
 NDArray without_unused(const Backward& b, const NDArray& gradient);
 
-bool is_all_finite(const NDArray& x);
-bool has_any(const NDArray& mask);
+/// These two answer as safely as they can if the elements are not known.
+bool is_known_finite(const NDArray& x);
+bool may_have_any(const NDArray& mask);
 
 }  // namespace nd

@@ -14,76 +14,75 @@
 namespace nd {
 namespace {
 
-/// The places in a step's saved integers. Each point set's image follows the orders.
-enum Setting : uint8_t {
-  kInterpolation,
-  kBoundary,
-  kTransposed,
-  kOrders,
-  kSources = kOrders + kernels::Interpolator::kMaxRank,
-};
+/// The inputs are the images, or if it is transposed the values, and the points.
+struct Interpolate {
+  static constexpr Traits traits{.name = "interpolate", .effect = Effect::kMayFail};
+  Interpolation interpolation;
+  Boundary boundary;
+  /// The image of each set of points, unless each has its own.
+  Dims images_of_sets;
+  Shape shape;
+  bool is_transposed = false;
+  /// Of the derivative along each axis.
+  int64_t orders[kernels::Interpolator::kMaxRank] = {};
 
-NDArray run(const NDArray& x, const NDArray& points, const Shape& shape, const Dims& settings);
+  Type infer(ArraySpan inputs) const { return {inputs[0].dtype(), shape}; }
 
-/// A slope in the points is the interpolant of one order more, so that this holds at every order.
-NDArray interpolation_gradient(const Backward& b) {
-  const NDArray& points = b.input(1);
-  const bool transposed = b.saved()[kTransposed] != 0;
-  Dims settings = b.saved();
-  settings[kTransposed] = b.index() == 0 && !transposed;
-  if (b.index() == 0) return run(b.grad(), points, b.input().shape(), settings);
-  const NDArray& images = transposed ? b.grad() : b.input();
-  const NDArray& values = transposed ? b.input() : b.grad();
-  Arrays slopes;
-  for (int64_t axis = 0; axis < points.dim(-1); ++axis) {
-    Dims raised = settings;
-    ++raised[kOrders + axis];
-    const NDArray terms = run(images, points, values.shape(), raised) * values;
-    slopes.push_back(sum(transposed ? terms : without_unused(b, terms), Dims{-1}));
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray& points = inputs[1];
+    // Any number of the points may fall on one pixel.
+    const bool are_long =
+        is_transposed && std::cmp_greater(element_count(points.shape().first(points.ndim() - 1)),
+                                          kernels::LongSum::kRun);
+    fill_with_sums(out, are_long, [&](const NDArray& sums) { fill(inputs[0], points, sums); });
   }
-  return stack(slopes, -1);
-}
 
-constexpr Primitive kInterpolate{"interpolate", interpolation_gradient};
-
-NDArray run(const NDArray& x, const NDArray& points, const Shape& shape, const Dims& settings) {
-  const bool transposed = settings[kTransposed] != 0;
-  const auto fill = [&](const NDArray& out) {
-    if (transposed) clear(out);
-    if (x.size() == 0 && transposed) return;
+  void fill(const NDArray& x, const NDArray& points, const NDArray& out) const {
+    if (is_transposed) clear(out);
+    if (x.size() == 0 && is_transposed) return;
     if (x.size() == 0) fail(ErrorCode::kShape, "cannot sample the empty images ", x.shape());
     const NDArray source = packed(x, out.dtype());
     const NDArray places = packed(points, out.dtype());
-    const NDArray& images = transposed ? out : source;
-    const NDArray& values = transposed ? source : out;
-    kernels::Interpolator how{static_cast<Interpolation>(settings[kInterpolation]),
-                              static_cast<Boundary>(settings[kBoundary]),
-                              static_cast<size_t>(images.dim(-1)), images.ndim() - 2};
+    const NDArray& images = is_transposed ? out : source;
+    const NDArray& values = is_transposed ? source : out;
+    kernels::Interpolator how{interpolation, boundary, static_cast<size_t>(images.dim(-1)),
+                              images.ndim() - 2};
     for (size_t axis = 0; axis < how.rank; ++axis) {
       how.sizes[axis] = images.shape()[axis + 1];
-      how.orders[axis] = settings[kOrders + axis];
+      how.orders[axis] = orders[axis];
     }
     const size_t sets = points.dim(0);
     const size_t count = points.size() / sets / how.rank;
     for (size_t set = 0; set < sets; ++set) {
-      const size_t image = settings.size() > kSources ? settings[kSources + set] : set;
-      const size_t start = image * (images.size() / images.dim(0));
+      const size_t start =
+          (images_of_sets.empty() ? set : images_of_sets[set]) * (images.size() / images.dim(0));
       const auto read = [&]<class T>(T* pixels) {
         kernels::interpolate(how, pixels + start, places.data<T>() + set * count * how.rank, count,
-                             values.data<T>() + set * count * how.channels, transposed);
+                             values.data<T>() + set * count * how.channels, is_transposed);
       };
       out.dtype() == DType::kFloat32 ? read(images.data<float>()) : read(images.data<double>());
     }
-  };
-  const auto compute = [&](const NDArray& out) {
-    // Any number of the points may fall on one pixel.
-    const bool are_long =
-        transposed && std::cmp_greater(element_count(points.shape().first(points.ndim() - 1)),
-                                       kernels::LongSum::kRun);
-    fill_with_sums(out, are_long, fill);
-  };
-  return apply(kInterpolate, {x, points}, x.dtype(), shape, compute, settings);
-}
+  }
+
+  /// A slope in the points is the interpolant of one order more, so that this holds at every order.
+  NDArray vjp(const Backward& b) const {
+    const NDArray& points = b.input(1);
+    const NDArray& images = is_transposed ? b.grad() : b.input();
+    const NDArray& values = is_transposed ? b.input() : b.grad();
+    Interpolate other = *this;
+    other.is_transposed = b.index() == 0 && !is_transposed;
+    other.shape = b.index() == 0 ? b.input().shape() : values.shape();
+    if (b.index() == 0) return apply(other, {b.grad(), points});
+    Arrays slopes;
+    for (int64_t axis = 0; axis < points.dim(-1); ++axis) {
+      Interpolate raised = other;
+      ++raised.orders[axis];
+      const NDArray terms = apply(raised, {images, points}) * values;
+      slopes.push_back(sum(is_transposed ? terms : without_unused(b, terms), Dims{-1}));
+    }
+    return stack(slopes, -1);
+  }
+};
 
 }  // namespace
 
@@ -109,13 +108,10 @@ NDArray interpolate(const NDArray& images, const NDArray& points, Interpolation 
     fail(ErrorCode::kShape, "expected sets of points ", sets, " of ", rank,
          " coordinates each, got ", points.shape());
   }
-  Dims settings = Dims::filled(kSources, 0);
-  settings[kInterpolation] = static_cast<int64_t>(interpolation);
-  settings[kBoundary] = static_cast<int64_t>(boundary);
-  if (sources && !inferring()) settings = settings + image_indices(sources, images.dim(0));
-  Shape shape = points.shape();
-  shape.back() = images.dim(-1);
-  return run(images, points, shape, settings);
+  Interpolate primitive{interpolation, boundary, {}, points.shape()};
+  if (sources && !inferring()) primitive.images_of_sets = image_indices(sources, images.dim(0));
+  primitive.shape.back() = images.dim(-1);
+  return apply(primitive, {images, points});
 }
 
 }  // namespace nd

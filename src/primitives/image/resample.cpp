@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "kernels/image/sparse_rows.h"
 #include "kernels/linalg/long_sum.h"
+#include "primitives/batch.h"
 #include "primitives/conv/sliding.h"
 #include "primitives/index/gather.h"
 #include "primitives/reduce/reduce.h"
@@ -25,44 +26,48 @@ NDArray vector_of(const void* elements, size_t count, DType dtype) {
   return result;
 }
 
-NDArray multiply_sparse(const Arrays& inputs, size_t axis, int64_t size, bool transposed);
+/// Multiplies along an axis. The inputs are x and a sparse table's starts, indices and weights.
+struct Resample {
+  static constexpr Traits traits{"resample"};
+  size_t axis;
+  int64_t size;
+  bool is_transposed = false;
 
-NDArray sparse_gradient(const Backward& b) {
-  Arrays inputs = b.inputs();
-  inputs[0] = b.grad();
-  const size_t axis = b.saved()[0];
-  return multiply_sparse(inputs, axis, b.input().shape()[axis], b.saved()[1] == 0);
-}
-
-constexpr Primitive kResample{"resample", sparse_gradient};
-
-/// The inputs are x and the table's starts, indices and weights.
-NDArray multiply_sparse(const Arrays& inputs, size_t axis, int64_t size, bool transposed) {
-  const NDArray& x = inputs[0];
-  Shape shape = x.shape();
-  shape[axis] = size;
-  const auto fill = [&](const NDArray& out) {
-    if (transposed) clear(out);
-    const NDArray source = packed(x, out.dtype());
-    const NDArray table = packed(inputs[3], out.dtype());
-    const NDArray& read = transposed ? out : source;
-    const NDArray& written = transposed ? source : out;
-    const auto run = [&]<class T>(const T* weights) {
-      const kernels::SparseMatrix<T> matrix{inputs[1].data<uint32_t>(), inputs[2].data<uint32_t>(),
-                                            weights, static_cast<size_t>(written.shape()[axis]),
-                                            static_cast<size_t>(read.shape()[axis])};
-      kernels::multiply_sparse(matrix, element_count(shape.first(axis)),
-                               element_count(shape.from(axis + 1)), read.data<T>(),
-                               written.data<T>(), transposed);
-    };
-    out.dtype() == DType::kFloat32 ? run(table.data<float>()) : run(table.data<double>());
-  };
-  const auto compute = [&](const NDArray& out) {
-    fill_with_sums(out, std::cmp_greater(inputs[3].size() / size, kernels::LongSum::kRun), fill);
-  };
-  return apply(kResample, inputs, x.dtype(), shape, compute,
-               {static_cast<int64_t>(axis), transposed});
-}
+  Type infer(ArraySpan inputs) const {
+    Type type = type_of(inputs[0]);
+    type.shape[axis] = size;
+    return type;
+  }
+  void eval(ArraySpan inputs, const NDArray& result) const {
+    fill_with_sums(result, std::cmp_greater(inputs[3].size() / size, kernels::LongSum::kRun),
+                   [&](const NDArray& out) {
+                     if (is_transposed) clear(out);
+                     const NDArray source = packed(inputs[0], out.dtype());
+                     const NDArray table = packed(inputs[3], out.dtype());
+                     const NDArray& read = is_transposed ? out : source;
+                     const NDArray& written = is_transposed ? source : out;
+                     const auto run = [&]<class T>(const T* weights) {
+                       const kernels::SparseMatrix<T> matrix{
+                           inputs[1].data<uint32_t>(), inputs[2].data<uint32_t>(), weights,
+                           static_cast<size_t>(written.shape()[axis]),
+                           static_cast<size_t>(read.shape()[axis])};
+                       kernels::multiply_sparse(matrix, element_count(out.shape().first(axis)),
+                                                element_count(out.shape().from(axis + 1)),
+                                                read.data<T>(), written.data<T>(), is_transposed);
+                     };
+                     out.dtype() == DType::kFloat32 ? run(table.data<float>())
+                                                    : run(table.data<double>());
+                   });
+  }
+  NDArray vjp(const Backward& b) const {
+    return apply(Resample{axis, b.input().shape()[axis], !is_transposed},
+                 {b.grad(), b.input(1), b.input(2), b.input(3)});
+  }
+  NDArray batch(const Batch& batch) const {
+    return apply(Resample{axis + 1, size, is_transposed},
+                 {batch.input(0), batch.input(1), batch.input(2), batch.input(3)});
+  }
+};
 
 NDArray resample_axis(const NDArray& x, size_t axis, int64_t size, TapWriter write) {
   Taps taps(x.shape()[axis]);
@@ -110,10 +115,9 @@ NDArray Taps::sums(const NDArray& x, size_t axis) const {
   if (keeps) return x;
   const NDArray indices = vector_of(indices_.data(), indices_.size(), DType::kUInt32);
   if (copies) return gather(x, {indices, axis, axis + 1});
-  return multiply_sparse(
-      {x, vector_of(starts_.data(), starts_.size(), DType::kUInt32), indices,
-       packed(vector_of(weights_.data(), weights_.size(), DType::kFloat64), x.dtype())},
-      axis, static_cast<int64_t>(outputs), false);
+  return apply(Resample{axis, static_cast<int64_t>(outputs)},
+               {x, vector_of(starts_.data(), starts_.size(), DType::kUInt32), indices,
+                packed(vector_of(weights_.data(), weights_.size(), DType::kFloat64), x.dtype())});
 }
 
 NDArray Taps::maxima(const NDArray& x) const {

@@ -9,7 +9,8 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kSuppress{"non-max suppression", nullptr};
+constexpr Traits kSuppressTraits{"non-max suppression"};
+constexpr Mark kSuppress{kSuppressTraits};
 
 }  // namespace
 
@@ -47,8 +48,8 @@ Arrays suppress(const NDArray& boxes, const NDArray& scores, const Suppression& 
   const Shape found{working == DType::kFloat32 ? run(lowered.data<float>())
                                                : run(lowered.data<double>())};
   return {copy_elements(chosen.view(found, {1})),
-          apply(kSuppress, {boxes, scores}, scores.dtype(), found,
-                [&](const NDArray& out) { write_elements(lowered.view(found, {1}), out); })};
+          with_rule(kSuppress, {boxes, scores},
+                    copy_elements(lowered.view(found, {1}), scores.dtype()))};
 }
 
 Dims suppress_classes(const NDArray& boxes, const NDArray& scores, const Suppression& how) {

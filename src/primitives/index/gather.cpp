@@ -4,15 +4,15 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/copy.h"
+#include "primitives/batch.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/gradients/sources.h"
 #include "primitives/index/gradients.h"
+#include "primitives/index/sequence.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
-
-constexpr Primitive kGather{"gather", gather_gradient, gather_sources, OutputUse::kDisjoint};
-constexpr Primitive kScatter{"scatter", scatter_gradient, OutputUse::kElementwise};
-constexpr Primitive kScatterAdd{"scatter_add", scatter_add_gradient};
 
 kernels::RowChoice rows_of(const Shape& shape, const Selection& selection) {
   const auto count = [](const Shape& axes) { return static_cast<size_t>(element_count(axes)); };
@@ -102,44 +102,135 @@ void check_updates(const Shape& updates, const Shape& selected) {
   }
 }
 
-Dims saved_from(const Selection& selection, Combine combine = Combine::kAdd) {
-  return {static_cast<int64_t>(selection.first), static_cast<int64_t>(selection.last),
-          static_cast<int64_t>(combine)};
-}
+/// The axes that a selection indexes. Its positions are a step's second input.
+struct Indexed {
+  size_t first;
+  size_t last;
 
-}  // namespace
+  Selection at(const NDArray& positions) const { return {positions, first, last}; }
 
-NDArray gather(const NDArray& x, const Selection& selection) {
-  const auto compute = [&](const NDArray& out) {
+  /// For arrays whose examples stand at axis(batch).
+  Selection for_all(const Batch& batch, const Shape& example) const {
+    if (!batch.varies(1)) return {batch.input(1), first + 1, last + 1};
+    const int64_t extent = element_count(example.first(last).from(first));
+    const NDArray starts =
+        sequence(integer_number(0), integer_number(extent), batch.size(), DType::kUInt32);
+    return {batch.input(1) + reshape(starts, Shape{batch.size()} + Shape::filled(batch.ndim(1), 1)),
+            first, last + 1};
+  }
+  int64_t axis(const Batch& batch) const { return batch.varies(1) ? first : 0; }
+
+  /// A step's updates, for that selection.
+  NDArray updates_for_all(const Batch& batch, size_t input, const Shape& example) const {
+    const size_t ndim = example.size() - (last - first) + batch.ndim(1);
+    const NDArray updates = batch.aligned(input, ndim);
+    return move_axis(with_leading_axes(updates, ndim + 1), 0, axis(batch));
+  }
+};
+
+struct Gather {
+  static constexpr Traits traits{.name = "gather", .donation = Donation::kDisjoint};
+  Indexed axes;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), axes.at(inputs[1]).shape_from(inputs[0].shape())};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
     // Starting a slice costs about as much as packing this many elements.
     constexpr int64_t kSliceCost = 128;
+    const NDArray& x = inputs[0];
+    const Selection selection = axes.at(packed(inputs[1]));
     if (!x.is_contiguous() && out.size() + selection.positions.size() * kSliceCost < x.size()) {
       return gather_from_view(x, selection, out);
     }
     kernels::gather_rows(packed(x).data(), rows_of(x.shape(), selection), size_of(x.dtype()),
                          out.data());
-  };
-  return apply(kGather, {x, selection.positions}, x.dtype(), selection.shape_from(x.shape()),
-               compute, saved_from(selection));
+  }
+  NDArray vjp(const Backward& b) const {
+    return scatter_add(b.input().shape(), axes.at(b.input(1)), b.grad());
+  }
+  NDArray batch(const Batch& batch) const {
+    const int64_t axis = axes.axis(batch);
+    if (!batch.varies(0))
+      return move_axis(gather(batch.input(0), axes.at(batch.input(1))), axis, 0);
+    const NDArray& x = batch.input(0);
+    return move_axis(gather(move_axis(x, 0, axis), axes.for_all(batch, x.shape().from(1))), axis,
+                     0);
+  }
+  Form form(ArraySpan inputs) const {
+    const bool picks_elements = axes.first == 0 && axes.last == inputs[0].ndim();
+    return {picks_elements && inputs[0].is_contiguous() ? Form::Kind::kGather
+                                                        : Form::Kind::kOpaque};
+  }
+  Sources sources(const Step& step, size_t) const {
+    const Shape& shape = step.inputs[0].shape();
+    const int64_t inner = element_count(shape.from(axes.last));
+    return {{element_count(shape.first(axes.first)), step.inputs[1].size(), inner},
+            {element_count(shape.from(axes.first)), inner, 1},
+            0,
+            step.inputs[1]};
+  }
+};
+
+/// The inputs are the target, the positions and the updates.
+struct Scatter {
+  static constexpr Traits traits{.name = "scatter", .donation = Donation::kElementwise};
+  Indexed axes;
+  Combine combine;
+
+  Type infer(ArraySpan inputs) const { return type_of(inputs[0]); }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    write_scattered(inputs[0], axes.at(packed(inputs[1])), inputs[2], combine, out);
+  }
+  NDArray vjp(const Backward& b) const { return scatter_gradient(b, axes.at(b.input(1)), combine); }
+  NDArray batch(const Batch& batch) const {
+    const int64_t axis = axes.axis(batch);
+    const NDArray x = batch.full(0);
+    const Shape example = x.shape().from(1);
+    return move_axis(scatter(move_axis(x, 0, axis), axes.for_all(batch, example),
+                             axes.updates_for_all(batch, 2, example), combine),
+                     axis, 0);
+  }
+};
+
+/// The inputs are the updates and the positions.
+struct ScatterAdd {
+  static constexpr Traits traits{"scatter_add"};
+  Indexed axes;
+  Shape shape;
+
+  Type infer(ArraySpan inputs) const { return {inputs[0].dtype(), shape}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    write_scattered(scalar(0, out.dtype()), axes.at(packed(inputs[1])), inputs[0], Combine::kAdd,
+                    out);
+  }
+  NDArray vjp(const Backward& b) const { return gather(b.grad(), axes.at(b.input(1))); }
+  NDArray batch(const Batch& batch) const {
+    Shape all = shape;
+    all.insert(axes.axis(batch), batch.size());
+    return move_axis(
+        scatter_add(all, axes.for_all(batch, shape), axes.updates_for_all(batch, 0, shape)),
+        axes.axis(batch), 0);
+  }
+};
+
+}  // namespace
+
+NDArray gather(const NDArray& x, const Selection& selection) {
+  return apply(Gather{{selection.first, selection.last}}, {x, selection.positions});
 }
 
 NDArray scatter(const NDArray& x, const Selection& selection, const NDArray& updates,
                 Combine combine) {
   check_updates(updates.shape(), selection.shape_from(x.shape()));
-  const auto compute = [&](const NDArray& out) {
-    write_scattered(x, selection, updates, combine, out);
-  };
-  return apply(kScatter, {x, selection.positions, updates}, x.dtype(), x.shape(), compute,
-               saved_from(selection, combine));
+  return apply(Scatter{{selection.first, selection.last}, combine},
+               {x, selection.positions, updates});
 }
 
 NDArray scatter_add(const Shape& shape, const Selection& selection, const NDArray& updates) {
   check_updates(updates.shape(), selection.shape_from(shape));
-  const auto compute = [&](const NDArray& out) {
-    write_scattered(scalar(0, out.dtype()), selection, updates, Combine::kAdd, out);
-  };
-  return apply(kScatterAdd, {updates, selection.positions}, updates.dtype(), shape, compute,
-               saved_from(selection));
+  return apply(ScatterAdd{{selection.first, selection.last}, shape},
+               {updates, selection.positions});
 }
 
 }  // namespace nd

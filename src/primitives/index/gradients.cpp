@@ -14,11 +14,6 @@ namespace {
 
 enum ScatterInput : uint8_t { kTarget, kPositions, kUpdates };
 
-Selection selection_of(const Backward& b) {
-  return {b.input(kPositions), static_cast<size_t>(b.saved()[0]),
-          static_cast<size_t>(b.saved()[1])};
-}
-
 /// Only the last update of each place counts.
 NDArray update_gradient(const Backward& b, const Selection& at) {
   if (b.index() == kTarget) return scatter(b.grad(), at, number(0), Combine::kUpdate);
@@ -56,7 +51,7 @@ NDArray multiply_gradient(const Backward& b, const Selection& at) {
   const NDArray gradient =
       gather(b.grad() * b.input(kTarget), at) *
       product_of_others(b.output().shape(), at, astype(b.input(kUpdates), DType::kFloat64));
-  return is_all_finite(gradient) ? gradient : except_where(gather(unused(b), at), gradient);
+  return is_known_finite(gradient) ? gradient : except_where(gather(unused(b), at), gradient);
 }
 
 /// Ties share the gradient equally, as in TensorFlow.
@@ -73,25 +68,7 @@ NDArray extreme_gradient(const Backward& b, const Selection& at) {
 
 }  // namespace
 
-NDArray gather_gradient(const Backward& b) {
-  return scatter_add(b.input().shape(), selection_of(b), b.grad());
-}
-
-Sources gather_sources(const TapeEntry& entry, size_t) {
-  const Shape& shape = entry.inputs[0].shape();
-  const NDArray& positions = entry.inputs[kPositions];
-  const int64_t inner = element_count(shape.from(entry.saved[1]));
-  return {{element_count(shape.first(entry.saved[0])), positions.size(), inner},
-          {element_count(shape.from(entry.saved[0])), inner, 1},
-          0,
-          positions};
-}
-
-NDArray scatter_add_gradient(const Backward& b) { return gather(b.grad(), selection_of(b)); }
-
-NDArray scatter_gradient(const Backward& b) {
-  const Selection at = selection_of(b);
-  const auto combine = static_cast<Combine>(b.saved()[2]);
+NDArray scatter_gradient(const Backward& b, const Selection& at, Combine combine) {
   if (combine == Combine::kAdd) return b.index() == kTarget ? b.grad() : gather(b.grad(), at);
   if (combine == Combine::kUpdate) return update_gradient(b, at);
   return combine == Combine::kMultiply ? multiply_gradient(b, at) : extreme_gradient(b, at);

@@ -12,19 +12,79 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kPositions{"positions", zero_gradient};
+struct Locate {
+  static constexpr Traits traits{
+      .name = "positions", .batching = Batching::kLeading, .effect = Effect::kMayFail};
+  size_t axis;
+  int64_t size;
+  IndexMode mode;
 
-NDArray locate(const NDArray& indices, const Shape& shape, size_t axis, IndexMode mode) {
-  return apply(kPositions, {}, DType::kUInt32, indices.shape(), [&](const NDArray& out) {
+  Type infer(ArraySpan inputs) const { return {DType::kUInt32, inputs[0].shape()}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
     const auto refused =
-        kernels::locate(indices.strided(), out.size(), shape[axis], mode, out.data<uint32_t>());
+        kernels::locate(inputs[0].strided(), out.size(), size, mode, out.data<uint32_t>());
     if (!refused) return;
-    const bool is_unsigned = indices.dtype() == DType::kUInt64;
+    const bool is_unsigned = inputs[0].dtype() == DType::kUInt64;
     fail(ErrorCode::kArgument, "index ",
          is_unsigned ? TextPiece(static_cast<uint64_t>(*refused)) : TextPiece(*refused),
-         " is out of range for axis ", axis, " of size ", shape[axis]);
-  });
+         " is out of range for axis ", axis, " of size ", size);
+  }
+};
+
+// An alias, since no gradient is lost at an index, even at one that a quantiser gave.
+NDArray locate(const NDArray& indices, const Shape& shape, size_t axis, IndexMode mode) {
+  return apply(Locate{axis, shape[axis], mode}, {indices.alias()});
 }
+
+/// The flat positions in `source` of one array of coordinates for each of its axes.
+struct Flatten {
+  static constexpr Traits traits{.name = "positions", .batching = Batching::kBroadcast};
+  Shape source;
+  Shape min_shape;
+
+  Type infer(ArraySpan coordinates) const {
+    Shape shape = min_shape;
+    for (const NDArray& x : coordinates) shape = broadcast_shapes(shape, x.shape());
+    return {DType::kUInt32, shape};
+  }
+  void eval(ArraySpan coordinates, const NDArray& out) const {
+    write_elements(coordinates.back(), out);
+    uint32_t stride = source.back();
+    for (size_t axis = source.size() - 1; axis-- > 0; stride *= source[axis]) {
+      if (source[axis] == 1) continue;
+      kernels::add_coordinates(coordinates[axis].strided(), stride, out.shape(), out.size(),
+                               out.data<uint32_t>());
+    }
+  }
+};
+
+struct Superseded {
+  static constexpr Traits traits{"positions"};
+  int64_t size;
+
+  Type infer(ArraySpan inputs) const { return {DType::kBool, inputs[0].shape()}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray seen = filled({size}, 0.0, DType::kBool);
+    kernels::flag_superseded(packed(inputs[0]).data<uint32_t>(), out.size(), seen.data<uint8_t>(),
+                             out.data<uint8_t>());
+  }
+};
+
+struct Unravel {
+  static constexpr Traits traits{.name = "positions", .effect = Effect::kMayFail};
+  Shape shape;
+
+  Type infer(ArraySpan inputs) const {
+    return {DType::kInt32, {std::ssize(shape), inputs[0].size()}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (*std::ranges::max_element(shape) > INT32_MAX) {
+      fail(ErrorCode::kLimit, "expected a shape whose indices fit int32, got ", shape);
+    }
+    kernels::unravel(packed(inputs[0]).data<uint32_t>(), inputs[0].size(), shape,
+                     out.data<uint32_t>());
+  }
+};
 
 /// 0, 1, ... along the axis that has `trailing` axes after it.
 NDArray own_coordinates(int64_t size, size_t trailing) {
@@ -32,20 +92,12 @@ NDArray own_coordinates(int64_t size, size_t trailing) {
 }
 
 /// Selects by one array of coordinates for each leading axis of the source, broadcast to `shape`.
-/// The last of them may be overwritten.
 Selection select_coordinates(const Shape& source, const Arrays& coordinates, const Shape& shape) {
   const size_t axes = coordinates.size();
-  if (inferring() || shape.contains(0)) return {filled(shape, 0.0, DType::kUInt32), 0, axes};
-  const NDArray innermost = axes > 0 ? coordinates.back() : scalar(0, DType::kUInt32);
-  const NDArray positions =
-      innermost.shape() == shape ? innermost : filled(shape, innermost, DType::kUInt32);
-  uint32_t stride = 1;
-  for (size_t axis = axes; axis-- > 0; stride *= source[axis]) {
-    if (axis + 1 == axes || source[axis] == 1) continue;
-    kernels::add_coordinates(coordinates[axis].strided(), stride, shape, positions.size(),
-                             positions.data<uint32_t>());
-  }
-  return {positions, 0, axes};
+  if (inferring() || axes == 0 || shape.contains(0))
+    return {filled(shape, 0.0, DType::kUInt32), 0, axes};
+  if (axes == 1 && coordinates[0].shape() == shape) return {coordinates[0], 0, axes};
+  return {nd::apply(Flatten{source.first(axes), shape}, coordinates), 0, axes};
 }
 
 }  // namespace
@@ -138,9 +190,9 @@ NDArray nonzero_positions(const NDArray& x) {
   const NDArray flags = size_of(x.dtype()) == 1 ? packed(x) : packed(x, DType::kBool);
   const auto* bytes = flags.data<uint8_t>();
   const auto count = static_cast<int64_t>(kernels::count_nonzero_bytes(bytes, flags.size()));
-  return apply(kPositions, {}, DType::kUInt32, {count}, [&](const NDArray& out) {
-    kernels::find_nonzero_bytes(bytes, flags.size(), out.data<uint32_t>());
-  });
+  NDArray positions = NDArray::empty(DType::kUInt32, {count});
+  if (count > 0) kernels::find_nonzero_bytes(bytes, flags.size(), positions.data<uint32_t>());
+  return positions;
 }
 
 NDArray repeated_positions(const NDArray& counts) {
@@ -149,27 +201,18 @@ NDArray repeated_positions(const NDArray& counts) {
   for (int64_t count : std::span(counts.data<int64_t>(), counts.size())) {
     total = add_sizes(total, count);
   }
-  return apply(kPositions, {}, DType::kUInt32, {total}, [&](const NDArray& out) {
-    kernels::repeat_positions(counts.data<int64_t>(), counts.size(), out.data<uint32_t>());
-  });
+  NDArray positions = NDArray::empty(DType::kUInt32, {total});
+  if (total > 0)
+    kernels::repeat_positions(counts.data<int64_t>(), counts.size(), positions.data<uint32_t>());
+  return positions;
 }
 
 NDArray superseded(const NDArray& positions, int64_t size) {
-  return apply(kPositions, {}, DType::kBool, positions.shape(), [&](const NDArray& out) {
-    const NDArray seen = filled({size}, 0.0, DType::kBool);
-    kernels::flag_superseded(positions.data<uint32_t>(), positions.size(), seen.data<uint8_t>(),
-                             out.data<uint8_t>());
-  });
+  return apply(Superseded{size}, {positions});
 }
 
 NDArray coordinates_of(const NDArray& positions, const Shape& shape) {
-  const Shape result{static_cast<int64_t>(shape.size()), positions.size()};
-  return apply(kPositions, {}, DType::kInt32, result, [&](const NDArray& out) {
-    if (*std::ranges::max_element(shape) > INT32_MAX) {
-      fail(ErrorCode::kLimit, "expected a shape whose indices fit int32, got ", shape);
-    }
-    kernels::unravel(positions.data<uint32_t>(), positions.size(), shape, out.data<uint32_t>());
-  });
+  return apply(Unravel{shape}, {positions});
 }
 
 }  // namespace nd

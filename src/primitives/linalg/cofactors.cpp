@@ -18,7 +18,8 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kCurvature{"the second derivative of det at a singular matrix", nullptr};
+constexpr Traits kCurvatureTraits{"the second derivative of det at a singular matrix"};
+constexpr Mark kCurvature{kCurvatureTraits};
 
 /// With A = U·S·Vh, a change H of S changes its cofactors by diag(P·diag(H)) - P∘Hᵀ. P[i, j] is
 /// the product of the singular values other than i and j, so it is 0 unless one is the last.
@@ -39,27 +40,33 @@ NDArray cofactors_gradient(const Backward& b) {
   const NDArray along_diagonal = squeeze(matmul(p, as_columns(diagonal(h))), {-1});
   const NDArray change = embed_diagonal(along_diagonal, u.shape()) - p * matrix_transpose(h);
   const NDArray signs = expand_dims(sign(determinant(u) * determinant(vh)), {-2, -1});
-  NDArray gradient = only_where(b.input(1), matmul(matmul(u, change), vh) * signs);
-  Tape::record(kCurvature, {b.input(), b.grad()}, {gradient}, {});
-  return gradient;
+  const NDArray gradient = only_where(b.input(1), matmul(matmul(u, change), vh) * signs);
+  return with_rule(kCurvature, {b.input(), b.grad()}, gradient);
 }
 
-constexpr Primitive kCofactors{"det", cofactors_gradient};
+/// The inputs are the matrices, and a bool [..., 1, 1] for each.
+struct SingularCofactors {
+  static constexpr Traits traits{.name = "det", .batching = Batching::kLeading};
 
-}  // namespace
-
-NDArray singular_cofactors(const NDArray& a, const NDArray& is_singular) {
-  return apply(kCofactors, {a, is_singular}, DType::kFloat64, a.shape(), [&](const NDArray& out) {
+  Type infer(ArraySpan inputs) const { return {DType::kFloat64, inputs[0].shape()}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
     write_elements(number(0), out);
-    const NDArray matrices = copy_elements(a, DType::kFloat64);
-    const std::vector<double> flags = to_doubles(is_singular);
-    const auto n = static_cast<size_t>(a.dim(-1));
+    const NDArray matrices = copy_elements(inputs[0], DType::kFloat64);
+    const std::vector<double> flags = to_doubles(inputs[1]);
+    const auto n = static_cast<size_t>(out.dim(-1));
     for (size_t i = 0; i < flags.size(); ++i) {
       if (flags[i] == 0) continue;
       kernels::singular_cofactors(matrices.data<double>() + i * n * n, n,
                                   out.data<double>() + i * n * n);
     }
-  });
+  }
+  NDArray vjp(const Backward& b) const { return cofactors_gradient(b); }
+};
+
+}  // namespace
+
+NDArray singular_cofactors(const NDArray& a, const NDArray& is_singular) {
+  return apply(SingularCofactors{}, {a, is_singular});
 }
 
 }  // namespace nd

@@ -49,45 +49,61 @@ NDArray per_matrix(const NDArray& x) { return expand_dims(x, {-2, -1}); }
 
 NDArray determinant_gradient(const Backward& b);
 
-NDArray log_determinant_gradient(const Backward& b) try {
-  return b.grad(1) ? per_matrix(b.grad(1)) * matrix_transpose(inverse(b.input())) : NDArray();
-} catch (...) {
-  rethrow_in("the gradient of a determinant's logarithm needs the inverse");
-}
+/// The determinant of the first input, times any others, which hold a constant for each matrix.
+struct ScaledDeterminant {
+  static constexpr Traits traits = on_matrices("det", Batching::kLeading, Effect::kNone);
 
-constexpr Primitive kDeterminant{"det", determinant_gradient, Coupling::kMatrices};
-constexpr Primitive kLogDeterminant{"slogdet", log_determinant_gradient, Coupling::kMatrices};
-
-/// The determinant of inputs[0], times any further inputs, which hold a constant for each matrix.
-NDArray scaled_determinant(ArraySpan inputs) {
-  const NDArray& a = inputs[0];
-  square_size(a);
-  return apply(kDeterminant, inputs, a.dtype(), batch_of(a), [&](const NDArray& out) {
+  Type infer(ArraySpan inputs) const {
+    square_size(inputs[0]);
+    return {inputs[0].dtype(), batch_of(inputs[0])};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
     std::vector<std::vector<double>> scales;
     for (const NDArray& scale : inputs.subspan(1)) scales.push_back(to_doubles(scale));
-    for_each_determinant(a, [&](size_t i, WideNumber value) {
+    for_each_determinant(inputs[0], [&](size_t i, WideNumber value) {
       for (const std::vector<double>& scale : scales) value.multiply_by(scale[i]);
       put(out, i, std::ldexp(value.fraction, value.exponent));
     });
-  });
-}
+  }
+  NDArray vjp(const Backward& b) const { return determinant_gradient(b); }
+};
+
+struct LogDeterminant {
+  static constexpr Traits traits = on_matrices("slogdet", Batching::kLeading, Effect::kNone);
+
+  Types infer(ArraySpan inputs) const { return Types(2, ScaledDeterminant{}.infer(inputs)); }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    for_each_determinant(inputs[0], [&](size_t i, WideNumber value) {
+      const auto [fraction, exponent] = value;
+      put(outs[0], i, fraction > 0 ? 1 : fraction < 0 ? -1 : fraction);
+      put(outs[1], i, std::log(std::abs(fraction)) + exponent * std::numbers::ln2);
+    });
+  }
+  NDArray vjp(const Backward& b) const try {
+    return b.grad(1) ? per_matrix(b.grad(1)) * matrix_transpose(inverse(b.input())) : NDArray();
+  } catch (...) {
+    rethrow_in("the gradient of a determinant's logarithm needs the inverse");
+  }
+};
 
 /// det(A)·A⁻ᵀ. The inverse's size moves into the first factor, which alone may be out of range.
 NDArray through_inverse(Arrays inputs, const NDArray& gradient) {
   const NDArray inverted = matrix_transpose(inverse(inputs[0]));
   inputs.push_back(max(abs(inverted.alias()), Dims{-2, -1}));
-  return per_matrix(gradient * scaled_determinant(inputs)) * (inverted / per_matrix(inputs.back()));
+  return per_matrix(gradient * nd::apply(ScaledDeterminant{}, inputs)) *
+         (inverted / per_matrix(inputs.back()));
 }
 
 NDArray determinant_gradient(const Backward& b) {
   const NDArray& a = b.input();
   if (a.size() == 0) return {};
+  // Only det itself meets a singular matrix, and a trace would meet that only when it runs.
+  if (b.inputs().size() > 1) return through_inverse(b.inputs(), b.grad());
   try {
-    return through_inverse(b.inputs(), b.grad());
+    if (!innermost_trace()) return through_inverse(b.inputs(), b.grad());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kSingular) throw;
   }
-  // Only det itself meets a singular matrix, so there are no further inputs.
   const NDArray pivots = diagonal(lu(a.alias(), DType::kInt32, true)[0]);
   const NDArray is_singular = per_matrix(logical_not(all(pivots, Dims{-1})));
   const NDArray identity = embed_diagonal(scalar(1, a.dtype()), {a.dim(-1), a.dim(-1)});
@@ -99,19 +115,8 @@ NDArray determinant_gradient(const Backward& b) {
 
 }  // namespace
 
-NDArray determinant(const NDArray& a) { return scaled_determinant({a}); }
+NDArray determinant(const NDArray& a) { return apply(ScaledDeterminant{}, {a}); }
 
-Arrays log_determinant(const NDArray& a) {
-  square_size(a);
-  const auto compute = [&](const Arrays& outs) {
-    for_each_determinant(a, [&](size_t i, WideNumber value) {
-      const auto [fraction, exponent] = value;
-      put(outs[0], i, fraction > 0 ? 1 : fraction < 0 ? -1 : fraction);
-      put(outs[1], i, std::log(std::abs(fraction)) + exponent * std::numbers::ln2);
-    });
-  };
-  const ResultType type{a.dtype(), batch_of(a)};
-  return apply_many(kLogDeterminant, {a}, {type, type}, compute);
-}
+Arrays log_determinant(const NDArray& a) { return apply_many(LogDeterminant{}, {a}); }
 
 }  // namespace nd

@@ -28,15 +28,22 @@ NDArray expm_gradient(const Backward& b) {
   return narrow(top_rows, a.ndim() - 1, n, n) * scale;
 }
 
-constexpr Primitive kExpm{"expm", expm_gradient, Coupling::kMatrices};
+struct Expm {
+  static constexpr Traits traits = on_matrices("expm", Batching::kLeading, Effect::kNone);
+
+  Type infer(ArraySpan inputs) const {
+    const int64_t n = square_size(inputs[0]);
+    return {DType::kFloat64, batch_of(inputs[0]) + Shape{n, n}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const int64_t n = out.dim(-1);
+    kernels::expm(packed(inputs[0]).data<double>(), out.size() / (n * n), n, out.data<double>());
+  }
+  NDArray vjp(const Backward& b) const { return expm_gradient(b); }
+};
 
 }  // namespace
 
-NDArray expm(const NDArray& a) {
-  const int64_t n = square_size(a);
-  return apply(kExpm, {a}, DType::kFloat64, batch_of(a) + Shape{n, n}, [&](const NDArray& out) {
-    kernels::expm(packed(a).data<double>(), out.size() / (n * n), n, out.data<double>());
-  });
-}
+NDArray expm(const NDArray& a) { return apply(Expm{}, {a}); }
 
 }  // namespace nd

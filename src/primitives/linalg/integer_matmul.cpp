@@ -15,8 +15,6 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kIntegerMatmul{"integer_matmul", zero_gradient};
-
 /// a is int16.
 void multiply_into(const NDArray& out, const NDArray& a, const NDArray& b) {
   const int64_t depth = a.dim(-1);
@@ -39,6 +37,18 @@ void multiply_into(const NDArray& out, const NDArray& a, const NDArray& b) {
     }
   });
 }
+
+struct IntegerMatmul {
+  static constexpr Traits traits{.name = "integer_matmul", .batching = Batching::kBroadcast};
+
+  Type infer(ArraySpan inputs) const {
+    const Shape batch = broadcast_shapes(batch_of(inputs[0]), batch_of(inputs[1]));
+    return {DType::kInt32, batch + Shape{inputs[0].dim(-2), inputs[1].dim(-1)}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    multiply_into(out, inputs[0], inputs[1]);
+  }
+};
 
 /// Refuses a zero point that would enlarge the matrices, or that varies along the summed axis.
 void require_constant_along(int64_t axis, const NDArray& zero, const NDArray& x) {
@@ -83,9 +93,8 @@ NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b
 
   const NDArray wide = astype(a, DType::kInt16);
   const NDArray centred = a_zero ? wide - a_zero : wide;
-  NDArray product = apply(kIntegerMatmul, {centred, b}, DType::kInt32, shape,
-                          [&](const NDArray& out) { multiply_into(out, centred, b); });
-  if (!b_zero || is_all_zeros(b_zero)) return product;
+  NDArray product = apply(IntegerMatmul{}, {centred, b});
+  if (!b_zero || (is_known(b_zero) && is_all_zeros(b_zero))) return product;
   // Taking b's zero point off afterwards spares a pass over b, which is usually the weights.
   return product - sum_in(DType::kInt32, centred, Dims{-1}, true) * b_zero;
 }

@@ -26,8 +26,6 @@ NDArray lu_gradient(const Backward& b) {
   return permute_rows(matrix_transpose(solved), b.output(1), true);
 }
 
-constexpr Primitive kLu{"lu", lu_gradient, Coupling::kMatrices};
-
 template <class T>
 std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factors,
                                          const NDArray& permutation) {
@@ -38,6 +36,24 @@ std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factor
                             factors.data<T>(), permutation.data<int32_t>());
 }
 
+struct Lu {
+  static constexpr Traits traits = on_matrices("lu");
+  bool allows_singular;
+
+  Types infer(ArraySpan inputs) const {
+    const int64_t n = square_size(inputs[0]);
+    const Shape rows = batch_of(inputs[0]) + Shape{n};
+    return {{inputs[0].dtype(), rows + Shape{n}}, {DType::kInt32, rows}};
+  }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    const NDArray& a = inputs[0];
+    const auto zero = a.dtype() == DType::kFloat32 ? factor<float>(a, outs[0], outs[1])
+                                                   : factor<double>(a, outs[0], outs[1]);
+    if (zero && !allows_singular) fail_as_singular(a, zero->matrix, zero->column);
+  }
+  NDArray vjp(const Backward& b) const { return lu_gradient(b); }
+};
+
 }  // namespace
 
 NDArray unit_lower(const NDArray& factors) {
@@ -46,22 +62,14 @@ NDArray unit_lower(const NDArray& factors) {
 }
 
 Arrays lu(const NDArray& a, DType index_dtype, bool allow_singular) {
-  const int64_t n = square_size(a);
+  square_size(a);
   if (a.dtype() != DType::kFloat32 && a.dtype() != DType::kFloat64) {
     fail(ErrorCode::kDType, "expected float32 or float64 matrices, got ", a.dtype());
   }
   if (index_dtype != DType::kInt32 && index_dtype != DType::kInt64) {
     fail(ErrorCode::kDType, "expected int32 or int64 for the permutation, got ", index_dtype);
   }
-  const Shape rows = batch_of(a) + Shape{n};
-
-  const auto compute = [&](const Arrays& outs) {
-    const auto zero = a.dtype() == DType::kFloat32 ? factor<float>(a, outs[0], outs[1])
-                                                   : factor<double>(a, outs[0], outs[1]);
-    if (zero && !allow_singular) fail_as_singular(a, zero->matrix, zero->column);
-  };
-  Arrays results =
-      apply_many(kLu, {a}, {{a.dtype(), rows + Shape{n}}, {DType::kInt32, rows}}, compute);
+  Arrays results = apply_many(Lu{allow_singular}, {a});
   results[1] = astype(results[1], index_dtype);
   return results;
 }

@@ -6,10 +6,10 @@
 #include "core/error.h"
 #include "kernels/linalg/multiply_run.h"
 #include "primitives/convert.h"
-#include "primitives/deferred/product.h"
-#include "primitives/deferred/weights.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/shape/views.h"
+#include "program/epilogue.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 namespace {
@@ -19,13 +19,6 @@ NDArray side_by_side(const NDArray& x) {
   const int64_t columns = multiply_sizes(element_count(batch_of(x)), x.dim(-1));
   return matrix_transpose(reshape(matrix_transpose(x), {columns, x.dim(-2)}));
 }
-
-NDArray matmul_gradient(const Backward& b) {
-  if (b.index() == 0) return summed_outer(b.grad(), b.input(1), b.input(0));
-  return summed_outer(matrix_transpose(b.input(0)), matrix_transpose(b.grad()), b.input(1));
-}
-
-constexpr Primitive kMatmul{"matmul", matmul_gradient, Coupling::kProduct, OutputUse::kDisjoint};
 
 template <class T>
 void multiply_batches(const NDArray& a, const NDArray& b, const NDArray& out) {
@@ -37,17 +30,34 @@ void multiply_batches(const NDArray& a, const NDArray& b, const NDArray& out) {
   });
 }
 
-/// All of a's rows times one matrix of weights.
-struct DeferredProduct : Product {
-  using Product::Product;
+struct Matmul {
+  static constexpr Traits traits{"matmul", Coupling::kProduct, Batching::kBroadcast,
+                                 Donation::kDisjoint};
 
-  static bool suits(const NDArray& a, const NDArray& b) {
-    return is_float(a.dtype()) && are_weights(b) && b.size() == b.dim(-2) * b.dim(-1) &&
-           kernels::takes_packed_weights(a.size() / a.dim(-1), b.dim(-1)) && b.size() > 0;
+  /// Whether it is all of a's rows times one matrix, as in a network's layer.
+  static bool is_layer(const NDArray& a, const NDArray& b) {
+    return is_float(a.dtype()) && b.size() == b.dim(-2) * b.dim(-1) && b.size() > 0 &&
+           kernels::takes_packed_weights(a.size() / a.dim(-1), b.dim(-1));
   }
 
-  NDArray compute(const Epilogue& epilogue) const override {
-    NDArray c = NDArray::empty(dtype, shape);
+  Type infer(ArraySpan inputs) const {
+    const NDArray& a = inputs[0];
+    const NDArray& b = inputs[1];
+    return {a.dtype(), broadcast_shapes(batch_of(a), batch_of(b)) + Shape{a.dim(-2), b.dim(-1)}};
+  }
+
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray& a = inputs[0];
+    const NDArray& b = inputs[1];
+    if (can_keep_packed(b) && is_layer(a, b)) return eval(inputs, out, {out.dtype(), out.dim(-1)});
+    const bool wide = size_of(a.dtype()) == 8;
+    if (is_float(a.dtype()))
+      return (wide ? multiply_batches<double> : multiply_batches<float>)(a, b, out);
+    const NDArray by_columns = matrix_transpose(packed(matrix_transpose(b)));
+    (wide ? multiply_batches<uint64_t> : multiply_batches<uint32_t>)(packed(a), by_columns, out);
+  }
+
+  void eval(ArraySpan inputs, const NDArray& c, const Epilogue& epilogue) const {
     const NDArray a =
         inputs[0].size() == inputs[0].dim(-2) * inputs[0].dim(-1) ? inputs[0] : packed(inputs[0]);
     const NDArray& b = inputs[1];
@@ -58,32 +68,28 @@ struct DeferredProduct : Product {
         return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]),
                 static_cast<ptrdiff_t>(x.strides().back())};
       };
-      const NDArray kept = arranged_weights(
+      const NDArray kept = packed_weights(
           b, 1, kernels::packed_size<T>(k, n),
           [&](const NDArray& strips) { kernels::pack_weights(k, n, matrix(b), strips.data<T>()); });
       kernels::multiply_and_finish<T>(c.size() / n, n, k, matrix(a),
                                       {matrix(b), kept ? kept.data<T>() : nullptr},
                                       epilogue.finish<T>(), out);
     };
-    dtype == DType::kFloat64 ? run(c.data<double>()) : run(c.data<float>());
-    return c;
+    c.dtype() == DType::kFloat64 ? run(c.data<double>()) : run(c.data<float>());
+  }
+
+  NDArray vjp(const Backward& b) const {
+    if (b.index() == 0) return summed_outer(b.grad(), b.input(1), b.input(0));
+    return summed_outer(matrix_transpose(b.input(0)), matrix_transpose(b.grad()), b.input(1));
+  }
+  Form form(ArraySpan inputs) const {
+    return {.kind = Form::Kind::kMatmul, .takes_epilogue = is_layer(inputs[0], inputs[1])};
   }
 };
 
 NDArray multiply_matrices(const NDArray& a, const NDArray& b) {
-  const Shape shape = broadcast_shapes(batch_of(a), batch_of(b)) + Shape{a.dim(-2), b.dim(-1)};
-  if (a.dim(-1) == 0) return filled(shape, 0.0, a.dtype());
-  if (deferring() && DeferredProduct::suits(a, b)) {
-    return defer_product(std::make_unique<DeferredProduct>(a.dtype(), shape), {seen_through(a), b});
-  }
-  return apply(kMatmul, {a, b}, a.dtype(), shape, [&](const NDArray& out) {
-    const bool wide = size_of(a.dtype()) == 8;
-    if (is_float(a.dtype())) {
-      return (wide ? multiply_batches<double> : multiply_batches<float>)(a, b, out);
-    }
-    const NDArray by_columns = matrix_transpose(packed(matrix_transpose(b)));
-    (wide ? multiply_batches<uint64_t> : multiply_batches<uint32_t>)(packed(a), by_columns, out);
-  });
+  if (a.dim(-1) != 0) return apply(Matmul{}, {a, b});
+  return filled(Matmul{}.infer({a, b}).shape, 0.0, a.dtype());
 }
 
 }  // namespace

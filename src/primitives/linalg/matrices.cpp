@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
@@ -50,7 +51,7 @@ double resolution_of(DType dtype) {
 }
 
 NDArray used_solutions(const Backward& b) {
-  if (is_all_finite(b.output())) return b.output();
+  if (b.pass().is_linear() || is_known_finite(b.output())) return b.output();
   return except_where(all(unused(b), Dims{-2}, true), b.output());
 }
 

@@ -9,6 +9,12 @@
 // What the operations on batches of matrices, [..., m, n], have in common.
 namespace nd {
 
+/// For a primitive that treats each matrix of a batch alone, and refuses some.
+constexpr Traits on_matrices(const char* name, Batching batching = Batching::kLeading,
+                             Effect effect = Effect::kMayFail) {
+  return {.name = name, .coupling = Coupling::kMatrices, .batching = batching, .effect = effect};
+}
+
 Shape batch_of(const NDArray& x);
 
 /// A view of each matrix's transpose.

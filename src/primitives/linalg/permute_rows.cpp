@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/linalg/from_lu.h"
+#include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/index/positions.h"
 #include "primitives/linalg/matrices.h"
@@ -12,13 +13,8 @@
 namespace nd {
 namespace {
 
-NDArray permute_rows_gradient(const Backward& b) {
-  return permute_rows(b.grad(), b.input(1), b.saved()[0] == 0);
-}
-
-constexpr Primitive kPermuteRows{"permute_rows", permute_rows_gradient};
-
-void require_permutations(const NDArray& p) {
+void require_permutations(ArraySpan given) {
+  const NDArray& p = given[0];
   const std::vector<double> rows = to_doubles(p);
   const auto n = static_cast<size_t>(p.dim(-1));
   std::vector<bool> seen(rows.size());
@@ -43,6 +39,25 @@ void write_runs(const NDArray& x, const NDArray& orders, bool inverse, const NDA
   });
 }
 
+struct PermuteRows {
+  static constexpr Traits traits{"permute_rows"};
+  bool is_inverse;
+
+  Type infer(ArraySpan inputs) const {
+    const NDArray& x = inputs[0];
+    const Shape orders = inputs[1].shape().first(inputs[1].ndim() - 1);
+    return {x.dtype(), broadcast_shapes(batch_of(x), orders) + Shape{x.dim(-2), x.dim(-1)}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    write_permuted_rows(inputs[0], inputs[1], is_inverse, out);
+  }
+  NDArray vjp(const Backward& b) const { return permute_rows(b.grad(), b.input(1), !is_inverse); }
+  NDArray batch(const Batch& batch) const {
+    const size_t ndim = std::max(batch.ndim(0), batch.ndim(1) + 1);
+    return apply(*this, {batch.aligned(0, ndim), batch.aligned(1, ndim - 1)});
+  }
+};
+
 }  // namespace
 
 NDArray as_row_order(const NDArray& p, const NDArray& matrices) {
@@ -51,7 +66,7 @@ NDArray as_row_order(const NDArray& p, const NDArray& matrices) {
     fail(ErrorCode::kShape, "expected p to be [..., n] for factors ", matrices.shape(), ", got ",
          p.shape());
   }
-  if (order.has_data()) require_permutations(order);
+  verify({order}, &require_permutations);
   return astype(order, DType::kInt32);
 }
 
@@ -61,10 +76,7 @@ void write_permuted_rows(const NDArray& x, const NDArray& order, bool inverse, c
 }
 
 NDArray permute_rows(const NDArray& x, const NDArray& order, bool inverse) {
-  const Shape shape = broadcast_shapes(batch_of(x), order.shape().first(order.ndim() - 1)) +
-                      Shape{x.dim(-2), x.dim(-1)};
-  const auto compute = [&](const NDArray& out) { write_permuted_rows(x, order, inverse, out); };
-  return apply(kPermuteRows, {x, order}, x.dtype(), shape, compute, {inverse});
+  return apply(PermuteRows{inverse}, {x, order});
 }
 
 }  // namespace nd

@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/linalg/from_lu.h"
+#include "primitives/batch.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/lu.h"
 #include "primitives/linalg/matmul.h"
@@ -15,67 +16,76 @@ namespace {
 
 enum Input : uint8_t { kA, kB, kFactors, kOrder };
 
-NDArray solve_gradient(const Backward& b);
-
-constexpr Primitive kSolve{"solve", solve_gradient, Coupling::kMatrices};
-
 /// Solves with A or Aᵀ from its factors. No tape follows those: the gradient goes straight to A,
 /// and reuses them, so it costs n² for each column and not n³.
-NDArray solve_factored(const NDArray& a, const NDArray& b, const NDArray& factors,
-                       const NDArray& order, bool transposed) {
-  const auto compute = [&](const NDArray& out) {
-    if (transposed) {
+struct Solve {
+  static constexpr Traits traits = on_matrices("solve", Batching::kLoop, Effect::kNone);
+  bool is_transposed;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[kA].dtype(), solution_shape(inputs[kA], inputs[kB])};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray& factors = inputs[kFactors];
+    if (is_transposed) {
       const NDArray x = NDArray::empty(out.dtype(), out.shape());
-      write_elements(b, x);
+      write_elements(inputs[kB], x);
       substitute(matrix_transpose(factors), x, Triangle::kLower, Diagonal::kStored);
       substitute(matrix_transpose(factors), x, Triangle::kUpper, Diagonal::kUnit);
-      return write_permuted_rows(x, order, true, out);
+      return write_permuted_rows(x, inputs[kOrder], true, out);
     }
-    write_permuted_rows(b, order, false, out);
+    write_permuted_rows(inputs[kB], inputs[kOrder], false, out);
     substitute(factors, out, Triangle::kLower, Diagonal::kUnit);
     substitute(factors, out, Triangle::kUpper, Diagonal::kStored);
-  };
-  return apply(kSolve, {a, b, factors, order}, a.dtype(), solution_shape(a, b), compute,
-               {transposed});
-}
-
-NDArray solve_gradient(const Backward& b) {
-  const bool transposed = b.saved()[0] != 0;
-  if (b.memo().empty()) {
-    b.memo().push_back(
-        solve_factored(b.input(kA), b.grad(), b.input(kFactors), b.input(kOrder), !transposed));
   }
-  const NDArray& for_b = b.memo()[0];
-  if (b.index() == kB) return for_b;
-  const NDArray x = used_solutions(b);
-  return transposed ? summed_outer(x, -for_b, b.input(kA)) : summed_outer(-for_b, x, b.input(kA));
-}
+  NDArray vjp(const Backward& b) const {
+    if (b.memo().empty()) {
+      b.memo().push_back(apply(Solve{!is_transposed},
+                               {b.input(kA), b.grad(), b.input(kFactors), b.input(kOrder)}));
+    }
+    const NDArray& for_b = b.memo()[0];
+    if (b.index() == kB) return for_b;
+    const NDArray x = used_solutions(b);
+    return is_transposed ? summed_outer(x, -for_b, b.input(kA))
+                         : summed_outer(-for_b, x, b.input(kA));
+  }
+  NDArray batch(const Batch& batch) const {
+    const size_t ndim = std::max(batch.ndim(kA), batch.ndim(kB));
+    return apply(*this, {batch.aligned(kA, ndim), batch.aligned(kB, ndim),
+                         batch.aligned(kFactors, ndim), batch.aligned(kOrder, ndim - 1)});
+  }
+};
 
-NDArray inverse_gradient(const Backward& b) {
-  const NDArray transposed = matrix_transpose(b.output());
-  return -matmul(matmul(transposed, b.grad()), transposed);
-}
+/// The inputs are A, which is there for its gradient, its factors and their order.
+struct Invert {
+  static constexpr Traits traits = on_matrices("inv", Batching::kLeading, Effect::kNone);
 
-constexpr Primitive kInverse{"inv", inverse_gradient, Coupling::kMatrices};
-
-template <class T>
-void invert(const NDArray& factors, const NDArray& order, const NDArray& out) {
-  const auto n = static_cast<size_t>(out.dim(-1));
-  kernels::lu_invert(factors.data<T>(), order.data<int32_t>(), order.size() / n, n, out.data<T>());
-}
+  Type infer(ArraySpan inputs) const { return type_of(inputs[1]); }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray factors = packed(inputs[1]);
+    const NDArray order = packed(inputs[2]);
+    const auto n = static_cast<size_t>(out.dim(-1));
+    const auto run = [&]<class T>(T* inverses) {
+      kernels::lu_invert(factors.data<T>(), order.data<int32_t>(), order.size() / n, n, inverses);
+    };
+    out.dtype() == DType::kFloat32 ? run(out.data<float>()) : run(out.data<double>());
+  }
+  NDArray vjp(const Backward& b) const {
+    const NDArray transposed = matrix_transpose(b.output());
+    return -matmul(matmul(transposed, b.grad()), transposed);
+  }
+};
 
 }  // namespace
 
 NDArray solve(const NDArray& a, const NDArray& b) {
   const Arrays factored = lu(a.alias());
-  return solve_factored(a, b, factored[0], factored[1], false);
+  return apply(Solve{false}, {a, b, factored[0], factored[1]});
 }
 
 NDArray inverse(const NDArray& a) {
   const Arrays factored = lu(a.alias());
-  return apply(kInverse, {a}, a.dtype(), factored[0].shape(), [&](const NDArray& out) {
-    (a.dtype() == DType::kFloat32 ? invert<float> : invert<double>)(factored[0], factored[1], out);
-  });
+  return apply(Invert{}, {a, factored[0], factored[1]});
 }
 
 }  // namespace nd

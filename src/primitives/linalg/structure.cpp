@@ -6,10 +6,10 @@
 #include "primitives/linalg/matrices.h"
 
 namespace nd {
+namespace {
 
-void check_upper_triangle(const NDArray& a, Structure structure, const char* to_name_lower,
-                          const char* to_name_upper) {
-  if (inferring()) return;
+void refuse_stray(const NDArray& a, Structure structure, const char* to_name_lower,
+                  const char* to_name_upper) {
   const int64_t n = square_size(a);
   if (a.size() == 0) return;
   // A transposed view is read in place, from its other side.
@@ -31,6 +31,16 @@ void check_upper_triangle(const NDArray& a, Structure structure, const char* to_
        ", ", column, "]", is_symmetric ? " differs from its mirror image" : " is not 0",
        "; to read one triangle alone, pass ", to_name_upper, " for the upper or ", to_name_lower,
        " for the lower");
+}
+
+}  // namespace
+
+void check_upper_triangle(const NDArray& a, Structure structure, const char* to_name_lower,
+                          const char* to_name_upper) {
+  if (inferring()) return;
+  square_size(a);
+  verify({a},
+         [=](ArraySpan given) { refuse_stray(given[0], structure, to_name_lower, to_name_upper); });
 }
 
 }  // namespace nd

@@ -11,23 +11,6 @@
 namespace nd {
 namespace {
 
-NDArray triangular_solve_gradient(const Backward& b) {
-  const auto triangle = static_cast<Triangle>(b.saved()[0]);
-  const auto diagonal = static_cast<Diagonal>(b.saved()[1]);
-  if (b.memo().empty()) {
-    b.memo().push_back(
-        triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal));
-  }
-  const NDArray& for_b = b.memo()[0];
-  if (b.index() == 1) return for_b;
-  const NDArray for_a = summed_outer(-for_b, used_solutions(b), b.input(0));
-  const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
-  return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
-}
-
-constexpr Primitive kTriangularSolve{"triangular_solve", triangular_solve_gradient,
-                                     Coupling::kMatrices};
-
 void refuse_zero_pivots(const NDArray& a) {
   const std::vector<double> pivots = to_doubles(diagonal(a.alias()));
   const auto zero = std::ranges::find(pivots, 0.0);
@@ -46,6 +29,32 @@ void substitute_batches(const NDArray& a, const NDArray& b, Triangle triangle, D
   });
 }
 
+struct TriangularSolve {
+  static constexpr Traits traits = on_matrices("triangular_solve", Batching::kBroadcast);
+  Triangle triangle;
+  Diagonal diagonal;
+
+  Type infer(ArraySpan inputs) const {
+    return {inputs[0].dtype(), solution_shape(inputs[0], inputs[1])};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (diagonal == Diagonal::kStored) refuse_zero_pivots(inputs[0]);
+    write_elements(inputs[1], out);
+    substitute(inputs[0], out, triangle, diagonal);
+  }
+  NDArray vjp(const Backward& b) const {
+    if (b.memo().empty()) {
+      b.memo().push_back(
+          triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal));
+    }
+    const NDArray& for_b = b.memo()[0];
+    if (b.index() == 1) return for_b;
+    const NDArray for_a = summed_outer(-for_b, used_solutions(b), b.input(0));
+    const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
+    return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
+  }
+};
+
 }  // namespace
 
 void substitute(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
@@ -55,13 +64,7 @@ void substitute(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal 
 }
 
 NDArray triangular_solve(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
-  const auto compute = [&](const NDArray& out) {
-    if (diagonal == Diagonal::kStored) refuse_zero_pivots(a);
-    write_elements(b, out);
-    substitute(a, out, triangle, diagonal);
-  };
-  return apply(kTriangularSolve, {a, b}, a.dtype(), solution_shape(a, b), compute,
-               {static_cast<int64_t>(triangle), static_cast<int64_t>(diagonal)});
+  return apply(TriangularSolve{triangle, diagonal}, {a, b});
 }
 
 }  // namespace nd

@@ -74,9 +74,16 @@ constexpr Elementwise kGelu{"gelu", kernels::kGelu, integers_as_float64, gelu_gr
 constexpr Elementwise kApproximateGelu{"gelu", kernels::kApproximateGelu, integers_as_float64,
                                        approximate_gelu_gradient};
 
-constexpr Primitive kKeepScaled{
-    "dropout",
-    [](const Backward& b) { return keep_scaled(b.grad(), b.input(1), to_doubles(b.input(2))[0]); }};
+NDArray kept(const NDArray& x, const NDArray& keep, const NDArray& factor);
+
+constexpr MapRule kKeepScaled{
+    "dropout", [](const Backward& b) { return kept(b.grad(), b.input(1), b.input(2)); }};
+
+NDArray kept(const NDArray& x, const NDArray& keep, const NDArray& factor) {
+  const DType wide = widen_half(x.dtype());
+  return map_elements(kKeepScaled, {kernels::kKeepScaled[wide], {wide, wide, wide}, wide},
+                      {x, keep, factor}, x.dtype());
+}
 
 constexpr Elementwise kScaleAndOffset{
     "scale_and_offset", kernels::kScaleAndOffset, as_promoted,
@@ -104,9 +111,7 @@ NDArray gelu(const NDArray& x, bool approximate) {
 }
 
 NDArray keep_scaled(const NDArray& x, const NDArray& keep, double factor) {
-  const DType wide = widen_half(x.dtype());
-  return map_elements(kKeepScaled, {kernels::kKeepScaled[wide], {wide, wide, wide}, wide},
-                      {x, keep, scalar(factor, wide)}, x.dtype());
+  return kept(x, keep, scalar(factor, widen_half(x.dtype())));
 }
 
 NDArray scale_and_offset(const NDArray& x, const NDArray& scale, const NDArray& offset) {

@@ -13,7 +13,7 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kClasses{"a sampler", zero_gradient};
+constexpr Traits kClasses = sampler_traits("a sampler");
 
 void check_size(int64_t size) {
   if (size == kUnknown || (size >= 0 && size <= std::numeric_limits<int32_t>::max())) return;
@@ -35,7 +35,7 @@ std::vector<double> checked_probabilities(const NDArray& p) {
   return probabilities;
 }
 
-void fill_choices(int64_t size, bool replace, const NDArray& p, const RandomStream& stream,
+void fill_choices(int64_t size, bool replace, const NDArray& p, const RandomStream::State& state,
                   const NDArray& out) {
   if (size == 0 || (!replace && out.size() > size)) {
     fail(ErrorCode::kArgument, "cannot choose ", out.size(), " of ", size, " items",
@@ -44,15 +44,15 @@ void fill_choices(int64_t size, bool replace, const NDArray& p, const RandomStre
   const kernels::Draws draws = draws_in(out, {});
   if (!p) {
     const kernels::IntegerRange all{0, static_cast<uint64_t>(size - 1)};
-    if (replace) return kernels::integers(stream.state, {&all, 1}, draws);
-    return kernels::permutation(stream.state, size, draws.samples, out.data<uint32_t>());
+    if (replace) return kernels::integers(state, {&all, 1}, draws);
+    return kernels::permutation(state, size, draws.samples, out.data<uint32_t>());
   }
   const std::vector<double> probabilities = checked_probabilities(p);
   if (replace) {
-    return kernels::categorical(
-        stream.state, {ParameterReader(p, p.shape()), probabilities.size(), false}, true, draws);
+    return kernels::categorical(state, {ParameterReader(p, p.shape()), probabilities.size(), false},
+                                true, draws);
   }
-  kernels::distinct_classes(std::get<kernels::FastState>(stream.state), probabilities,
+  kernels::distinct_classes(std::get<kernels::FastState>(state), probabilities,
                             {out.data<uint32_t>(), draws.samples});
 }
 
@@ -73,28 +73,26 @@ NDArray categorical(const Shape& shape, const NDArray& logits, DType dtype, bool
                    "logits that are finite or -Infinity");
   }
   const Shape batch = logits.shape().first(logits.ndim() - 1);
-  const auto compute = [&](const NDArray& out) {
-    const ParameterReader read(logits, logits.shape());
-    kernels::categorical(stream.state, {read, static_cast<size_t>(logits.dim(-1)), true},
-                         batch_first, draws_in(out, batch));
+  const auto fill = [=](const RandomStream::State& state, ArraySpan inputs, const NDArray& out) {
+    const ParameterReader read(inputs[0], inputs[0].shape());
+    kernels::categorical(state, {read, static_cast<size_t>(inputs[0].dim(-1)), true}, batch_first,
+                         draws_in(out, batch));
   };
-  NDArray result =
-      apply(kClasses, {logits}, dtype, batch_first ? batch + shape : shape + batch, compute);
-  if (inferring()) return result;
+  const Shape result = batch_first ? batch + shape : shape + batch;
   // TensorFlow rounds each row's samples up to a multiple of four, and counts each twice.
-  const int64_t groups =
-      result.size() == 0 ? 0 : element_count(batch) * blocks_of(element_count(shape));
-  stream.advance(8 * kernels::kBlocksPerElement * groups);
-  return result;
+  const bool has_draws = !inferring() && checked_element_count(result) > 0;
+  const int64_t groups = has_draws ? element_count(batch) * blocks_of(element_count(shape)) : 0;
+  return draw(kClasses, {logits}, {dtype, result}, stream, fill,
+              8 * kernels::kBlocksPerElement * groups);
 }
 
 NDArray random_order(int64_t size, RandomStream& stream) {
   check_size(size);
-  NDArray order = apply(kClasses, {}, DType::kInt32, {size}, [&](const NDArray& out) {
-    kernels::permutation(stream.state, size, size, out.data<uint32_t>());
-  });
-  if (!inferring()) stream.advance(blocks_of(size - 1));
-  return order;
+  const auto fill = [](const RandomStream::State& state, ArraySpan, const NDArray& out) {
+    kernels::permutation(state, out.size(), out.size(), out.data<uint32_t>());
+  };
+  return draw(kClasses, {}, {DType::kInt32, {size}}, stream, fill,
+              inferring() ? 0 : blocks_of(size - 1));
 }
 
 NDArray choose_indices(const Shape& shape, int64_t size, bool replace, const NDArray& p,
@@ -104,8 +102,10 @@ NDArray choose_indices(const Shape& shape, int64_t size, bool replace, const NDA
   if (p && !shapes_agree(p.shape(), {size})) {
     fail(ErrorCode::kShape, "expected p of shape ", Shape{size}, ", got ", p.shape());
   }
-  return draw(kClasses, {}, DType::kInt32, shape, stream,
-              [&](const NDArray& out) { fill_choices(size, replace, p, stream, out); });
+  const auto fill = [=](const RandomStream::State& state, ArraySpan inputs, const NDArray& out) {
+    fill_choices(size, replace, inputs.empty() ? NDArray() : inputs[0], state, out);
+  };
+  return draw(kClasses, {&p, p ? 1U : 0U}, {DType::kInt32, shape}, stream, fill);
 }
 
 }  // namespace nd

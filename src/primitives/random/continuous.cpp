@@ -11,6 +11,7 @@
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/random/sample.h"
+#include "primitives/random/states.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -18,29 +19,8 @@ namespace {
 
 using kernels::Family;
 
-NDArray location_scale_gradient(const Backward& b);
-
-constexpr Primitive kLocationScale{"a sampler", location_scale_gradient, Coupling::kElements,
-                                   OutputUse::kDisjoint};
-// These draws do vary with their parameters, so zeros would be a wrong gradient.
-constexpr Primitive kGamma{"gamma's alpha", nullptr};
-constexpr Primitive kBeta{"beta", nullptr, OutputUse::kDisjoint};
-
-/// A step saves its family and stream in place of its standard draws, which it can make again.
-Dims saved_step(Family family, const RandomStream& stream) {
-  const auto words = [&](const auto& state) -> Dims {
-    const auto [a, b, c] = state;
-    return {static_cast<int64_t>(family), stream.is_fast(), static_cast<int64_t>(a),
-            static_cast<int64_t>(b), static_cast<int64_t>(c)};
-  };
-  return std::visit(words, stream.state);
-}
-
-kernels::StreamState saved_state(const Dims& saved) {
-  const auto word = [&](size_t i) { return static_cast<uint64_t>(saved[2 + i]); };
-  if (saved[1] != 0) return kernels::FastState{word(0), word(1), word(2)};
-  return kernels::PhiloxState{word(0), word(1), word(2)};
-}
+constexpr Traits kGamma = sampler_traits("gamma's alpha", Donation::kNever, true);
+constexpr Traits kBeta = sampler_traits("beta", Donation::kDisjoint, true);
 
 void fill(const kernels::StreamState& state, Family family, const NDArray& location,
           const NDArray& scale, const NDArray& top, const NDArray& out) {
@@ -49,18 +29,6 @@ void fill(const kernels::StreamState& state, Family family, const NDArray& locat
       state, family,
       {ParameterReader(location, both), ParameterReader(scale, both), ParameterReader(top, both)},
       draws_in(out, both));
-}
-
-NDArray location_scale_gradient(const Backward& b) {
-  const auto family = static_cast<Family>(b.saved()[0]);
-  const bool is_log = family == Family::kLogNormal;
-  NDArray grad = is_log ? b.grad() * b.output() : b.grad();
-  if (b.index() == 0 && family != Family::kUniform) return grad;
-  const NDArray standard = NDArray::empty(b.output().dtype(), b.output().shape());
-  if (standard.size() == 0) return {};
-  const NDArray one = number(1);
-  fill(saved_state(b.saved()), is_log ? Family::kNormal : family, number(0), one, one, standard);
-  return grad * (b.index() == 0 ? 1 - standard : standard);
 }
 
 /// Rounds the bounds to the dtype, so that the draws can keep strictly below the upper one.
@@ -94,19 +62,67 @@ void fill_uniform(const kernels::StreamState& state, const NDArray& low, const N
        out);
 }
 
+/// The standard draws that a stream gave from the state that is its input.
+struct StandardDraws {
+  static constexpr Traits traits{.name = "a sampler", .is_flat = true};
+  Family family;
+  bool is_fast;
+  Type type;
+
+  Type infer(ArraySpan) const { return type; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    RandomStream stream;
+    if (!is_fast) stream.state = kernels::PhiloxState{};
+    set_states({&stream}, inputs[0]);
+    const NDArray one = number(1);
+    fill(stream.state, family, number(0), one, one, out);
+  }
+};
+
+struct LocationScale {
+  static constexpr Traits traits{.name = "a sampler",
+                                 .coupling = Coupling::kElements,
+                                 .donation = Donation::kDisjoint,
+                                 .effect = Effect::kRandom};
+  Family family;
+  Ref<RandomStream> stream;
+  Type type;
+  /// As a second result, from which its gradient makes the standard draws again.
+  bool gives_state;
+
+  Types infer(ArraySpan) const {
+    return gives_state ? Types{type, states_type(streams())} : Types{type};
+  }
+  void eval(ArraySpan inputs, ArraySpan outs) const {
+    if (gives_state) write_elements(states_of(streams()), outs[1]);
+    if (outs[0].size() > 0) fill_draws(inputs[0], inputs[1], outs[0]);
+    stream->advance(kernels::kBlocksPerElement * outs[0].size());
+  }
+  void fill_draws(const NDArray& first, const NDArray& second, const NDArray& out) const {
+    if (family == Family::kUniform) return fill_uniform(stream->state, first, second, out);
+    // TensorFlow has its parameters in the dtype of the result.
+    const bool rounds = !stream->is_fast() && is_half(type.dtype);
+    const auto parameter = [&](const NDArray& x) { return rounds ? packed(x, type.dtype) : x; };
+    fill(stream->state, family, parameter(first), parameter(second), second, out);
+  }
+  NDArray vjp(const Backward& b) const {
+    const bool is_log = family == Family::kLogNormal;
+    NDArray grad = is_log ? b.grad() * b.output() : b.grad();
+    if (b.index() == 0 && family != Family::kUniform) return grad;
+    const NDArray standard = apply(
+        StandardDraws{is_log ? Family::kNormal : family, stream->is_fast(), type}, {b.output(1)});
+    return grad * (b.index() == 0 ? 1 - standard : standard);
+  }
+  Streams streams() const { return {stream.get()}; }
+};
+
 NDArray location_scale(Family family, const Shape& shape, const NDArray& first,
                        const NDArray& second, DType dtype, RandomStream& stream) {
   require_float(dtype);
-  const auto compute = [&](const NDArray& out) {
-    if (family == Family::kUniform) return fill_uniform(stream.state, first, second, out);
-    // TensorFlow has its parameters in the dtype of the result.
-    const bool rounds = !stream.is_fast() && is_half(dtype);
-    const auto parameter = [&](const NDArray& x) { return rounds ? packed(x, dtype) : x; };
-    fill(stream.state, family, parameter(first), parameter(second), second, out);
-  };
-  return draw(kLocationScale, {first, second}, dtype,
-              shape + broadcast_shapes(first.shape(), second.shape()), stream, compute,
-              saved_step(family, stream));
+  const Type type{dtype, shape + broadcast_shapes(first.shape(), second.shape())};
+  const bool may_be_followed = Tape::open_tapes() != 0;
+  return apply(LocationScale{family, Ref<RandomStream>::share(&stream), type, may_be_followed},
+               {first, second});
 }
 
 NDArray of_normal_family(Family family, const Shape& shape, const NDArray& mean,

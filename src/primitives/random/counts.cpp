@@ -14,11 +14,11 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kBernoulli{"random_bernoulli", zero_gradient, OutputUse::kDisjoint};
-constexpr Primitive kPoisson{"random_poisson", zero_gradient, OutputUse::kDisjoint};
-constexpr Primitive kBinomial{"binomial", zero_gradient, OutputUse::kDisjoint};
+constexpr Traits kBernoulli = sampler_traits("random_bernoulli", Donation::kDisjoint);
+constexpr Traits kPoisson = sampler_traits("random_poisson", Donation::kDisjoint);
+constexpr Traits kBinomial = sampler_traits("binomial", Donation::kDisjoint);
 // The kernel may give up midway, which must not spoil the caller's `out`.
-constexpr Primitive kFalliblePoisson{"random_poisson", zero_gradient};
+constexpr Traits kFalliblePoisson = sampler_traits("random_poisson");
 
 void check_exact_counts(double rate, DType dtype) {
   const double limit = kernels::largest_fast_poisson_rate(dtype);

@@ -11,7 +11,7 @@
 namespace nd {
 namespace {
 
-constexpr Primitive kIntegers{"integers", zero_gradient, OutputUse::kDisjoint};
+constexpr Traits kIntegers = sampler_traits("integers", Donation::kDisjoint);
 
 /// Holds every int64 and uint64, and the bound just above them.
 using Wide = __int128;
@@ -82,20 +82,22 @@ NDArray integers(const Shape& shape, const NDArray& low, const NDArray& high, bo
   check_dtype(dtype, stream);
   const Shape both = broadcast_shapes(low.shape(), high.shape());
   // As in NumPy and TensorFlow, an empty result may have an empty range.
-  return draw(kIntegers, {low, high}, dtype, shape + both, stream, [&](const NDArray& out) {
+  const auto fill = [=](const RandomStream::State& state, ArraySpan bounds, const NDArray& out) {
     const kernels::Draws draws = draws_in(out, both);
-    kernels::integers(stream.state,
-                      ranges_of({low, both}, {high, both}, draws.parameters, endpoint, dtype),
-                      draws);
-  });
+    kernels::integers(
+        state, ranges_of({bounds[0], both}, {bounds[1], both}, draws.parameters, endpoint, dtype),
+        draws);
+  };
+  return draw(kIntegers, {low, high}, {dtype, shape + both}, stream, fill);
 }
 
 NDArray random_bits(const Shape& shape, DType dtype, RandomStream& stream) {
   check_dtype(dtype, stream);
-  return draw(kIntegers, {}, dtype, shape, stream, [&](const NDArray& out) {
-    const kernels::IntegerRange all{0, static_cast<uint64_t>(value_count(dtype) - 1)};
-    kernels::integers(stream.state, {&all, 1}, draws_in(out, {}));
-  });
+  const auto fill = [](const RandomStream::State& state, ArraySpan, const NDArray& out) {
+    const kernels::IntegerRange all{0, static_cast<uint64_t>(value_count(out.dtype()) - 1)};
+    kernels::integers(state, {&all, 1}, draws_in(out, {}));
+  };
+  return draw(kIntegers, {}, {dtype, shape}, stream, fill);
 }
 
 }  // namespace nd

@@ -1,5 +1,6 @@
 #include "primitives/random/resolution.h"
 
+#include "array/apply.h"
 #include "core/error.h"
 #include "primitives/random/sample.h"
 
@@ -31,16 +32,18 @@ constexpr const char* kParameterNames[][2] = {
 
 void require_resolution(Distribution distribution, const NDArray& first, const NDArray& second,
                         DType dtype) {
-  if (!is_float(dtype) || !first.has_data() || !second.has_data()) return;
-  const Shape both = broadcast_shapes(first.shape(), second.shape());
-  const int64_t count = checked_element_count(both);
-  if (count == 0 || kernels::ranges_fit(distribution, kernels::value_range(first.strided()),
-                                        kernels::value_range(second.strided()), dtype)) {
-    return;
-  }
-  const auto misfit = kernels::find_misfit(distribution, ParameterReader(first, both),
-                                           ParameterReader(second, both), count, dtype);
-  if (misfit) refuse(distribution, misfit->first, misfit->second, dtype);
+  if (!is_float(dtype)) return;
+  verify({first, second}, [=](ArraySpan given) {
+    const Shape both = broadcast_shapes(given[0].shape(), given[1].shape());
+    const int64_t count = checked_element_count(both);
+    if (count == 0 || kernels::ranges_fit(distribution, kernels::value_range(given[0].strided()),
+                                          kernels::value_range(given[1].strided()), dtype)) {
+      return;
+    }
+    const auto misfit = kernels::find_misfit(distribution, ParameterReader(given[0], both),
+                                             ParameterReader(given[1], both), count, dtype);
+    if (misfit) refuse(distribution, misfit->first, misfit->second, dtype);
+  });
 }
 
 }  // namespace nd

@@ -7,14 +7,6 @@
 
 namespace nd {
 
-NDArray draw(const Primitive& primitive, ArraySpan inputs, DType dtype, const Shape& shape,
-             RandomStream& stream, FunctionRef<void(const NDArray& out)> compute,
-             const Dims& saved) {
-  NDArray result = apply(primitive, inputs, dtype, shape, compute, saved);
-  if (!inferring()) stream.advance(kernels::kBlocksPerElement * result.size());
-  return result;
-}
-
 kernels::Draws draws_in(const NDArray& out, const Shape& parameter_shape) {
   const int64_t parameters = element_count(parameter_shape);
   return {out.data(), out.dtype(), static_cast<size_t>(out.size() / parameters),
@@ -30,25 +22,27 @@ void ParameterReader::operator()(size_t first, size_t count, double* values) con
   reader.read(count, values);
 }
 
-NDArray sample(const Primitive& primitive, const SamplerKernels& sampler, const Shape& shape,
+NDArray sample(const Traits& traits, const SamplerKernels& sampler, const Shape& shape,
                const NDArray& parameter, DType dtype, RandomStream& stream) {
-  const auto compute = [&](const NDArray& out) {
-    const ParameterReader read(parameter, parameter.shape());
-    const kernels::Draws draws = draws_in(out, parameter.shape());
-    if (stream.is_fast()) return sampler.fast(std::get<0>(stream.state), read, draws);
-    sampler.tensorflow(std::get<1>(stream.state), read, draws);
+  const auto fill = [sampler](const RandomStream::State& state, ArraySpan inputs,
+                              const NDArray& out) {
+    const ParameterReader read(inputs[0], inputs[0].shape());
+    const kernels::Draws draws = draws_in(out, inputs[0].shape());
+    if (state.index() == 0) return sampler.fast(std::get<0>(state), read, draws);
+    sampler.tensorflow(std::get<1>(state), read, draws);
   };
-  return draw(primitive, {parameter}, dtype, shape + parameter.shape(), stream, compute);
+  return draw(traits, {parameter}, {dtype, shape + parameter.shape()}, stream, fill);
 }
 
-NDArray sample(const Primitive& primitive, FastKernelOfTwo kernel, const Shape& shape,
+NDArray sample(const Traits& traits, FastKernelOfTwo kernel, const Shape& shape,
                const NDArray& first, const NDArray& second, DType dtype, RandomStream& stream) {
   require_fast(stream);
   const Shape both = broadcast_shapes(first.shape(), second.shape());
-  return draw(primitive, {first, second}, dtype, shape + both, stream, [&](const NDArray& out) {
-    kernel(std::get<0>(stream.state), ParameterReader(first, both), ParameterReader(second, both),
+  const auto fill = [=](const RandomStream::State& state, ArraySpan inputs, const NDArray& out) {
+    kernel(std::get<0>(state), ParameterReader(inputs[0], both), ParameterReader(inputs[1], both),
            draws_in(out, both));
-  });
+  };
+  return draw(traits, {first, second}, {dtype, shape + both}, stream, fill);
 }
 
 void require_fast(const RandomStream& stream) {
@@ -62,11 +56,12 @@ void require_float(DType dtype) {
 }
 
 void require_within(const NDArray& x, double lowest, double highest, const char* expected) {
-  if (!x.has_data()) return;
-  const kernels::ValueRange range = kernels::value_range(x.strided());
-  if (!range.has_nan && range.lowest >= lowest && range.highest <= highest) return;
-  const double outside = range.lowest < lowest ? range.lowest : range.highest;
-  fail(ErrorCode::kArgument, "expected ", expected, ", got ", range.has_nan ? NAN : outside);
+  verify({x}, [=](ArraySpan values) {
+    const kernels::ValueRange range = kernels::value_range(values[0].strided());
+    if (!range.has_nan && range.lowest >= lowest && range.highest <= highest) return;
+    const double outside = range.lowest < lowest ? range.lowest : range.highest;
+    fail(ErrorCode::kArgument, "expected ", expected, ", got ", range.has_nan ? NAN : outside);
+  });
 }
 
 }  // namespace nd

@@ -8,10 +8,38 @@
 // What the samplers' primitives share.
 namespace nd {
 
-/// apply(), after which the stream moves past the call.
-NDArray draw(const Primitive& primitive, ArraySpan inputs, DType dtype, const Shape& shape,
-             RandomStream& stream, FunctionRef<void(const NDArray& out)> compute,
-             const Dims& saved = {});
+/// For draws that do not vary smoothly with their parameters, unless `has_slope`. Those do, so
+/// zeros would be a wrong gradient, and asking for one is an error.
+constexpr Traits sampler_traits(const char* name, Donation donation = Donation::kNever,
+                                bool has_slope = false) {
+  return {.name = name, .donation = donation, .effect = Effect::kRandom, .is_flat = !has_slope};
+}
+
+/// `fill(state, inputs, out)` draws a result that is not empty. The stream then moves past the
+/// call.
+template <class Fill>
+struct Draw {
+  const Traits& traits;
+  Ref<RandomStream> stream;
+  Type type;
+  Fill fill;
+  /// Of TensorFlow's stream, if not the usual number for each element.
+  std::optional<uint64_t> blocks;
+
+  Type infer(ArraySpan) const { return type; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (out.size() > 0) fill(stream->state, inputs, out);
+    stream->advance(blocks.value_or(kernels::kBlocksPerElement * out.size()));
+  }
+  Streams streams() const { return {stream.get()}; }
+};
+
+template <class Fill>
+NDArray draw(const Traits& traits, ArraySpan inputs, const Type& type, RandomStream& stream,
+             Fill fill, std::optional<uint64_t> blocks = {}) {
+  return nd::apply(Draw<Fill>{traits, Ref<RandomStream>::share(&stream), type, fill, blocks},
+                   inputs);
+}
 
 /// An output that is not empty, whose shape ends with that of the parameters.
 kernels::Draws draws_in(const NDArray& out, const Shape& parameter_shape);
@@ -35,14 +63,14 @@ struct SamplerKernels {
 };
 
 /// Draws an array of `shape` followed by the parameter's shape.
-NDArray sample(const Primitive& primitive, const SamplerKernels& sampler, const Shape& shape,
+NDArray sample(const Traits& traits, const SamplerKernels& sampler, const Shape& shape,
                const NDArray& parameter, DType dtype, RandomStream& stream);
 
 using FastKernelOfTwo = void (*)(const kernels::FastState&, kernels::ReadParameters,
                                  kernels::ReadParameters, const kernels::Draws&);
 
 /// Likewise for a sampler that TensorFlow lacks, with two parameters that broadcast together.
-NDArray sample(const Primitive& primitive, FastKernelOfTwo kernel, const Shape& shape,
+NDArray sample(const Traits& traits, FastKernelOfTwo kernel, const Shape& shape,
                const NDArray& first, const NDArray& second, DType dtype, RandomStream& stream);
 
 void require_fast(const RandomStream& stream);

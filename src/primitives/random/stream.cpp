@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "array/apply.h"
 #include "core/error.h"
 #include "core/lasting.h"
 
@@ -16,18 +17,59 @@ uint64_t entropy() {
   return bits;
 }
 
-}  // namespace
+struct SetState {
+  static constexpr Traits traits{.name = "seed", .effect = Effect::kOrdered};
+  Ref<RandomStream> stream;
+  RandomStream::State state;
 
-Ref<RandomStream> RandomStream::at(const State& state) {
+  Types infer(ArraySpan) const { return {}; }
+  void eval(ArraySpan, ArraySpan) const { stream->state = state; }
+  Streams streams() const { return {stream.get()}; }
+};
+
+struct Spawn {
+  static constexpr Traits traits{.name = "spawn", .effect = Effect::kOrdered};
+  Ref<RandomStream> parent;
+  Ref<RandomStream> child;
+
+  Types infer(ArraySpan) const { return {}; }
+  void eval(ArraySpan, ArraySpan) const {
+    child->state = kernels::spawn_fast_state(std::get<kernels::FastState>(parent->state), 0);
+    parent->advance(0);
+  }
+  Streams streams() const { return {parent.get(), child.get()}; }
+};
+
+Ref<RandomStream> make(const RandomStream::State& state) {
   return Ref<RandomStream>::adopt(new RandomStream{{}, state});
 }
 
+/// It differs from run to run and from example to example, as one from outside does.
+Ref<RandomStream> unseeded(const RandomStream::State& state) {
+  Ref<RandomStream> stream = make(state);
+  stream->birth = 0;
+  return stream;
+}
+
+}  // namespace
+
+Ref<RandomStream> RandomStream::at(const State& state) {
+  Ref<RandomStream> stream = make(state);
+  if (context.interpreter) stream->set_state(state);
+  return stream;
+}
+
+void RandomStream::set_state(const State& value) {
+  apply_many(SetState{Ref<RandomStream>::share(this), value}, {});
+}
+
 Ref<RandomStream> RandomStream::fast(std::optional<uint64_t> seed) {
-  return at(seed ? kernels::seed_fast_state(*seed) : kernels::FastState{entropy(), entropy()});
+  return seed ? at(kernels::seed_fast_state(*seed))
+              : unseeded(kernels::FastState{entropy(), entropy()});
 }
 
 Ref<RandomStream> RandomStream::tensorflow(uint64_t seed, uint64_t seed2) {
-  if (seed == 0 && seed2 == 0) return at(kernels::PhiloxState{entropy(), 0, entropy()});
+  if (seed == 0 && seed2 == 0) return unseeded(kernels::PhiloxState{entropy(), 0, entropy()});
   return at(kernels::PhiloxState{seed, 0, seed2});
 }
 
@@ -37,8 +79,9 @@ const Ref<RandomStream>& RandomStream::global() {
 }
 
 Ref<RandomStream> RandomStream::spawn() {
-  Ref<RandomStream> child = at(kernels::spawn_fast_state(std::get<kernels::FastState>(state), 0));
-  advance(0);
+  Ref<RandomStream> child = make(state);
+  child->birth = birth;
+  apply_many(Spawn{Ref<RandomStream>::share(this), child}, {});
   return child;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/ref.h"
+#include "core/buffer.h"
 #include "kernels/random/streams.h"
 
 namespace nd {
@@ -31,7 +31,12 @@ class RandomStream : public RefCounted {
   /// Moves past one call: one step of the fast stream, or that many blocks of TensorFlow's.
   void advance(uint64_t philox_blocks);
 
+  /// As a step of any trace that is open, so that each of its runs does it.
+  void set_state(const State& value);
+
   State state;
+  /// As for a buffer.
+  uint64_t birth = Buffer::clock;
 };
 
 }  // namespace nd

@@ -47,9 +47,9 @@ Neighbours::Neighbours(const NDArray& x, size_t axis) {
 }
 
 void require_int32_count(int64_t count) {
-  constexpr int64_t kMost = std::numeric_limits<int32_t>::max();
-  if (count <= kMost) return;
-  fail(ErrorCode::kLimit, "expected at most ", kMost, " elements, which int32 can count, got ",
+  constexpr int64_t kMax = std::numeric_limits<int32_t>::max();
+  if (count <= kMax) return;
+  fail(ErrorCode::kLimit, "expected at most ", kMax, " elements, which int32 can count, got ",
        count);
 }
 

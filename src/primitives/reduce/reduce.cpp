@@ -5,8 +5,8 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/sort/search.h"
+#include "primitives/batch.h"
 #include "primitives/convert.h"
-#include "primitives/deferred/steps.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
@@ -20,60 +20,84 @@ namespace {
 
 using kernels::Fold;
 
-NDArray extreme_gradient(const Backward& b) {
-  const NDArray chosen = logical_or(equal(b.input(), b.output()), isnan(b.input()));
-  return only_where(chosen,
-                    b.grad() / sum_in(widen_half(b.grad().dtype()), chosen, b.saved(), true));
+constexpr Traits kFoldTraits[] = {{"sum"}, {"min"}, {"max"}};
+
+/// Keeps the reduced axes. Of no elements it gives 0, or for a minimum 1: that suits sum, any and
+/// all.
+struct Reduce {
+  const Traits& traits;
+  Fold fold;
+  DType dtype;
+  Reduction reduction;
+
+  Type infer(ArraySpan) const { return {dtype, reduction.shape}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (inputs[0].size() == 0) return write_elements(scalar(fold == Fold::kMin, dtype), out);
+    fold_into(fold, inputs[0], reduction, out);
+  }
+  NDArray vjp(const Backward& b) const {
+    if (fold == Fold::kSum) return broadcast_to(b.grad(), b.input().shape());
+    const NDArray chosen = logical_or(equal(b.input(), b.output()), isnan(b.input()));
+    return only_where(
+        chosen, b.grad() / sum_in(widen_half(b.grad().dtype()), chosen, reduction.reduced, true));
+  }
+  NDArray batch(const Batch& batch) const {
+    const NDArray& x = batch.input();
+    return apply(Reduce{traits, fold, dtype, {x.shape(), after_examples(reduction.reduced)}}, {x});
+  }
+  Form form(ArraySpan) const {
+    return {.kind = Form::Kind::kReduce, .fold = fold, .axes = reduction.reduced};
+  }
+};
+
+NDArray fold_axes(Fold fold, DType dtype, const NDArray& x, const Axes& axes, bool keepdims) {
+  const Reduce primitive{kFoldTraits[static_cast<size_t>(fold)], fold, dtype, {x.shape(), axes}};
+  return primitive.reduction.finish(apply(primitive, {&x, 1}), keepdims);
 }
 
-constexpr Primitive kSum{
-    "sum", [](const Backward& b) { return broadcast_to(b.grad(), b.input().shape()); }};
-constexpr Primitive kExtreme{"min or max", extreme_gradient};
-constexpr Primitive kNoSlope{"reduction", zero_gradient};
-
-/// Of no elements it gives 0, or for a minimum 1: that suits sum, any and all.
-NDArray fold_axes(const Primitive& primitive, Fold fold, DType dtype, const NDArray& x,
-                  const Axes& axes, bool keepdims) {
-  const Reduction reduction(x.shape(), axes);
-  if (&primitive == &kExtreme) {
-    reduction.require_elements(x.shape(), fold == Fold::kMin ? "minimum" : "maximum");
-  }
-  if (deferring()) {
-    const NDArray result = defer_fold(fold, seen_through(x), dtype, reduction.shape);
-    if (result) return reduction.finish(result, keepdims);
-  }
-  const auto compute = [&](const NDArray& out) {
-    if (x.size() == 0) return write_elements(scalar(fold == Fold::kMin, dtype), out);
-    fold_into(fold, seen_through(x), reduction, out);
-  };
-  return reduction.finish(apply(primitive, {x}, dtype, reduction.shape, compute, reduction.reduced),
-                          keepdims);
+NDArray extreme(Fold fold, const NDArray& x, const Axes& axes, bool keepdims) {
+  Reduction(x.shape(), axes)
+      .require_elements(x.shape(), fold == Fold::kMin ? "minimum" : "maximum");
+  return fold_axes(fold, x.dtype(), x, axes, keepdims);
 }
+
+/// The reduced axes are one, or the last few.
+struct IndexOfExtreme {
+  static constexpr Traits traits{.name = "argmin or argmax", .is_flat = true};
+  bool is_highest;
+  Reduction reduction;
+
+  Type infer(ArraySpan) const { return {DType::kInt32, reduction.shape}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    NDArray source = inputs[0];
+    kernels::AxisLayout layout{static_cast<size_t>(out.size()),
+                               static_cast<size_t>(reduction.count), 1};
+    if (reduction.reduced.size() == 1) {
+      // Rows are compared with each other only where they fill a few vectors.
+      constexpr size_t kWideRow = 8;
+      const int64_t along = reduction.reduced[0];
+      const kernels::AxisLayout around = layout_around(source.shape(), along);
+      if (around.inner >= kWideRow && std::abs(source.strides()[along]) != 1) {
+        layout = around;
+      } else {
+        source = permute(source, reduction.kept + reduction.reduced);
+      }
+    }
+    kernels::index_of_first(source.strided(), layout, {.descending = is_highest, .nan_first = true},
+                            out.data<int32_t>());
+  }
+  NDArray batch(const Batch& batch) const {
+    const NDArray& x = batch.input();
+    return apply(IndexOfExtreme{is_highest, {x.shape(), after_examples(reduction.reduced)}}, {x});
+  }
+};
 
 NDArray index_of_extreme(bool highest, const NDArray& x, std::optional<int64_t> axis,
                          bool keepdims) {
   const Reduction reduction(x.shape(), axis ? Axes(Dims{*axis}) : Axes());
   reduction.require_elements(x.shape(), highest ? "maximum" : "minimum");
   require_int32_count(reduction.count);
-  const auto compute = [&](const NDArray& out) {
-    NDArray source = x;
-    kernels::AxisLayout layout{static_cast<size_t>(out.size()),
-                               static_cast<size_t>(reduction.count), 1};
-    if (axis) {
-      // Rows are compared with each other only where they fill a few vectors.
-      constexpr size_t kWideRow = 8;
-      const int64_t along = reduction.reduced[0];
-      const kernels::AxisLayout around = layout_around(x.shape(), along);
-      if (around.inner >= kWideRow && std::abs(x.strides()[along]) != 1) {
-        layout = around;
-      } else {
-        source = permute(x.alias(), reduction.kept + reduction.reduced);
-      }
-    }
-    kernels::index_of_first(source.strided(), layout, {.descending = highest, .nan_first = true},
-                            out.data<int32_t>());
-  };
-  return reduction.finish(apply(kNoSlope, {x}, DType::kInt32, reduction.shape, compute), keepdims);
+  return reduction.finish(apply(IndexOfExtreme{highest, reduction}, {x}), keepdims);
 }
 
 }  // namespace
@@ -83,7 +107,7 @@ NDArray sum(const NDArray& x, const Axes& axes, bool keepdims) {
 }
 
 NDArray sum_in(DType dtype, const NDArray& x, const Axes& axes, bool keepdims) {
-  return fold_axes(kSum, Fold::kSum, dtype, x, axes, keepdims);
+  return fold_axes(Fold::kSum, dtype, x, axes, keepdims);
 }
 
 // The last running product. Taken in any other order, [1e200, 1e-200, 1e200, ...] could overflow.
@@ -101,19 +125,19 @@ NDArray prod(const NDArray& x, const Axes& axes, bool keepdims) {
 }
 
 NDArray min(const NDArray& x, const Axes& axes, bool keepdims) {
-  return fold_axes(kExtreme, Fold::kMin, x.dtype(), x, axes, keepdims);
+  return extreme(Fold::kMin, x, axes, keepdims);
 }
 
 NDArray max(const NDArray& x, const Axes& axes, bool keepdims) {
-  return fold_axes(kExtreme, Fold::kMax, x.dtype(), x, axes, keepdims);
+  return extreme(Fold::kMax, x, axes, keepdims);
 }
 
 NDArray any(const NDArray& x, const Axes& axes, bool keepdims) {
-  return fold_axes(kNoSlope, Fold::kMax, DType::kBool, x, axes, keepdims);
+  return fold_axes(Fold::kMax, DType::kBool, x, axes, keepdims);
 }
 
 NDArray all(const NDArray& x, const Axes& axes, bool keepdims) {
-  return fold_axes(kNoSlope, Fold::kMin, DType::kBool, x, axes, keepdims);
+  return fold_axes(Fold::kMin, DType::kBool, x, axes, keepdims);
 }
 
 NDArray argmin(const NDArray& x, std::optional<int64_t> axis, bool keepdims) {

@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
+#include "primitives/batch.h"
 #include "primitives/gradients/sources.h"
 #include "primitives/shape/views.h"
 
@@ -13,31 +14,6 @@ namespace {
 /// Each piece is an array that JavaScript must track.
 constexpr int64_t kMaxPieces = int64_t{1} << 20;
 
-// It saves the axis, then where each part starts.
-NDArray concat_gradient(const Backward& b) {
-  const auto axis = static_cast<size_t>(b.saved()[0]);
-  return narrow(b.grad(), axis, b.saved()[1 + b.index()], b.input(b.index()).shape()[axis]);
-}
-
-// It saves the axis, then where each piece starts. One step for all pieces keeps this linear in
-// them.
-NDArray split_gradient(const Backward& b) {
-  const NDArray zero = scalar(0, b.input().dtype());
-  Arrays parts;
-  for (size_t i = 0; i < b.grads().size(); ++i) {
-    parts.push_back(b.grad(i) ? b.grad(i) : broadcast_to(zero, b.output(i).shape()));
-  }
-  return concat(parts, b.saved()[0]);
-}
-
-Sources split_sources(const TapeEntry& entry, size_t piece) {
-  const Dims strides = contiguous_strides(entry.inputs[0].shape());
-  return {entry.outputs[piece].shape(), strides, entry.saved[1 + piece] * strides[entry.saved[0]]};
-}
-
-constexpr Primitive kConcat{"concat", concat_gradient, OutputUse::kDisjoint};
-constexpr Primitive kSplit{"split", split_gradient, split_sources};
-
 void require_some(ArraySpan parts) {
   if (parts.empty()) fail(ErrorCode::kArgument, "expected at least one array, got none");
 }
@@ -46,7 +22,6 @@ void require_some(ArraySpan parts) {
 NDArray piece_of(const NDArray& x, size_t axis, int64_t start, int64_t size) {
   Shape shape = x.shape();
   shape[axis] = size;
-  if (inferring()) return NDArray::without_data(x.dtype(), shape);
   return x.view(shape, x.strides(), start * x.strides()[axis]);
 }
 
@@ -58,6 +33,81 @@ void write_side_by_side(ArraySpan parts, size_t axis, const NDArray& out) {
   }
 }
 
+struct Concat {
+  static constexpr Traits traits{.name = "concat", .donation = Donation::kDisjoint};
+  size_t axis;
+  Dims starts;  // of each part
+
+  Type infer(ArraySpan parts) const {
+    Shape shape = parts[0].shape();
+    for (const NDArray& part : parts) {
+      for (size_t i = 0; i < shape.size(); ++i) shape[i] = merge_sizes(shape[i], part.shape()[i]);
+    }
+    shape[axis] = add_sizes(starts.back(), parts.back().shape()[axis]);
+    return {result_dtype(parts), shape};
+  }
+
+  void eval(ArraySpan parts, const NDArray& out) const {
+    // Parts that interleave are written a band of rows at a time, while it is in the cache.
+    constexpr int64_t kElementsPerCopy = 16384;
+    const int64_t rows = out.dim(0);
+    const int64_t band = kElementsPerCopy * parts.size() / (out.size() / rows) + 1;
+    if (axis == 0 || band >= rows) return write_side_by_side(parts, axis, out);
+    Arrays pieces(parts.size());
+    for (int64_t row = 0; row < rows; row += band) {
+      const int64_t count = std::min(band, rows - row);
+      for (size_t i = 0; i < parts.size(); ++i) pieces[i] = piece_of(parts[i], 0, row, count);
+      write_side_by_side(pieces, axis, piece_of(out, 0, row, count));
+    }
+  }
+
+  NDArray vjp(const Backward& b) const {
+    return narrow(b.grad(), axis, starts[b.index()], b.input(b.index()).shape()[axis]);
+  }
+  NDArray batch(const Batch& batch) const {
+    return nd::apply(Concat{axis + 1, starts}, batch.all_full());
+  }
+  Form form(ArraySpan parts) const {
+    Form form{Form::Kind::kPieces};
+    for (size_t i = 0; i < parts.size(); ++i) {
+      form.pieces.push_back(
+          {i, Dims::filled(parts[i].ndim(), 0), parts[i].shape(), parts[i].strides()});
+      form.pieces.back().start[axis] = starts[i];
+    }
+    return form;
+  }
+};
+
+/// One step for all pieces keeps its gradient linear in their number.
+struct Split {
+  static constexpr Traits traits{"split"};
+  size_t axis;
+  Dims starts;
+  Dims sizes;
+
+  Layouts view(ArraySpan inputs) const {
+    Layouts pieces(sizes.size(), layout_of(inputs[0]));
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      pieces[i].shape[axis] = sizes[i];
+      pieces[i].offset = inferring() ? 0 : starts[i] * inputs[0].strides()[axis];
+    }
+    return pieces;
+  }
+  NDArray vjp(const Backward& b) const {
+    const NDArray zero = scalar(0, b.input().dtype());
+    Arrays parts;
+    for (size_t i = 0; i < b.grads().size(); ++i) {
+      parts.push_back(b.grad(i) ? b.grad(i) : broadcast_to(zero, b.output(i).shape()));
+    }
+    return concat(parts, static_cast<int64_t>(axis));
+  }
+  Arrays batch(const Batch& batch) const { return split_into(batch.input(), axis + 1, sizes); }
+  Sources sources(const Step& step, size_t piece) const {
+    const Dims strides = contiguous_strides(step.inputs[0].shape());
+    return {step.outputs[piece].shape(), strides, starts[piece] * strides[axis]};
+  }
+};
+
 }  // namespace
 
 NDArray concat(ArraySpan parts, int64_t wanted_axis) {
@@ -65,10 +115,10 @@ NDArray concat(ArraySpan parts, int64_t wanted_axis) {
   Shape shape = parts[0].shape();
   const size_t axis = normalize_axis(wanted_axis, shape.size());
   shape[axis] = 0;
-  Dims saved{static_cast<int64_t>(axis)};
+  Concat primitive{axis};
   for (const NDArray& part : parts) {
     bool agrees = part.ndim() == shape.size();
-    saved.push_back(shape[axis]);
+    primitive.starts.push_back(shape[axis]);
     for (size_t i = 0; agrees && i < shape.size(); ++i) {
       const int64_t size = part.shape()[i];
       agrees = i == axis || sizes_agree(shape[i], size);
@@ -79,20 +129,7 @@ NDArray concat(ArraySpan parts, int64_t wanted_axis) {
            parts[0].shape(), " and ", part.shape());
     }
   }
-  const auto compute = [&](const NDArray& out) {
-    // Parts that interleave are written a band of rows at a time, while it is in the cache.
-    constexpr int64_t kElementsPerCopy = 16384;
-    const int64_t rows = shape[0];
-    const int64_t band = kElementsPerCopy * parts.size() / (out.size() / rows) + 1;
-    if (axis == 0 || band >= rows) return write_side_by_side(parts, axis, out);
-    Arrays pieces(parts.size());
-    for (int64_t row = 0; row < rows; row += band) {
-      const int64_t count = std::min(band, rows - row);
-      for (size_t i = 0; i < parts.size(); ++i) pieces[i] = piece_of(parts[i], 0, row, count);
-      write_side_by_side(pieces, axis, piece_of(out, 0, row, count));
-    }
-  };
-  return apply(kConcat, parts, result_dtype(parts), shape, compute, saved);
+  return nd::apply(primitive, parts);
 }
 
 NDArray stack(ArraySpan parts, int64_t axis) {
@@ -109,16 +146,11 @@ NDArray stack(ArraySpan parts, int64_t axis) {
 }
 
 Arrays split_into(const NDArray& x, size_t axis, const Dims& sizes) {
-  Arrays pieces;
-  Dims saved{static_cast<int64_t>(axis)};
+  if (sizes.empty()) return {};
+  Dims starts;
   int64_t start = 0;
-  for (int64_t size : sizes) {
-    pieces.push_back(piece_of(x, axis, start, size));
-    saved.push_back(start);
-    start = add_sizes(start, size);
-  }
-  if (!inferring()) Tape::record(kSplit, {x}, pieces, saved);
-  return pieces;
+  for (int64_t size : sizes) starts.push_back(std::exchange(start, add_sizes(start, size)));
+  return apply_many(Split{axis, starts, sizes}, {x});
 }
 
 size_t checked_pieces(int64_t count) {

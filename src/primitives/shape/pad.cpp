@@ -4,6 +4,8 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/copy.h"
+#include "primitives/batch.h"
+#include "primitives/convert.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
 #include "primitives/reduce/reduce.h"
@@ -53,63 +55,133 @@ void extend_both_ways(const NDArray& x, size_t axis, int64_t before, int64_t siz
   extend(flip(narrow(x, axis, 0, before + size), {static_cast<int64_t>(axis)}), axis, size, mode);
 }
 
-// It saves the mode, then the widths.
-NDArray pad_gradient(const Backward& b) {
-  const auto mode = static_cast<PadMode>(b.saved()[0]);
-  const Dims widths = b.saved().from(1);
-  const Shape& original = b.input().shape();
-  if (b.index() == 1) {
-    if (widths.empty()) return {};
-    Arrays sums;
-    for (size_t side = 0; side < widths.size(); ++side) {
-      sums.push_back(sum(border(b.grad(), original, widths, side)));
-    }
-    return reshape(stack(sums, 0), {-1, 2});
-  }
-  if (mode == PadMode::kConstant) return padded_so_far(b.grad(), original, widths, 0);
-  NDArray gradient = b.grad();
-  for (size_t axis = 0; axis < original.size(); ++axis) {
-    Shape shape = gradient.shape();
-    if (std::exchange(shape[axis], original[axis]) == original[axis]) continue;
-    const NDArray sources =
-        pad(iota(original[axis], DType::kUInt32), {widths[2 * axis], widths[2 * axis + 1]}, mode);
-    gradient = scatter_add(shape, {sources, axis, axis + 1}, gradient);
-  }
-  return gradient;
+/// Along one axis, `size` elements from `start` on are x's from `first` on, `step` apart.
+struct Stretch {
+  int64_t start;
+  int64_t size;
+  int64_t first;
+  int64_t step;
+};
+
+/// Empty if a border is longer than one pass over x gives.
+std::vector<Stretch> stretches_of(int64_t before, int64_t size, int64_t after, PadMode mode) {
+  const int64_t skipped = mode == PadMode::kReflect;
+  if (mode != PadMode::kEdge && std::max(before, after) > size - skipped) return {};
+  const int64_t step = mode == PadMode::kEdge ? 0 : mode == PadMode::kWrap ? 1 : -1;
+  std::vector<Stretch> stretches{{0, before,
+                                  step == 0  ? 0
+                                  : step > 0 ? size - before
+                                             : before - 1 + skipped,
+                                  step},
+                                 {before, size, 0, 1},
+                                 {before + size, after, step > 0 ? 0 : size - 1 - skipped, step}};
+  std::erase_if(stretches, [](const Stretch& stretch) { return stretch.size == 0; });
+  return stretches;
 }
 
-constexpr Primitive kPad{"pad", pad_gradient};
+/// The inputs are x and, for a constant pad, the values [ndim, 2].
+struct Pad {
+  static constexpr Traits traits{"pad"};
+  PadMode mode;
+  Dims widths;
 
-}  // namespace
-
-NDArray pad(const NDArray& x, const Dims& widths, PadMode mode, const NDArray& values) {
-  const Shape& original = x.shape();
-  Shape shape = original;
-  for (size_t side = 0; side < widths.size(); ++side) {
-    if (mode != PadMode::kConstant && original[side / 2] == 0 && widths[side] > 0) {
-      fail(ErrorCode::kShape, "only a constant can pad the empty axis ", side / 2, " of ",
-           original);
-    }
-    shape[side / 2] = add_sizes(shape[side / 2], widths[side]);
+  Type infer(ArraySpan inputs) const {
+    Shape shape = inputs[0].shape();
+    for (size_t side = 0; side < widths.size(); ++side)
+      shape[side / 2] = add_sizes(shape[side / 2], widths[side]);
+    return {inputs[0].dtype(), shape};
   }
-  const NDArray constants =
-      values ? broadcast_to(values, {static_cast<int64_t>(x.ndim()), 2}) : NDArray();
 
-  const auto compute = [&](const NDArray& out) {
-    write_elements(x, padded_so_far(out, original, widths, 0));
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const Shape& original = inputs[0].shape();
+    const NDArray& constants = inputs[1];
+    write_elements(inputs[0], padded_so_far(out, original, widths, 0));
     for (size_t side = 0; side < widths.size(); ++side) {
       const size_t axis = side / 2;
       if (constants && widths[side] > 0) {
         const int64_t offset = constants.strides()[0] * axis + constants.strides()[1] * (side % 2);
         write_elements(constants.view({}, {}, offset), border(out, original, widths, side));
-      } else if (!constants && side % 2 == 0 && shape[axis] != original[axis]) {
+      } else if (!constants && side % 2 == 0 && out.shape()[axis] != original[axis]) {
         extend_both_ways(padded_so_far(out, original, widths, axis + 1), axis, widths[side],
                          original[axis], mode);
       }
     }
-  };
-  return apply(kPad, {x, constants}, x.dtype(), shape, compute,
-               Dims{static_cast<int64_t>(mode)} + widths);
+  }
+
+  NDArray vjp(const Backward& b) const {
+    const Shape& original = b.input().shape();
+    if (b.index() == 1) {
+      if (widths.empty()) return {};
+      Arrays sums;
+      for (size_t side = 0; side < widths.size(); ++side) {
+        sums.push_back(sum(border(b.grad(), original, widths, side)));
+      }
+      return reshape(stack(sums, 0), {-1, 2});
+    }
+    if (mode == PadMode::kConstant) return padded_so_far(b.grad(), original, widths, 0);
+    NDArray gradient = b.grad();
+    for (size_t axis = 0; axis < original.size(); ++axis) {
+      Shape shape = gradient.shape();
+      if (std::exchange(shape[axis], original[axis]) == original[axis]) continue;
+      const NDArray sources =
+          pad(iota(original[axis], DType::kUInt32), {widths[2 * axis], widths[2 * axis + 1]}, mode);
+      gradient = scatter_add(shape, {sources, axis, axis + 1}, gradient);
+    }
+    return gradient;
+  }
+
+  NDArray batch(const Batch& batch) const {
+    const NDArray& constants = batch.input(1);
+    if (batch.varies(1) || widths.empty()) return {};
+    return pad(batch.input(), Dims{0, 0} + widths, mode,
+               constants ? concat({narrow(constants, 0, 0, 1), constants}, 0) : constants);
+  }
+
+  Form form(ArraySpan inputs) const {
+    constexpr size_t kMaxPieces = 81;
+    const NDArray& x = inputs[0];
+    const Form strided{Form::Kind::kStrided};
+    if (widths.empty()) return strided;
+    if (const NDArray& constants = inputs[1]) {
+      if (constants.strides()[1] != 0 || (x.ndim() > 1 && constants.strides()[0] != 0))
+        return strided;
+      Dims starts;
+      for (size_t side = 0; side < widths.size(); side += 2) starts.push_back(widths[side]);
+      return bordered(x, starts, infer(inputs).shape, 1);
+    }
+    Form form{Form::Kind::kPieces};
+    form.pieces = {{0}};
+    for (size_t axis = 0; axis < x.ndim(); ++axis) {
+      const int64_t stride = x.strides()[axis];
+      const auto stretches =
+          stretches_of(widths[2 * axis], x.shape()[axis], widths[2 * axis + 1], mode);
+      for (const Piece& piece : std::exchange(form.pieces, {})) {
+        for (const auto& [start, size, first, step] : stretches) {
+          form.pieces.push_back({0, piece.start + Dims{start}, piece.shape + Shape{size},
+                                 piece.strides + Dims{step * stride},
+                                 piece.offset + first * stride});
+        }
+      }
+      if (form.pieces.empty() || form.pieces.size() > kMaxPieces) return strided;
+    }
+    return form;
+  }
+};
+
+}  // namespace
+
+NDArray pad(const NDArray& x, const Dims& widths, PadMode mode, const NDArray& values) {
+  for (size_t side = 0; side < widths.size(); ++side) {
+    if (mode != PadMode::kConstant && x.shape()[side / 2] == 0 && widths[side] > 0) {
+      fail(ErrorCode::kShape, "only a constant can pad the empty axis ", side / 2, " of ",
+           x.shape());
+    }
+  }
+  // In x's dtype, so that a fused loop can read them as it does x.
+  const NDArray constants =
+      values ? broadcast_to(astype(values, x.dtype()), {static_cast<int64_t>(x.ndim()), 2})
+             : NDArray();
+  return apply(Pad{mode, widths}, {x, constants});
 }
 
 }  // namespace nd

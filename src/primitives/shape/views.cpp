@@ -5,19 +5,16 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/gradients/sources.h"
+#include "program/strides.h"
 
 namespace nd {
 namespace {
 
-struct Placement {
-  Dims strides;
-  int64_t offset = 0;
-};
-
-Placement place(const Dims& strides, const Dims& starts, const Dims& steps, const Shape& sizes) {
-  Placement result{strides};
+Layout place(const Dims& strides, const Dims& starts, const Dims& steps, const Shape& sizes) {
+  Layout result{sizes, strides};
   if (sizes.contains(0)) return result;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     result.offset += starts[axis] * strides[axis];
@@ -25,60 +22,6 @@ Placement place(const Dims& strides, const Dims& starts, const Dims& steps, cons
   }
   return result;
 }
-
-/// The strides of a broadcast to `ndim` axes.
-Dims repeating_strides(const Shape& shape, const Dims& strides, size_t ndim) {
-  Dims result = Dims::filled(ndim - shape.size(), 0);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    result.push_back(shape[axis] == 1 ? 0 : strides[axis]);
-  }
-  return result;
-}
-
-NDArray pass_gradient(const Backward& b) { return b.grad(); }
-
-NDArray permute_gradient(const Backward& b) {
-  Dims inverse = b.saved();
-  for (size_t i = 0; i < inverse.size(); ++i) inverse[b.saved()[i]] = static_cast<int64_t>(i);
-  return permute(b.grad(), inverse);
-}
-
-// Both save the starts, then the steps.
-NDArray window_gradient(const Backward& b) {
-  const size_t ndim = b.input().ndim();
-  return embed(b.grad(), b.saved().first(ndim), b.saved().from(ndim), b.input().shape());
-}
-NDArray embed_gradient(const Backward& b) {
-  const size_t ndim = b.input().ndim();
-  return window(b.grad(), b.saved().first(ndim), b.saved().from(ndim), b.input().shape());
-}
-
-Sources permute_sources(const TapeEntry& entry, size_t) {
-  return {entry.outputs[0].shape(), pick(contiguous_strides(entry.inputs[0].shape()), entry.saved)};
-}
-
-Sources broadcast_sources(const TapeEntry& entry, size_t) {
-  const Shape& shape = entry.outputs[0].shape();
-  const Shape& original = entry.inputs[0].shape();
-  return {shape, repeating_strides(original, contiguous_strides(original), shape.size())};
-}
-
-Sources window_sources(const TapeEntry& entry, size_t) {
-  const size_t ndim = entry.inputs[0].ndim();
-  const Shape& sizes = entry.outputs[0].shape();
-  const Placement at = place(contiguous_strides(entry.inputs[0].shape()), entry.saved.first(ndim),
-                             entry.saved.from(ndim), sizes);
-  return {sizes, at.strides, at.offset};
-}
-
-constexpr Primitive kIdentity{"identity", pass_gradient, Sources::in_order};
-constexpr Primitive kReshape{"reshape",
-                             [](const Backward& b) { return reshape(b.grad(), b.input().shape()); },
-                             Sources::in_order};
-constexpr Primitive kPermute{"transpose", permute_gradient, permute_sources};
-constexpr Primitive kBroadcast{"broadcast_to", pass_gradient, broadcast_sources};
-constexpr Primitive kWindow{"slice", window_gradient, window_sources};
-constexpr Primitive kEmbed{"embed", embed_gradient};
 
 /// The shape with its -1 worked out.
 Shape resolve_shape(const NDArray& x, const Shape& wanted) {
@@ -119,35 +62,146 @@ std::optional<Dims> strides_for(const NDArray& x, const Shape& shape) {
   return strides;
 }
 
+struct Identity {
+  static constexpr Traits traits{.name = "identity", .batching = Batching::kLeading};
+
+  Layout view(ArraySpan inputs) const { return layout_of(inputs[0]); }
+  NDArray vjp(const Backward& b) const { return b.grad(); }
+  Sources sources(const Step& step, size_t) const { return Sources::in_order(step, 0); }
+};
+
+struct Reshape {
+  static constexpr Traits traits{"reshape"};
+  Shape shape;
+
+  Layout view(ArraySpan inputs) const {
+    if (inputs[0].is_contiguous() || inferring()) return {shape, contiguous_strides(shape)};
+    const std::optional<Dims> strides = strides_for(inputs[0], shape);
+    return strides ? Layout{shape, *strides} : Layout{.exists = false};
+  }
+  NDArray vjp(const Backward& b) const { return reshape(b.grad(), b.input().shape()); }
+  NDArray batch(const Batch& batch) const {
+    return reshape(batch.input(), Shape{batch.size()} + shape);
+  }
+  Sources sources(const Step& step, size_t) const { return Sources::in_order(step, 0); }
+};
+
+struct Permute {
+  static constexpr Traits traits{"transpose"};
+  Dims order;
+
+  Layout view(ArraySpan inputs) const {
+    return {pick(inputs[0].shape(), order), pick(inputs[0].strides(), order)};
+  }
+  NDArray vjp(const Backward& b) const {
+    Dims inverse = order;
+    for (size_t i = 0; i < order.size(); ++i) inverse[order[i]] = static_cast<int64_t>(i);
+    return permute(b.grad(), inverse);
+  }
+  NDArray batch(const Batch& batch) const {
+    return permute(batch.input(), Dims{0} + after_examples(order));
+  }
+  Sources sources(const Step& step, size_t) const {
+    return {step.outputs[0].shape(), pick(contiguous_strides(step.inputs[0].shape()), order)};
+  }
+};
+
+struct Broadcast {
+  static constexpr Traits traits{"broadcast_to"};
+  Shape shape;
+
+  Layout view(ArraySpan inputs) const { return {shape, strides_in(shape, inputs[0]), 0, true}; }
+  NDArray vjp(const Backward& b) const { return b.grad(); }
+  NDArray batch(const Batch& batch) const {
+    return broadcast_to(batch.aligned(0, shape.size()), Shape{batch.size()} + shape);
+  }
+  Sources sources(const Step& step, size_t) const {
+    const Shape& original = step.inputs[0].shape();
+    return {shape, strides_in(shape, original, contiguous_strides(original))};
+  }
+};
+
+struct Window {
+  static constexpr Traits traits{"slice"};
+  Dims starts;
+  Dims steps;
+  Shape sizes;
+
+  Layout view(ArraySpan inputs) const {
+    return inferring() || !inputs[0].has_data() ? Layout{sizes, inputs[0].strides()}
+                                                : place(inputs[0].strides(), starts, steps, sizes);
+  }
+  NDArray vjp(const Backward& b) const { return embed(b.grad(), starts, steps, b.input().shape()); }
+  NDArray batch(const Batch& batch) const {
+    return window(batch.input(), Dims{0} + starts, Dims{1} + steps, Shape{batch.size()} + sizes);
+  }
+  Sources sources(const Step& step, size_t) const {
+    const Layout at = place(contiguous_strides(step.inputs[0].shape()), starts, steps, sizes);
+    return {sizes, at.strides, at.offset};
+  }
+};
+
+struct Embed {
+  static constexpr Traits traits{"embed"};
+  Dims starts;
+  Dims steps;
+  Shape shape;
+
+  Type infer(ArraySpan inputs) const { return {inputs[0].dtype(), shape}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    write_elements(scalar(0, out.dtype()), out);
+    const Layout at = place(out.strides(), starts, steps, inputs[0].shape());
+    write_elements(inputs[0], out.view(at.shape, at.strides, at.offset));
+  }
+  NDArray vjp(const Backward& b) const {
+    return window(b.grad(), starts, steps, b.input().shape());
+  }
+  NDArray batch(const Batch& batch) const {
+    return embed(batch.input(), Dims{0} + starts, Dims{1} + steps, Shape{batch.size()} + shape);
+  }
+  Form form(ArraySpan inputs) const {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (steps[axis] != 1 && inputs[0].shape()[axis] > 1) return {Form::Kind::kStrided};
+    }
+    return bordered(inputs[0], starts, shape, Piece::kZeros);
+  }
+};
+
 }  // namespace
 
-NDArray identity(const NDArray& x) {
-  if (!x.has_data()) return x;
-  return apply_view(kIdentity, x, x.shape(), x.strides());
+Form bordered(const NDArray& x, const Dims& starts, const Shape& shape, size_t border) {
+  Form form{Form::Kind::kPieces};
+  form.pieces.push_back({0, starts, x.shape(), x.strides()});
+  const Dims zeros = Dims::filled(shape.size(), 0);
+  Piece rest{border, zeros, shape, zeros};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t end = starts[axis] + x.shape()[axis];
+    for (const auto& [first, size] :
+         {std::pair<int64_t, int64_t>{0, starts[axis]}, {end, shape[axis] - end}}) {
+      rest.start[axis] = first;
+      rest.shape[axis] = size;
+      if (size > 0) form.pieces.push_back(rest);
+    }
+    rest.start[axis] = starts[axis];
+    rest.shape[axis] = x.shape()[axis];
+  }
+  return form;
 }
 
+NDArray identity(const NDArray& x) { return x.has_data() ? apply(Identity{}, {&x, 1}) : x; }
+
 NDArray reshape(const NDArray& x, const Shape& wanted) {
-  const Shape shape = resolve_shape(x, wanted);
-  checked_element_count(shape);
-  if (x.is_contiguous() || inferring()) {
-    return apply_view(kReshape, x, shape, contiguous_strides(shape));
-  }
-  if (const auto strides = strides_for(x, shape)) return apply_view(kReshape, x, shape, *strides);
-  return reshape(copy(x), shape);
+  const Reshape primitive{resolve_shape(x, wanted)};
+  checked_element_count(primitive.shape);
+  const bool is_view = x.is_contiguous() || primitive.view({&x, 1}).exists;
+  return apply(primitive, {is_view ? x : copy(x)});
 }
 
 NDArray permute(const NDArray& x, const Dims& axes) {
   if (axes.size() != x.ndim()) {
     fail(ErrorCode::kArgument, "expected all ", x.ndim(), " axes of ", x.shape(), ", got ", axes);
   }
-  const Dims order = normalize_axes(axes, x.ndim());
-  Shape shape;
-  Dims strides;
-  for (int64_t axis : order) {
-    shape.push_back(x.shape()[axis]);
-    strides.push_back(x.strides()[axis]);
-  }
-  return apply_view(kPermute, x, shape, strides, 0, order);
+  return apply(Permute{normalize_axes(axes, x.ndim())}, {&x, 1});
 }
 
 NDArray swap_axes(const NDArray& x, int64_t first, int64_t second) {
@@ -188,10 +242,7 @@ NDArray broadcast_to(const NDArray& x, const Shape& shape) {
     possible = size == 1 || sizes_agree(size, shape[axis + shape.size() - x.ndim()]);
   }
   if (!possible) fail(ErrorCode::kShape, "cannot broadcast ", x.shape(), " to ", shape);
-  NDArray result =
-      apply_view(kBroadcast, x, shape, repeating_strides(x.shape(), x.strides(), shape.size()));
-  result.header().read_only = true;
-  return result;
+  return apply(Broadcast{shape}, {&x, 1});
 }
 
 NDArray expand_dims(const NDArray& x, const Dims& axes) {
@@ -200,13 +251,10 @@ NDArray expand_dims(const NDArray& x, const Dims& axes) {
   if (ndim > kMaxAxes) checked_element_count(Shape::filled(ndim, 1));
   const Dims added = normalize_axes(axes, ndim);
   Shape shape = x.shape();
-  Dims strides = x.strides();
   for (size_t axis = 0; axis < ndim; ++axis) {
-    if (!added.contains(static_cast<int64_t>(axis))) continue;
-    shape.insert(axis, 1);
-    strides.insert(axis, 0);
+    if (added.contains(static_cast<int64_t>(axis))) shape.insert(axis, 1);
   }
-  return apply_view(kReshape, x, shape, strides);
+  return apply(Reshape{shape}, {&x, 1});
 }
 
 NDArray with_leading_axes(const NDArray& x, size_t ndim) {
@@ -216,22 +264,18 @@ NDArray with_leading_axes(const NDArray& x, size_t ndim) {
 NDArray squeeze(const NDArray& x, const Dims& axes) {
   const Dims removed = normalize_axes(axes, x.ndim());
   Shape shape = x.shape();
-  Dims strides = x.strides();
   for (size_t axis = x.ndim(); axis-- > 0;) {
     if (!removed.contains(static_cast<int64_t>(axis))) continue;
     if (!sizes_agree(shape[axis], 1)) {
       fail(ErrorCode::kShape, "expected axis ", axis, " to have size 1, got shape ", x.shape());
     }
     shape.erase(axis);
-    strides.erase(axis);
   }
-  return apply_view(kReshape, x, shape, strides);
+  return apply(Reshape{shape}, {&x, 1});
 }
 
 NDArray window(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& sizes) {
-  const Placement at =
-      x.has_data() ? place(x.strides(), starts, steps, sizes) : Placement{x.strides()};
-  return apply_view(kWindow, x, sizes, at.strides, at.offset, starts + steps);
+  return apply(Window{starts, steps, sizes}, {&x, 1});
 }
 
 NDArray narrow(const NDArray& x, size_t axis, int64_t start, int64_t size) {
@@ -243,12 +287,7 @@ NDArray narrow(const NDArray& x, size_t axis, int64_t start, int64_t size) {
 }
 
 NDArray embed(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& shape) {
-  const auto compute = [&](const NDArray& out) {
-    write_elements(scalar(0, out.dtype()), out);
-    const Placement at = place(out.strides(), starts, steps, x.shape());
-    write_elements(x, out.view(x.shape(), at.strides, at.offset));
-  };
-  return apply(kEmbed, {x}, x.dtype(), shape, compute, starts + steps);
+  return apply(Embed{starts, steps, shape}, {&x, 1});
 }
 
 }  // namespace nd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "array/form.h"
 #include "array/ndarray.h"
 
 namespace nd {
@@ -43,5 +44,8 @@ NDArray narrow(const NDArray& x, size_t axis, int64_t start, int64_t size);
 
 /// Zeros of the shape, with x written into that window.
 NDArray embed(const NDArray& x, const Dims& starts, const Dims& steps, const Shape& shape);
+
+/// The pieces of x, as input 0, within a border of one element, which is that input or kZeros.
+Form bordered(const NDArray& x, const Dims& starts, const Shape& shape, size_t border);
 
 }  // namespace nd

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "kernels/sort/search.h"
 #include "kernels/sort/sort.h"
+#include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/selection.h"
@@ -15,16 +16,6 @@
 
 namespace nd {
 namespace {
-
-NDArray sort_gradient(const Backward& b) {
-  const Shape& shape = b.input().shape();
-  const NDArray sources = argsort(b.input(), -1, {b.saved()[0] != 0, b.saved()[1] != 0});
-  return scatter_add(shape, select_along_axis(shape, sources, -1), b.grad());
-}
-
-constexpr Primitive kSort{"sort", sort_gradient};
-constexpr Primitive kArgsort{"argsort", zero_gradient};
-constexpr Primitive kSearch{"searchsorted", zero_gradient};
 
 /// Puts the axis last, or back again.
 NDArray swap_with_last(const NDArray& x, int64_t axis) {
@@ -47,20 +38,59 @@ NDArray search_other_sign(const NDArray& sorted, const NDArray& values, bool aft
                integer_number(end));
 }
 
-}  // namespace
+struct Sort {
+  static constexpr Traits traits{.name = "sort", .batching = Batching::kLeading};
+  Order order;
 
-NDArray sort(const NDArray& x, int64_t axis, Order order) {
-  const NDArray rows = swap_with_last(x, axis);
-  const auto compute = [&](const NDArray& out) {
-    const NDArray values = keyed(rows);
+  Type infer(ArraySpan inputs) const { return type_of(inputs[0]); }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray values = keyed(inputs[0]);
     const bool direct = values.dtype() == out.dtype();
     const NDArray sorted = direct ? out : NDArray::empty(values.dtype(), out.shape());
     kernels::sort_rows(rows_of(values), order, sorted.data());
     if (!direct) write_elements(sorted, out);
-  };
-  return swap_with_last(
-      apply(kSort, {rows}, x.dtype(), rows.shape(), compute, {order.descending, order.nan_first}),
-      axis);
+  }
+  NDArray vjp(const Backward& b) const {
+    const Shape& shape = b.input().shape();
+    return scatter_add(shape, select_along_axis(shape, argsort(b.input(), -1, order), -1),
+                       b.grad());
+  }
+};
+
+struct Argsort {
+  static constexpr Traits traits{.name = "argsort", .batching = Batching::kLeading};
+  Order order;
+  int64_t count;
+
+  Type infer(ArraySpan inputs) const {
+    return {DType::kInt32, inputs[0].shape().first(inputs[0].ndim() - 1) + Shape{count}};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    kernels::first_indices(rows_of(keyed(inputs[0])), order, count, out.data<int32_t>());
+  }
+};
+
+/// The inputs are the sorted vector and the values, which are compared in the dtype.
+struct Search {
+  static constexpr Traits traits{"searchsorted"};
+  DType dtype;
+  bool after_ties;
+
+  Type infer(ArraySpan inputs) const { return {DType::kInt32, inputs[1].shape()}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    if (inputs[0].size() == 0) return write_elements(scalar(0, out.dtype()), out);
+    kernels::search_sorted(inputs[0].strided(), inputs[1].strided(), dtype, after_ties,
+                           out.data<int32_t>());
+  }
+  NDArray batch(const Batch& batch) const {
+    return batch.varies(0) ? NDArray() : apply(*this, {batch.input(0), batch.input(1)});
+  }
+};
+
+}  // namespace
+
+NDArray sort(const NDArray& x, int64_t axis, Order order) {
+  return swap_with_last(apply(Sort{order}, {swap_with_last(x, axis)}), axis);
 }
 
 NDArray argsort(const NDArray& x, int64_t axis, Order order) {
@@ -70,12 +100,7 @@ NDArray argsort(const NDArray& x, int64_t axis, Order order) {
 NDArray argsort_first(const NDArray& x, int64_t k, int64_t axis, Order order) {
   const NDArray rows = swap_with_last(x, axis);
   require_int32_count(rows.dim(-1));
-  Shape shape = rows.shape();
-  shape.back() = k;
-  const auto compute = [&](const NDArray& out) {
-    kernels::first_indices(rows_of(keyed(rows)), order, k, out.data<int32_t>());
-  };
-  return swap_with_last(apply(kArgsort, {rows}, DType::kInt32, shape, compute), axis);
+  return swap_with_last(apply(Argsort{order, k}, {rows}), axis);
 }
 
 NDArray search_sorted(const NDArray& sorted, const NDArray& values, bool after_ties) {
@@ -89,12 +114,7 @@ NDArray search_sorted(const NDArray& sorted, const NDArray& values, bool after_t
   if (is_float(dtype) && is_integer(sorted.dtype()) && is_integer(values.dtype())) {
     return search_other_sign(sorted, values, after_ties);
   }
-  const auto compute = [&](const NDArray& out) {
-    if (sorted.size() == 0) return write_elements(scalar(0, out.dtype()), out);
-    kernels::search_sorted(sorted.strided(), (adapts ? adapt(values, dtype) : values).strided(),
-                           dtype, after_ties, out.data<int32_t>());
-  };
-  return apply(kSearch, {sorted, values}, DType::kInt32, values.shape(), compute);
+  return apply(Search{dtype, after_ties}, {sorted, adapts ? adapt(values, dtype) : values});
 }
 
 }  // namespace nd

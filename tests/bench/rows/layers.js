@@ -21,12 +21,12 @@ function stepInNd4wasm(images, labels, start) {
     const logits = nd.nn.linear(nd.nn.relu(nd.nn.linear(x, w1, b1)), w2, b2);
     return nd.loss.sparseSoftmaxCrossEntropy(logits, classes);
   });
-  return () =>
-    nd.scope(() => {
-      const { value, grad } = lossAndGradients(weights);
-      adam.update(weights, grad);
-      return value.item();
-    });
+  const step = nd.jit(() => {
+    const { value, grad } = lossAndGradients(weights);
+    adam.update(weights, grad);
+    return value;
+  });
+  return () => nd.scope(() => step().item());
 }
 
 /** tfjs-core registers no gradients, so they are written out, which spares it a tape. */
@@ -123,6 +123,6 @@ const softmaxOf = (shape) => () => {
 };
 
 export const rows = [
-  { name: 'Adam step, 784-256-10 at batch 64', floor: 1.3, goal: 3, prepare: adamStep },
+  { name: 'Adam step, 784-256-10 at batch 64', floor: 2.7, goal: 3.5, prepare: adamStep },
   { name: 'softmax, 256 × 1000 float32', floor: 0.8, goal: 1.2, prepare: softmaxOf([256, 1000]) },
 ];

@@ -1,7 +1,6 @@
 // Imports a model, and runs what imports in every way.
 #include <cstring>
 
-#include "array/deferral.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "graph/samediff.h"
@@ -43,10 +42,8 @@ void run_every_way(SameDiff& sd, size_t salt) {
   outputs.resize(std::min(outputs.size(), kMaxOutputs));
   for (Edge output : outputs) {
     if (!succeeds([&] { sd.output(feeds, {output}, false, false); })) continue;
-    for (const int64_t least_size : {0, 2048}) {
-      Deferral::least_size = least_size;
-      succeeds([&] { sd.output(feeds, {output}); });
-    }
+    // The second run finds the first one's program.
+    for (int run = 0; run < 2; ++run) succeeds([&] { sd.output(feeds, {output}); });
     succeeds([&] { sd.value_and_gradients(feeds, output, targets, salt % 2 == 0, true); });
   }
 }

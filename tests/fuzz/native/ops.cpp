@@ -1,15 +1,15 @@
-// Calls an op with arguments that the fuzzer's bytes choose: eagerly, deferred, in inference and
+// Calls an op with arguments that the fuzzer's bytes choose: eagerly, compiled, in inference and
 // under a tape.
 #include <cstdio>
 #include <cstdlib>
 
 #include "../../native/calls/argument_maker.h"
-#include "array/deferral.h"
 #include "array/elements.h"
 #include "array/tape.h"
 #include "core/text.h"
 #include "ops/registry/invoke.h"
 #include "primitives/backward.h"
+#include "program/trace.h"
 #include "targets.h"
 
 namespace nd::fuzz {
@@ -35,17 +35,15 @@ void differentiate(const RegisteredOp& op, Call values) {
   Arrays results;
   run_op(op, values, results);
   if (results.empty() || !results[0]) return;
-  backward(tape, results[0], scalar(1, results[0].dtype()), inputs);
+  backward(tape, {results[0]}, {scalar(1, results[0].dtype())}, inputs);
 }
 
-void run_deferred(const RegisteredOp& op, const Call& values) {
-  Deferral::least_size = 0;
-  const Deferral deferral(true);
+void run_compiled(const RegisteredOp& op, Call values) {
+  Trace trace(Trace::Kind::kRun);
+  for_each_array(values, [&](NDArray& x) { x = trace.parameter_like(x); });
   Arrays results;
   run_op(op, values, results);
-  for (const NDArray& x : results) {
-    if (x) x.data();
-  }
+  trace.end_segment();
 }
 
 }  // namespace
@@ -66,7 +64,7 @@ void try_op(std::string_view choices) {
   Arrays results;
   if (succeeds([&] { (op.is_foreign() ? run_op : call_op)(op, values, results); })) {
     succeeds([&] { differentiate(op, values); });
-    succeeds([&] { run_deferred(op, values); });
+    succeeds([&] { run_compiled(op, values); });
   } else {
     results.clear();
   }

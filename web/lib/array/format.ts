@@ -10,7 +10,7 @@ const ABRIDGE_ABOVE = 1000;
 const EDGE_ITEMS = 3;
 const LINE_WIDTH = 75;
 /** Abridging cannot shorten an array of many short axes. */
-const MOST_SHOWN = 50_000;
+const MAX_SHOWN = 50_000;
 
 type Element = number | bigint;
 
@@ -59,7 +59,7 @@ function bracketed(array: NDArray, comma: string, margin: number): string {
   }
   const abridged = size > ABRIDGE_ABOVE;
   const shown = shape.map((length) => (abridged ? Math.min(length, 2 * EDGE_ITEMS) : length));
-  if (shown.reduce((a, b) => a * b) > MOST_SHOWN) return '[...]';
+  if (shown.reduce((a, b) => a * b) > MAX_SHOWN) return '[...]';
   const texts = elementTexts(
     abridged ? scope(() => edgeElements(array, 0)) : [...array.data()],
     dtype,

@@ -6,6 +6,7 @@ import { checked, type Handle, loans, native } from '../core/native.js';
 import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkFunction, checkOptions, checkSynchronous, isList } from '../core/options.js';
 import { refuseSetting } from '../core/read-only.js';
+import { tracing } from '../core/tracing.js';
 import {
   bytesOf,
   type DataOf,
@@ -51,6 +52,7 @@ export class NDArray<D extends DType = DType> {
   static adopt(this: void, handle: Handle): NDArray {
     const array = new NDArray(CONSTRUCTION_KEY, handle);
     track(array);
+    tracing.notes?.made.add(array);
     return array;
   }
 
@@ -72,6 +74,7 @@ export class NDArray<D extends DType = DType> {
   /** @internal */
   static handleOf(array: NDArray): Handle {
     const handle = array.#liveHandle();
+    tracing.notes?.used.add(array);
     if (loans.length > 0) for (const loan of loans) if (loan.covers(handle)) loan.store();
     return handle;
   }

@@ -1,7 +1,8 @@
 // Who frees an array: its scope, its caller, or in the end the garbage collector.
-import { naming, refuse } from '../core/error.js';
+import { fail, naming, refuse } from '../core/error.js';
 import { type Handle, native } from '../core/native.js';
 import { checkSynchronous } from '../core/options.js';
+import { tracing } from '../core/tracing.js';
 import { NDArray } from './ndarray.js';
 
 const collector = new FinalizationRegistry<Handle>((handle) => native().release(handle));
@@ -59,6 +60,10 @@ export function untrack(array: NDArray): void {
 /** The arrays in a value, at any depth of lists, maps, sets and objects. */
 export function arraysIn(root: unknown): NDArray[] {
   if (root instanceof NDArray) return [root];
+  if (typeof root !== 'object' || root === null) return [];
+  // A compiled function's results are often such a list, and the general walk costs more than it.
+  if (Array.isArray(root) && root.every((item) => item instanceof NDArray))
+    return Object.values<NDArray>(root);
   const arrays: NDArray[] = [];
   const reached = new Set<unknown>([root]);
   for (const value of reached) {
@@ -100,6 +105,18 @@ export function scope<T>(body: () => T): T {
 
 /** Exempts an array, or those in a list or object, from every enclosing `scope`. */
 export function keep<T>(arrays: T): T {
+  if (arraysIn(arrays).some((array) => tracing.notes?.made.has(array))) {
+    const advice = 'return it, or make it outside';
+    fail(
+      'trace',
+      `keep: an array made inside jit, scan, cond or whileLoop cannot be kept: ${advice}`,
+    );
+  }
+  return keepAnywhere(arrays);
+}
+
+/** For arrays that the package itself frees before any trace ends. */
+export function keepAnywhere<T>(arrays: T): T {
   for (const array of arraysIn(arrays)) kept.add(array);
   return arrays;
 }

@@ -26,7 +26,7 @@ export type WithLeaves<T, Leaf> = T extends NDArray
 const MAX_DEPTH = 100;
 
 /** A list of numbers, however nested, is one array and not a branch. */
-function isBranch(value: unknown): value is object {
+export function isBranch(value: unknown): value is object {
   let first = value;
   for (let depth = 0; isList(first) && depth < MAX_DEPTH; depth++) first = first[0];
   const isNumeric = ['number', 'bigint', 'boolean'].includes(typeof first);

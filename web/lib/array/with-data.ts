@@ -135,7 +135,8 @@ function lendCopy<T>(array: NDArray, use: (view: TypedArray) => T): T {
 export function lendElements<T>(array: NDArray, use: (view: TypedArray) => T): T {
   const handle = naming('withData', () => NDArray.handleOf(array));
   const isMirrored = loans.some((loan) => loan.covers(handle));
-  if (isMirrored || !native().NDArray.isLendable(handle)) return lendCopy(array, use);
+  const isLendable = naming('withData', () => checked(native().NDArray.isLendable(handle)));
+  if (isMirrored || !isLendable) return lendCopy(array, use);
   if (shown.some((buffer) => buffer.sharesBufferWith(handle))) {
     return withPacked(array, (packed) => showElements(packed, use));
   }

@@ -58,8 +58,62 @@ export interface NativeTape {
   trace(): void;
   dependence(): NativeDependence | null;
   stop(): void;
-  gradients(output: Handle, seed: Handle): void;
+  hasCustomRule(): boolean;
+  recordedSize(): number;
+  gradients(isLinear: boolean): void;
   delete(): void;
+}
+
+/** It works for about that long at each call, and says whether it has ended. */
+export interface NativeRun {
+  resume(milliseconds: number): boolean;
+  delete(): void;
+}
+
+/** Whether a compiled function suits its arguments. The order is shared with bindings/compile.cpp. */
+export const Fit = { fits: 0, otherLayouts: 1, stale: 2 } as const;
+
+export interface NativeCompiled {
+  hasWrittenAConstant(): boolean;
+  fitOf(): number;
+  run(): number;
+  start(): NativeRun;
+  explain(): string;
+  delete(): void;
+}
+
+// Each of these four is open until it is finished or deleted, and they nest.
+
+export interface NativeTrace {
+  addParameters(): void;
+  compile(): NativeCompiled;
+  delete(): void;
+}
+
+export interface NativeVectorizer {
+  enter(x: Handle, axis: number): Handle;
+  leave(y: Handle, axis: number): Handle;
+  delete(): void;
+}
+
+export interface NativeLoopTrace {
+  parameters(): void;
+  finishScan(length: number, reverse: boolean): void;
+  finishWhile(maxIterations: number): void;
+  delete(): void;
+}
+
+export interface NativeBranchTrace {
+  finish(): void;
+  choose(ifFalse: NativeBranchTrace, predicate: Handle): void;
+  delete(): void;
+}
+
+/** The nodes that ran together, and their time in all. */
+export interface NativeTime {
+  readonly nodes: number[];
+  readonly ms: number;
+  readonly calls: number;
 }
 
 /** The order is shared with src/graph/graph.h. */
@@ -74,6 +128,7 @@ export const NODE_KINDS = [
   'while',
   'forward',
   'merge',
+  'gradient',
 ] as const;
 
 export type EdgePair = readonly [node: number, output: number];
@@ -141,7 +196,8 @@ export interface NativeGraph {
   unsupported(): { node: string; op: string }[];
   variables(): NativeValue[];
   output(training: boolean, optimize: boolean): void;
-  profile(training: boolean): number[];
+  startOutput(training: boolean, optimize: boolean): NativeRun;
+  profile(training: boolean, optimize: boolean): NativeTime[];
   valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
   checkStatistics(): void;
   commitStatistics(): void;
@@ -152,6 +208,7 @@ export interface NativeGraph {
   endRegion(): void;
   addIf(name: string, ifTrue: number, ifFalse: number): number;
   addWhile(name: string, condition: number, body: number, maxIterations: number): number;
+  addGradient(name: string, region: number): number;
   setStream(node: number, isFast: boolean, a: bigint, b: bigint, c: bigint): void;
   describeNode(node: number): NodeDescription;
   describeRegions(): RegionDescription[];
@@ -218,6 +275,8 @@ export interface OpDescription {
   readonly results: readonly { name: string; dtypeRule: string; isList: boolean }[];
   readonly isMethod: boolean;
   readonly isPredicate: boolean;
+  readonly isVariadic: boolean;
+  readonly listsVectors: boolean;
   readonly isView: boolean;
   readonly differentiable: boolean;
   readonly nd4jLayout: string;
@@ -229,7 +288,8 @@ export interface NativeModule {
   serveIndex(): number;
   abandonIndex(): number;
   setUpHeap(maxBytes: number, isHeld: () => boolean): void;
-  deferFrom(size: number): void;
+  setUpCode(hasSharedMemory: boolean): void;
+  emitAfter(cycles: number): void;
   failAllocations(after: number, count: number): number;
   allocatedBytes(): number;
   openCallsAddress(): number;
@@ -249,6 +309,7 @@ export interface NativeModule {
   infer(op: number): ArrayType[];
   describeOp(name: string): OpDescription;
   opNames(): string[];
+  allOpNames(): string[];
   onnxTypes(): ForeignType[];
   tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;
@@ -264,16 +325,29 @@ export interface NativeModule {
   checkUpdate(weights: Handle, gradient: Handle): number;
   applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
   setRuleRunner(run: (rule: number) => boolean): void;
+  /** Whether a trace or a vmap is open; and whether either of those or a tape is. */
+  isInterpreting(): boolean;
+  isTransforming(): boolean;
+  callInEachRun(rule: number, writtenCount: number): void;
+  readonly Trace: { begin(): NativeTrace };
+  readonly Vectorizer: { begin(size: number): NativeVectorizer };
+  readonly LoopTrace: { begin(): NativeLoopTrace };
+  readonly BranchTrace: { begin(): NativeBranchTrace };
   readonly Tape: { create(): NativeTape };
   readonly NDArray: {
     allocate(): NativeArray;
     packedFrom(handle: Handle, dtype: number): NativeArray;
     isLendable(handle: Handle): boolean;
     isFollowed(handle: Handle): boolean;
+    isKnown(handle: Handle): boolean;
     checkWritable(handle: Handle): void;
     describe(handle: Handle): void;
     assign(target: Handle): void;
   };
-  readonly Generator: { fromEntropy(): NativeGenerator; global(): NativeGenerator };
+  readonly Generator: {
+    fromEntropy(): NativeGenerator;
+    fromSeed(seed: bigint): NativeGenerator;
+    global(): NativeGenerator;
+  };
   readonly SameDiff: { create(): NativeGraph };
 }

@@ -10,6 +10,7 @@ export const NATIVE_ERROR_CODES = [
   'limit',
   'gradient',
   'overflow',
+  'trace',
   'internal',
 ] as const;
 

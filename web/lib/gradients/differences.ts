@@ -47,7 +47,7 @@ export function losesSlope(
           if (!isFloat(y.dtype)) return;
           const weights = weightsLike(y, phase);
           value += dot(y, weights);
-          run.gradients(y, weights).forEach((g, i) => (slope += line[i] ? dot(g, line[i]) : 0));
+          run.gradients([y], [weights]).forEach((g, i) => (slope += line[i] ? dot(g, line[i]) : 0));
         });
         return { value, slope };
       });

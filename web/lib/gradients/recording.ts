@@ -1,17 +1,13 @@
 // One run of a function under a tape.
+import { writeArrays } from '../array/frames.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { leavesOf, withLeaves } from '../array/tree.js';
 import { fail } from '../core/error.js';
-import { writeFrame } from '../core/frame.js';
 import { checked, native, type NativeTape } from '../core/native.js';
 import { checkSynchronous } from '../core/options.js';
+import { requireStackRoom } from '../core/tracing.js';
 import { recordingHolders, type RuleHolder, runBackward } from './rules.js';
-
-const STACK_ROOM = Array<number>(1024).fill(0);
-
-/** Overflows the stack now, if it later would while a tape is being made or stopped. */
-const requireStackRoom = (): void => void Reflect.apply(Number, undefined, STACK_ROOM);
 
 const originals = new WeakMap<NDArray, NDArray[]>();
 
@@ -23,9 +19,6 @@ export function standFor(copy: NDArray, original: NDArray): NDArray {
   if (copy !== original) originals.set(copy, withOriginals(original));
   return copy;
 }
-
-const writeArrays = (arrays: readonly NDArray[]): void =>
-  writeFrame([arrays.length, ...arrays.map((x) => NDArray.handleOf(x))]);
 
 /** How a function's results depend on one of its inputs. */
 export interface Dependence {
@@ -97,13 +90,25 @@ export class Recording {
     }));
   }
 
-  /** The gradient of sum(output × seed) for each input. */
-  gradients(output: NDArray, seed: NDArray): NDArray[] {
+  get hasCustomRule(): boolean {
+    return this.#tape!.hasCustomRule();
+  }
+
+  /** How many elements its steps gave in all. */
+  get size(): number {
+    return this.#tape!.recordedSize();
+  }
+
+  /**
+   * For each input, the gradient of the sum of each output × its seed. If `isLinear`, only its
+   * dependence on the seeds counts.
+   */
+  gradients(outputs: readonly NDArray[], seeds: readonly NDArray[], isLinear = false): NDArray[] {
     const tape = this.#tape ?? fail('disposed', 'the pullback has been disposed');
-    const handles = [NDArray.handleOf(output), NDArray.handleOf(seed)] as const;
+    writeArrays(outputs, seeds);
     this.#passes++;
     try {
-      return runBackward(() => tape.gradients(...handles)) as NDArray[];
+      return runBackward(() => tape.gradients(isLinear)) as NDArray[];
     } finally {
       this.#passes--;
     }

@@ -1,25 +1,27 @@
 // Functions that turn a function into its derivative. They nest to any order.
-import { asArray } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
-import { keep, scope } from '../array/ownership.js';
+import { keepAnywhere, scope } from '../array/ownership.js';
 import {
   type AsArrays,
   leavesOf,
   type Loose,
-  mapLeaves,
   matchingLeaves,
   withLeaves,
   type WithLeaves,
 } from '../array/tree.js';
 import '../core/dispose-symbol.js';
-import { isFloat } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
-import { add, copy, identity, oneHot, ones, reshape, stack, zeros } from '../generated/root.js';
+import { copy, identity, ones } from '../generated/root.js';
+import { gradientNodes, holdsVariable } from '../graph/gradient.js';
+import type { SDVariable } from '../graph/sd-variable.js';
+import { compiledIfItIs } from '../transforms/jit.js';
+import { checkFloat, jacobianOf, linearized } from './jacobian.js';
 import { refuseCaptured, refuseRead } from './lost.js';
 import { type Dependence, recorded, Recording } from './recording.js';
 
 type AnyFunction = (x: unknown, ...rest: unknown[]) => unknown;
+type Variables = SDVariable | readonly Variables[] | { readonly [key: string]: Variables };
 type Picker = (output: unknown) => unknown;
 
 /** Fails if zeros would stand for a gradient that was lost. `pick` takes what is differentiated. */
@@ -56,15 +58,6 @@ function transformed(
   };
 }
 
-function checkFloat(output: unknown): NDArray {
-  if (typeof output === 'number') {
-    fail('gradient', 'the function returned a number, which carries no gradient: return the array');
-  }
-  const y = naming("the function's result", () => asArray(output));
-  if (!isFloat(y.dtype)) fail('dtype', `expected the function to give floats, got ${y.dtype}`);
-  return y;
-}
-
 export function differentiate(run: Recording, hasAux: unknown): { value: NDArray; grad: unknown } {
   const { output } = run;
   if (hasAux && !(isList(output) && output.length === 2)) refuse('[value, aux] from f', output);
@@ -74,7 +67,7 @@ export function differentiate(run: Recording, hasAux: unknown): { value: NDArray
     const got = shapeText(value.shape);
     fail('shape', `expected the function to give one value, got ${got}: sum it, or use jacobian`);
   }
-  const grad = run.structured(run.gradients(value, ones([], value.dtype)));
+  const grad = run.structured(run.gradients([value], [ones([], value.dtype)]));
   return { value: identity(value), grad, ...(hasAux ? { aux } : {}) };
 }
 
@@ -89,46 +82,57 @@ export function valueAndGrad<P, Rest extends unknown[], Aux>(
   f: (x: P, ...rest: Rest) => readonly [NDArray, Aux],
   options: { hasAux: true },
 ): (x: Loose<P>, ...rest: Rest) => { value: NDArray; grad: P; aux: Aux };
+export function valueAndGrad<P extends Variables, Rest extends unknown[] = []>(
+  f: (x: P, ...rest: Rest) => SDVariable,
+): (x: P, ...rest: Rest) => { value: SDVariable; grad: P };
 export function valueAndGrad(f: unknown, options?: unknown): unknown {
   const { hasAux = false } = naming('valueAndGrad', () => checkOptions(options, ['hasAux']));
   if (typeof hasAux !== 'boolean')
     naming('valueAndGrad', () => refuse('true or false for hasAux', hasAux));
   const pick: Picker = (output) => (hasAux ? (output as unknown[])[0] : output);
-  return transformed('valueAndGrad', f, (run) => differentiate(run, hasAux), undefined, pick);
+  return compiledIfItIs(f, `valueAndGrad ${String(hasAux)}`, (plain) => {
+    const eager = transformed(
+      'valueAndGrad',
+      plain,
+      (run) => differentiate(run, hasAux),
+      undefined,
+      pick,
+    );
+    return (x, ...rest) =>
+      holdsVariable(x)
+        ? naming('valueAndGrad', () => gradientNodes(plain, x, rest, hasAux === true))
+        : eager(x, ...rest);
+  });
 }
 
 /** Gives the function that returns the gradient of f, which gives one value. */
 export function grad<P = NDArray, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => NDArray,
 ): (x: Loose<P>, ...rest: Rest) => P;
+export function grad<P extends Variables, Rest extends unknown[] = []>(
+  f: (x: P, ...rest: Rest) => SDVariable,
+): (x: P, ...rest: Rest) => P;
 export function grad(f: unknown, extra?: unknown): unknown {
-  return transformed('grad', f, (run) => differentiate(run, false).grad, extra);
-}
-
-function jacobianOf(run: Recording): unknown {
-  return mapLeaves(run.output, (leaf) => {
-    const y = checkFloat(leaf);
-    const rows = Array.from({ length: y.size }, (_, i) =>
-      scope(() => run.gradients(y, reshape(oneHot(i, y.size, { dtype: y.dtype }), y.shape))),
-    );
-    const blocks = run.inputs.map((x, input) => {
-      const shape = [...y.shape, ...x.shape];
-      if (rows.length === 0) return zeros(shape, x.dtype);
-      return reshape(stack(rows.map((row) => row[input]!)), shape);
-    });
-    return run.structured(blocks);
+  return compiledIfItIs(f, 'grad', (plain) => {
+    const eager = transformed('grad', plain, (run) => differentiate(run, false).grad, extra);
+    return (x, ...rest) =>
+      holdsVariable(x)
+        ? naming('grad', () => gradientNodes(plain, x, rest, false).grad)
+        : eager(x, ...rest);
   });
 }
 
 /**
  * Gives the function that returns f's derivatives, of shape `[...y.shape, ...x.shape]`. It takes
- * one backward pass for each element of y.
+ * one batched pass, forwards if x is the smaller and otherwise backwards.
  */
 export function jacobian<P = NDArray, Rest extends unknown[] = [], Y = NDArray>(
   f: (x: P, ...rest: Rest) => Y,
 ): (x: Loose<P>, ...rest: Rest) => WithLeaves<Y, P>;
 export function jacobian(f: unknown, extra?: unknown): unknown {
-  return transformed('jacobian', f, jacobianOf, extra);
+  return compiledIfItIs(f, 'jacobian', (plain) =>
+    transformed('jacobian', plain, jacobianOf, extra),
+  );
 }
 
 /** Gives the function that returns second derivatives; for `{ w, b }`, as `h.w.b` and so on. */
@@ -136,8 +140,11 @@ export function hessian<P = NDArray, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => NDArray,
 ): (x: Loose<P>, ...rest: Rest) => WithLeaves<P, P>;
 export function hessian(f: unknown, extra?: unknown): unknown {
-  const first = transformed('hessian', f, (run) => differentiate(run, false).grad);
-  return transformed('hessian', first, jacobianOf, extra);
+  const second = (plain: unknown) => {
+    const first = transformed('hessian', plain, (run) => differentiate(run, false).grad);
+    return transformed('hessian', first, jacobianOf, extra);
+  };
+  return compiledIfItIs(f, 'hessian', second);
 }
 
 /** From a gradient for each of f's results to the gradient for its argument. */
@@ -149,17 +156,35 @@ export interface Pullback<Y, P> extends Disposable {
 
 const collector = new FinalizationRegistry<Recording>((run) => run.dispose());
 
-function pull(run: Recording, outputs: Map<string, NDArray>, cotangent: unknown): unknown {
-  const seeds = matchingLeaves([...outputs.keys()], cotangent, 'cotangent');
-  const parts = [...outputs].map(([path, y], i) => {
-    const seed = seeds[i]!;
-    if (shapeText(seed.shape) !== shapeText(y.shape)) {
-      const shapes = `${shapeText(y.shape)}, got ${shapeText(seed.shape)}`;
-      fail('shape', `expected cotangent${path} to have shape ${shapes}`);
-    }
-    return run.gradients(y, seed);
+/** The leaves of a tree that must be shaped as those are. */
+function shapedLike(leaves: Map<string, NDArray>, tree: unknown, role: string): NDArray[] {
+  const given = matchingLeaves([...leaves.keys()], tree, role);
+  [...leaves].forEach(([path, { shape }], i) => {
+    const [expected, got] = [shapeText(shape), shapeText(given[i]!.shape)];
+    if (expected !== got)
+      fail('shape', `expected ${role}${path} to have shape ${expected}, got ${got}`);
   });
-  return run.structured(parts.reduce((sums, part) => sums.map((sum, i) => add(sum, part[i]!))));
+  return given;
+}
+
+const pull = (run: Recording, outputs: Map<string, NDArray>, cotangent: unknown): unknown =>
+  run.structured(run.gradients([...outputs.values()], shapedLike(outputs, cotangent, 'cotangent')));
+
+/** Gives f's value at x, and how fast that changes as x moves along the tangent. */
+export function jvp<X, Y = NDArray>(
+  f: (x: AsArrays<X>) => Y,
+  x: X,
+  tangent: Loose<AsArrays<X>>,
+): [value: Y, tangent: Y];
+export function jvp(f: unknown, x: unknown, tangent: unknown, extra?: unknown): unknown {
+  const push = (run: Recording) => {
+    const tangents = shapedLike(leavesOf(run.structured(run.inputs), 'x'), tangent, 'tangent');
+    if (typeof run.output === 'number') checkFloat(run.output);
+    const outputs = [...leavesOf(run.output, 'result').values()];
+    const changes = linearized(run, outputs, (derivative) => derivative(tangents));
+    return [outputs.map((y) => copy(y)), changes].map((leaves) => withLeaves(run.output, leaves));
+  };
+  return transformed('jvp', f, push, extra)(x);
 }
 
 /** Runs f once. The pullback may then be called any number of times; it ignores `scope`. */
@@ -188,7 +213,7 @@ export function vjp(f: unknown, x: unknown, extra?: unknown): unknown {
         run.dispose();
         throw error;
       }
-      keep(outputs);
+      keepAnywhere(outputs);
       const pullback = (cotangent: unknown) =>
         naming('vjp', () => scope(() => pull(run, outputs, cotangent)));
       const dispose = () => {

@@ -1,4 +1,5 @@
 // Branches and loops as nodes. Their functions run once, to build the nodes inside.
+import type { DType } from '../core/dtype.js';
 import { fail, refuse } from '../core/error.js';
 import { Tag, writeFrame } from '../core/frame.js';
 import { checked, type EdgePair } from '../core/native.js';
@@ -8,13 +9,13 @@ import { outputsOf, toVariable } from './add-node.js';
 import { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
 
-const DEFAULT_MAX_ITERATIONS = 1e6;
+export const DEFAULT_MAX_ITERATIONS = 1e6;
 
 export function writeEdges(...lists: (readonly EdgePair[])[]): void {
   writeFrame(lists.flatMap((edges) => [edges.length, ...edges.flat()]));
 }
 
-function writeVariables(sd: SameDiff, variables: readonly SDVariable[]): void {
+export function writeVariables(sd: SameDiff, variables: readonly SDVariable[]): void {
   const values = variables.map((variable) => SDVariable.valueIn(sd, variable));
   writeEdges(values.map(({ node, output }) => [node, output]));
 }
@@ -27,15 +28,27 @@ function variablesOf(sd: SameDiff, given: unknown, like: readonly SDVariable[] =
 }
 
 /** Builds a region, and returns its number. */
-function region(sd: SameDiff, build: () => SDVariable[]): number {
+export function region(sd: SameDiff, build: () => SDVariable[]): number {
   const index = checked(SameDiff.nativeOf(sd).beginRegion());
   writeVariables(sd, build());
   checked(SameDiff.nativeOf(sd).endRegion());
   return index;
 }
 
-const nameFor = (sd: SameDiff, name: unknown, stem: string): string =>
+export const nameFor = (sd: SameDiff, name: unknown, stem: string): string =>
   name === undefined ? checked(SameDiff.nativeOf(sd).unusedName(stem)) : checkString(name, 'name');
+
+/** An input of the region that is being built. */
+export function addParameter(
+  sd: SameDiff,
+  stem: string,
+  dtype: DType | null,
+  shape: unknown,
+): SDVariable {
+  const name = nameFor(sd, undefined, stem);
+  writeFrame(dtype ? typeWords(dtype, shape) : [Tag.absent]);
+  return outputsOf(sd, checked(SameDiff.nativeOf(sd).addParameter(name)))[0]!;
+}
 
 export function addIf(
   sd: SameDiff,
@@ -71,13 +84,9 @@ export function addWhile(
   if (shapes.length > initial.length) fail('argument', 'there are more shapes than loop variables');
 
   const parameters = () =>
-    initial.map(({ dtype, shape }, i) => {
-      const parameterName = nameFor(sd, undefined, 'loop_variable');
-      writeFrame(
-        dtype ? typeWords(dtype, shapes[i] === undefined ? shape : shapes[i]) : [Tag.absent],
-      );
-      return outputsOf(sd, checked(SameDiff.nativeOf(sd).addParameter(parameterName)))[0]!;
-    });
+    initial.map(({ dtype, shape }, i) =>
+      addParameter(sd, 'loop_variable', dtype, shapes[i] === undefined ? shape : shapes[i]),
+    );
   const first = region(sd, () => variablesOf(sd, test!(...parameters())));
   const second = region(sd, () => variablesOf(sd, body!(...parameters()), initial));
   const nodeName = nameFor(sd, name, 'while');

@@ -129,6 +129,9 @@ function addNode(graph: NativeGraph, node: SavedNode, { read, version }: Source)
     case 'while':
       writeEdges(checkPairs(node.inputs));
       return graph.addWhile(name, ...checkPairs([node.regions])[0]!, Number(node.maxIterations));
+    case 'gradient':
+      writeEdges(checkPairs(node.inputs));
+      return graph.addGradient(name, checkPairs([node.regions])[0]![0]);
     default:
       fail('unsupported', `node '${name as string}' needs a newer nd4wasm`);
   }

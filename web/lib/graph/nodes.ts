@@ -3,6 +3,7 @@ import {
   checked,
   type EdgePair,
   type NativeGraph,
+  type NativeTime,
   NODE_KINDS,
   type NodeDescription,
 } from '../core/native.js';
@@ -20,7 +21,11 @@ export interface NodeInfo {
 export interface NodeTime {
   readonly node: string;
   readonly op: string;
+  /** For all its calls, of which a node in a loop has many. */
   readonly ms: number;
+  readonly calls: number;
+  /** The later nodes that ran as one step with it, in an optimised run. */
+  readonly fused: string[];
 }
 
 export const describeNodes = (graph: NativeGraph): NodeDescription[] =>
@@ -48,13 +53,14 @@ export function listNodes(graph: NativeGraph): NodeInfo[] {
   });
 }
 
-/** `pairs` holds each node's index, then its milliseconds. */
-export function nodeTimes(graph: NativeGraph, pairs: readonly number[]): NodeTime[] {
-  const times: NodeTime[] = [];
-  for (let i = 0; i < pairs.length; i += 2) {
-    const node = checked(graph.describeNode(pairs[i]!));
-    if (node.kind <= NODE_KINDS.indexOf('variable')) continue;
-    times.push({ node: node.name, op: opOf(node), ms: pairs[i + 1]! });
-  }
-  return times;
-}
+export const nodeTimes = (graph: NativeGraph, times: readonly NativeTime[]): NodeTime[] =>
+  times.map(({ nodes, ms, calls }) => {
+    const [first, ...others] = nodes.map((node) => checked(graph.describeNode(node)));
+    return {
+      node: first!.name,
+      op: opOf(first!),
+      ms,
+      calls,
+      fused: others.map(({ name }) => name),
+    };
+  });

@@ -1,13 +1,15 @@
 // Feeds in and results out, for one run of a graph.
 import { asArray } from '../array/create.js';
+import { takeArrays } from '../array/frames.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail, naming, refuse } from '../core/error.js';
-import { frameList, writeFrame } from '../core/frame.js';
-import type { NativeValue } from '../core/native.js';
+import { writeFrame } from '../core/frame.js';
+import { checked, type NativeGraph, type NativeValue } from '../core/native.js';
 import { isPlainObject } from '../core/options.js';
+import { runInTurns } from '../core/pacer.js';
 import { isTypedArray } from '../core/typed-array.js';
-import { runBackward } from '../gradients/rules.js';
+import { runBackward, withRules } from '../gradients/rules.js';
 import { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
 
@@ -55,7 +57,7 @@ export function runOutput(
   sd: SameDiff,
   feeds: unknown,
   fetches: readonly unknown[],
-  run: () => void,
+  run: (graph: NativeGraph) => void,
 ): NDArray[] {
   return scope(() => {
     writeRun(
@@ -63,9 +65,35 @@ export function runOutput(
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    run();
-    return frameList(0).map(NDArray.adopt);
+    SameDiff.running(sd, (graph) => withRules(() => run(graph)));
+    return takeArrays();
   });
+}
+
+/** The same in turns, between which other tasks run. */
+export async function runOutputInTurns(
+  sd: SameDiff,
+  feeds: unknown,
+  fetches: readonly unknown[],
+  { training, optimize, signal }: { training: boolean; optimize: boolean; signal?: AbortSignal },
+): Promise<NDArray[]> {
+  const run = scope(() => {
+    writeRun(
+      sd,
+      feeds,
+      fetches.map((ref) => findResult(sd, ref)),
+    );
+    return checked(SameDiff.nativeOf(sd).startOutput(training, optimize));
+  });
+  try {
+    return await runInTurns(signal, (milliseconds) => {
+      let hasEnded = false;
+      SameDiff.running(sd, () => (hasEnded = withRules(() => run.resume(milliseconds))));
+      return hasEnded ? takeArrays() : undefined;
+    });
+  } finally {
+    run.delete();
+  }
 }
 
 /** The value, then each target's gradient: unless `zeros`, undefined where none reaches it. */

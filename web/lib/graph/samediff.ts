@@ -4,17 +4,19 @@ import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import '../core/dispose-symbol.js';
 import { checkDType, type DType } from '../core/dtype.js';
-import { fail, naming, refuse } from '../core/error.js';
+import { fail, inContext, naming, refuse } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import {
   type ArrayType,
   checked,
   native,
   type NativeGraph,
+  type NativeTime,
   type NativeValue,
 } from '../core/native.js';
 import { identityOf, opaque } from '../core/opaque.js';
 import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
+import { checkSignal } from '../core/pacer.js';
 import { type FileSource, readFile, writeFile } from '../files/read.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import { typeWords } from '../ops/infer.js';
@@ -26,7 +28,7 @@ import { outputsOf } from './add-node.js';
 import { addIf, addWhile } from './control-flow.js';
 import { loadGraph } from './load.js';
 import { listNodes, type NodeInfo, type NodeTime, nodeTimes } from './nodes.js';
-import { findValue, runGradients, runOutput } from './run.js';
+import { findValue, runGradients, runOutput, runOutputInTurns } from './run.js';
 import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
 import { summarize } from './summary.js';
@@ -82,17 +84,23 @@ const makeOpaque = opaque(
 
 const infoOf = ({ name, dtype, shape }: NativeValue): ValueInfo => ({ name, dtype, shape });
 
-/** Runs for each distinct request, and keys the results as they were asked for. */
+/** The distinct values that are wanted, and a way to key their results as they were asked for. */
+function requestFor<Ref extends ValueRef>(wanted: Ref | readonly Ref[]) {
+  const refs = isList(wanted) ? Array.from(wanted) : [wanted];
+  const byKey = new Map(refs.map((ref) => [ref instanceof SDVariable ? ref.name : ref, ref]));
+  return {
+    refs: [...byKey.values()] as unknown[],
+    keyed: (arrays: (NDArray | undefined)[]) =>
+      Object.fromEntries([...byKey.keys()].map((key, i) => [key, arrays[i]])) as Results<Ref>,
+  };
+}
+
 function byRequest<Ref extends ValueRef>(
   wanted: Ref | readonly Ref[],
   run: (refs: unknown[]) => (NDArray | undefined)[],
 ): Results<Ref> {
-  const refs = isList(wanted) ? Array.from(wanted) : [wanted];
-  const byKey = new Map(refs.map((ref) => [ref instanceof SDVariable ? ref.name : ref, ref]));
-  return scope(() => {
-    const arrays = run([...byKey.values()]);
-    return Object.fromEntries([...byKey.keys()].map((key, i) => [key, arrays[i]])) as Results<Ref>;
-  });
+  const { refs, keyed } = requestFor(wanted);
+  return scope(() => keyed(run(refs)));
 }
 
 /** A graph of named ops, with the dtype and shape of each value inferred as it is added. */
@@ -121,9 +129,9 @@ export class SameDiff {
     });
   }
 
-  /** @internal For tests: the size from which graphs fuse their steps. */
-  static deferFrom(size: number): void {
-    native().deferFrom(size);
+  /** @internal For tests: how many cycles of interpreting come before code is emitted. */
+  static emitAfter(cycles: number): void {
+    native().emitAfter(cycles);
   }
 
   /** @internal */
@@ -298,34 +306,60 @@ export class SameDiff {
   ): Results<Ref> {
     return naming('output', () => {
       const { training, optimize } = readFlags(options, { training: false, optimize: true });
-      return this.#fetch(feeds, fetches, () => checked(this.#graph.output(training, optimize)));
+      return this.#fetch(feeds, fetches, (graph) => graph.output(training, optimize));
     });
   }
 
-  /** As `output` without optimising, with the time that each computed node took, in their order. */
+  /** As `output`, but it gives way to other tasks every 12 ms, within loops too, and obeys a signal. */
+  async outputAsync<Ref extends ValueRef = string>(
+    feeds: Feeds = {},
+    fetches?: Ref | readonly Ref[],
+    options?: OutputOptions & { signal?: AbortSignal },
+  ): Promise<Results<Ref>> {
+    try {
+      const { signal, ...flags } = checkOptions(options, ['training', 'optimize', 'signal']);
+      const settings = {
+        ...readFlags(flags, { training: false, optimize: true }),
+        signal: checkSignal(signal),
+      };
+      const request = requestFor(fetches ?? this.#outputNames<Ref>());
+      return request.keyed(await runOutputInTurns(this, feeds, request.refs, settings));
+    } catch (error) {
+      throw inContext('outputAsync', error);
+    }
+  }
+
+  /**
+   * As `output`, with the time that each computed node took, in their order, inside branches and
+   * loops too. It does not optimise unless asked to.
+   */
   profile<Ref extends ValueRef = string>(
     feeds: Feeds = {},
     fetches?: Ref | readonly Ref[],
-    options?: RunOptions,
+    options?: OutputOptions,
   ): { outputs: Results<Ref>; times: NodeTime[] } {
     return naming('profile', () => {
-      const { training } = readFlags(options, { training: false });
-      let pairs: number[] = [];
+      const { training, optimize } = readFlags(options, { training: false, optimize: false });
+      let times: NativeTime[] = [];
       const outputs = this.#fetch(
         feeds,
         fetches,
-        () => (pairs = checked(this.#graph.profile(training))),
+        (graph) => (times = graph.profile(training, optimize)),
       );
-      return { outputs, times: nodeTimes(this.#graph, pairs) };
+      return { outputs, times: nodeTimes(this.#graph, times) };
     });
+  }
+
+  #outputNames<Ref extends ValueRef>(): Ref[] {
+    return this.outputs.map(({ name }) => name as Ref);
   }
 
   #fetch<Ref extends ValueRef>(
     feeds: Feeds,
     fetches: Ref | readonly Ref[] | undefined,
-    run: () => void,
+    run: (graph: NativeGraph) => void,
   ): Results<Ref> {
-    return byRequest(fetches ?? this.outputs.map(({ name }) => name as Ref), (refs) =>
+    return byRequest(fetches ?? this.#outputNames<Ref>(), (refs) =>
       runOutput(this, feeds, refs, run),
     );
   }

@@ -39,6 +39,7 @@ function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
       return { name, kind, op, inputs };
     case 'if':
     case 'while':
+    case 'gradient':
       return { name, kind, inputs, regions: blocks, maxIterations };
     case 'op': {
       if (op === 'attach_gradient') {

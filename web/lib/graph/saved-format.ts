@@ -30,7 +30,12 @@ export type SavedNode = { readonly name: string } & (
   | { kind: 'op'; op: string; arguments: Record<string, SavedArgument> }
   | { kind: 'forward' | 'merge'; inputs: EdgePair[]; after: EdgePair[] }
   | { kind: 'unsupported'; op: string; inputs: EdgePair[] }
-  | { kind: 'if' | 'while'; inputs: EdgePair[]; regions: [number, number]; maxIterations?: number }
+  | {
+      kind: 'if' | 'while' | 'gradient';
+      inputs: EdgePair[];
+      regions: [number, number];
+      maxIterations?: number;
+    }
 );
 
 export type SavedOp = SavedNode & { kind: 'op' };

@@ -3,6 +3,7 @@ import { describe, fail, NdError, reasonOf } from '../core/error.js';
 import { adopt, Heap, type NativeModule } from '../core/native.js';
 import { readLocation } from '../files/read.js';
 import createModule from '../wasm/nd4wasm.js';
+import { type CodeInstaller, codeInstaller } from './install-code.js';
 import { moduleUrl } from './package-files.js';
 import { requireSharedMemory, withSharedMemory, Workers } from './threads.js';
 
@@ -24,7 +25,7 @@ export interface Request {
 }
 
 const PAGE = 2 ** 16;
-export const LEAST_MEMORY = 2 ** 22; // INITIAL_MEMORY in CMakeLists.txt
+export const MIN_MEMORY = 2 ** 22; // INITIAL_MEMORY in CMakeLists.txt
 
 /** A module of one function, which passes its vector thrice to f32x4.relaxed_madd. */
 const RELAXED_PROBE = [
@@ -50,11 +51,16 @@ async function readModule(location: string | URL): Promise<Uint8Array> {
 
 function instantiate(code: WebAssembly.Module, heap: Heap): Promise<NativeModule> {
   return new Promise((resolve, reject) => {
+    let install: CodeInstaller;
     createModule({
       wasmMemory: heap.memory,
+      installCode: (address, size, slot) => install(address, size, slot),
       instantiateWasm(imports, receive) {
         WebAssembly.instantiate(code, imports)
-          .then((instance) => receive(instance, code))
+          .then((instance) => {
+            install = codeInstaller(instance, heap.memory);
+            receive(instance, code);
+          })
           .catch(reject);
       },
     }).then(resolve, reject);
@@ -79,10 +85,11 @@ async function start(file: Uint8Array, request: Request): Promise<Started> {
       (shared ? withSharedMemory(file) : file) as BufferSource,
     );
     const maximum = Math.floor(maxMemory / PAGE);
-    const heap = new Heap({ initial: LEAST_MEMORY / PAGE, maximum, shared });
+    const heap = new Heap({ initial: MIN_MEMORY / PAGE, maximum, shared });
     if (shared) await workers.instantiate(threads - 1, { module: code, memory: heap.memory });
     const module = await instantiate(code, heap);
     module.setUpHeap(maxMemory, () => heap.holds > 0);
+    module.setUpCode(shared);
     if (!module.reserveThreads(threads))
       throw new Error(`maxMemory has no room for ${threads} threads`);
     return { module, heap, workers, threads };

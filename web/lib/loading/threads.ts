@@ -51,6 +51,7 @@ export function withSharedMemory(file: Uint8Array): Uint8Array {
   // A memory, with a maximum, of from 64 to 65,536 pages: see CMakeLists.txt.
   const limits = [0x02, 0x01, 0x40, 0x80, 0x80, 0x04];
   const place = file.findIndex((_, i) => limits.every((byte, j) => file[i + j] === byte));
+  if (place < 0) throw new Error("the module's file does not import its memory as expected");
   const copy = new Uint8Array(file);
   copy[place + 1] = 0x03;
   return copy;

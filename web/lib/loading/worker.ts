@@ -1,4 +1,6 @@
-// A compute thread. It imports nothing of the package, so that any bundler can ship it as it is.
+// A compute thread. It is built into a file of its own, so that any bundler can ship it as it is.
+import { codeInstaller, tableOf } from './install-code.js';
+
 /** The first message. The worker answers null, or why it cannot start. */
 export interface Setup {
   readonly module: WebAssembly.Module;
@@ -20,13 +22,17 @@ interface Port {
 function instantiate({ module, memory }: Setup): WebAssembly.Table {
   const imports: WebAssembly.Imports = {};
   for (const { module: from, name, kind } of WebAssembly.Module.imports(module)) {
-    const unavailable = (): never => {
-      throw new Error(`a task called ${name}`);
+    // The names are minified, but the only import that a task may call is the one that installs code.
+    const call = (address: number, size: number, slot: number): number => {
+      const place = install(address, size, slot);
+      if (place === 0) throw new Error(`a task called ${name}`);
+      return place;
     };
-    (imports[from] ??= {})[name] = kind === 'memory' ? memory : unavailable;
+    (imports[from] ??= {})[name] = kind === 'memory' ? memory : call;
   }
-  const { exports } = new WebAssembly.Instance(module, imports);
-  return Object.values(exports).find((item) => item instanceof WebAssembly.Table)!;
+  const instance = new WebAssembly.Instance(module, imports);
+  const install = codeInstaller(instance, memory);
+  return tableOf(instance);
 }
 
 function listen(port: Port): void {

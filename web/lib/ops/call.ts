@@ -95,7 +95,16 @@ function ask(op: Op, call: Call): OpResult | boolean {
   const result = dispatch(op, call);
   if (!isWhole || !(result instanceof NDArray)) return result;
   try {
-    return result.item() as boolean;
+    if (native().NDArray.isKnown(NDArray.handleOf(result)) || !native().isInterpreting()) {
+      return result.item() as boolean;
+    }
+    const advice = op.parameterOf.has('keepdims')
+      ? 'pass { keepdims: true }'
+      : 'call it through exec';
+    fail(
+      'trace',
+      `a traced array gives no JavaScript boolean: for an array that cond or whileLoop can take, ${advice}`,
+    );
   } finally {
     result.dispose();
   }

@@ -6,12 +6,12 @@ import { SDVariable } from '../graph/sd-variable.js';
 import { callByName } from './call.js';
 
 const MAX_DEPTH = 32;
-const MOST_EXAMINED = 4096;
+const MAX_EXAMINED = 4096;
 
 /** Looks only at the start of a long list. An array beyond it is refused when the list is read. */
 export function holdsArrays(root: unknown): root is readonly unknown[] {
   if (!isList(root)) return false;
-  let left = MOST_EXAMINED;
+  let left = MAX_EXAMINED;
   const search = (list: readonly unknown[], depth: number): boolean => {
     for (let i = 0; i < list.length && left-- > 0; i++) {
       const item = list[i];

@@ -3,6 +3,7 @@ import { isFloat } from '../core/dtype.js';
 import { fail, refuse } from '../core/error.js';
 import { checked } from '../core/native.js';
 import { checkFunction, checkNumber, checkOptions, isList, toWord64 } from '../core/options.js';
+import { checkSignal } from '../core/pacer.js';
 import { SameDiff, type ValueRef } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import type { Dataset } from './batches.js';
@@ -105,7 +106,6 @@ export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {
   if (loss === undefined) fail('argument', 'the option loss is missing');
   if (!(updater instanceof Updater)) refuse('an updater, such as nd.updaters.adam()', updater);
   if (typeof shuffle !== 'boolean') refuse('true or false for shuffle', shuffle);
-  if (signal !== undefined && !(signal instanceof AbortSignal)) refuse('an AbortSignal', signal);
   if (given.metrics && !validation) fail('argument', 'metrics need validation data');
   const value = sd.get(loss as string);
   const variables = variablesToTrain(sd, chosen);
@@ -123,6 +123,6 @@ export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {
     validation,
     metrics: valuesNamed(sd, metrics, 'metrics'),
     onProgress: onProgress === undefined ? undefined : checkFunction(onProgress),
-    signal,
+    signal: checkSignal(signal),
   };
 }

@@ -2,6 +2,7 @@ import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail, inContext, naming } from '../core/error.js';
 import { checked } from '../core/native.js';
+import { Pacer } from '../core/pacer.js';
 import { astype, sum } from '../generated/root.js';
 import { runGradients } from '../graph/run.js';
 import { SameDiff } from '../graph/samediff.js';
@@ -14,7 +15,6 @@ import {
   type FitProgress,
   type FitSettings,
 } from './fit-options.js';
-import { Pacer } from './pacer.js';
 import type { Place, TrainingState } from './state.js';
 
 const EPOCH_START = { batchesDone: 0, rowsDone: 0, lossSum: 0, digest: 0 };

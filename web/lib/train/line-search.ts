@@ -10,7 +10,7 @@ export interface Probe {
 
 const SUFFICIENT_DECREASE = 1e-4;
 const CURVATURE = 0.9;
-const MOST_PROBES = 50;
+const MAX_PROBES = 50;
 const GROWTH = 4;
 
 /** Where the cubic through two probes is least, kept off the interval's ends. */
@@ -33,7 +33,7 @@ export function searchLine<P extends Probe>(
   noise: number,
 ): P {
   let [low, high]: [P, P | undefined] = [start, undefined];
-  for (let count = 0, step = firstStep; count < MOST_PROBES; count++) {
+  for (let count = 0, step = firstStep; count < MAX_PROBES; count++) {
     const trial = probe(step);
     const wanted = start.value + SUFFICIENT_DECREASE * step * start.slope;
     const descends = Number.isFinite(trial.value + trial.slope) && trial.value <= wanted + noise;

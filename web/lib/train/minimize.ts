@@ -1,19 +1,14 @@
 // L-BFGS, over all of a function's parameters as one float64 vector.
-import { array } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
-import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
-import { bitsOf, isFloat } from '../core/dtype.js';
+import type { AsArrays } from '../array/tree.js';
 import { fail, naming, NdError } from '../core/error.js';
 import { native } from '../core/native.js';
-import { checkFunction, checkNumber, checkOptions } from '../core/options.js';
-import { abs, astype, concat, matmul, max, ravel } from '../generated/root.js';
+import { checkNumber, checkOptions } from '../core/options.js';
+import { abs, matmul, max } from '../generated/root.js';
 import { customGradient } from '../gradients/custom.js';
-import { losesSlope } from '../gradients/differences.js';
-import { failAsRead } from '../gradients/lost.js';
-import { recorded, standFor } from '../gradients/recording.js';
-import { checkDependence, differentiate } from '../gradients/transforms.js';
 import { type Probe, searchLine } from './line-search.js';
+import { Objective, type Point, type Vector } from './objective.js';
 
 export interface MinimizeOptions {
   /** Default: 1000. */
@@ -43,14 +38,6 @@ const RELATIVE_NOISE = 1e-6;
 /** In tolerances. A gradient that is slightly off, as from an iterative solve, misses by less. */
 const LOST_SLOPE = 10;
 
-type Vector = NDArray<'float64'>;
-
-interface Point {
-  readonly x: Vector;
-  readonly value: number;
-  readonly gradient: Vector;
-}
-
 /** One step, and the change of gradient along it. */
 interface Pair {
   readonly s: Vector;
@@ -77,63 +64,6 @@ function descentDirection(gradient: Vector, pairs: readonly Pair[]): Vector {
     direction = plus(direction, weights.pop()! - dot(y, direction) / curvature, s);
   }
   return direction;
-}
-
-class Objective {
-  evaluations = 0;
-  readonly start: Vector;
-  readonly isSingle: boolean;
-  readonly #tree: unknown;
-  readonly #leaves: NDArray[];
-  readonly #f: (x: unknown) => unknown;
-  #wasRead = false;
-
-  constructor(f: (x: unknown) => NDArray, tree: unknown) {
-    const leaves = leavesOf(tree, 'x');
-    for (const [path, { dtype }] of leaves) {
-      if (!isFloat(dtype)) fail('dtype', `expected floats for x${path}, got ${dtype}`);
-    }
-    this.#tree = tree;
-    this.#leaves = [...leaves.values()];
-    if (this.#leaves.every(({ size }) => size === 0)) fail('shape', 'x has no elements');
-    const body = checkFunction<typeof f>(f);
-    this.#f = (x) => (this.evaluations++, body(x));
-    this.isSingle = this.#leaves.some(({ dtype }) => bitsOf(dtype) < 64);
-    this.start = Objective.#joined(this.#leaves);
-  }
-
-  static #joined(leaves: NDArray[]): Vector {
-    return astype(concat(leaves.map((leaf) => ravel(leaf))), 'float64');
-  }
-
-  structured(x: Vector): unknown {
-    let end = 0;
-    const parts = this.#leaves.map(({ size, shape, dtype }) =>
-      array(x.slice(`${end}:${(end += size)}`), { shape, dtype }),
-    );
-    if (x === this.start) parts.forEach((part, i) => standFor(part, this.#leaves[i]!));
-    return withLeaves(this.#tree, parts);
-  }
-
-  at(x: Vector): Point {
-    return scope(() => {
-      const tree = this.structured(x);
-      return recorded(this.#f, tree, (run) => {
-        const { value, grad } = differentiate(run, false);
-        if (checkDependence(run, this.#f, tree).some(({ wasRead }) => wasRead))
-          this.#wasRead = true;
-        const gradient = Objective.#joined([...leavesOf(grad, 'gradient').values()]);
-        return { x, value: Number(value.item()), gradient };
-      });
-    });
-  }
-
-  /** Numbers that f read may only have been logged, or may make up a part of its value. */
-  checkGradientAt(x: Vector, tolerance: number): void {
-    if (this.#wasRead && losesSlope(this.#f, this.structured(x), () => true, tolerance)) {
-      failAsRead('x');
-    }
-  }
 }
 
 /** Inside `grad`, the search's own steps would give a gradient that is not the minimum's. */
@@ -165,12 +95,13 @@ function advance(objective: Objective, point: Point, pairs: readonly Pair[]): Po
 
 function run(objective: Objective, options: unknown): Minimum<unknown> {
   const given = checkOptions(options, ['maxIterations', 'tolerance', 'history']);
-  const most = checkNumber(given.maxIterations ?? 1000, 'maxIterations', 'whole');
+  const maxIterations = checkNumber(given.maxIterations ?? 1000, 'maxIterations', 'whole');
   const usual = objective.isSingle ? 1e-3 : 1e-7;
   const tolerance = checkNumber(given.tolerance ?? usual, 'tolerance', 'non-negative');
   const history = checkNumber(given.history ?? 10, 'history', 'counting');
 
   let point = objective.at(objective.start);
+  const firstValue = point.value;
   if (!Number.isFinite(point.value + largest(point.gradient))) {
     fail('diverged', `the value (${point.value}) or its gradient is not finite at the start`);
   }
@@ -178,7 +109,11 @@ function run(objective: Objective, options: unknown): Minimum<unknown> {
   const forget = (count: number) =>
     pairs.splice(0, count).forEach(({ s, y }) => [s, y].forEach((x) => x.dispose()));
   let [iterations, stalled] = [0, false];
-  for (; iterations < most && !stalled && largest(point.gradient) > tolerance; iterations++) {
+  for (
+    ;
+    iterations < maxIterations && !stalled && largest(point.gradient) > tolerance;
+    iterations++
+  ) {
     const next = scope(() => advance(objective, point, pairs));
     if (next === point) {
       // The estimate of curvature may be at fault, so steepest descent gets one try.
@@ -189,9 +124,11 @@ function run(objective: Objective, options: unknown): Minimum<unknown> {
     const [s, y] = [plus(next.x, -1, point.x), plus(next.gradient, -1, point.gradient)];
     pairs.push({ s, y, curvature: dot(s, y) });
     forget(pairs.at(-1)!.curvature > 0 ? pairs.length - history : pairs.length);
-    for (const old of [point.x, point.gradient]) old.dispose();
+    if (point.x !== objective.start) point.x.dispose();
+    point.gradient.dispose();
     point = next;
   }
+  if (!objective.confirms(point, firstValue)) return run(objective, options);
   objective.checkGradientAt(point.x, LOST_SLOPE * tolerance);
   const gradientNorm = largest(point.gradient);
   const converged = gradientNorm <= tolerance;
@@ -215,6 +152,13 @@ export function minimize<X>(
   start: X,
   options?: MinimizeOptions,
 ): Minimum<AsArrays<X>> {
-  const search = () => run(new Objective(f as (x: unknown) => NDArray, start), options);
+  const search = () => {
+    const objective = new Objective(f as (x: unknown) => NDArray, start);
+    try {
+      return run(objective, options);
+    } finally {
+      objective.stopCompiling();
+    }
+  };
   return naming('minimize', () => scope(search)) as Minimum<AsArrays<X>>;
 }

@@ -1,5 +1,5 @@
 import { NDArray } from '../array/ndarray.js';
-import { keep, scope } from '../array/ownership.js';
+import { keepAnywhere, scope } from '../array/ownership.js';
 import { leavesOf, type Loose, mapLeaves, matchingLeaves } from '../array/tree.js';
 import '../core/dispose-symbol.js';
 import { fail, naming, refuse } from '../core/error.js';
@@ -9,6 +9,7 @@ import { inheritFrom, opaque } from '../core/opaque.js';
 import { checkNumber, checkOptions } from '../core/options.js';
 import { readOnly } from '../core/read-only.js';
 import { zerosLike } from '../generated/root.js';
+import { callInEachRun } from '../gradients/rules.js';
 import { METHODS, type Settings, type UpdaterKind } from './methods.js';
 import { type Moments, MomentsByArray } from './moments.js';
 import { areEqualSchedules, type LearningRate } from './schedule-clock.js';
@@ -138,7 +139,7 @@ export class Updater {
         if (!Number.isFinite(squares)) fail('diverged', 'its gradient is NaN or infinite');
         const rule = method.coefficients(rate, options as Settings, moments.count + 1);
         for (const name of ['m', 'v'] as const) {
-          const moment = rule[name] && (moments[name] ??= keep(zerosLike(weights)));
+          const moment = rule[name] && (moments[name] ??= keepAnywhere(zerosLike(weights)));
           if (
             moment &&
             String([moment.dtype, moment.shape]) !== String([weights.dtype, weights.shape])
@@ -175,6 +176,19 @@ export class Updater {
     return Boolean(m ?? v) || typeof this.learningRate === 'function';
   }
 
+  /** The arrays are the weights at each path, then their gradients. */
+  #update(paths: readonly string[], arrays: readonly NDArray[]): void {
+    const leaves = new Map(paths.map((path, i) => [path, arrays[i]!]));
+    const entries = this.#remembers ? this.#moments.of(leaves) : [];
+    const updates = [...leaves].map(([path, weights], i) => {
+      const moments = entries[i] ?? { count: 0 };
+      return { key: `parameters${path}`, weights, gradient: arrays[paths.length + i]!, moments };
+    });
+    const step = entries.reduce((latest, entry) => Math.max(latest, entry.step), 0);
+    this.step(updates, step);
+    for (const entry of entries) entry.step = step + 1;
+  }
+
   /**
    * Takes one step, overwriting the parameters, which it returns: an NDArray, or NDArrays in lists
    * and objects. The gradients have the same structure, as `valueAndGrad` gives them. Each array
@@ -191,14 +205,13 @@ export class Updater {
         });
         const leaves = leavesOf(parameters, 'parameters');
         const matched = matchingLeaves([...leaves.keys()], gradients, 'gradients');
-        const entries = this.#remembers ? this.#moments.of(leaves) : [];
-        const updates = [...leaves].map(([path, weights], i) => {
-          const moments = entries[i] ?? { count: 0 };
-          return { key: `parameters${path}`, weights, gradient: matched[i]!, moments };
-        });
-        const step = entries.reduce((latest, entry) => Math.max(latest, entry.step), 0);
-        this.step(updates, step);
-        for (const entry of entries) entry.step = step + 1;
+        const paths = [...leaves.keys()];
+        const update = (arrays: NDArray[]) => this.#update(paths, arrays);
+        const arrays = [...leaves.values(), ...matched];
+        // Its options, schedule and step count are read in each run of a compiled function.
+        if (native().isInterpreting())
+          callInEachRun((given) => naming(this.kind, () => update(given)), arrays, paths.length);
+        else update(arrays);
       }),
     );
     return parameters;

@@ -2,6 +2,7 @@
 import type { NativeModule } from '../core/native.js';
 
 export default function createModule(settings: {
+  installCode(address: number, size: number, slot: number): number;
   wasmMemory: WebAssembly.Memory;
   instantiateWasm(
     imports: WebAssembly.Imports,
