@@ -126,6 +126,7 @@ if(EMSCRIPTEN)
 else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)
+  list(FILTER test_sources EXCLUDE REGEX "/tests/native/threads/")
   target_sources(kernels PRIVATE ${fusing_sources})
   # The tests and the fuzzer share these objects. Counting a kernel's branches would only slow it.
   target_compile_options(library PRIVATE -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
@@ -133,6 +134,15 @@ else()
   add_executable(native_tests ${test_sources})
   precompile(native_tests <gtest/gtest.h>)
   target_link_libraries(native_tests PRIVATE kernels per_call library GTest::gtest_main)
+
+  # ThreadSanitizer cannot share a program with ASan, so the pool has a small one of its own.
+  find_package(Threads REQUIRED)
+  file(GLOB core_sources CONFIGURE_DEPENDS src/core/*.cpp)
+  add_executable(thread_tests tests/native/threads/pool_test.cpp src/kernels/parallel.cpp
+                              ${core_sources})
+  target_compile_options(thread_tests PRIVATE -fno-sanitize=all -fsanitize=thread)
+  target_link_options(thread_tests PRIVATE -fno-sanitize=all -fsanitize=thread)
+  target_link_libraries(thread_tests PRIVATE GTest::gtest_main Threads::Threads)
 
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/native/*.cpp)
   add_executable(fuzzer ${fuzz_sources} tests/native/calls/argument_maker.cpp)

@@ -11,7 +11,7 @@
 namespace nd::bindings {
 namespace {
 
-/// The order is shared with web/lib/core/bindings.ts.
+/// Whether a compiled function suits its arguments. bindings/generator/enums.js reads this.
 enum Fit : uint8_t { kFits, kOtherLayouts, kStale };
 
 struct Compiled {

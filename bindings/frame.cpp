@@ -10,6 +10,7 @@
 namespace nd::bindings {
 namespace {
 
+/// bindings/generator/enums.js reads this.
 enum class Tag : uint8_t {
   kAbsent,
   kArray,
@@ -89,7 +90,7 @@ Value FrameReader::value() {
     case Tag::kBool:
       return word() != 0;
     case Tag::kDType:
-      return static_cast<DType>(word());
+      return dtype_numbered(word());
     case Tag::kNumbers: {
       const uint32_t count = word();
       next_ += count;
@@ -113,7 +114,7 @@ Value FrameReader::value() {
       return RandomStream::tensorflow(seed, long_word());
     }
     case Tag::kType: {
-      const auto dtype = static_cast<DType>(word());
+      const DType dtype = dtype_numbered(word());
       return word() != 0 ? NDArray::without_data(dtype, shape()) : NDArray::without_rank(dtype);
     }
     case Tag::kIntegers: {

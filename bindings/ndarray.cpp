@@ -23,7 +23,7 @@ using emscripten::val;
 /// The frame holds a dtype and a shape.
 NDArray* allocate() {
   FrameReader frame;
-  const auto dtype = static_cast<DType>(frame.word());
+  const DType dtype = dtype_numbered(frame.word());
   return new NDArray(NDArray::empty(dtype, frame.shape()));
 }
 
@@ -31,7 +31,7 @@ NDArray* allocate() {
 NDArray* packed_from(Handle handle, uint32_t dtype) {
   Provenance::note_read(borrow(handle));
   borrow(handle).data();  // so that elements() cannot fail
-  return new NDArray(packed(borrow(handle), static_cast<DType>(dtype)));
+  return new NDArray(packed(borrow(handle), dtype_numbered(dtype)));
 }
 
 template <class T>
@@ -41,11 +41,32 @@ val view_as(const NDArray& x) {
 
 /// A TypedArray over the module's memory. 16-bit floats show their bits.
 val elements(const NDArray& x) {
-  constexpr val (*kViews[kDTypeCount])(const NDArray&) = {
-      view_as<uint8_t>,  view_as<int8_t>,   view_as<int16_t>,  view_as<int32_t>,  view_as<int64_t>,
-      view_as<uint8_t>,  view_as<uint16_t>, view_as<uint32_t>, view_as<uint64_t>, view_as<uint16_t>,
-      view_as<uint16_t>, view_as<float>,    view_as<double>};
-  return kViews[static_cast<size_t>(x.dtype())](x);
+  switch (x.dtype()) {
+    case DType::kInt8:
+      return view_as<int8_t>(x);
+    case DType::kInt16:
+      return view_as<int16_t>(x);
+    case DType::kInt32:
+      return view_as<int32_t>(x);
+    case DType::kInt64:
+      return view_as<int64_t>(x);
+    case DType::kBool:
+    case DType::kUInt8:
+      return view_as<uint8_t>(x);
+    case DType::kUInt16:
+    case DType::kFloat16:
+    case DType::kBFloat16:
+      return view_as<uint16_t>(x);
+    case DType::kUInt32:
+      return view_as<uint32_t>(x);
+    case DType::kUInt64:
+      return view_as<uint64_t>(x);
+    case DType::kFloat32:
+      return view_as<float>(x);
+    case DType::kFloat64:
+      return view_as<double>(x);
+  }
+  trap_on_dtype();
 }
 
 /// JavaScript may have written any byte into a bool.
@@ -58,7 +79,7 @@ void normalize(const NDArray& x) {
 Handle finish(const NDArray& x, uint32_t dtype) {
   check_room_for_handles(1);
   normalize(x);
-  return give_away(packed(x, static_cast<DType>(dtype)));
+  return give_away(packed(x, dtype_numbered(dtype)));
 }
 
 /// Whether packed_from() gives its own elements, and they may be written.

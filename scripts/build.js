@@ -3,6 +3,7 @@
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { enumsSource } from '../bindings/generator/enums.js';
 import { readRegistry } from '../bindings/generator/registry.js';
 import { wrapperSources } from '../bindings/generator/wrappers.js';
 import { buildWasm } from './lib/cmake.js';
@@ -15,10 +16,11 @@ const isDev = process.argv.includes('--dev');
 const dist = join(root, 'dist');
 
 /** @param {string} wasmFolder */
-async function generateWrappers(wasmFolder) {
+async function generateTypeScript(wasmFolder) {
   const folder = join(root, 'web/lib/generated');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
+  writeFileSync(join(folder, 'enums.ts'), enumsSource(root));
   const { ops } = await readRegistry(wasmFolder);
   for (const [name, source] of wrapperSources(ops)) {
     writeFileSync(join(folder, name), source);
@@ -71,7 +73,7 @@ const glue = join(simd, 'nd4wasm.js');
 if (!readFileSync(glue).equals(readFileSync(join(relaxed, 'nd4wasm.js')))) {
   stop('the variants no longer share their glue');
 }
-await generateWrappers(simd);
+await generateTypeScript(simd);
 await compileTypeScript(glue);
 copyFileSync(join(simd, 'nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
 copyFileSync(join(relaxed, 'nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));

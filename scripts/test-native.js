@@ -1,4 +1,5 @@
-// Runs tests/native under ASan and UBSan, then a short seeded pass of each fuzzer.
+// Runs the thread pool under TSan, the rest of tests/native under ASan and UBSan, and then a short
+// seeded pass of each fuzzer.
 // Arguments go to GoogleTest, and leave out the fuzzers.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,8 +10,10 @@ import { progress, run } from './lib/process.js';
 
 installDependencies();
 const flags = process.argv.slice(2);
+const googleTestFlags = ['--gtest_brief=1', ...flags];
+run(join(buildNative(['thread_tests']), 'thread_tests'), googleTestFlags);
 const build = buildNative(flags.length > 0 ? ['native_tests'] : ['native_tests', 'fuzzer']);
-run(join(build, 'native_tests'), ['--gtest_brief=1', ...flags]);
+run(join(build, 'native_tests'), googleTestFlags);
 
 for (const [target, runs] of flags.length > 0 ? [] : Object.entries(NATIVE_TARGETS)) {
   progress(`fuzzing ${target} for ${runs} runs`);

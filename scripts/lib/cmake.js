@@ -68,7 +68,7 @@ export const configureForTidy = () =>
 
 /**
  * Returns the folder that holds the programs.
- * @param {('native_tests' | 'fuzzer')[]} programs
+ * @param {('native_tests' | 'thread_tests' | 'fuzzer')[]} programs
  */
 export const buildNative = (programs) =>
   build(configureNative('native'), programs, pinnedToolchain().env);

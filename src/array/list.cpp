@@ -1,6 +1,5 @@
 #include "array/list.h"
 
-#include "array/elements.h"
 #include "core/error.h"
 
 namespace nd {
@@ -8,23 +7,38 @@ namespace {
 
 constexpr int64_t kMaxLength = 1 << 24;
 
+struct ListHeader : NDArray::Header {
+  /// Absent during inference.
+  std::optional<ArrayList> list;
+};
+
+NDArray make_list(std::optional<ArrayList> list) {
+  auto header = Ref<NDArray::Header>::adopt(new ListHeader{{}, std::move(list)});
+  header->is_list = true;
+  header->dtype = DType::kFloat32;
+  header->size = 1;
+  return NDArray(std::move(header));
+}
+
 }  // namespace
 
 ArrayList::ArrayList(DType dtype, std::optional<Shape> element_shape, int64_t size)
-    : Attachment(Role::kList), dtype(dtype), element_shape(std::move(element_shape)) {
+    : dtype(dtype), element_shape(std::move(element_shape)) {
   resize(size);
 }
 
 const ArrayList& ArrayList::in(const NDArray& x) {
-  if (!is_in(x)) fail(ErrorCode::kDType, "expected a list of arrays, got ", describe(x));
-  return static_cast<const ArrayList&>(*x.buffer()->attachment(Role::kList));
+  if (!x.is_list()) fail(ErrorCode::kDType, "expected a list of arrays, got ", describe(x));
+  const std::optional<ArrayList>& list = static_cast<ListHeader&>(x.header()).list;
+  if (!list) fail(ErrorCode::kInternal, "a list was read during inference");
+  return *list;
 }
 
-NDArray ArrayList::on_edge() const {
-  NDArray carrier = scalar(0, DType::kFloat32);
-  carrier.buffer()->attach(std::make_unique<ArrayList>(*this));
-  return carrier;
-}
+NDArray ArrayList::on_edge() const { return make_list(*this); }
+
+void ArrayList::destroy_header(NDArray::Header* header) { delete static_cast<ListHeader*>(header); }
+
+NDArray list_type() { return make_list(std::nullopt); }
 
 void ArrayList::resize(int64_t size) {
   if (size < 0 || size > kMaxLength) {
@@ -52,7 +66,7 @@ NDArray ArrayList::get(int64_t index) const {
 }
 
 void ArrayList::set(int64_t index, const NDArray& element) {
-  if (is_in(element)) fail(ErrorCode::kUnsupported, "a list cannot hold another list");
+  if (element.is_list()) fail(ErrorCode::kUnsupported, "a list cannot hold another list");
   if (element.dtype() != dtype) {
     fail(ErrorCode::kDType, "expected an element of ", dtype, ", got ", element.dtype());
   }

@@ -9,18 +9,18 @@ namespace nd {
 /// A list of arrays, as the loops of imported graphs fill them. A copy shares all but what it
 /// changes, so a step costs log n. The elements are the very values put in, so a tape sees through.
 ///
-/// On an edge it travels as a float32 zero whose buffer has the list attached.
-class ArrayList : public Buffer::Attachment {
+/// On an edge it is an NDArray whose header says is_list(), and holds the list in place of a
+/// buffer. That header's dtype and shape are only what saved files write for a list: float32 [].
+class ArrayList {
  public:
   /// Sizes in the shape may be kUnknown; without one, any shapes may be mixed.
   ArrayList(DType dtype, std::optional<Shape> element_shape, int64_t size);
 
-  static bool is_in(const NDArray& x) {
-    return x.has_data() && x.buffer()->attachment(Role::kList);
-  }
   /// Fails if x is an ordinary array.
   static const ArrayList& in(const NDArray& x);
   NDArray on_edge() const;
+  /// For NDArray::Header::destroy().
+  static void destroy_header(NDArray::Header* header);
 
   int64_t size() const { return size_; }
   void resize(int64_t size);
@@ -53,5 +53,8 @@ class ArrayList : public Buffer::Attachment {
   int top_shift_ = 0;
   Ref<Branch> root_;
 };
+
+/// What inference knows of a list on an edge: only that it is one.
+NDArray list_type();
 
 }  // namespace nd

@@ -1,6 +1,7 @@
 #include "array/ndarray.h"
 
 #include "array/context.h"
+#include "array/list.h"
 #include "core/error.h"
 
 namespace nd {
@@ -19,9 +20,17 @@ Ref<NDArray::Header> make_header(DType dtype, const Shape& shape, bool only_infe
   return header;
 }
 
+void refuse_list(const NDArray& x) {
+  if (x.is_list()) fail(ErrorCode::kDType, "expected an array, got ", describe(x));
+}
+
 }  // namespace
 
-void NDArray::Header::destroy(Header* header) { delete header; }
+void NDArray::Header::destroy(Header* header) {
+  if (header->is_list) [[unlikely]]
+    return ArrayList::destroy_header(header);
+  delete header;
+}
 
 NDArray::NDArray(const NDArray& other) = default;
 NDArray::~NDArray() = default;
@@ -74,7 +83,10 @@ NDArray NDArray::example_of(const NDArray& examples, uint64_t batch) {
 }
 
 std::byte* NDArray::bytes() const {
-  if (!has_data()) return nullptr;
+  if (!has_data()) {
+    refuse_list(*this);
+    return nullptr;
+  }
   if (context.interpreter || header_->examples || !buffer()->has_bytes()) [[unlikely]] {
     prepare_to_read(*this);
   }
@@ -88,7 +100,10 @@ bool NDArray::is_whole_buffer() const {
 }
 
 NDArray NDArray::view(const Shape& shape, const Dims& strides, int64_t offset) const {
-  if (!has_data()) return without_data(dtype(), shape);
+  if (!has_data()) {
+    refuse_list(*this);
+    return without_data(dtype(), shape);
+  }
   if (const NDArray all = examples()) {
     return example_of(all.view(Shape{all.dim(0)} + shape, Dims{all.strides()[0]} + strides, offset),
                       header_->batch);
@@ -104,6 +119,7 @@ bool is_laid_out_as(const NDArray& a, const NDArray& b) {
 }
 
 std::string describe(const NDArray& x) {
+  if (x.is_list()) return "a list of arrays";
   return x.has_rank() ? text(x.dtype(), " ", x.shape()) : text(x.dtype(), " of unknown shape");
 }
 

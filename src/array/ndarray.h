@@ -15,6 +15,8 @@ namespace nd {
 /// to the tape too. A default-constructed one is null, and stands for an absent optional input.
 ///
 /// During shape inference an array may have no data, sizes that are kUnknown, or no known rank.
+///
+/// On a graph's edge it may instead be a list of arrays, which has no buffer: see array/list.h.
 class NDArray {
  public:
   struct Header : RefCounted {
@@ -25,6 +27,7 @@ class NDArray {
     bool read_only = false;
     bool weak = false;
     bool has_rank = true;
+    bool is_list = false;
     uint32_t tapes = 0;   // one bit for each tape that follows this value
     uint32_t traces = 0;  // how many Provenances trace it
     /// One more than the buffer's version at which this vector was last found to ascend.
@@ -69,6 +72,7 @@ class NDArray {
 
   bool has_data() const { return static_cast<bool>(header_->buffer); }
   bool has_rank() const { return header_->has_rank; }
+  bool is_list() const { return header_->is_list; }
   bool is_contiguous() const { return header_->contiguous; }
   bool is_read_only() const { return header_->read_only; }
   /// A plain number, which adapts to the array beside it.
@@ -120,7 +124,7 @@ inline uint64_t bytes_of(const NDArray& x) {
   return static_cast<uint64_t>(x.size()) * size_of(x.dtype());
 }
 
-/// "float32 [2, 3]", for messages.
+/// "float32 [2, 3]" or "a list of arrays", for messages.
 std::string describe(const NDArray& x);
 
 }  // namespace nd

@@ -74,6 +74,7 @@ void Tape::stop() {
 }
 
 NDArray Tape::watch(const NDArray& x) {
+  if (x.is_list()) fail(ErrorCode::kGradient, "cannot differentiate with respect to ", describe(x));
   if (!is_float(x.dtype())) return x.alias();
   NDArray watched = apply(kWatch, {&x, 1});
   watched_.push_back(watched);

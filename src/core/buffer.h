@@ -13,7 +13,7 @@ class Buffer : public RefCounted {
  public:
   /// What a buffer stands for beyond its bytes.
   struct Attachment {
-    enum class Role : uint8_t { kList, kWeights, kIdentity };
+    enum class Role : uint8_t { kWeights, kIdentity };
 
     explicit Attachment(Role role) : role(role) {}
     virtual ~Attachment() = default;

@@ -1,6 +1,9 @@
 #include "core/dtype.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "core/error.h"
 
 namespace nd {
 namespace {
@@ -8,6 +11,31 @@ namespace {
 static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& row) {
   return &traits_of(row.dtype) == &row;
 }));
+
+/// Clang writes a value that has no name as a cast.
+template <DType kValue>
+consteval bool is_enumerator() {
+  return std::string_view(__PRETTY_FUNCTION__).find("DType::k") != std::string_view::npos;
+}
+
+static_assert(is_enumerator<kDTypes[kDTypeCount - 1].dtype>() &&
+                  !is_enumerator<static_cast<DType>(kDTypeCount)>(),
+              "each DType needs a row in kDTypes");
+
+static_assert(std::ranges::all_of(kDTypes,
+                                  [](const DTypeTraits& row) {
+                                    return std::has_single_bit(row.size) && row.size <= 8;
+                                  }),
+              "kernels move elements of 1, 2, 4 or 8 bytes: see by_width()");
+
+static_assert(std::ranges::all_of(kDTypes,
+                                  [](const DTypeTraits& row) {
+                                    constexpr DType kFloats[] = {DType::kFloat16, DType::kBFloat16,
+                                                                 DType::kFloat32, DType::kFloat64};
+                                    return is_float(row.dtype) ==
+                                           (std::ranges::count(kFloats, row.dtype) == 1);
+                                  }),
+              "kernels take a float for the last of these four once it is none of the others");
 
 DType wider(DType a, DType b) { return size_of(a) >= size_of(b) ? a : b; }
 
@@ -28,6 +56,11 @@ std::optional<DType> dtype_named(std::string_view name) {
     if (row.name == name) return row.dtype;
   }
   return std::nullopt;
+}
+
+DType dtype_numbered(size_t number) {
+  if (number >= kDTypeCount) fail(ErrorCode::kInternal, "no dtype has the number ", number);
+  return kDTypes[number].dtype;
 }
 
 double largest_value(DType dtype) { return traits_of(dtype).largest; }

@@ -8,7 +8,7 @@
 
 namespace nd {
 
-/// The order is shared with web/lib/core/dtype.ts.
+/// bindings/generator/enums.js reads this.
 enum class DType : uint8_t {
   kBool,
   kInt8,
@@ -65,6 +65,11 @@ constexpr bool is_integer(DType d) { return is_signed_integer(d) || is_unsigned_
 
 std::string_view name_of(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
+/// Fails for a number that is no DType's value.
+DType dtype_numbered(size_t number);
+
+/// For a dtype that a kernel has no code for. It traps, since a kernel's task may not throw.
+[[noreturn]] inline void trap_on_dtype() { __builtin_trap(); }
 
 /// The largest finite value, rounded up to a double for the 64-bit integers.
 double largest_value(DType dtype);

@@ -7,7 +7,7 @@
 
 namespace nd {
 
-/// The order is shared with web/lib/core/error.ts.
+/// bindings/generator/enums.js reads this.
 enum class ErrorCode : uint8_t {
   kShape,
   kDType,

@@ -18,6 +18,7 @@ void check_count(const char* what, size_t expected, size_t count) {
 
 NDArray either_type(const NDArray& a, const NDArray& b) {
   if (!a || !b) return {};
+  if (a.is_list() && b.is_list()) return a;
   if (!a.has_rank() || !b.has_rank() || a.ndim() != b.ndim()) {
     return NDArray::without_rank(a.dtype());
   }
@@ -38,6 +39,8 @@ void check_condition(const NDArray& condition) {
 
 void check_differentiable(const NDArray& value) {
   if (!value) return;
+  if (value.is_list())
+    fail(ErrorCode::kDType, "expected the function to give floats, got ", describe(value));
   if (!is_float(value.dtype()))
     fail(ErrorCode::kDType, "expected the function to give floats, got ", value.dtype());
   if (!value.has_rank() || sizes_agree(value.size(), 1)) return;
@@ -47,7 +50,9 @@ void check_differentiable(const NDArray& value) {
 
 void check_loop_variable(size_t index, const NDArray& parameter, const NDArray& value) {
   if (!parameter || !value) return;
-  const bool same_dtype = parameter.dtype() == value.dtype();
+  // A type that is no list may still stand for one, since saved files do not mark them.
+  const bool same_dtype =
+      parameter.dtype() == value.dtype() && !(parameter.is_list() && value.has_data());
   const bool same_shape =
       !parameter.has_rank() || !value.has_rank() || shapes_agree(parameter.shape(), value.shape());
   if (same_dtype && same_shape) return;
@@ -154,6 +159,11 @@ Edge Graph::add_while(const std::string& name, std::vector<Edge> initial, uint32
     const NDArray& type = value_at(regions_[body].parameters[i]);
     for (Edge edge : {initial[i], regions_[body].results[i], regions_[condition].parameters[i]}) {
       check_loop_variable(i, type, value_at(edge));
+    }
+    // Saved files and JavaScript give a parameter only a dtype and a shape.
+    if (const NDArray& first = value_at(initial[i]); first && first.is_list()) {
+      node.outputs.push_back(first);
+      continue;
     }
     node.outputs.push_back(type);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "array/elements.h"
-#include "array/list.h"
 #include "core/error.h"
 #include "graph/settings.h"
 #include "ops/registry/invoke.h"
@@ -37,7 +36,7 @@ bool can_decide(const NDArray& condition) {
 }
 
 Arrays only_arrays(Arrays values) {
-  if (std::ranges::all_of(values, [](const NDArray& x) { return !x || !ArrayList::is_in(x); }))
+  if (std::ranges::all_of(values, [](const NDArray& x) { return !x || !x.is_list(); }))
     return values;
   fail(ErrorCode::kTrace,
        "a branch or loop that passes on lists of arrays cannot run inside jit or vmap");

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "array/list.h"
 #include "graph/executor.h"
 #include "graph/inference.h"
 
@@ -70,7 +69,7 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
   const Arrays results = execute(graph, Plan(graph, {}, missing), {});
   for (size_t i = 0; i < results.size(); ++i) {
     const NDArray& x = results[i];
-    if (!x || ArrayList::is_in(x)) continue;
+    if (!x || x.is_list()) continue;
     if (!are_weights(x)) x.buffer()->stop_counting();
     mark_as_weights(x);
     values_[missing[i].key()] = x;

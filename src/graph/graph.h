@@ -28,7 +28,7 @@ struct NodeArgument {
 };
 
 struct Node {
-  /// The order is shared with web/lib/core/bindings.ts.
+  /// bindings/generator/enums.js reads this.
   enum class Kind : uint8_t {
     kPlaceholder,
     kConstant,

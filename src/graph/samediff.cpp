@@ -4,7 +4,6 @@
 
 #include "array/assign.h"
 #include "array/elements.h"
-#include "array/list.h"
 #include "core/error.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
@@ -20,7 +19,7 @@ NDArray checked_feed(const Graph& graph, const Feed& feed) try {
   if (!type) return feed.value;
   const NDArray& value = feed.value;
   const bool same_shape = !type.has_rank() || shapes_agree(type.shape(), value.shape());
-  if (same_shape && value.dtype() == type.dtype()) return value;
+  if (same_shape && value.dtype() == type.dtype() && !type.is_list()) return value;
   fail(same_shape ? ErrorCode::kDType : ErrorCode::kShape, "expected ", describe(type), ", got ",
        describe(value));
 } catch (...) {
@@ -35,7 +34,7 @@ Arrays checked_feeds(const Graph& graph, std::span<const Feed> feeds) {
 
 Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i] && !ArrayList::is_in(results[i])) continue;
+    if (results[i] && !results[i].is_list()) continue;
     fail(ErrorCode::kArgument, "'", graph.name_of(plan.fetches[i]),
          results[i] ? "' is a list of arrays, which cannot be fetched"
                     : "' has no value in this run: it stands on a branch that was not taken");

@@ -8,6 +8,7 @@
 #include "kernels/half.h"
 
 // Six hub types convert to each other directly; the narrow types go through int32 or float32.
+// No switch has a default, so that a new dtype does not compile until it has its cases.
 namespace nd::kernels {
 namespace {
 
@@ -110,7 +111,10 @@ void from_hub(const void* source, DType to, void* target, size_t count) {
     case DType::kFloat16:
     case DType::kBFloat16:
       return to_half<From>(source, to, target, count);
-    default:
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kUInt8:
+    case DType::kUInt16:
       int32_t wide[kChunk];
       convert<From, int32_t>(source, wide, count);
       narrow_int32(wide, to, target, count, std::is_floating_point_v<From>);
@@ -130,8 +134,16 @@ void widen(DType from, const void* source, void* target, size_t count) {
       return convert<int16_t, int32_t>(source, target, count);
     case DType::kUInt16:
       return convert<uint16_t, int32_t>(source, target, count);
-    default:
+    case DType::kBool:
+    case DType::kUInt8:
       return convert<uint8_t, int32_t>(source, target, count);
+    case DType::kInt32:
+    case DType::kInt64:
+    case DType::kUInt32:
+    case DType::kUInt64:
+    case DType::kFloat32:
+    case DType::kFloat64:
+      trap_on_dtype();
   }
 }
 
@@ -149,7 +161,13 @@ void cast_chunk(DType from, const void* source, DType to, void* target, size_t c
       return from_hub<float>(source, to, target, count);
     case DType::kFloat64:
       return from_hub<double>(source, to, target, count);
-    default:
+    case DType::kBool:
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kFloat16:
+    case DType::kBFloat16:
       const DType hub = is_half(from) ? DType::kFloat32 : DType::kInt32;
       if (hub == to) return widen(from, source, target, count);
       uint32_t wide[kChunk];

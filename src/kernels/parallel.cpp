@@ -1,5 +1,6 @@
 // Workers are further instances of the module on the same memory. This is the only file that uses
 // atomics, so the same binary runs on memory that is not shared, and needs no pthreads.
+// Natively they are ordinary threads, so that ThreadSanitizer can check the pool.
 #include "kernels/parallel.h"
 
 #include <algorithm>
@@ -46,7 +47,7 @@ std::atomic<bool> was_abandoned;
 // A global of the module, so each instance has its own.
 size_t [[clang::address_space(1)]] this_thread = 0;
 #else
-size_t this_thread = 0;
+thread_local size_t this_thread = 0;
 #endif
 
 /// Does one part of the job, if any is left. Each thread looks first at its own share of the
@@ -71,6 +72,11 @@ bool help() {
 #ifdef __wasm__
 int32_t* signal() { return reinterpret_cast<int32_t*>(&unclaimed); }
 void wake_workers() { __builtin_wasm_memory_atomic_notify(signal(), UINT32_MAX); }
+void sleep_until_woken() { __builtin_wasm_memory_atomic_wait32(signal(), 0, -1); }
+#else
+void wake_workers() { unclaimed.notify_all(); }
+void sleep_until_woken() { unclaimed.wait(0); }
+#endif
 
 [[noreturn, gnu::noinline]] void help_for_ever() {
   // Long enough to span the gaps between the ops of a model.
@@ -80,13 +86,10 @@ void wake_workers() { __builtin_wasm_memory_atomic_notify(signal(), UINT32_MAX);
       if (unclaimed > 0 && help()) idle = 0;
     }
     ++sleepers;
-    __builtin_wasm_memory_atomic_wait32(signal(), 0, -1);
+    sleep_until_woken();
     --sleepers;
   }
 }
-#else
-void wake_workers() {}
-#endif
 
 }  // namespace
 
@@ -157,17 +160,17 @@ bool reserve_threads(size_t count) {
   return true;
 }
 
-#ifdef __wasm__
 void serve(size_t thread) {
   this_thread = thread;
+#ifdef __wasm__
   // The stack grows down from where the working space begins.
   __asm__ volatile(
       ".globaltype __stack_pointer, i32\n"
       "local.get %0\n"
       "global.set __stack_pointer" ::"r"(all_threads[thread].free_space));
+#endif
   help_for_ever();
 }
-#endif
 
 void abandon_task() {
   was_abandoned = true;

@@ -55,7 +55,7 @@ void expect_gradients(const RegisteredOp& op, const Call& given, size_t max_inpu
   Arrays inputs;
   Call values = given;
   for_each_array(values, [&](NDArray& x) {
-    if (inputs.size() < max_inputs) inputs.push_back(x = tape.watch(x));
+    if (!x.is_list() && inputs.size() < max_inputs) inputs.push_back(x = tape.watch(x));
   });
   Arrays results;
   run_op(op, values, results);

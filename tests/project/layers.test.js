@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
 import { describe, it } from 'node:test';
 import { filesUnder } from '../../scripts/lib/files.js';
 
@@ -50,5 +51,79 @@ describe('the layers of src', () => {
       includes.filter(({ header }) => header.startsWith('emscripten')),
       [],
     );
+  });
+});
+
+/** Each layer lists folders and files. A file that is named stands there, and not with its folder. */
+const WEB_LAYERS = Object.entries({
+  core: ['core/', 'wasm/', 'constants', 'generated/enums'],
+  formats: ['files/'],
+  loading: ['loading/', 'runtime'],
+  values: ['array/', 'generator', 'graph/state', 'graph/sd-variable'],
+  calls: ['ops/', 'graph/add-node'],
+  functions: ['generated/', 'array/pixels', 'image', 'random'],
+  tape: ['gradients/rules', 'gradients/recording'],
+  graphs: ['graph/'],
+  transforms: ['transforms/'],
+  gradients: ['gradients/'],
+  training: ['train/'],
+  samediff: ['graph/samediff', 'graph/save', 'graph/load', 'files/inspect'],
+  importers: ['files/model', 'files/numpy', 'files/onnx', 'files/saved-model', 'files/tensorflow'],
+  entry: ['index'],
+});
+
+function webLayerOf(file) {
+  const layerWith = (member) => WEB_LAYERS.findIndex(([, members]) => members.includes(member));
+  return layerWith(file) >= 0 ? layerWith(file) : layerWith(`${posix.dirname(file)}/`);
+}
+
+// `import type` and `export type` leave nothing in the bundle, so they may name any file.
+const VALUE_IMPORT =
+  /(?:^(?:import|export) (?!type )(?:[^;']* from )?|\bimport\()'(\.[^']*)\.js'/gm;
+
+/** For each file of web/lib, such as 'ops/call', those that it imports values from. */
+const importsOf = new Map(
+  filesUnder(['web/lib'], /\.ts$/).map((path) => {
+    const file = path.replace(/^web\/lib\/|(\.d)?\.ts$/g, '');
+    const matches = readFileSync(path, 'utf8').matchAll(VALUE_IMPORT);
+    return [file, Array.from(matches, (match) => posix.join(posix.dirname(file), match[1]))];
+  }),
+);
+
+describe('the layers of web/lib', () => {
+  it('hold every file, and name none that is gone', () => {
+    const files = [...importsOf.keys()];
+    assert.deepEqual(
+      files.filter((file) => webLayerOf(file) < 0),
+      [],
+    );
+    const exists = (member) =>
+      importsOf.has(member) || files.some((file) => `${posix.dirname(file)}/` === member);
+    assert.deepEqual(
+      WEB_LAYERS.flatMap(([, members]) => members).filter((member) => !exists(member)),
+      [],
+    );
+  });
+
+  it('import values only from themselves and those above', () => {
+    assert.ok(importsOf.get('ops/call').includes('array/ndarray'));
+    const named = (file) => `${file} (${WEB_LAYERS[webLayerOf(file)][0]})`;
+    const wrong = [...importsOf].flatMap(([file, imported]) =>
+      imported
+        .filter((other) => webLayerOf(other) > webLayerOf(file))
+        .map((other) => `${named(file)} imports ${named(other)}`),
+    );
+    assert.deepEqual(wrong, []);
+  });
+
+  it('have no circle of value imports, within a layer either', () => {
+    const visited = new Set();
+    const visit = (file, path) => {
+      assert.ok(!path.includes(file), [...path.slice(path.indexOf(file)), file].join(' imports '));
+      if (visited.has(file)) return;
+      visited.add(file);
+      for (const other of importsOf.get(file)) visit(other, [...path, file]);
+    };
+    for (const file of importsOf.keys()) visit(file, []);
   });
 });

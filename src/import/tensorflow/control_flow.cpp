@@ -22,7 +22,7 @@ struct Scope::Loop {
 namespace {
 
 NDArray variable_type(const NDArray& initial, const std::optional<Shape>& declared) {
-  if (!initial) return {};
+  if (!initial || initial.is_list()) return initial;
   // A resource is declared as a scalar, whatever it holds.
   const bool fits = declared && initial.has_rank() && shapes_agree(initial.shape(), *declared);
   return fits ? NDArray::without_data(initial.dtype(), *declared)

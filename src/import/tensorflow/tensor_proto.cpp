@@ -32,9 +32,17 @@ uint32_t list_field(DType dtype) {
       return kUInt32;
     case DType::kUInt64:
       return kUInt64;
-    default:
-      return is_half(dtype) ? kHalf : kInt;
+    case DType::kFloat16:
+    case DType::kBFloat16:
+      return kHalf;
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kInt32:
+    case DType::kUInt8:
+    case DType::kUInt16:
+      return kInt;
   }
+  trap_on_dtype();
 }
 
 /// TensorFlow leaves out a tail that repeats the last value, and all values if they are zero.

@@ -69,7 +69,8 @@ Loop loop_for(Combine combine, DType dtype) {
   if (dtype == DType::kFloat64) return arithmetic_loop<double>(combine);
   if (dtype == DType::kInt32) return arithmetic_loop<int32_t, uint32_t>(combine);
   if (dtype == DType::kInt64) return arithmetic_loop<int64_t, uint64_t>(combine);
-  return arithmetic_loop<uint64_t>(combine);
+  if (dtype == DType::kUInt64) return arithmetic_loop<uint64_t>(combine);
+  trap_on_dtype();
 }
 
 }  // namespace

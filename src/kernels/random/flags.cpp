@@ -17,9 +17,18 @@ constexpr uint64_t bits_of_one(DType dtype) {
       return std::bit_cast<uint32_t>(1.0F);
     case DType::kFloat64:
       return std::bit_cast<uint64_t>(1.0);
-    default:
+    case DType::kBool:
+    case DType::kInt8:
+    case DType::kInt16:
+    case DType::kInt32:
+    case DType::kInt64:
+    case DType::kUInt8:
+    case DType::kUInt16:
+    case DType::kUInt32:
+    case DType::kUInt64:
       return 1;
   }
+  trap_on_dtype();
 }
 
 template <class Bits>

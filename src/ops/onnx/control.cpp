@@ -123,11 +123,11 @@ constexpr Op kOps[] = {
      kAnyRank},
     {"onnx._Item(x: array, index: array, reversed_within: array?, axis: int) -> output: x", "",
      bind_with_infer<item, infer_item>, kAnySizes},
-    {"onnx._NewList() -> list: float32", "",
-     bind_with_infer<new_list, scalar_type<DType::kFloat32>>, kVaries},
-    {"onnx._Append(list: array, element: array) -> list: float32", "",
-     bind_with_infer<append, scalar_type<DType::kFloat32>>, kAnyRank | kVaries},
-    {"onnx._Stack(list: array, length: array?, dtype: dtype, shape: ints?, shape_if_empty: ints?, "
+    {"onnx._NewList() -> list: float32", "", bind_with_infer<new_list, list_type>, kVaries},
+    {"onnx._Append(list list: array, element: array) -> list: float32", "",
+     bind_with_infer<append, list_type>, kAnyRank | kVaries},
+    {"onnx._Stack(list list: array, length: array?, dtype: dtype, shape: ints?, shape_if_empty: "
+     "ints?, "
      "axis: int, reverse: bool) -> output: dtype",
      "", bind_with_infer<stack_list, infer_stack>, kAnyRank | kVaries},
 };

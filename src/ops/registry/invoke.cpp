@@ -75,8 +75,23 @@ void check_dtypes(const Arguments& arguments, ArraySpan results) {
   }
 }
 
+bool holds_list(const Value& value) {
+  if (const auto* x = std::get_if<NDArray>(&value)) return *x && x->is_list();
+  const auto* arrays = std::get_if<Arrays>(&value);
+  return arrays && std::ranges::any_of(*arrays, [](const NDArray& x) { return x && x.is_list(); });
+}
+
+void check_kinds(const Schema& schema, std::span<const Value> values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Parameter& parameter = schema.parameters[i];
+    if (parameter.accepts_list || !holds_list(values[i])) continue;
+    fail(ErrorCode::kDType, "expected an array for ", parameter.name, ", got a list of arrays");
+  }
+}
+
 /// A foreign op may leave out its last results, if its node does not have them.
 void run_function(const RegisteredOp& op, std::span<const Value> values, Arrays& results) {
+  check_kinds(op.schema(), values);
   const Arguments arguments(op.schema(), values);
   op.definition().function(arguments, results);
   if (!op.is_foreign()) return;

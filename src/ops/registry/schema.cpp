@@ -28,9 +28,12 @@ double parse_number(std::string_view text) {
 
 Parameter parse_parameter(std::string_view text, bool named_only) {
   const bool is_fixed = text.starts_with("fixed ");
-  if (is_fixed) take_until(text, " ");
-  Parameter parameter{
-      .name = take_until(text, ":"), .named_only = named_only, .is_fixed = is_fixed};
+  const bool accepts_list = text.starts_with("list ");
+  if (is_fixed || accepts_list) take_until(text, " ");
+  Parameter parameter{.name = take_until(text, ":"),
+                      .named_only = named_only,
+                      .is_fixed = is_fixed,
+                      .accepts_list = accepts_list};
   std::string_view type = take_until(text, "=");
   parameter.default_text = text;
   parameter.default_value = parse_literal(text);

@@ -38,6 +38,8 @@ struct Parameter {
   bool named_only;
   /// An array that is a setting or a statistic, so that training must leave its constants alone.
   bool is_fixed;
+  /// Whether it may be an ArrayList. Any other parameter refuses one.
+  bool accepts_list;
 
   bool takes_arrays() const { return type <= ParameterType::kArrays; }
 };
@@ -58,7 +60,7 @@ struct Result {
 /// type, that may be one of those words. Each result has a dtype rule (see dtype_rule.h); `name:
 /// rule...` is a list, and `name: rule...n` one whose length is the parameter n, or its length.
 /// A bare `overflow`, always the last parameter, is the option of ops/overflow.h. `fixed name:
-/// array` sets Parameter::is_fixed.
+/// array` sets Parameter::is_fixed, and `list name: array` Parameter::accepts_list.
 struct Schema {
   explicit Schema(std::string_view signature);
 

@@ -1,6 +1,5 @@
 #include "ops/registry/tracing.h"
 
-#include "array/list.h"
 #include "array/mode.h"
 #include "core/error.h"
 #include "ops/registry/invoke.h"
@@ -52,8 +51,7 @@ bool call_in_each_run(OpRunner runner, const RegisteredOp& op, std::span<const V
   std::vector<Value> values(given.begin(), given.end());
   Arrays inputs;
   for_each_array(values, [&](NDArray& x) { inputs.push_back(std::exchange(x, {})); });
-  if (std::ranges::any_of(inputs, [](const NDArray& x) { return !x || ArrayList::is_in(x); }))
-    return false;
+  if (std::ranges::any_of(inputs, [](const NDArray& x) { return !x || x.is_list(); })) return false;
   const std::optional<Types> types = result_types(op, given);
   if (!types) return false;
   const auto call = [runner, &op, values, training = RunMode::training()](ArraySpan arrays) {

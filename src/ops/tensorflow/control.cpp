@@ -76,7 +76,7 @@ NDArray identity_gradient(const NDArray& x, const NDArray& value) {
 }
 
 constexpr Op kOps[] = {
-    {"tf.Switch(data: array, pred: array) -> output_false: data, output_true: data", "",
+    {"tf.Switch(list data: array, pred: array) -> output_false: data, output_true: data", "",
      bind_with_infer<route, infer_routes>, kAnyRank},
     {"tf.Assert(condition: array, data: arrays, *, message: string = '') -> done: bool", "",
      bind_with_infer<assert_true, scalar_type<DType::kBool>>, kAnyRank},

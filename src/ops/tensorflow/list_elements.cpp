@@ -57,8 +57,6 @@ PartialShape merge_partial(const PartialShape& a, const PartialShape& b) {
   return merge_shapes(*a, *b);
 }
 
-NDArray list_type() { return NDArray::without_data(DType::kFloat32, {}); }
-
 NDArray elements_type(DType dtype, const Shape& leading, const PartialShape& element) {
   return element ? NDArray::without_data(dtype, leading + *element) : NDArray::without_rank(dtype);
 }

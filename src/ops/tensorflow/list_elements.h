@@ -16,8 +16,7 @@ PartialShape partial_shape(const NDArray& sizes);
 /// The most that is known of a shape that is both.
 PartialShape merge_partial(const PartialShape& a, const PartialShape& b);
 
-/// What inference knows of a list on an edge, and of elements with these axes before their own.
-NDArray list_type();
+/// What inference knows of elements with these axes before their own.
 NDArray elements_type(DType dtype, const Shape& leading, const PartialShape& element);
 
 /// The list on an edge, which must hold that dtype.

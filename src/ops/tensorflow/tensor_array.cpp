@@ -21,7 +21,7 @@ Arrays create(int64_t size, DType dtype, const Sizes& shape, bool grows) {
   return {list.on_edge(), scalar(0, DType::kFloat32)};
 }
 
-Arrays infer_create() { return {list_type(), list_type()}; }
+Arrays infer_create() { return {list_type(), scalar_type<DType::kFloat32>()}; }
 
 NDArray write(const NDArray& handle, int64_t index, const NDArray& value, const NDArray& flow) {
   ArrayList& list = writable(handle);
@@ -81,25 +81,25 @@ constexpr Op kOps[] = {
     {"tf._TensorArray(size: size, *, dtype: dtype, shape: ints?, grows: bool = false) "
      "-> handle: float32, flow: float32",
      "", bind_with_infer<create, infer_create>, kFlags},
-    {"tf.TensorArrayWriteV3(handle: array, index: size, value: array, flow_in: array) "
+    {"tf.TensorArrayWriteV3(list handle: array, index: size, value: array, flow_in: array) "
      "-> flow_out: float32",
      "", bind_with_infer<write, infer_flow>, kFlags},
-    {"tf.TensorArrayScatterV3(handle: array, indices: shape, value: array, flow_in: array) "
+    {"tf.TensorArrayScatterV3(list handle: array, indices: shape, value: array, flow_in: array) "
      "-> flow_out: float32",
      "", bind_with_infer<scatter, infer_flow>, kFlags},
-    {"tf.TensorArraySplitV3(handle: array, value: array, lengths: shape, flow_in: array) "
+    {"tf.TensorArraySplitV3(list handle: array, value: array, lengths: shape, flow_in: array) "
      "-> flow_out: float32",
      "", bind_with_infer<split, infer_flow>, kFlags},
-    {"tf.TensorArrayReadV3(handle: array, index: size, flow_in: array, *, dtype: dtype) "
+    {"tf.TensorArrayReadV3(list handle: array, index: size, flow_in: array, *, dtype: dtype) "
      "-> value: dtype",
      "", bind_with_infer<read, unknown_rank>, kFlags},
-    {"tf.TensorArrayGatherV3(handle: array, indices: array, flow_in: array, *, dtype: dtype, "
+    {"tf.TensorArrayGatherV3(list handle: array, indices: array, flow_in: array, *, dtype: dtype, "
      "element_shape: ints?) -> value: dtype",
      "", bind_with_infer<gather, infer_gather>, kFlags},
-    {"tf.TensorArrayConcatV3(handle: array, flow_in: array, *, dtype: dtype, "
+    {"tf.TensorArrayConcatV3(list handle: array, flow_in: array, *, dtype: dtype, "
      "element_shape_except0: ints?) -> value: dtype, lengths: int64",
      "", bind_with_infer<concat, infer_concat>, kFlags},
-    {"tf.TensorArraySizeV3(handle: array, flow_in: array) -> size: int32", "",
+    {"tf.TensorArraySizeV3(list handle: array, flow_in: array) -> size: int32", "",
      bind_with_infer<size, scalar_type<DType::kInt32>>, kFlags},
 };
 

@@ -124,37 +124,40 @@ constexpr Op kOps[] = {
     {"tf.TensorListScatter(tensor: array, indices: shape, element_shape: array, "
      "num_elements: size = -1) -> output_handle: float32",
      "", bind_with_infer<scatter_new, list_type>, kFlags},
-    {"tf.TensorListScatterIntoExistingList(input_handle: array, tensor: array, indices: shape) "
+    {"tf.TensorListScatterIntoExistingList(list input_handle: array, tensor: array, indices: "
+     "shape) "
      "-> output_handle: float32",
      "", bind_with_infer<scatter_into, list_type>, kFlags},
     {"tf.TensorListSplit(tensor: array, element_shape: array, lengths: shape) "
      "-> output_handle: float32",
      "", bind_with_infer<split, list_type>, kFlags},
-    {"tf.TensorListSetItem(input_handle: array, index: size, item: array, *, "
+    {"tf.TensorListSetItem(list input_handle: array, index: size, item: array, *, "
      "resize_if_index_out_of_bounds: bool = false) -> output_handle: float32",
      "", bind_with_infer<set_item, list_type>, kFlags},
-    {"tf.TensorListPushBack(input_handle: array, tensor: array) -> output_handle: float32", "",
+    {"tf.TensorListPushBack(list input_handle: array, tensor: array) -> output_handle: float32", "",
      bind_with_infer<push_back, list_type>, kFlags},
-    {"tf.TensorListResize(input_handle: array, size: size) -> output_handle: float32", "",
+    {"tf.TensorListResize(list input_handle: array, size: size) -> output_handle: float32", "",
      bind_with_infer<resize, list_type>, kFlags},
-    {"tf.TensorListPopBack(input_handle: array, element_shape: array, *, element_dtype: dtype) "
+    {"tf.TensorListPopBack(list input_handle: array, element_shape: array, *, element_dtype: "
+     "dtype) "
      "-> output_handle: float32, tensor: element_dtype",
      "", bind_with_infer<pop_back, infer_pop_back>, kFlags},
-    {"tf.TensorListGetItem(input_handle: array, index: size, element_shape: array, *, "
+    {"tf.TensorListGetItem(list input_handle: array, index: size, element_shape: array, *, "
      "element_dtype: dtype) -> item: element_dtype",
      "", bind_with_infer<get_item, infer_item>, kFlags},
-    {"tf.TensorListGather(input_handle: array, indices: shape, element_shape: array, *, "
+    {"tf.TensorListGather(list input_handle: array, indices: shape, element_shape: array, *, "
      "element_dtype: dtype) -> values: element_dtype",
      "", bind_with_infer<gather_items, infer_gather>, kFlags},
-    {"tf.TensorListStack(input_handle: array, element_shape: array, *, element_dtype: dtype, "
+    {"tf.TensorListStack(list input_handle: array, element_shape: array, *, element_dtype: dtype, "
      "num_elements: int = -1) -> tensor: element_dtype",
      "", bind_with_infer<stack_items, infer_stack>, kFlags},
-    {"tf.TensorListConcatV2(input_handle: array, element_shape: array?, leading_dims: ints?, *, "
+    {"tf.TensorListConcatV2(list input_handle: array, element_shape: array?, leading_dims: ints?, "
+     "*, "
      "element_dtype: dtype) -> tensor: element_dtype, lengths: int64",
      "", bind_with_infer<concat_items, unknown_rank>, kFlags},
-    {"tf.TensorListLength(input_handle: array) -> length: int32", "",
+    {"tf.TensorListLength(list input_handle: array) -> length: int32", "",
      bind_with_infer<length, scalar_type<DType::kInt32>>, kFlags},
-    {"tf.TensorListElementShape(input_handle: array, *, shape_type: dtype) "
+    {"tf.TensorListElementShape(list input_handle: array, *, shape_type: dtype) "
      "-> element_shape: shape_type",
      "", bind_with_infer<element_shape, unknown_rank>, kFlags},
 };

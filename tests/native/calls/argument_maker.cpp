@@ -15,6 +15,7 @@ double plain_value(bool whole, int64_t i) {
 std::string describe_value(const Value& value) {
   if (const auto* x = std::get_if<NDArray>(&value)) {
     std::string result = describe(*x);
+    if (x->is_list()) return result;
     const std::vector<double> elements = to_doubles(*x);
     for (size_t i = 0; i < elements.size() && i < 8; ++i) result += text(" ", elements[i]);
     return result;

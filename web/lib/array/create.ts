@@ -11,12 +11,12 @@ import {
   dtypeOfTypedArray,
   isTypedArray,
 } from '../core/typed-array.js';
-import { callByName } from '../ops/call.js';
-import { holdsArrays, stacked } from '../ops/lists.js';
+import { holdsArrays, stacked } from './lists.js';
 import { NDArray } from './ndarray.js';
 import { checkIntegerRange, flatten, naturalDType, stage } from './nested.js';
 import type { DTypeOf, Integers, Operand } from './operand.js';
 import { scope } from './ownership.js';
+import { upcalls } from './upcalls.js';
 
 /** Copies in bytes that hold `stored` elements, and converts them to the dtype. */
 export function upload(
@@ -113,7 +113,7 @@ export function asArray(value: unknown, expected?: DType | null, asIndices = fal
 /** Refuses what a list would be refused for, where `astype` would wrap or saturate. */
 function checkRange(x: NDArray, dtype: DType): void {
   if (!isInteger(dtype) || x.dtype === dtype || x.size === 0) return;
-  const ends = ['min', 'max'].map((op) => (callByName(op, [x]) as NDArray).item());
+  const ends = ['min', 'max'].map((op) => (upcalls.callByName(op, [x]) as NDArray).item());
   checkIntegerRange(ends, dtype);
 }
 
@@ -142,8 +142,8 @@ export function array(values: unknown, options?: unknown): NDArray {
     return scope(() => {
       const x = holdsArrays(values) ? (stacked(values, false) as NDArray) : asArray(values);
       if (dtype && x instanceof NDArray) checkRange(x, dtype);
-      const copy = callByName('astype', [x, dtype ?? x.dtype]) as NDArray;
-      return shape === undefined ? copy : (callByName('reshape', [copy, shape]) as NDArray);
+      const copy = upcalls.callByName('astype', [x, dtype ?? x.dtype]) as NDArray;
+      return shape === undefined ? copy : (upcalls.callByName('reshape', [copy, shape]) as NDArray);
     });
   });
 }

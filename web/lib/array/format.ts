@@ -1,10 +1,10 @@
 // Arrays as NumPy prints them.
 import { type DType, type FloatDType, isFloat } from '../core/dtype.js';
 import { shapeText } from '../core/error.js';
-import { callByName } from '../ops/call.js';
 import { floatText, floatTexts } from './float-text.js';
 import type { NDArray } from './ndarray.js';
 import { scope } from './ownership.js';
+import { upcalls } from './upcalls.js';
 
 const ABRIDGE_ABOVE = 1000;
 const EDGE_ITEMS = 3;
@@ -23,7 +23,10 @@ function edgeElements(array: NDArray, axis: number): Element[] {
   );
   const leading = Array<string>(axis).fill(':');
   return indices.flatMap((i) =>
-    edgeElements(callByName('slice', [array, ...leading, `${i}:${i + 1}`]) as NDArray, axis + 1),
+    edgeElements(
+      upcalls.callByName('slice', [array, ...leading, `${i}:${i + 1}`]) as NDArray,
+      axis + 1,
+    ),
   );
 }
 

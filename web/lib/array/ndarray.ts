@@ -15,13 +15,12 @@ import {
   type StorageOf,
   type TypedArray,
 } from '../core/typed-array.js';
-import { callByName } from '../ops/call.js';
-import { Encoder } from '../ops/encoder.js';
-import { holdsArrays, stacked } from '../ops/lists.js';
 import { formatForConsole, formatArray } from './format.js';
+import { GET_HANDLE } from './handle.js';
 import { nest } from './nested.js';
 import type { ElementOf, Nested, Operand } from './operand.js';
 import { scope, track, untrack } from './ownership.js';
+import { upcalls } from './upcalls.js';
 import { lendElements } from './with-data.js';
 
 const CONSTRUCTION_KEY = Symbol();
@@ -79,6 +78,11 @@ export class NDArray<D extends DType = DType> {
     return handle;
   }
 
+  /** @internal */
+  [GET_HANDLE](): Handle {
+    return NDArray.handleOf(this);
+  }
+
   #liveHandle(): Handle {
     return this.#handle || fail('disposed', 'the array has been disposed');
   }
@@ -114,7 +118,7 @@ export class NDArray<D extends DType = DType> {
 
   /** A view with the axes reversed. */
   get T(): NDArray<D> {
-    return callByName('transpose', [this]) as NDArray<D>;
+    return upcalls.callByName('transpose', [this]) as NDArray<D>;
   }
 
   get isDisposed(): boolean {
@@ -191,16 +195,7 @@ export class NDArray<D extends DType = DType> {
   assign(source: Operand, extra?: unknown): this {
     const write = () => {
       checkOptions(extra, []);
-      const encoder = new Encoder();
-      try {
-        if (holdsArrays(source)) encoder.operand(stacked(source, false), 'source');
-        else if (isList(source)) encoder.list(source, this.dtype);
-        else encoder.operand(source, 'source');
-        encoder.write();
-        checked(native().NDArray.assign(NDArray.handleOf(this)));
-      } finally {
-        encoder.release();
-      }
+      upcalls.assign(this, source);
     };
     naming('assign', () => scope(write));
     return this;
@@ -222,7 +217,7 @@ export class NDArray<D extends DType = DType> {
   /** Views along the first axis. */
   *[Symbol.iterator](): Iterator<NDArray<D>> {
     const count = this.shape[0] ?? fail('shape', 'a scalar has no axis to iterate over');
-    for (let i = 0; i < count; i++) yield callByName('slice', [this, i]) as NDArray<D>;
+    for (let i = 0; i < count; i++) yield upcalls.callByName('slice', [this, i]) as NDArray<D>;
   }
 
   /** Nested lists. 64-bit integers are numbers, or all decimal text if a number would round one. */

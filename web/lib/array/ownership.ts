@@ -3,7 +3,8 @@ import { fail, naming, refuse } from '../core/error.js';
 import { type Handle, native } from '../core/native.js';
 import { checkSynchronous } from '../core/options.js';
 import { tracing } from '../core/tracing.js';
-import { NDArray } from './ndarray.js';
+import { handleOf, isArray } from './handle.js';
+import type { NDArray } from './ndarray.js';
 
 const collector = new FinalizationRegistry<Handle>((handle) => native().release(handle));
 const watched = new WeakSet<NDArray>();
@@ -24,7 +25,7 @@ let keptSweepAt = SWEEP_INTERVAL;
 function handOverToCollector(): void {
   for (const array of unscoped) {
     if (array.isDisposed) continue;
-    collector.register(array, NDArray.handleOf(array), array);
+    collector.register(array, handleOf(array), array);
     watched.add(array);
   }
   unscoped.length = 0;
@@ -59,15 +60,14 @@ export function untrack(array: NDArray): void {
 
 /** The arrays in a value, at any depth of lists, maps, sets and objects. */
 export function arraysIn(root: unknown): NDArray[] {
-  if (root instanceof NDArray) return [root];
+  if (isArray(root)) return [root];
   if (typeof root !== 'object' || root === null) return [];
   // A compiled function's results are often such a list, and the general walk costs more than it.
-  if (Array.isArray(root) && root.every((item) => item instanceof NDArray))
-    return Object.values<NDArray>(root);
+  if (Array.isArray(root) && root.every(isArray)) return Object.values(root) as NDArray[];
   const arrays: NDArray[] = [];
   const reached = new Set<unknown>([root]);
   for (const value of reached) {
-    if (value instanceof NDArray) arrays.push(value);
+    if (isArray(value)) arrays.push(value);
     else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
       const members = value instanceof Map || value instanceof Set ? value : Object.values(value);
       for (const member of members) if (typeof member === 'object') reached.add(member);

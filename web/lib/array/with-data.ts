@@ -12,14 +12,15 @@ import {
   type NativeArray,
 } from '../core/native.js';
 import { bytesOf, isTypedArray, type TypedArray } from '../core/typed-array.js';
-import { NDArray } from './ndarray.js';
+import { handleOf } from './handle.js';
+import type { NDArray } from './ndarray.js';
 
 /** Detaching takes up to a millisecond in some engines, which is more than copying this much. */
 const MIN_BYTES_IN_PLACE = 2 ** 20;
 
 const pack = (array: NDArray): NativeArray =>
   naming('withData', () =>
-    checked(native().NDArray.packedFrom(NDArray.handleOf(array), codeOf(array.dtype))),
+    checked(native().NDArray.packedFrom(handleOf(array), codeOf(array.dtype))),
   );
 
 function withPacked<T>(array: NDArray, use: (packed: NativeArray) => T): T {
@@ -108,7 +109,7 @@ function lendMirror<T>(array: NDArray, use: (view: TypedArray) => T): T {
 function writeChanges(array: NDArray, before: Uint8Array, view: TypedArray): void {
   const [after, width] = [bytesOf(view), view.BYTES_PER_ELEMENT];
   if (array.isDisposed || after.every((byte, i) => byte === before[i])) return;
-  const handle = NDArray.handleOf(array);
+  const handle = handleOf(array);
   checked(native().NDArray.checkWritable(handle));
   withPacked(array, (packed) => {
     const current = bytesOf(packed.elements());
@@ -133,7 +134,7 @@ function lendCopy<T>(array: NDArray, use: (view: TypedArray) => T): T {
 }
 
 export function lendElements<T>(array: NDArray, use: (view: TypedArray) => T): T {
-  const handle = naming('withData', () => NDArray.handleOf(array));
+  const handle = naming('withData', () => handleOf(array));
   const isMirrored = loans.some((loan) => loan.covers(handle));
   const isLendable = naming('withData', () => checked(native().NDArray.isLendable(handle)));
   if (isMirrored || !isLendable) return lendCopy(array, use);

@@ -70,9 +70,6 @@ export interface NativeRun {
   delete(): void;
 }
 
-/** Whether a compiled function suits its arguments. The order is shared with bindings/compile.cpp. */
-export const Fit = { fits: 0, otherLayouts: 1, stale: 2 } as const;
-
 export interface NativeCompiled {
   hasWrittenAConstant(): boolean;
   fitOf(): number;
@@ -115,21 +112,6 @@ export interface NativeTime {
   readonly ms: number;
   readonly calls: number;
 }
-
-/** The order is shared with src/graph/graph.h. */
-export const NODE_KINDS = [
-  'placeholder',
-  'constant',
-  'variable',
-  'op',
-  'unsupported',
-  'parameter',
-  'if',
-  'while',
-  'forward',
-  'merge',
-  'gradient',
-] as const;
 
 export type EdgePair = readonly [node: number, output: number];
 

@@ -1,22 +1,8 @@
+import { DTYPES } from '../generated/enums.js';
 import { describe, fail } from './error.js';
 import { suggestion } from './options.js';
 
-/** The order is shared with src/core/dtype.h. */
-export const DTYPES = [
-  'bool',
-  'int8',
-  'int16',
-  'int32',
-  'int64',
-  'uint8',
-  'uint16',
-  'uint32',
-  'uint64',
-  'float16',
-  'bfloat16',
-  'float32',
-  'float64',
-] as const;
+export { DTYPES };
 
 export type DType = (typeof DTYPES)[number];
 export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';

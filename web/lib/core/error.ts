@@ -1,18 +1,4 @@
-/** The order is shared with src/core/error.h. */
-export const NATIVE_ERROR_CODES = [
-  'shape',
-  'dtype',
-  'argument',
-  'singular',
-  'out_of_memory',
-  'format',
-  'unsupported',
-  'limit',
-  'gradient',
-  'overflow',
-  'trace',
-  'internal',
-] as const;
+import type { NATIVE_ERROR_CODES } from '../generated/enums.js';
 
 export type ErrorCode =
   | (typeof NATIVE_ERROR_CODES)[number]

@@ -1,25 +1,10 @@
 // Arguments and results cross into WebAssembly as doubles in one block of its memory, the frame.
 // bindings/frame.cpp is the other side, and gives each tag's layout.
+import { Tag } from '../generated/enums.js';
 import { describe, fail } from './error.js';
 import { checked, loaded } from './native.js';
 
-export const Tag = {
-  absent: 0,
-  array: 1,
-  number: 2,
-  int64: 3,
-  uint64: 4,
-  bool: 5,
-  dtype: 6,
-  numbers: 7,
-  text: 8,
-  arrays: 9,
-  generator: 10,
-  seeds: 11,
-  type: 12,
-  edges: 13,
-  integers: 14,
-} as const;
+export { Tag };
 
 /** A larger frame is given back at the next call, so that it does not split the heap. */
 const USUAL_WORDS = 1024;

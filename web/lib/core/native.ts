@@ -1,8 +1,10 @@
 // The loaded WebAssembly module.
+import { NATIVE_ERROR_CODES } from '../generated/enums.js';
 import type { Handle, NativeModule } from './bindings.js';
-import { fail, NATIVE_ERROR_CODES } from './error.js';
+import { fail } from './error.js';
 
-export * from './bindings.js';
+export { Fit, NODE_KINDS } from '../generated/enums.js';
+export type * from './bindings.js';
 
 /** The module's memory. It can be held still, since growing it empties every view of it. */
 export class Heap {

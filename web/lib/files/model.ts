@@ -3,6 +3,7 @@ import { upload } from '../array/create.js';
 import { refuse } from '../core/error.js';
 import { checked, type Handle, native, type NativeGraph } from '../core/native.js';
 import { SameDiff } from '../graph/samediff.js';
+import { nativeOf } from '../graph/state.js';
 
 export interface ImportOptions {
   /** The most iterations of any one of the model's loops. Default: a million. */
@@ -16,16 +17,6 @@ export function iterationLimit({ maxIterations = 1e6 }: { maxIterations?: unknow
   return maxIterations as number;
 }
 
-/** Asks the module something about a file. */
-export function inspect<T>(file: Uint8Array, ask: (file: Handle) => T): T {
-  const handle = upload(file, 'uint8', [file.length]);
-  try {
-    return checked(ask(handle));
-  } finally {
-    native().release(handle);
-  }
-}
-
 /** Gives `fill` a new graph, and a way to lend it files for as long as it runs. */
 export function importModel(
   fill: (graph: NativeGraph, lend: (file: Uint8Array) => Handle) => void,
@@ -37,7 +28,7 @@ export function importModel(
     return lent.at(-1)!;
   };
   try {
-    checked(fill(SameDiff.nativeOf(sd), lend));
+    checked(fill(nativeOf(sd), lend));
     return sd;
   } catch (error) {
     sd.dispose();

@@ -3,7 +3,8 @@ import { native } from '../core/native.js';
 import { checkOptions, checkString, isList } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { type FolderSource, openFolder } from './folder.js';
-import { importModel, type ImportOptions, inspect, iterationLimit } from './model.js';
+import { inspect } from './inspect.js';
+import { importModel, type ImportOptions, iterationLimit } from './model.js';
 import { snappyReader } from './snappy.js';
 
 export interface SavedModelOptions extends ImportOptions {

@@ -4,8 +4,8 @@ import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { naming, refuse } from '../core/error.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
-import { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
+import { rulesOf } from '../graph/state.js';
 import { callByName } from '../ops/call.js';
 import { recordingHolders, registerRule, type Rule } from './rules.js';
 
@@ -48,7 +48,7 @@ export function customGradient(
       const inputs = args.map((x) => (x instanceof SDVariable ? x : asArray(x)));
       const y = forward(...inputs.map((x) => callByName('stop_gradient', [x]) as NDArray));
       const result = callByName('attach_gradient', [y, inputs, id]);
-      if (result instanceof SDVariable) SameDiff.rulesOf(result.graph).add(rule);
+      if (result instanceof SDVariable) rulesOf(result.graph).add(rule);
       else for (const holder of recordingHolders) holder.add(rule);
       return result;
     });

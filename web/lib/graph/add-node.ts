@@ -10,13 +10,14 @@ import { checkString, isList } from '../core/options.js';
 import type { Call } from '../ops/arguments.js';
 import { Encoder } from '../ops/encoder.js';
 import type { Op } from '../ops/schema.js';
-import { SameDiff } from './samediff.js';
+import type { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
+import { building, isGraph, nativeOf } from './state.js';
 
 /** The graph that a call adds to, if any. */
 export function graphOf({ parameters }: Op, { values, graph }: Call): SameDiff | undefined {
   if (graph !== undefined) {
-    return graph instanceof SameDiff ? graph : refuse('a SameDiff for graph', graph);
+    return isGraph(graph) ? graph : refuse('a SameDiff for graph', graph);
   }
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
@@ -31,7 +32,7 @@ export function graphOf({ parameters }: Op, { values, graph }: Call): SameDiff |
 }
 
 export function outputsOf(sd: SameDiff, node: number): SDVariable[] {
-  const graph = SameDiff.nativeOf(sd);
+  const graph = nativeOf(sd);
   return Array.from({ length: graph.outputCount(node) }, (_, output) =>
     SDVariable.of(sd, checked(graph.valueAt(node, output))),
   );
@@ -47,7 +48,7 @@ export function toVariable(
   if (value instanceof SDVariable) return value;
   return scope(() => {
     const x = asArray(value, expected, asIndices);
-    const graph = SameDiff.nativeOf(sd);
+    const graph = nativeOf(sd);
     const name = checked(graph.unusedName('_constant'));
     return outputsOf(sd, checked(graph.addConstant(name, NDArray.handleOf(x))))[0]!;
   });
@@ -83,10 +84,10 @@ class NodeEncoder extends Encoder {
 export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVariable[] {
   if (out !== undefined) fail('argument', 'out cannot be used in a graph');
   const given = name === undefined ? undefined : checkString(name, 'name');
-  return SameDiff.building(sd, () => {
+  return building(sd, () => {
     const encoder = new NodeEncoder(sd);
     encoder.parameters(op, values);
-    const graph = SameDiff.nativeOf(sd);
+    const graph = nativeOf(sd);
     const nodeName = given ?? checked(graph.unusedName(op.name));
     encoder.write();
     return outputsOf(sd, checked(graph.addOp(nodeName, op.index)));

@@ -6,8 +6,9 @@ import { checked, type EdgePair } from '../core/native.js';
 import { checkFunction, checkNumber, checkOptions, checkString, isList } from '../core/options.js';
 import { typeWords } from '../ops/infer.js';
 import { outputsOf, toVariable } from './add-node.js';
-import { SameDiff } from './samediff.js';
+import type { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
+import { nativeOf } from './state.js';
 
 export const DEFAULT_MAX_ITERATIONS = 1e6;
 
@@ -29,14 +30,14 @@ function variablesOf(sd: SameDiff, given: unknown, like: readonly SDVariable[] =
 
 /** Builds a region, and returns its number. */
 export function region(sd: SameDiff, build: () => SDVariable[]): number {
-  const index = checked(SameDiff.nativeOf(sd).beginRegion());
+  const index = checked(nativeOf(sd).beginRegion());
   writeVariables(sd, build());
-  checked(SameDiff.nativeOf(sd).endRegion());
+  checked(nativeOf(sd).endRegion());
   return index;
 }
 
 export const nameFor = (sd: SameDiff, name: unknown, stem: string): string =>
-  name === undefined ? checked(SameDiff.nativeOf(sd).unusedName(stem)) : checkString(name, 'name');
+  name === undefined ? checked(nativeOf(sd).unusedName(stem)) : checkString(name, 'name');
 
 /** An input of the region that is being built. */
 export function addParameter(
@@ -47,7 +48,7 @@ export function addParameter(
 ): SDVariable {
   const name = nameFor(sd, undefined, stem);
   writeFrame(dtype ? typeWords(dtype, shape) : [Tag.absent]);
-  return outputsOf(sd, checked(SameDiff.nativeOf(sd).addParameter(name)))[0]!;
+  return outputsOf(sd, checked(nativeOf(sd).addParameter(name)))[0]!;
 }
 
 export function addIf(
@@ -64,7 +65,7 @@ export function addIf(
   const second = region(sd, () => variablesOf(sd, ifFalse!(), results));
   const nodeName = nameFor(sd, name, 'if');
   writeVariables(sd, [test]);
-  const outputs = outputsOf(sd, checked(SameDiff.nativeOf(sd).addIf(nodeName, first, second)));
+  const outputs = outputsOf(sd, checked(nativeOf(sd).addIf(nodeName, first, second)));
   return isList(returned) ? outputs : outputs[0]!;
 }
 
@@ -91,5 +92,5 @@ export function addWhile(
   const second = region(sd, () => variablesOf(sd, body!(...parameters()), initial));
   const nodeName = nameFor(sd, name, 'while');
   writeVariables(sd, initial);
-  return outputsOf(sd, checked(SameDiff.nativeOf(sd).addWhile(nodeName, first, second, limit)));
+  return outputsOf(sd, checked(nativeOf(sd).addWhile(nodeName, first, second, limit)));
 }

@@ -5,8 +5,8 @@ import { checked } from '../core/native.js';
 import { checkFunction, isList } from '../core/options.js';
 import { outputsOf, toVariable } from './add-node.js';
 import { addParameter, nameFor, region, writeVariables } from './control-flow.js';
-import { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
+import { building, nativeOf } from './state.js';
 
 function leavesIn(tree: unknown): unknown[] {
   const leaves: unknown[] = [];
@@ -27,7 +27,7 @@ export function gradientNodes(
 ): { value: SDVariable; grad: unknown; aux?: unknown } {
   const body = checkFunction<(x: unknown, ...rest: unknown[]) => unknown>(f);
   const sd = leavesIn(x).find(isVariable)!.graph;
-  return SameDiff.building(sd, () => {
+  return building(sd, () => {
     const variablesOf = (leaves: unknown[]) => leaves.map((leaf) => toVariable(sd, leaf));
     const inputs = variablesOf(leavesIn(x));
     let aux: unknown;
@@ -44,10 +44,7 @@ export function gradientNodes(
     });
     const name = nameFor(sd, undefined, 'gradient');
     writeVariables(sd, inputs);
-    const [value, ...others] = outputsOf(
-      sd,
-      checked(SameDiff.nativeOf(sd).addGradient(name, index)),
-    );
+    const [value, ...others] = outputsOf(sd, checked(nativeOf(sd).addGradient(name, index)));
     const grad = withLeaves(x, others.slice(-inputs.length));
     return { value: value!, grad, ...(hasAux ? { aux: withLeaves(aux, others) } : {}) };
   });

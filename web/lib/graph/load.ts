@@ -14,14 +14,15 @@ import {
 } from '../core/native.js';
 import { isList, toWord64 } from '../core/options.js';
 import { checksumOf } from '../files/checksum.js';
-import { inspect } from '../files/model.js';
+import { inspect } from '../files/inspect.js';
 import { corrupted, isOtherKind, readSafetensors, type Tensor } from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
+import { trainingOf } from '../train/state.js';
 import { writeEdges } from './control-flow.js';
 import { type DTypeOfArgument, migrate } from './migrations.js';
-import { SameDiff } from './samediff.js';
+import type { SameDiff } from './samediff.js';
 import {
   KEYS,
   type SavedArgument,
@@ -30,6 +31,7 @@ import {
   type SavedOp,
   VERSION,
 } from './saved-format.js';
+import { nativeOf } from './state.js';
 
 type ReadTensor = (name: string) => NDArray;
 
@@ -181,21 +183,21 @@ function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>, version: 
   return [saved, tensors, Number(version)];
 }
 
-export function loadGraph(file: Uint8Array): SameDiff {
-  const sd = new SameDiff();
+/** Fills a new graph, or disposes it on failure. */
+export function loadGraph(sd: SameDiff, file: Uint8Array): SameDiff {
   try {
     const [saved, tensors, version] = verified(file);
     const read: ReadTensor = (name) => {
       const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
       return NDArray.adopt(upload(bytes, dtype, shape));
     };
-    const graph = SameDiff.nativeOf(sd);
+    const graph = nativeOf(sd);
     graph.setLenient(true);
     addNodes(graph, saved, { read, version });
     graph.setLenient(false);
     writeEdges(checkPairs(saved.declared?.outputs ?? []));
     checked(graph.declare(saved.declared?.nodeCount ?? 0));
-    SameDiff.trainingOf(sd).restore(saved.training, read);
+    trainingOf(sd).restore(saved.training, read);
     return sd;
   } catch (error) {
     sd.dispose();

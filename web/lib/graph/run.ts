@@ -10,18 +10,19 @@ import { isPlainObject } from '../core/options.js';
 import { runInTurns } from '../core/pacer.js';
 import { isTypedArray } from '../core/typed-array.js';
 import { runBackward, withRules } from '../gradients/rules.js';
-import { SameDiff } from './samediff.js';
+import type { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
+import { nativeOf, outputNamedAsInput, running, valueNamed } from './state.js';
 
 export function findValue(sd: SameDiff, ref: unknown): NativeValue {
   if (ref instanceof SDVariable) return SDVariable.valueIn(sd, ref);
   if (typeof ref !== 'string') refuse('a name or an SDVariable', ref);
-  return SameDiff.valueNamed(sd, ref);
+  return valueNamed(sd, ref);
 }
 
 /** Where a model's input and output share a name, a result is the output. */
 const findResult = (sd: SameDiff, ref: unknown): NativeValue =>
-  (typeof ref === 'string' && SameDiff.outputNamedAsInput(sd, ref)) || findValue(sd, ref);
+  (typeof ref === 'string' && outputNamedAsInput(sd, ref)) || findValue(sd, ref);
 
 /** Numbers and lists become arrays of the dtype that they feed, in the caller's scope. */
 export function feedArrays(sd: SameDiff, feeds: unknown): Record<string, NDArray> {
@@ -65,7 +66,7 @@ export function runOutput(
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    SameDiff.running(sd, (graph) => withRules(() => run(graph)));
+    running(sd, (graph) => withRules(() => run(graph)));
     return takeArrays();
   });
 }
@@ -83,12 +84,12 @@ export async function runOutputInTurns(
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    return checked(SameDiff.nativeOf(sd).startOutput(training, optimize));
+    return checked(nativeOf(sd).startOutput(training, optimize));
   });
   try {
     return await runInTurns(signal, (milliseconds) => {
       let hasEnded = false;
-      SameDiff.running(sd, () => (hasEnded = withRules(() => run.resume(milliseconds))));
+      running(sd, () => (hasEnded = withRules(() => run.resume(milliseconds))));
       return hasEnded ? takeArrays() : undefined;
     });
   } finally {
@@ -111,6 +112,6 @@ export function runGradients(
       feeds,
       targets.map((ref) => findValue(sd, ref)),
     );
-    SameDiff.running(sd, (graph) => graph.valueAndGradients(node, output, training, zeros));
+    running(sd, (graph) => graph.valueAndGradients(node, output, training, zeros));
   });
 }

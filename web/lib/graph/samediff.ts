@@ -4,7 +4,7 @@ import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import '../core/dispose-symbol.js';
 import { checkDType, type DType } from '../core/dtype.js';
-import { fail, inContext, naming, refuse } from '../core/error.js';
+import { inContext, naming, refuse } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import {
   type ArrayType,
@@ -18,12 +18,11 @@ import { identityOf, opaque } from '../core/opaque.js';
 import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
 import { checkSignal } from '../core/pacer.js';
 import { type FileSource, readFile, writeFile } from '../files/read.js';
-import type { RuleHolder } from '../gradients/rules.js';
 import { typeWords } from '../ops/infer.js';
 import type { Dataset } from '../train/batches.js';
 import { fit } from '../train/fit.js';
 import type { FitHistory, FitOptions } from '../train/fit-options.js';
-import { TrainingState } from '../train/state.js';
+import { trainingOf, type TrainingState } from '../train/state.js';
 import { outputsOf } from './add-node.js';
 import { addIf, addWhile } from './control-flow.js';
 import { loadGraph } from './load.js';
@@ -31,6 +30,7 @@ import { listNodes, type NodeInfo, type NodeTime, nodeTimes } from './nodes.js';
 import { findValue, runGradients, runOutput, runOutputInTurns } from './run.js';
 import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
+import { building, createState, disposeState, nativeOf } from './state.js';
 import { summarize } from './summary.js';
 import { makeTrainable, type WeightFilter } from './trainable.js';
 
@@ -75,8 +75,6 @@ function readFlags<Flags extends Record<string, boolean>>(
 type Item = SDVariable | NDArray | number | bigint | boolean;
 type Variables<T> = { -readonly [K in keyof T]: SDVariable };
 
-const collector = new FinalizationRegistry<NativeGraph>((graph) => graph.delete());
-
 const makeOpaque = opaque(
   'A SameDiff lives in WebAssembly memory: store or post the bytes of await sd.save()',
   identityOf,
@@ -105,18 +103,8 @@ function byRequest<Ref extends ValueRef>(
 
 /** A graph of named ops, with the dtype and shape of each value inferred as it is added. */
 export class SameDiff {
-  #native: NativeGraph | undefined;
-  readonly #found = new Map<string, NativeValue>();
-  #outputsNamedAsInputs: Map<string, NativeValue> | undefined;
-  readonly #rules: RuleHolder = new Set();
-  readonly #training = new TrainingState();
-  /** For each node that has an SDVariable: what tells it from one that took its place. */
-  readonly #identities: object[] = [];
-  #runs = 0;
-
   constructor() {
-    this.#native = naming('SameDiff', () => checked(native().SameDiff.create()));
-    collector.register(this, this.#native, this);
+    createState(this);
     makeOpaque(this);
   }
 
@@ -125,7 +113,7 @@ export class SameDiff {
   static load(file: FileSource, extra?: unknown): Promise<SameDiff> {
     return readFile('SameDiff.load', file, (bytes) => {
       checkNoOptions(extra);
-      return loadGraph(bytes);
+      return loadGraph(new SameDiff(), bytes);
     });
   }
 
@@ -134,76 +122,31 @@ export class SameDiff {
     native().emitAfter(cycles);
   }
 
-  /** @internal */
+  /** @internal For tests. */
   static nativeOf(sd: SameDiff): NativeGraph {
-    return sd.#graph;
+    return nativeOf(sd);
   }
 
-  /** @internal Runs the graph in a way that may call the user's code, which may not dispose it. */
-  static running(sd: SameDiff, run: (graph: NativeGraph) => void): void {
-    sd.#runs++;
-    try {
-      run(sd.#graph);
-    } finally {
-      sd.#runs--;
-    }
-  }
-
-  /** @internal If `build` fails, whatever it added is taken back. */
-  static building<T>(sd: SameDiff, build: () => T): T {
-    const [nodes, regions] = [sd.#graph.nodeCount(), sd.#graph.regionCount()];
-    try {
-      return build();
-    } catch (error) {
-      sd.#found.clear();
-      sd.#identities.length = Math.min(sd.#identities.length, nodes);
-      sd.#native?.truncate(nodes, regions);
-      throw error;
-    }
-  }
-
-  /** @internal */
-  static identityOf(sd: SameDiff, node: number): object {
-    return (sd.#identities[node] ??= {});
-  }
-
-  /** @internal */
-  static rulesOf(sd: SameDiff): RuleHolder {
-    return sd.#rules;
-  }
-
-  /** @internal */
+  /** @internal For tests. */
   static trainingOf(sd: SameDiff): TrainingState {
-    return sd.#training;
+    return trainingOf(sd);
   }
 
-  /** @internal */
-  static valueNamed(sd: SameDiff, name: string): NativeValue {
-    const graph = sd.#graph;
-    const value = sd.#found.get(name) ?? checked(graph.find(name));
-    // A later node could take a name such as 'node:1' for its own.
-    if (!name.includes(':')) sd.#found.set(name, value);
-    return value;
-  }
-
-  /** @internal A signature's output is `name:output` if it has an input of that name too. */
-  static outputNamedAsInput(sd: SameDiff, name: string): NativeValue | undefined {
-    sd.#outputsNamedAsInputs ??= new Map(
-      checked(sd.#graph.describeDeclared()).outputs.flatMap((edge) => {
-        const value = checked(sd.#graph.valueAt(...edge));
-        return value.name.endsWith(':output') ? [[value.name.replace(/:output$/, ''), value]] : [];
-      }),
-    );
-    return sd.#outputsNamedAsInputs.get(name);
+  /** @internal The body of SDVariable's `assign`. */
+  assignVariable(variable: SDVariable, value: Operand): void {
+    scope(() => {
+      const handle = NDArray.handleOf(asArray(value, variable.dtype));
+      const { node } = SDVariable.valueIn(this, variable);
+      checked(this.#graph.assign(node, handle));
+    });
   }
 
   get #graph(): NativeGraph {
-    native();
-    return this.#native ?? fail('disposed', 'the graph has been disposed');
+    return nativeOf(this);
   }
 
   #adding<T>(method: string, add: () => T): T {
-    return naming(method, () => SameDiff.building(this, add));
+    return naming(method, () => building(this, add));
   }
 
   /** An input that each run feeds. A size of null is unknown, as is a shape that is left out. */
@@ -399,8 +342,8 @@ export class SameDiff {
   resetUpdater(extra?: unknown): void {
     naming('resetUpdater', () => {
       checkOptions(extra, []);
-      SameDiff.nativeOf(this);
-      this.#training.reset();
+      nativeOf(this);
+      trainingOf(this).reset();
     });
   }
 
@@ -420,11 +363,8 @@ export class SameDiff {
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */
   dispose(): void {
-    if (this.#runs > 0) fail('argument', 'a graph cannot be disposed while it runs');
-    collector.unregister(this);
-    this.#native?.delete();
-    this.#native = undefined;
-    this.#training.reset();
+    disposeState(this);
+    trainingOf(this).reset();
   }
 
   [Symbol.dispose](): void {

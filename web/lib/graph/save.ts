@@ -5,8 +5,9 @@ import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '
 import { checksumOf } from '../files/checksum.js';
 import { METADATA_KEY, type Tensor, writeSafetensors } from '../files/safetensors.js';
 import { opNamed } from '../ops/schema.js';
+import { trainingOf } from '../train/state.js';
 import { describeNodes } from './nodes.js';
-import { SameDiff } from './samediff.js';
+import type { SameDiff } from './samediff.js';
 import {
   KEYS,
   numberText,
@@ -15,6 +16,7 @@ import {
   type SavedNode,
   VERSION,
 } from './saved-format.js';
+import { nativeOf } from './state.js';
 
 function savedArgument(argument: NativeArgument): SavedArgument {
   if ('number' in argument) return { number: numberText(argument.number) };
@@ -56,7 +58,7 @@ function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
 }
 
 function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<string, Tensor> } {
-  const graph = SameDiff.nativeOf(sd);
+  const graph = nativeOf(sd);
   const regions = checked(graph.describeRegions()).slice(1);
   if (regions.some(({ end }) => end === null)) fail('argument', 'a branch or loop is being built');
   const tensors = new Map<string, Tensor>();
@@ -70,7 +72,7 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
     savedNode(node, () => scope(() => store(node.name, NDArray.adopt(graph.shareValue(i))))),
   );
   const declared = checked(graph.describeDeclared());
-  return { nodes, regions, declared, training: SameDiff.trainingOf(sd).saved(store), tensors };
+  return { nodes, regions, declared, training: trainingOf(sd).saved(store), tensors };
 }
 
 export function saveGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {

@@ -1,15 +1,14 @@
-import { asArray } from '../array/create.js';
-import { NDArray } from '../array/ndarray.js';
+import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
-import { scope } from '../array/ownership.js';
+import { upcalls } from '../array/upcalls.js';
 import type { DType } from '../core/dtype.js';
 import { fail, naming } from '../core/error.js';
-import { type ArrayType, checked, type NativeValue } from '../core/native.js';
+import type { ArrayType, NativeValue } from '../core/native.js';
 import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkOptions } from '../core/options.js';
 import { refuseSetting } from '../core/read-only.js';
-import { callByName } from '../ops/call.js';
-import { type Feeds, type RunOptions, SameDiff } from './samediff.js';
+import type { Feeds, RunOptions, SameDiff } from './samediff.js';
+import { nodeIdentity } from './state.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
@@ -28,7 +27,7 @@ export class SDVariable {
     if (key !== CONSTRUCTION_KEY) fail('argument', 'SDVariable: get one from a SameDiff');
     this.#graph = graph;
     this.#value = value;
-    this.#identity = SameDiff.identityOf(graph, value.node);
+    this.#identity = nodeIdentity(graph, value.node);
     Object.freeze(value.shape);
     makeOpaque(this);
   }
@@ -42,7 +41,7 @@ export class SDVariable {
   static valueIn(graph: SameDiff, variable: SDVariable): NativeValue {
     const value = variable.#value;
     if (variable.#graph !== graph) fail('argument', `'${value.name}' belongs to another graph`);
-    if (variable.#identity === SameDiff.identityOf(graph, value.node)) return value;
+    if (variable.#identity === nodeIdentity(graph, value.node)) return value;
     fail('argument', `'${value.name}' was taken back when the call that added it failed`);
   }
 
@@ -71,7 +70,7 @@ export class SDVariable {
   }
 
   get T(): SDVariable {
-    return callByName('transpose', [this]) as SDVariable;
+    return upcalls.callByName('transpose', [this]) as SDVariable;
   }
 
   /** A copy of the value, computed from the feeds if it needs any. */
@@ -82,13 +81,10 @@ export class SDVariable {
   /** Replaces a variable's value with a copy of one of the same shape. */
   assign(value: Operand): this;
   assign(value: Operand, extra?: unknown): this {
-    const write = () => {
+    naming('assign', () => {
       checkOptions(extra, []);
-      const handle = NDArray.handleOf(asArray(value, this.dtype));
-      const { node } = SDVariable.valueIn(this.#graph, this);
-      checked(SameDiff.nativeOf(this.#graph).assign(node, handle));
-    };
-    naming('assign', () => scope(write));
+      this.#graph.assignVariable(this, value);
+    });
     return this;
   }
 

@@ -1,8 +1,8 @@
 // Matches what a caller passed to an op's parameters.
+import { holdsArrays } from '../array/lists.js';
 import { fail, refuse } from '../core/error.js';
 import { isList, isPlainObject, type Options, refuseOption } from '../core/options.js';
 import { Generator } from '../generator.js';
-import { holdsArrays } from './lists.js';
 import { checkSamplerShape, refuseOrder } from './sampler-shape.js';
 import type { Op } from './schema.js';
 

@@ -1,6 +1,8 @@
 // Every op call comes through here, to be computed now or to become a node.
+import { holdsArrays, stacked } from '../array/lists.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
+import { type Upcalls, upcalls } from '../array/upcalls.js';
 import { fail, inContext, refuse } from '../core/error.js';
 import { frameList, frameWord, Tag } from '../core/frame.js';
 import { checked, loaded, native, type Parameter } from '../core/native.js';
@@ -8,8 +10,8 @@ import { isList } from '../core/options.js';
 import { addNode, graphOf } from '../graph/add-node.js';
 import { SDVariable } from '../graph/sd-variable.js';
 import { type Call, matchArguments } from './arguments.js';
+import { assign } from './assign.js';
 import { Encoder } from './encoder.js';
-import { holdsArrays, stacked } from './lists.js';
 import { type Op, opNamed } from './schema.js';
 import { holdsVariable, sliceByVariable } from './slices.js';
 
@@ -126,6 +128,8 @@ export function opFunction(name: string): (...args: unknown[]) => OpResult | boo
 
 /** Not for predicates. */
 export const callByName = (name: string, args: unknown[]) => opFunction(name)(...args) as OpResult;
+
+Object.assign(upcalls, { callByName, assign } satisfies Upcalls);
 
 /** Makes ops methods of the classes, with the receiver as their first argument. */
 export function installMethods(

@@ -2,12 +2,9 @@
 import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { naming, refuse } from '../core/error.js';
-import { checkString } from '../core/options.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { dispatch } from './call.js';
-import { type GenericArguments, matchGenericArguments } from './generic-call.js';
+import { callGeneric, type GenericArguments } from './generic-call.js';
 import { CustomOp } from './nd4j-classes.js';
-import { opNamed } from './schema.js';
 
 /** Runs an op, named or given as one of ND4J's classes, and returns the list of its results. */
 export function exec(op: CustomOp): NDArray[];
@@ -18,6 +15,5 @@ export function exec(target: unknown, args?: unknown): (NDArray | SDVariable)[] 
     if (args !== undefined) naming('exec', () => refuse('nothing after an op object', args));
     return exec(target.opName(), CustomOp.eagerArguments(target));
   }
-  const op = naming('exec', () => opNamed(checkString(target, "the op's name")));
-  return naming(op.name, () => [dispatch(op, matchGenericArguments(op, args))].flat());
+  return callGeneric(target, args);
 }

@@ -2,13 +2,15 @@
 import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import type { DType } from '../core/dtype.js';
-import { fail, refuse } from '../core/error.js';
-import { checkOptions, isList, isPlainObject, type Options } from '../core/options.js';
+import { fail, naming, refuse } from '../core/error.js';
+import { checkOptions, checkString, isList, isPlainObject, type Options } from '../core/options.js';
 import { isTypedArray } from '../core/typed-array.js';
+import type { SDVariable } from '../graph/sd-variable.js';
 import { type Call, callWith, setOptions } from './arguments.js';
+import { dispatch } from './call.js';
 import type { NodeOptions } from './options.js';
 import { checkSamplerShape } from './sampler-shape.js';
-import type { Nd4jLayout, Op } from './schema.js';
+import { type Nd4jLayout, type Op, opNamed } from './schema.js';
 
 export interface GenericArguments<Input = Operand> extends NodeOptions {
   inputs?: readonly Input[];
@@ -95,4 +97,10 @@ export function matchGenericArguments(op: Op, given: unknown): Call {
     call.values[op.parameterOf.get(key)!] ??= value;
   }
   return call;
+}
+
+/** Runs the op of that name, and gives the list of its results. */
+export function callGeneric(name: unknown, args: unknown): (NDArray | SDVariable)[] {
+  const op = naming('exec', () => opNamed(checkString(name, "the op's name")));
+  return naming(op.name, () => [dispatch(op, matchGenericArguments(op, args))].flat());
 }

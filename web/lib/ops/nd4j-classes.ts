@@ -6,10 +6,10 @@ import { fail, naming, refuse } from '../core/error.js';
 import { identityOf, opaque } from '../core/opaque.js';
 import type { ArrayType } from '../core/native.js';
 import { isList } from '../core/options.js';
-import { SameDiff } from '../graph/samediff.js';
+import type { SameDiff } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { exec } from './exec.js';
-import type { GenericArguments } from './generic-call.js';
+import { isGraph } from '../graph/state.js';
+import { callGeneric, type GenericArguments } from './generic-call.js';
 import { inferOutputs, type TypeSpec } from './infer.js';
 import { opInfo } from './info.js';
 
@@ -32,11 +32,11 @@ export abstract class CustomOp {
     this.#name = name;
     makeOpaque(this);
     if (args.length === 0) return;
-    const graph = args[0] instanceof SameDiff ? args[0] : undefined;
+    const graph = isGraph(args[0]) ? args[0] : undefined;
     const lists = naming(name, () => forms(graph ? args.slice(1) : args, graph !== undefined));
     if (!lists) fail('argument', `${name}: no constructor takes these ${args.length} arguments`);
     this.#call = lists as GenericArguments<Input>;
-    if (graph) this.#variables = exec(name, { ...this.#call, graph });
+    if (graph) this.#variables = callGeneric(name, { ...this.#call, graph }) as SDVariable[];
   }
 
   /** @internal */

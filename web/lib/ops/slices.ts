@@ -1,11 +1,12 @@
 // Slices with an index that is known only when the graph runs.
 import { scope } from '../array/ownership.js';
+import { upcalls } from '../array/upcalls.js';
 import { fail } from '../core/error.js';
 import { isList } from '../core/options.js';
-import { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
+import { building } from '../graph/state.js';
 import type { Call } from './arguments.js';
-import { callByName, type OpResult } from './call.js';
+import type { OpResult } from './call.js';
 
 export const holdsVariable = (index: unknown): boolean =>
   isList(index) && index.some((item) => item instanceof SDVariable);
@@ -28,10 +29,10 @@ export function sliceByVariable({ values: [x, index], name, graph, out }: Call):
   const axis = before.includes('...')
     ? -1 - after.filter(givesAxis).length
     : before.filter(givesAxis).length;
-  return SameDiff.building(variable.graph, () =>
+  return building(variable.graph, () =>
     scope(() => {
-      const whole = callByName('slice', [x, ...before, ':', ...after]);
-      return callByName('take', [whole, variable, axis, { name, graph, out }]);
+      const whole = upcalls.callByName('slice', [x, ...before, ':', ...after]);
+      return upcalls.callByName('take', [whole, variable, axis, { name, graph, out }]);
     }),
   );
 }

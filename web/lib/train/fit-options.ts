@@ -4,10 +4,11 @@ import { fail, refuse } from '../core/error.js';
 import { checked } from '../core/native.js';
 import { checkFunction, checkNumber, checkOptions, isList, toWord64 } from '../core/options.js';
 import { checkSignal } from '../core/pacer.js';
-import { SameDiff, type ValueRef } from '../graph/samediff.js';
+import type { SameDiff, ValueRef } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
+import { nativeOf } from '../graph/state.js';
 import type { Dataset } from './batches.js';
-import type { LastFit } from './state.js';
+import { trainingOf, type LastFit } from './state.js';
 import { withoutStatistics } from './statistics.js';
 import { Updater } from './updater.js';
 
@@ -88,7 +89,7 @@ function valuesNamed(sd: SameDiff, refs: unknown, role: string): SDVariable[] {
 }
 
 function variablesToTrain(sd: SameDiff, refs: unknown): SDVariable[] {
-  const all = checked(SameDiff.nativeOf(sd).variables());
+  const all = checked(nativeOf(sd).variables());
   const floats = all.filter(({ dtype }) => isFloat(dtype!)).map(({ name }) => name);
   const variables = valuesNamed(sd, refs ?? floats, 'variables');
   const trainable = new Set(floats);
@@ -99,7 +100,7 @@ function variablesToTrain(sd: SameDiff, refs: unknown): SDVariable[] {
 
 export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {
   const given = checkOptions(options, NAMES);
-  const { updater: lastUpdater, lastFit: last } = SameDiff.trainingOf(sd);
+  const { updater: lastUpdater, lastFit: last } = trainingOf(sd);
   const { updater = lastUpdater, shuffle = last?.shuffle ?? true, seed, signal } = given;
   const { loss = last?.loss, validation, metrics = [], onProgress } = given;
   const chosen = given.variables ?? (given.loss === undefined ? last?.variables : undefined);

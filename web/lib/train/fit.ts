@@ -5,8 +5,9 @@ import { checked } from '../core/native.js';
 import { Pacer } from '../core/pacer.js';
 import { astype, sum } from '../generated/root.js';
 import { runGradients } from '../graph/run.js';
-import { SameDiff } from '../graph/samediff.js';
+import type { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
+import { nativeOf, running } from '../graph/state.js';
 import { type ArrayFeeds, type Batch, type Batches, batchesOf, rowsOf } from './batches.js';
 import { digestWith } from './digest.js';
 import {
@@ -15,7 +16,7 @@ import {
   type FitProgress,
   type FitSettings,
 } from './fit-options.js';
-import type { Place, TrainingState } from './state.js';
+import { trainingOf, type Place, type TrainingState } from './state.js';
 
 const EPOCH_START = { batchesDone: 0, rowsDone: 0, lossSum: 0, digest: 0 };
 
@@ -34,7 +35,7 @@ class Fit {
   constructor(sd: SameDiff, settings: FitSettings) {
     this.#sd = sd;
     this.#settings = settings;
-    this.#state = SameDiff.trainingOf(sd);
+    this.#state = trainingOf(sd);
     this.#pacer = new Pacer(settings.signal);
   }
 
@@ -49,7 +50,7 @@ class Fit {
       const advice = 'look for NaN in the data, or lower the learning rate';
       fail('diverged', `the loss is ${mean}, so this step was not taken: ${advice}`);
     }
-    const graph = SameDiff.nativeOf(this.#sd);
+    const graph = nativeOf(this.#sd);
     const updates = variables.flatMap((variable, i) => {
       const gradient = gradients[i];
       if (!gradient) return [];
@@ -139,7 +140,7 @@ class Fit {
       naming(`epoch ${epoch}, batch ${place.batchesDone + 1}`, () =>
         scope(() => {
           const feeds = batch();
-          SameDiff.running(this.#sd, () => this.#step(feeds));
+          running(this.#sd, () => this.#step(feeds));
         }),
       );
       await this.#report(epoch, place, data);
@@ -185,7 +186,7 @@ class Fit {
 }
 
 export async function fit(sd: SameDiff, data: unknown, options: unknown): Promise<FitHistory> {
-  const state = SameDiff.trainingOf(sd);
+  const state = trainingOf(sd);
   if (state.isFitting) fail('argument', 'fit: this graph is being fitted already');
   const opened: Batches[] = [];
   state.isFitting = true;

@@ -3,6 +3,7 @@ import type { NDArray } from '../array/ndarray.js';
 import { keep, scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { checkNumber, isPlainObject, type Options } from '../core/options.js';
+import type { SameDiff } from '../graph/samediff.js';
 import type { UpdaterKind } from './methods.js';
 import { disposeMoments, type Moments } from './moments.js';
 import { descriptionOf, type SavedClock, ScheduleClock } from './schedule-clock.js';
@@ -152,4 +153,11 @@ export class TrainingState {
       this.#moments.set(key, restored);
     }
   }
+}
+
+const states = new WeakMap<SameDiff, TrainingState>();
+
+export function trainingOf(sd: SameDiff): TrainingState {
+  if (!states.has(sd)) states.set(sd, new TrainingState());
+  return states.get(sd)!;
 }

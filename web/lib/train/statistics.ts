@@ -1,9 +1,10 @@
 // The variables that hold a batch norm's mean and variance, which no gradient may move.
 import { fail } from '../core/error.js';
 import { type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
-import { SameDiff } from '../graph/samediff.js';
+import type { SameDiff } from '../graph/samediff.js';
 import { describeNodes } from '../graph/nodes.js';
 import type { SDVariable } from '../graph/sd-variable.js';
+import { nativeOf } from '../graph/state.js';
 import { opNamed } from '../ops/schema.js';
 
 /** Our own ops, and those of the frameworks. */
@@ -37,7 +38,7 @@ function variablesBehind(nodes: NodeDescription[], norm: RegExp, parameter: RegE
 
 /** Leaves out the statistics. One that also holds a scale or an offset would never be trained. */
 export function withoutStatistics(sd: SameDiff, variables: SDVariable[]): SDVariable[] {
-  const nodes = describeNodes(SameDiff.nativeOf(sd));
+  const nodes = describeNodes(nativeOf(sd));
   const statistics = variablesBehind(nodes, BATCH_NORM, /^[mv]$|mean|var/i);
   // An exporter may merge a scale of ones with a variance of ones, so only our own op is asked.
   const trained = variablesBehind(nodes, /^batch_norm$/, /scale|offset/);

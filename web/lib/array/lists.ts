@@ -1,9 +1,9 @@
 // Lists that hold arrays or graph values, as in `[rows, 2]`.
-import { NDArray } from '../array/ndarray.js';
 import { fail } from '../core/error.js';
 import { isList } from '../core/options.js';
 import { SDVariable } from '../graph/sd-variable.js';
-import { callByName } from './call.js';
+import { NDArray } from './ndarray.js';
+import { upcalls } from './upcalls.js';
 
 const MAX_DEPTH = 32;
 const MAX_EXAMINED = 4096;
@@ -31,5 +31,5 @@ export function stacked(list: readonly unknown[], wholeNumbers: boolean, depth =
     if (holdsArrays(item)) return stacked(item, wholeNumbers, depth + 1);
     return wholeNumbers && Number.isSafeInteger(item) ? BigInt(item as number) : item;
   });
-  return callByName('stack', [items]);
+  return upcalls.callByName('stack', [items]);
 }

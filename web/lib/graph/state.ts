@@ -1,0 +1,94 @@
+// What a SameDiff holds. It is kept apart from the class, so that the files which the class calls
+// need not import it.
+import { fail, naming, refuse } from '../core/error.js';
+import { checked, native, type NativeGraph, type NativeValue } from '../core/native.js';
+import type { RuleHolder } from '../gradients/rules.js';
+import type { SameDiff } from './samediff.js';
+
+interface State {
+  /** Undefined once the graph is disposed. */
+  graph: NativeGraph | undefined;
+  readonly found: Map<string, NativeValue>;
+  outputsNamedAsInputs?: Map<string, NativeValue>;
+  readonly rules: RuleHolder;
+  /** For each node that has an SDVariable: what tells it from one that took its place. */
+  readonly identities: object[];
+  runs: number;
+}
+
+const states = new WeakMap<object, State>();
+const collector = new FinalizationRegistry<NativeGraph>((graph) => graph.delete());
+
+const stateOf = (sd: SameDiff): State => states.get(sd) ?? refuse('a SameDiff', sd);
+
+export const isGraph = (value: unknown): value is SameDiff => states.has(value as object);
+
+export function createState(sd: SameDiff): void {
+  const graph = naming('SameDiff', () => checked(native().SameDiff.create()));
+  states.set(sd, { graph, found: new Map(), rules: new Set(), identities: [], runs: 0 });
+  collector.register(sd, graph, sd);
+}
+
+export function disposeState(sd: SameDiff): void {
+  const state = stateOf(sd);
+  if (state.runs > 0) fail('argument', 'a graph cannot be disposed while it runs');
+  collector.unregister(sd);
+  state.graph?.delete();
+  state.graph = undefined;
+}
+
+export function nativeOf(sd: SameDiff): NativeGraph {
+  native();
+  return stateOf(sd).graph ?? fail('disposed', 'the graph has been disposed');
+}
+
+/** Runs the graph in a way that may call the user's code, which may not dispose it. */
+export function running(sd: SameDiff, run: (graph: NativeGraph) => void): void {
+  const state = stateOf(sd);
+  state.runs++;
+  try {
+    run(nativeOf(sd));
+  } finally {
+    state.runs--;
+  }
+}
+
+/** If `build` fails, whatever it added is taken back. */
+export function building<T>(sd: SameDiff, build: () => T): T {
+  const state = stateOf(sd);
+  const [nodes, regions] = [nativeOf(sd).nodeCount(), nativeOf(sd).regionCount()];
+  try {
+    return build();
+  } catch (error) {
+    state.found.clear();
+    state.identities.length = Math.min(state.identities.length, nodes);
+    state.graph?.truncate(nodes, regions);
+    throw error;
+  }
+}
+
+export const nodeIdentity = (sd: SameDiff, node: number): object =>
+  (stateOf(sd).identities[node] ??= {});
+
+export const rulesOf = (sd: SameDiff): RuleHolder => stateOf(sd).rules;
+
+export function valueNamed(sd: SameDiff, name: string): NativeValue {
+  const graph = nativeOf(sd);
+  const { found } = stateOf(sd);
+  const value = found.get(name) ?? checked(graph.find(name));
+  // A later node could take a name such as 'node:1' for its own.
+  if (!name.includes(':')) found.set(name, value);
+  return value;
+}
+
+/** A signature's output is `name:output` if it has an input of that name too. */
+export function outputNamedAsInput(sd: SameDiff, name: string): NativeValue | undefined {
+  const state = stateOf(sd);
+  state.outputsNamedAsInputs ??= new Map(
+    checked(nativeOf(sd).describeDeclared()).outputs.flatMap((edge) => {
+      const value = checked(nativeOf(sd).valueAt(...edge));
+      return value.name.endsWith(':output') ? [[value.name.replace(/:output$/, ''), value]] : [];
+    }),
+  );
+  return state.outputsNamedAsInputs.get(name);
+}
