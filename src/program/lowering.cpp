@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+#include <tuple>
 
+#include "kernels/cast.h"
 #include "kernels/elementwise/arithmetic.h"
 #include "kernels/elementwise/bits.h"
 
@@ -196,13 +199,40 @@ class Lowering {
     return add({Instruction::kCast, dtype, per_row, 1, {}, {scalar}});
   }
   uint32_t cast(uint32_t scalar, DType dtype) {
-    return at(scalar).dtype == dtype ? scalar
-                                     : copied(scalar, dtype, is_per_row() || at(scalar).is_per_row);
+    if (at(scalar).dtype == dtype) return scalar;
+    return simplified({Instruction::kCast, dtype, is_per_row() || at(scalar).is_per_row, 1, {}, {scalar}});
+  }
+
+  const uint64_t* bits_of(uint32_t scalar) {
+    const Instruction& own = at(scalar);
+    if (own.kind != Instruction::kScalar || own.argument != FusedProgram::kConstants) return nullptr;
+    return &program().constants[own.offset * size_of(own.dtype) / sizeof(uint64_t)];
+  }
+
+  /// Adds a map or a cast, unless its value is a constant or is there already. The seed of a
+  /// gradient is a constant, and so then are many of its masks.
+  uint32_t simplified(const Instruction& instruction) {
+    const auto& [first, second, third] = instruction.operands;
+    const void* known[kernels::kMaxLoopInputs] = {};
+    for (size_t i = 0; i < instruction.arity; ++i) known[i] = bits_of(instruction.operands[i]);
+    if (std::count(known, known + instruction.arity, nullptr) == 0) {
+      uint64_t bits = 0;
+      if (instruction.loop) instruction.loop(known, &bits, 1);
+      if (!instruction.loop) kernels::cast(at(first).dtype, known[0], instruction.dtype, &bits, 1);
+      return constant(bits, instruction.dtype);
+    }
+    if (known[0] && instruction.loop && instruction.loop == kernels::kWhere[instruction.dtype]) {
+      return *bits_of(first) != 0 ? second : third;
+    }
+    const Key key{reinterpret_cast<uintptr_t>(instruction.loop), instruction.dtype, instruction.is_per_row, first, second, third};
+    const auto [place, is_new] = results_.try_emplace(key, program().instructions.size());
+    if (is_new) add(instruction);
+    return place->second;
   }
 
   uint32_t combine(const kernels::Loops& loops, uint32_t a, uint32_t b) {
     const DType dtype = at(a).dtype;
-    return add({Instruction::kMap, dtype, is_per_row(), 2, {}, {a, b}, loops[dtype]});
+    return simplified({Instruction::kMap, dtype, is_per_row(), 2, {}, {a, b}, loops[dtype]});
   }
 
   Scalars scalars_of(const Node& node) {
@@ -228,7 +258,7 @@ class Lowering {
                       static_cast<uint8_t>(node.inputs.size())};
       map.loop = loop.loop;
       for (size_t i = 0; i < map.arity; ++i) map.operands[i] = cast(inputs[i][j], loop.inputs[i]);
-      scalars.push_back(add(map));
+      scalars.push_back(simplified(map));
     }
     return scalars;
   }
@@ -362,6 +392,7 @@ class Lowering {
     all.resize(count);
   }
 
+  using Key = std::tuple<uintptr_t, DType, bool, uint32_t, uint32_t, uint32_t>;
   struct Load {
     Shape shape;
     std::vector<Source::Part> parts;
@@ -379,6 +410,7 @@ class Lowering {
   std::unordered_map<uint32_t, uint32_t> broadcasts_;
   std::unordered_map<uint32_t, uint32_t> stored_;
   std::unordered_map<uint64_t, uint32_t> scalars_;
+  std::map<Key, uint32_t> results_;
   std::vector<Load> loads_;
 };
 

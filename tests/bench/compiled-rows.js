@@ -9,7 +9,7 @@ export function noise(length, seed, scale = 1, Type = Float32Array) {
   return Type.from({ length }, () => (chance.next() - 0.5) * scale);
 }
 
-const listOf = (result) => [result].flat();
+const listOf = (result) => (Array.isArray(result) ? result : [result]);
 
 /** Contestants whose `run` gives an array or a list of them. */
 export const inNd4wasm = (run) => ({

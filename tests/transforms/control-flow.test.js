@@ -159,7 +159,7 @@ describe('scan, cond and whileLoop', () => {
 
   it('take trees, numbers, nulls and no turns', () => {
     const [carry, ys] = nd.scan(
-      ({ a, n }, { x }) => [{ n: 7, a: a.add(x) }, { twice: x.multiply(2) }],
+      ({ a }, { x }) => [{ n: 7, a: a.add(x) }, { twice: x.multiply(2) }],
       { a: 0, n: nd.zeros([], 'int8') },
       { x: [1, 2, 3] },
     );

@@ -111,7 +111,11 @@ void pool_run(const WindowRun& given, const T* x, Y* y) {
   const WindowRun run = with_merged_windows(given);
   constexpr size_t kWidth = kLanes<T>;
   if (run.channels < kWidth) return pool_windows<Rule>(run, x, y);
-  size_t done = run.channels >= 2 * kWidth ? pool_channels<Rule, 2>(run, 0, x, y) : 0;
+  size_t done = 0;
+  if constexpr (std::is_same_v<Rule, Maximum<float>>) {
+    if (run.channels >= 4 * kWidth) done = pool_channels<Rule, 4>(run, 0, x, y);
+  }
+  if (run.channels - done >= 2 * kWidth) done = pool_channels<Rule, 2>(run, done, x, y);
   // The last vector may overlap the one before.
   while (done < run.channels) {
     done = pool_channels<Rule, 1>(run, std::min(done, run.channels - kWidth), x, y);
@@ -173,7 +177,7 @@ void locate_in_passes(std::span<const Pooling> passes, const T* x, int32_t* posi
 /// Adds each result's share to the taps of its window, from channel `first` on while kVectors
 /// vectors of kWidth fit. Returns where it ends.
 template <size_t kWidth, size_t kVectors, class T>
-[[gnu::noinline]] size_t spread_channels(const WindowRun& shared, size_t first, const T* y, T* x) {
+[[gnu::noinline]] size_t channels_gradient(const WindowRun& shared, size_t first, const T* y, T* x) {
   constexpr size_t kStep = kWidth * kVectors;
   const WindowRun run = shared;
   const size_t last = run.channels - (run.channels - first) % kStep;
@@ -204,7 +208,7 @@ constexpr size_t kStretch = 256;
 /// The same for one window of very many channels. It takes a long stretch for each tap, since a
 /// load that follows the last tap's stores would wait for them.
 template <class T>
-[[gnu::noinline]] void spread_stretches(const WindowRun& run, const T* y, T* x) {
+[[gnu::noinline]] void stretches_gradient(const WindowRun& run, const T* y, T* x) {
   T shares[kStretch];
   for (size_t first = 0; first < run.channels; first += kStretch) {
     const size_t count = std::min(kStretch, run.channels - first);
@@ -224,10 +228,10 @@ void run_gradient(const WindowRun& run, const T* y, T* x) {
   const WindowRun merged = with_merged_windows(run);
   const bool has_stretches =
       run.channels < 2 * kWidth ? merged.channels >= 4 * kWidth : run.channels >= 4 * kStretch;
-  if (merged.count == 1 && has_stretches) return spread_stretches(merged, y, x);
-  size_t done = run.channels >= 2 * kWidth ? spread_channels<kWidth, 2>(run, 0, y, x) : 0;
-  if (run.channels - done >= kWidth) done = spread_channels<kWidth, 1>(run, done, y, x);
-  if (done < run.channels) spread_channels<1, 1>(run, done, y, x);
+  if (merged.count == 1 && has_stretches) return stretches_gradient(merged, y, x);
+  size_t done = run.channels >= 2 * kWidth ? channels_gradient<kWidth, 2>(run, 0, y, x) : 0;
+  if (run.channels - done >= kWidth) done = channels_gradient<kWidth, 1>(run, done, y, x);
+  if (done < run.channels) channels_gradient<1, 1>(run, done, y, x);
 }
 
 }  // namespace

@@ -11,18 +11,22 @@
 namespace nd::kernels {
 namespace {
 
-/// The usual case, which vectorises: whether all indices lie in [lowest, size).
+/// The usual case, which vectorises: whether all indices lie in [lowest, size). `lowest` is 0 or
+/// -size.
 template <class T>
 [[gnu::noinline]] bool locate_in_range(const T* __restrict indices, size_t count, T lowest, T size,
                                        uint32_t* __restrict positions) {
-  T outside = 0;
-#pragma clang loop unroll(disable) interleave(disable)
+  using Unsigned = std::make_unsigned_t<T>;
+  // A position is in range if it is not negative, and is after `size` is taken from it.
+  Unsigned signs = ~Unsigned{0};
+#pragma clang loop unroll(disable) interleave_count(2)
   for (size_t i = 0; i < count; ++i) {
     const T index = indices[i];
-    outside |= -static_cast<T>(index < lowest) | -static_cast<T>(index >= size);
-    positions[i] = static_cast<uint32_t>(index < 0 ? index + size : index);
+    const Unsigned position = static_cast<Unsigned>(index) - ((index >> (8 * sizeof(T) - 1)) & lowest);
+    signs &= ~position & (position - size);
+    positions[i] = static_cast<uint32_t>(position);
   }
-  return outside == 0;
+  return static_cast<T>(signs) < 0;
 }
 
 /// The position of any index, or -1.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cmath>
 #include <numeric>
+#include <span>
 
 #include "kernels/linalg/gemm.h"
 #include "kernels/linalg/lu_panel.h"
@@ -19,6 +20,7 @@ constexpr size_t kFullBatch = 8;
 constexpr size_t kLoneTinySize = 6;
 /// Its panel and gemm's block fit in a task's working space.
 constexpr size_t kMaxInTask = 1024;
+constexpr size_t kMinLookAhead = 384;
 
 template <class T>
 [[gnu::noinline]] void swap_rows(T* a, T* b, size_t n) {
@@ -39,6 +41,10 @@ struct RecursiveLu {
   T* matrix;
   int32_t* permutation;
   T* panel_space;
+  /// The row that each pivot came from, if columns from `begin` to `end` alone are exchanged at once.
+  uint32_t* pivots = nullptr;
+  size_t begin = 0;
+  size_t end = n;
 
   T* at(size_t row, size_t column) const { return matrix + row * n + column; }
   StridedMatrix<T> from(size_t row, size_t column) const {
@@ -52,30 +58,74 @@ struct RecursiveLu {
     const size_t right = count - left;
     const size_t middle = first + left;
     factor_columns(first, left);
-    triangular_solve(Triangle::kLower, Diagonal::kUnit, left, right, from(first, first),
-                     at(first, middle), n);
-    gemm(GemmMode::kSubtractInOrder, n - middle, right, left, from(middle, first),
-         from(first, middle), at(middle, middle), n);
+    eliminate(first, left, middle, right);
     factor_columns(middle, right);
+  }
+
+  /// Eliminates `count` factored columns from `width` later ones.
+  void eliminate(size_t first, size_t count, size_t column, size_t width) const {
+    const size_t below = first + count;
+    triangular_solve(Triangle::kLower, Diagonal::kUnit, count, width, from(first, first),
+                     at(first, column), n);
+    gemm(GemmMode::kSubtractInOrder, n - below, width, count, from(below, first),
+         from(first, column), at(below, column), n);
+  }
+
+  void exchange(size_t first, std::span<const uint32_t> rows, size_t column, size_t width) const {
+    for (size_t j = 0; j < rows.size(); ++j) {
+      if (rows[j] != first + j) swap_rows(at(first + j, column), at(rows[j], column), width);
+    }
   }
 
   void factor_panel(size_t first, size_t count) const {
     LuPanel<T> panel(at(first, first), n, n - first, count, panel_space);
-    size_t pivots[kPanelColumns];
+    uint32_t own[kPanelColumns];
+    const std::span<uint32_t> rows(pivots ? pivots + first : own, count);
     for (size_t j = 0; j < count; ++j) {
-      pivots[j] = first + panel.eliminate(j);
-      std::swap(permutation[first + j], permutation[pivots[j]]);
+      rows[j] = first + panel.eliminate(j);
+      std::swap(permutation[first + j], permutation[rows[j]]);
     }
-    // Rows are contiguous, so exchanging them whole is cheaper than deferring any part.
-    const auto exchange = [&](size_t column, size_t width) {
-      for (size_t j = 0; j < count; ++j) {
-        if (pivots[j] != first + j) swap_rows(at(first + j, column), at(pivots[j], column), width);
-      }
-    };
-    if (count < n) split(n, kPanelColumns, 8.0 * count, exchange);
+    // Rows are contiguous, so exchanging them whole is cheaper than putting off any part.
+    if (count < end - begin) {
+      split(end - begin, kPanelColumns, 8.0 * count, [&](size_t column, size_t width) { exchange(first, rows, begin + column, width); });
+    }
     panel.copy_to(at(first, first), n);
   }
 };
+
+/// One thread factors the next block of columns while the others eliminate the last block from the
+/// rest, so that none waits for a panel. Each element meets the same terms in the same order.
+template <class T>
+void factor_looking_ahead(RecursiveLu<T> lu) {
+  constexpr size_t kBlock = 96;
+  const size_t n = lu.n;
+  const Scratch<uint32_t> pivots(n);
+  lu.pivots = pivots.data();
+  const auto factor_block = [&](size_t first) {
+    RecursiveLu<T> block = lu;
+    block.begin = first;
+    block.end = std::min(n, first + kBlock);
+    block.factor_columns(first, block.end - first);
+  };
+  factor_block(0);
+  for (size_t first = 0; first < n; first += kBlock) {
+    const std::span<const uint32_t> rows(lu.pivots + first, std::min(kBlock, n - first));
+    const size_t next = first + rows.size();
+    const size_t blocks = (n - next + kBlock - 1) / kBlock;
+    std::atomic<size_t> taken = 0;
+    split(thread_count(), 1, static_cast<double>(n * kBlock * kBlock), [&](size_t, size_t) {
+      size_t job = 0;
+      while ((job = taken++) < blocks) {
+        const size_t column = next + job * kBlock;
+        const size_t width = std::min(kBlock, n - column);
+        lu.exchange(first, rows, column, width);
+        lu.eliminate(first, rows.size(), column, width);
+        if (job == 0) factor_block(next);
+      }
+      if (job == blocks) lu.exchange(first, rows, 0, first);
+    });
+  }
+}
 
 /// NaN and infinity never leave an element, so finite factors mean that the input was finite.
 template <class T>
@@ -118,7 +168,11 @@ std::optional<ZeroPivot> lu_factor(const T* input, size_t batch, size_t n, T* fa
         };
         if (input != factors) split(n, 1, n, copy_rows);
         std::iota(lu.permutation, lu.permutation + n, 0);
-        lu.factor_columns(0, n);
+        if (thread_count() > 1 && n >= kMinLookAhead) {
+          factor_looking_ahead(lu);
+        } else {
+          lu.factor_columns(0, n);
+        }
       }
     });
   }

@@ -63,7 +63,7 @@ export function arraysIn(root: unknown): NDArray[] {
   if (isArray(root)) return [root];
   if (typeof root !== 'object' || root === null) return [];
   // A compiled function's results are often such a list, and the general walk costs more than it.
-  if (Array.isArray(root) && root.every(isArray)) return Object.values(root) as NDArray[];
+  if (Array.isArray(root) && root.every(isArray)) return Object.values<NDArray>(root);
   const arrays: NDArray[] = [];
   const reached = new Set<unknown>([root]);
   for (const value of reached) {

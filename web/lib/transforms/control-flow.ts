@@ -207,7 +207,7 @@ export function cond(
     checkOptions(options, []);
     const branches = [ifTrue, ifFalse].map((f) => checkFunction<AnyFunction>(f));
     const flag = checkPredicate(predicate);
-    let [returned, leaves]: [unknown, Leaves] = [undefined, new Map()];
+    let [returned, leaves]: [unknown, Leaves] = [undefined, new Map<string, NDArray>()];
     const take = (branch: number) => {
       leaves = leavesOrNone(apart((returned = checkSynchronous(branches[branch]!()))), 'result');
       return [...leaves.values()];
