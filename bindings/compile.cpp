@@ -6,6 +6,7 @@
 #include "boundary.h"
 #include "frame.h"
 #include "program/execution.h"
+#include "program/pause_guard.h"
 #include "program/trace.h"
 
 namespace nd::bindings {
@@ -19,6 +20,7 @@ struct Compiled {
   Arrays parameters;
   std::vector<Guard> guards;
   bool has_written_a_constant;
+  uint64_t serial;
 
   Fit fit_of(const Arrays& arguments) const {
     const auto matches = [](const NDArray& x, const NDArray& parameter) {
@@ -44,7 +46,7 @@ void add_parameters(Trace& trace) {
 Compiled* compile(Trace& trace) {
   const Ref<Program> program = trace.finish(FrameReader().arrays());
   return new Compiled{Executable::compile(*program), program->parameters, trace.take_guards(),
-                      trace.has_written_a_constant()};
+                      trace.has_written_a_constant(), trace.serial};
 }
 
 bool has_written_a_constant(const Compiled& compiled) { return compiled.has_written_a_constant; }
@@ -63,20 +65,41 @@ uint32_t run(const Compiled& compiled) {
   return fit;
 }
 
-Execution* start(const Compiled& compiled) {
-  auto execution = std::make_unique<Execution>(compiled.executable);
-  execution->start(FrameReader().arrays());
-  return execution.release();
+struct PausingRun {
+  Execution execution;
+  PauseGuard guard;
+};
+
+PausingRun* start(const Compiled& compiled) {
+  std::unique_ptr<PausingRun> run(new PausingRun{Execution(compiled.executable)});
+  const Arrays arguments = FrameReader().arrays();
+  run->execution.start(arguments);
+  for (const NDArray& x : arguments) run->guard.watch(*x.buffer());
+  for (const auto& [_, buffer] : compiled.executable->captures) run->guard.watch(*buffer);
+  run->guard.pause();
+  return run.release();
 }
 
 /// True once the frame holds the results.
-bool resume(Execution& execution, double milliseconds) {
+bool resume(PausingRun& run, double milliseconds) {
   const Evaluation evaluation;
   Deadline deadline(milliseconds);
-  if (!execution.resume(deadline)) return false;
-  Arrays results = execution.results();
+  run.guard.resume();
+  const bool has_ended = run.execution.resume(deadline);
+  run.guard.pause();
+  if (!has_ended) return false;
+  Arrays results = run.execution.results();
   write_results(results);
   return true;
+}
+
+/// Those that only the trace keeps alive.
+double constant_bytes(const Compiled& compiled) {
+  double bytes = 0;
+  for (const auto& [_, buffer] : compiled.executable->captures) {
+    if (buffer->birth >= compiled.serial && !buffer->is_adopted) bytes += buffer->size();
+  }
+  return bytes;
 }
 
 emscripten::val explain(const Compiled& compiled) { return to_js(compiled.executable->explain()); }
@@ -92,11 +115,12 @@ EMSCRIPTEN_BINDINGS(compile) {
       .function("compile", guarded<compile>, owned);
   emscripten::class_<Compiled>("Compiled")
       .function("hasWrittenAConstant", has_written_a_constant)
+      .function("constantBytes", constant_bytes)
       .function("fitOf", guarded<fit_of>)
       .function("run", guarded<run>)
       .function("start", guarded<start>, owned)
       .function("explain", guarded<explain>);
-  emscripten::class_<Execution>("Execution").function("resume", guarded<resume>);
+  emscripten::class_<PausingRun>("Execution").function("resume", guarded<resume>);
 }
 
 }  // namespace nd::bindings

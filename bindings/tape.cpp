@@ -11,6 +11,7 @@
 #include "primitives/backward.h"
 #include "primitives/convert.h"
 #include "primitives/custom_gradient.h"
+#include "program/program.h"
 
 namespace nd::bindings {
 namespace {
@@ -72,11 +73,16 @@ void gradients(Recording& recording, bool is_linear) {
   write_results(results);
 }
 
-/// Whether any step has a rule of the user's.
+bool holds_custom_rule(const Step& step) {
+  return step.primitive.traits().coupling == Coupling::kUnknown ||
+         std::ranges::any_of(step.primitive.programs(), [](const Program* body) {
+           return std::ranges::any_of(body->steps, holds_custom_rule);
+         });
+}
+
+/// Whether any step, in a loop or branch too, has a rule of the user's.
 bool has_custom_rule(Recording& recording) {
-  return std::ranges::any_of(recording.tape.entries(), [](const TapeEntry& entry) {
-    return entry.primitive.traits().coupling == Coupling::kUnknown;
-  });
+  return std::ranges::any_of(recording.tape.entries(), holds_custom_rule);
 }
 
 /// How many elements the steps gave in all, which a batched pass has for each example.

@@ -20,7 +20,25 @@ struct Assign {
   }
 };
 
+struct InPlace {
+  static constexpr Traits traits{.name = "overwrite", .effect = Effect::kWrites};
+  Primitive inner;
+
+  bool writes(size_t input) const { return input == 0; }
+  Types infer(ArraySpan) const { return {}; }
+  void eval(ArraySpan inputs, ArraySpan) const {
+    const Setting donated(context.donated, inputs.data());
+    const NDArray result = nd::apply(inner, inputs);
+    if (result.buffer() != inputs[0].buffer()) write_elements(result, inputs[0]);
+    inputs[0].buffer()->mark_written();
+  }
+};
+
 }  // namespace
+
+bool is_assignment(const Primitive& primitive) { return &primitive.traits() == &Assign::traits; }
+
+Primitive in_place(const Primitive& primitive) { return Primitive(InPlace{primitive}).owned(); }
 
 void assign(const NDArray& target, const NDArray& source) try {
   if (Tape::any_follows(target) || Tape::any_follows(source)) {

@@ -119,12 +119,17 @@ SameDiff::PausingRun::PausingRun(SameDiff& sd, std::span<const Feed> feeds,
   const Cache::InUse in_use;
   Plans& plans = *sd.plans_for(feeds, fetches);
   Arrays values = checked_feeds(graph_, feeds);
+  for (const NDArray& x : values) guard_.watch(*x.buffer());
+  for (Edge edge : graph_.nodes_of_kind(Node::Kind::kVariable))
+    guard_.watch(*graph_.value_at(edge).buffer());
+  guard_.pause();
   // Other runs may push the plan out of the cache meanwhile.
   plan_.emplace(optimize ? sd.folded_plan(plans, values) : plans.plain);
   run_.emplace(graph_, *plan_, std::move(values));
 }
 
 std::optional<Arrays> SameDiff::PausingRun::resume(Deadline deadline) {
+  guard_.resume();
   const RunMode mode(training_);
   std::optional<Cache::InUse> in_use;
   std::optional<Trace> trace;

@@ -8,6 +8,7 @@
 #include "graph/folding.h"
 #include "graph/graph.h"
 #include "graph/plan.h"
+#include "program/pause_guard.h"
 
 namespace nd {
 
@@ -42,6 +43,7 @@ class SameDiff {
     bool optimizes_;
     std::optional<Plan> plan_;
     std::optional<PlanRun> run_;
+    PauseGuard guard_;
   };
 
   /// Does ahead what the first such run would.

@@ -87,19 +87,25 @@ NDArray split_examples(const NDArray& x, const NDArray& like) {
 bool Vectorizer::takes(const Primitive& primitive, ArraySpan inputs) const {
   // Each example draws for itself, unless each would have seeded the stream alike.
   const auto is_older = [&](const RandomStream* stream) { return stream->birth < serial; };
-  return std::ranges::any_of(inputs,
-                             [&](const NDArray& x) { return x && x.header().batch == serial; }) ||
-         (primitive.traits().effect >= Effect::kRandom &&
-          std::ranges::any_of(primitive.streams(), is_older));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    if (inputs[i].header().batch == serial) return true;
+    // A loop would write it once for each example.
+    const Buffer* const target = primitive.writes(i) ? inputs[i].buffer() : nullptr;
+    if (target && !target->is_placeholder && target->birth < serial) return true;
+  }
+  return primitive.traits().effect >= Effect::kRandom &&
+         std::ranges::any_of(primitive.streams(), is_older);
 }
 
 Arrays Vectorizer::process(const Primitive& primitive, ArraySpan inputs) {
   Batch batch(size_, serial, inputs);
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!primitive.writes(i) || batch.varies(i)) continue;
-    fail(ErrorCode::kTrace,
-         "under vmap, an array that all examples share cannot be overwritten by each: build the "
-         "result with where, stack or scatter");
+    fail(
+        ErrorCode::kTrace,
+        "under vmap, an array that all examples share, such as a capture or fresh zeros, cannot be "
+        "overwritten by each: build the result with where, stack or scatter");
   }
   const Setting interpreter(context.interpreter, outer);
   const Setting tapes(context.hidden_tapes, context.hidden_tapes | ~outer_tapes);

@@ -2,6 +2,9 @@
 
 #include "array/apply.h"
 #include "core/error.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
 #include "program/trace.h"
@@ -26,22 +29,34 @@ struct CustomGradient {
       Arrays values{b.grad(), b.output()};
       values.insert(values.end(), b.inputs().begin(), b.inputs().end() - 1);
       b.memo() = call_host(rule, values);
+      if (b.pass().is_linear()) require_linear(values, b.memo());
     }
     const NDArray& gradient = b.memo().at(b.index());
     if (gradient && gradient.shape() != b.input(b.index()).shape()) {
       fail(ErrorCode::kShape, "expected the custom gradient for input ", b.index(),
            " to have shape ", b.input(b.index()).shape(), ", got ", gradient.shape());
     }
-    if (gradient && b.pass().is_linear() && !Tape::any_follows(gradient)) require_zeros(gradient);
     return gradient;
   }
 
-  static void require_zeros(const NDArray& gradient) {
-    verify({gradient}, [](ArraySpan values) {
-      if (!may_have_any(values[0])) return;
-      fail(ErrorCode::kGradient,
-           "forward mode needs a custom gradient that is computed from dy with ops");
-    });
+  /// Forward mode transposes the rule, which is right only if that is a linear map made of ops.
+  void require_linear(Arrays values, const Arrays& gradients) const {
+    values[0] = values[0] * -0.5;
+    const Arrays halves = call_host(rule, values);
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      if (!gradients[i]) continue;
+      const NDArray whole = astype(gradients[i].alias(), DType::kFloat64);
+      const bool is_lost = Tape::any_follows(values[0]) && !Tape::any_follows(gradients[i]);
+      const NDArray miss = halves.at(i) && !is_lost ? whole + halves[i].alias() * 2 : whole;
+      // Halving rounds only a subnormal number, as small ones are in float16.
+      const double rounding = is_half(gradients[i].dtype()) ? 1e-6 : 1e-37;
+      verify({greater(abs(miss), abs(whole) * 1e-2 + rounding)}, [](ArraySpan misses) {
+        if (!may_have_any(misses[0])) return;
+        fail(ErrorCode::kGradient,
+             "forward mode needs a custom gradient that is computed from dy with ops, and in "
+             "proportion to it: use grad, vjp or jacobian");
+      });
+    }
   }
 };
 

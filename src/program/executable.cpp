@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/assign.h"
 #include "array/elements.h"
 #include "core/text.h"
 #include "program/fuse_epilogues.h"
@@ -33,6 +34,32 @@ void resolve_tiny_gathers(Dataflow& flow) {
           {0, {std::ssize(node.form.pieces)}, {1}, {0}, static_cast<int64_t>(position)});
     }
   }
+}
+
+/// A scatter whose result only overwrites its own table need not copy that.
+void write_in_place(Dataflow& flow) {
+  const auto is_same = [](const Dataflow::Operand& a, const Dataflow::Operand& b) {
+    return a.value == b.value && a.layout.offset == b.layout.offset &&
+           a.layout.shape == b.layout.shape && a.layout.strides == b.layout.strides;
+  };
+  for (size_t i = 1; i < flow.nodes.size(); ++i) {
+    Node& write = flow.nodes[i];
+    const Node& step = flow.nodes[i - 1];
+    if (!is_assignment(write.primitive) || step.form.kind != Form::Kind::kOpaque ||
+        step.primitive.traits().donation != Donation::kElementwise) {
+      continue;
+    }
+    const Value& result = flow.values[step.outputs[0]];
+    if (result.is_result || result.users.size() != 1 || !is_same(write.inputs[0], step.inputs[0]) ||
+        !is_same(write.inputs[1], flow.whole(step.outputs[0])) ||
+        write.inputs[0].layout.shape != result.array.shape()) {
+      continue;
+    }
+    write.primitive = in_place(step.primitive);
+    write.inputs = step.inputs;
+    write.origins = step.origins;
+  }
+  flow.prune();
 }
 
 Operation alone(const Node& node) {
@@ -97,10 +124,14 @@ void plan_memory(const Dataflow& flow, bool runs_once, Executable& executable) {
         }
         const bool is_freed =
             value.kind == Value::kComputed || (runs_once && value.kind != Value::kParameter);
-        if (!is_freed || value.is_result) continue;
-        operation.last_uses.push_back(slot);
-        const bool may_donate = slots == &operation.inputs && operation.outputs.size() == 1 &&
-                                value.kind == Value::kComputed && operation.donor == kNone;
+        if (value.is_result) continue;
+        if (is_freed) operation.last_uses.push_back(slot);
+        const bool may_be_own =
+            value.kind == Value::kComputed ||
+            (value.kind == Value::kParameter && !value.is_written && value.array.is_whole_buffer());
+        const bool may_donate =
+            slots == &operation.inputs && operation.outputs.size() == 1 && may_be_own &&
+            (operation.donor == kNone || operation.donor < flow.parameter_count);
         if (may_donate && can_overwrite(operation, value.array, slot)) operation.donor = slot;
       }
     }
@@ -141,6 +172,7 @@ Ref<Executable> Executable::compile(const Program& program, bool runs_once) {
   Dataflow flow(program);
   choose_layouts(flow);
   flow.prune();
+  write_in_place(flow);
   resolve_tiny_gathers(flow);
   fuse_epilogues(flow);
   const FusedRegions regions = find_regions(flow);

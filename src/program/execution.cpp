@@ -72,10 +72,11 @@ struct Execution::Child {
   bool is_running = false;
 };
 
-Execution::Execution(Ref<Executable> executable)
+Execution::Execution(Ref<Executable> executable, size_t own_parameters)
     : executable_(std::move(executable)),
       slots_(executable_->slot_count),
-      table_(executable_->table_size) {
+      table_(executable_->table_size),
+      own_parameters_(own_parameters) {
   for (const auto& [slot, buffer] : executable_->captures) slots_[slot].buffer = buffer;
 }
 
@@ -143,9 +144,12 @@ bool Execution::resume(Deadline& deadline) {
 }
 
 void Execution::allocate_outputs(const Operation& operation) {
-  if (operation.donor != kNone) {
+  const bool is_parameter = operation.donor < executable_->parameter_count;
+  if (is_parameter ? operation.donor < own_parameters_ : operation.donor != kNone) {
     const Slot& donor = slots_[operation.donor];
-    if (donor.buffer->references == 1 && donor.buffer->size() > Slot::kMaxKeptBytes) {
+    const size_t size = donor.buffer->size();
+    if (size > Slot::kMaxKeptBytes && donor.buffer->references == 1 &&
+        size == bytes_of(operation.output_headers[0])) {
       slots_[operation.outputs[0]] = donor;
       return;
     }
@@ -214,6 +218,10 @@ bool Execution::resume_task(const Operation& operation, Deadline& deadline) {
 }
 
 void Execution::release(const Operation& operation) {
+  if (operation.donor < own_parameters_ &&
+      slots_[operation.donor].buffer.get() == slots_[operation.outputs[0]].buffer.get()) {
+    slots_[operation.donor] = {};
+  }
   for (uint32_t slot : operation.last_uses) {
     Ref<Buffer>& buffer = slots_[slot].buffer;
     if (buffer && buffer->size() > Slot::kMaxKeptBytes) buffer = {};

@@ -8,7 +8,8 @@ namespace nd {
 /// The state of an executable's run. Running it again, as a loop does, reuses its small buffers.
 class Execution {
  public:
-  explicit Execution(Ref<Executable> executable);
+  /// A run may overwrite the first few parameters, if nothing else holds them: a loop's carry.
+  explicit Execution(Ref<Executable> executable, size_t own_parameters = 0);
   ~Execution();
 
   const Executable& executable() const { return *executable_; }
@@ -39,6 +40,7 @@ class Execution {
   std::vector<Slot> slots_;
   std::vector<std::byte*> table_;
   std::vector<std::unique_ptr<Child>> children_;  // for each operation, once any is a task
+  size_t own_parameters_;
   size_t next_ = 0;
 };
 

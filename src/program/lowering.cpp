@@ -200,12 +200,14 @@ class Lowering {
   }
   uint32_t cast(uint32_t scalar, DType dtype) {
     if (at(scalar).dtype == dtype) return scalar;
-    return simplified({Instruction::kCast, dtype, is_per_row() || at(scalar).is_per_row, 1, {}, {scalar}});
+    return simplified(
+        {Instruction::kCast, dtype, is_per_row() || at(scalar).is_per_row, 1, {}, {scalar}});
   }
 
   const uint64_t* bits_of(uint32_t scalar) {
     const Instruction& own = at(scalar);
-    if (own.kind != Instruction::kScalar || own.argument != FusedProgram::kConstants) return nullptr;
+    if (own.kind != Instruction::kScalar || own.argument != FusedProgram::kConstants)
+      return nullptr;
     return &program().constants[own.offset * size_of(own.dtype) / sizeof(uint64_t)];
   }
 
@@ -224,7 +226,12 @@ class Lowering {
     if (known[0] && instruction.loop && instruction.loop == kernels::kWhere[instruction.dtype]) {
       return *bits_of(first) != 0 ? second : third;
     }
-    const Key key{reinterpret_cast<uintptr_t>(instruction.loop), instruction.dtype, instruction.is_per_row, first, second, third};
+    const Key key{reinterpret_cast<uintptr_t>(instruction.loop),
+                  instruction.dtype,
+                  instruction.is_per_row,
+                  first,
+                  second,
+                  third};
     const auto [place, is_new] = results_.try_emplace(key, program().instructions.size());
     if (is_new) add(instruction);
     return place->second;

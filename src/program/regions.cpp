@@ -20,6 +20,9 @@ constexpr int64_t kMaxColumns = kernels::FusedProgram::kMaxColumns;
 /// In scalar instructions, roughly. A loop's values should stay in registers and the nearest cache.
 constexpr int64_t kMaxLoopCost = 192;
 constexpr int64_t kMaxTinyCost = 2048;
+/// A loop runs where its last node stood, so all that it reads must live until then.
+constexpr int kMaxLargeInputsKept = 6;
+constexpr int64_t kLargeBytes = 1 << 16;
 constexpr size_t kMaxSiblingsTried = 4;
 constexpr size_t kMaxPieces = 9;
 constexpr uint8_t kMaxPieceDepth = 3;
@@ -135,6 +138,7 @@ class RegionFinder {
     std::optional<Space> space;
     std::vector<uint32_t> nodes;
     int64_t cost = 0;
+    int large_inputs_kept = 0;
     /// Its number of points may then no longer change.
     bool reads_pieces = false;
   };
@@ -209,8 +213,23 @@ class RegionFinder {
     return !is_too_fine && try_space(n, g, space);
   }
 
+  /// How many large values, which no loop can compute for itself, the node is the last to read.
+  int large_inputs_ending_at(uint32_t n) const {
+    return std::ranges::count_if(flow_.nodes[n].inputs, [&](const Operand& input) {
+      if (input.value == kNone) return false;
+      const Dataflow::Value& value = flow_.values[input.value];
+      if (value.kind != Dataflow::Value::kComputed || value.users.back() != n) return false;
+      const Kind kind = flow_.nodes[value.producer].form.kind;
+      return (kind <= Kind::kStrided || kind == Kind::kMatmul) &&
+             value.array.size() * size_of(input.dtype) >= kLargeBytes;
+    });
+  }
+
   bool try_space(uint32_t n, uint32_t g, const Space& space) {
     Group& group = groups_[g];
+    const int kept = group.large_inputs_kept + large_inputs_ending_at(n);
+    if (!group.nodes.empty() && kept > std::max(group.large_inputs_kept, kMaxLargeInputsKept))
+      return false;
     group_of_[n] = g;
     const bool is_new_space = !group.nodes.empty() && space != *group.space;
     int64_t cost = is_new_space ? 0 : group.cost;
@@ -226,6 +245,7 @@ class RegionFinder {
     }
     group.space = space;
     group.cost = cost;
+    group.large_inputs_kept = kept;
     group.nodes.push_back(n);
     return true;
   }

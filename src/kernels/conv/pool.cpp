@@ -177,7 +177,8 @@ void locate_in_passes(std::span<const Pooling> passes, const T* x, int32_t* posi
 /// Adds each result's share to the taps of its window, from channel `first` on while kVectors
 /// vectors of kWidth fit. Returns where it ends.
 template <size_t kWidth, size_t kVectors, class T>
-[[gnu::noinline]] size_t channels_gradient(const WindowRun& shared, size_t first, const T* y, T* x) {
+[[gnu::noinline]] size_t channels_gradient(const WindowRun& shared, size_t first, const T* y,
+                                           T* x) {
   constexpr size_t kStep = kWidth * kVectors;
   const WindowRun run = shared;
   const size_t last = run.channels - (run.channels - first) % kStep;

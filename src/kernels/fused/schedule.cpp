@@ -40,9 +40,14 @@ std::vector<Run> runs_of(const FusedProgram& program, bool emits) {
     by_phase.resize(std::max<size_t>(by_phase.size(), phase + 1));
     by_phase[phase].push_back(i);
   }
+  // The kernels take 16 bools in a vector, and emitted code only 4.
+  const auto is_logic = [&](uint32_t i) {
+    return all[i].dtype == DType::kBool && all[operands_of(all[i]).back()].dtype == DType::kBool;
+  };
   std::vector<Run> runs;
   for (size_t phase = 0; phase < by_phase.size(); ++phase) {
-    if (phase % kPhasesInRound == 0) {
+    if (phase % kPhasesInRound == 0 ||
+        (program.points > 1 && std::ranges::all_of(by_phase[phase], is_logic))) {
       for (uint32_t i : by_phase[phase]) runs.push_back({i});
     } else if (!by_phase[phase].empty()) {
       runs.push_back(std::move(by_phase[phase]));

@@ -22,7 +22,8 @@ template <class T>
 #pragma clang loop unroll(disable) interleave_count(2)
   for (size_t i = 0; i < count; ++i) {
     const T index = indices[i];
-    const Unsigned position = static_cast<Unsigned>(index) - ((index >> (8 * sizeof(T) - 1)) & lowest);
+    const Unsigned position =
+        static_cast<Unsigned>(index) - ((index >> (8 * sizeof(T) - 1)) & lowest);
     signs &= ~position & (position - size);
     positions[i] = static_cast<uint32_t>(position);
   }

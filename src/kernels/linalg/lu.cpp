@@ -41,7 +41,8 @@ struct RecursiveLu {
   T* matrix;
   int32_t* permutation;
   T* panel_space;
-  /// The row that each pivot came from, if columns from `begin` to `end` alone are exchanged at once.
+  /// The row that each pivot came from, if columns from `begin` to `end` alone are exchanged at
+  /// once.
   uint32_t* pivots = nullptr;
   size_t begin = 0;
   size_t end = n;
@@ -87,7 +88,8 @@ struct RecursiveLu {
     }
     // Rows are contiguous, so exchanging them whole is cheaper than putting off any part.
     if (count < end - begin) {
-      split(end - begin, kPanelColumns, 8.0 * count, [&](size_t column, size_t width) { exchange(first, rows, begin + column, width); });
+      split(end - begin, kPanelColumns, 8.0 * count,
+            [&](size_t column, size_t width) { exchange(first, rows, begin + column, width); });
     }
     panel.copy_to(at(first, first), n);
   }

@@ -93,7 +93,8 @@ void interpret_op(OpRunner runner, const RegisteredOp& op, std::span<const Value
     if (is_first_try && call_in_each_run(runner, op, values, results)) return;
   }
   fail(ErrorCode::kTrace,
-       "the shape of its result depends on the elements of a traced array, so it cannot run inside "
+       "the shape of its result depends on the elements of a traced array, or a setting does, so "
+       "it cannot run inside "
        "jit, vmap, scan, cond or whileLoop: pass sizes and axes as plain numbers, or mask with "
        "where");
 }

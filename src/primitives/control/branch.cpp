@@ -6,6 +6,7 @@
 #include "primitives/control/call.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/selection.h"
+#include "primitives/gradients/pass.h"
 #include "primitives/random/states.h"
 #include "primitives/shape/views.h"
 #include "program/execution.h"
@@ -111,7 +112,7 @@ struct Cond {
         return replay_from(states, branches.streams, *branches.bodies[branch],
                            branches.inputs_of(branch, inputs));
       };
-      return pull_back(body, b.inputs(), wanted, b.grads());
+      return pull_back(body, b.inputs(), wanted, b.grads(), b.pass().mode());
     };
     const Arrays found = cond(b.input(0), [&] { return through(0); }, [&] { return through(1); });
     return at_places(wanted, found);

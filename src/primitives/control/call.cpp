@@ -78,7 +78,7 @@ Arrays at_places(const std::vector<bool>& places, ArraySpan arrays) {
 }
 
 Arrays pull_back(FunctionRef<Arrays(ArraySpan)> function, ArraySpan inputs,
-                 const std::vector<bool>& wanted, ArraySpan cotangents) {
+                 const std::vector<bool>& wanted, ArraySpan cotangents, BackwardMode mode) {
   Tape tape;
   Arrays arguments(inputs.begin(), inputs.end());
   Arrays targets;
@@ -86,7 +86,7 @@ Arrays pull_back(FunctionRef<Arrays(ArraySpan)> function, ArraySpan inputs,
     if (wanted[i]) targets.push_back(arguments[i] = tape.watch(inputs[i]));
   }
   const Arrays results = function(arguments);
-  return backward(tape, results, cotangents, targets);
+  return backward(tape, results, cotangents, targets, mode);
 }
 
 Arrays gradients_by_calling(const ArrayFunction& function, const Streams& streams,
@@ -103,13 +103,13 @@ Arrays gradients_by_calling(const ArrayFunction& function, const Streams& stream
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (wanted[i]) types.push_back(type_of(b.input(i)));
   }
-  const auto pull = [=, held = HeldStreams(streams)](ArraySpan values) {
+  const auto pull = [=, held = HeldStreams(streams), mode = b.pass().mode()](ArraySpan values) {
     std::optional<Rewound> rewound;
     if (!(*held).empty()) rewound.emplace(*held, values.back());
     Arrays cotangents;
     size_t next = wanted.size();
     for (bool has : has_cotangent) cotangents.push_back(has ? values[next++] : NDArray());
-    return pull_back(function, {values.data(), wanted.size()}, wanted, cotangents);
+    return pull_back(function, {values.data(), wanted.size()}, wanted, cotangents, mode);
   };
   return at_places(wanted, call_eagerly(pull, all, types));
 }

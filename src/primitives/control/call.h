@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "array/tape.h"
+#include "primitives/backward.h"
 #include "program/program.h"
 
 // What the primitives that run other primitives share. One that uses random streams gives, as a
@@ -36,7 +37,7 @@ Arrays gradients_by_calling(const ArrayFunction& function, const Streams& stream
 /// The gradients of a function's results times the cotangents, which may be null, for those inputs
 /// that are `wanted`.
 Arrays pull_back(FunctionRef<Arrays(ArraySpan)> function, ArraySpan inputs,
-                 const std::vector<bool>& wanted, ArraySpan cotangents);
+                 const std::vector<bool>& wanted, ArraySpan cotangents, BackwardMode mode);
 
 /// The arrays in order at the places that are set, and null at the others.
 Arrays at_places(const std::vector<bool>& places, ArraySpan arrays);

@@ -7,6 +7,7 @@
 #include "primitives/control/loop_task.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/gradients/pass.h"
 #include "primitives/random/states.h"
 #include "primitives/shape/views.h"
 
@@ -104,9 +105,9 @@ class ScanGradient {
     const auto body = [&](ArraySpan given) {
       return replay_from(states, streams(), *loop_.body, given);
     };
-    const Arrays gradients = at_places(
-        wanted_,
-        pull_back(body, with_captures(part_of(slices, 0, captures_)), wanted_, cotangents));
+    const Arrays gradients =
+        at_places(wanted_, pull_back(body, with_captures(part_of(slices, 0, captures_)), wanted_,
+                                     cotangents, b_.pass().mode()));
     Arrays next;
     Arrays stacked;
     for (size_t i = 0; i < wanted_.size(); ++i) {

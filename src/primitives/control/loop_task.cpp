@@ -28,7 +28,7 @@ class LoopTask : public Task {
   LoopTask(const LoopShape& loop, ArraySpan inputs)
       : loop_(loop),
         inputs_(inputs.begin(), inputs.end()),
-        execution_(loop.body->executable_for(parameters_for(loop, inputs))),
+        execution_(loop.body->executable_for(parameters_for(loop, inputs)), loop.carry_count),
         origins_(loop.sliced_count),
         next_(loop.carry_count) {
     for (const NDArray& y : loop.body->results) result_bytes_.push_back(bytes_of(y));

@@ -29,6 +29,7 @@ class BackwardPass {
   /// cotangent that only happens to be zero, as that of y in y² at 0, is not among them.
   NDArray unreached(const Backward& b, size_t output);
 
+  BackwardMode mode() const { return mode_; }
   bool is_probe() const { return mode_ == BackwardMode::kProbe; }
   bool is_linear() const { return mode_ == BackwardMode::kLinear; }
 

@@ -4,6 +4,7 @@ import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
 import { checkOptions, isList } from '../core/options.js';
+import { noteCopied } from '../core/tracing.js';
 import {
   asBytes,
   bytesOf,
@@ -85,6 +86,7 @@ export function convert(value: unknown, conversion: Conversion = {}): Handle {
   if (isTypedArray(value)) {
     checkAttached(value.buffer);
     const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
+    noteCopied(bytesOf(value));
     return upload(bytesOf(value), dtypeOfTypedArray(value), resolved, conversion.dtype);
   }
   const flat = flatten(value);

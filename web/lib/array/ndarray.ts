@@ -90,6 +90,7 @@ export class NDArray<D extends DType = DType> {
   /** Read on first use, since most results only ever go into the next op. */
   #describe(): { readonly dtype: D; readonly shape: readonly number[] } {
     const handle = this.#liveHandle();
+    tracing.notes?.used.add(this);
     if (this.#type) return this.#type;
     native().NDArray.describe(handle);
     return (this.#type = { dtype: DTYPES[frameWord(0)] as D, shape: Object.freeze(frameList(1)) });

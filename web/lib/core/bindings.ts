@@ -72,6 +72,7 @@ export interface NativeRun {
 
 export interface NativeCompiled {
   hasWrittenAConstant(): boolean;
+  constantBytes(): number;
   fitOf(): number;
   run(): number;
   start(): NativeRun;

@@ -78,3 +78,6 @@ export function refuseIndices(object: object, advice: string): void {
   });
   inheritFrom(object, guard);
 }
+
+export const isOpaque = (object: { cloning?: unknown }): boolean =>
+  Object.hasOwn(object, 'cloning') && typeof object.cloning === 'symbol';

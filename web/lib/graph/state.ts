@@ -2,6 +2,7 @@
 // need not import it.
 import { fail, naming, refuse } from '../core/error.js';
 import { checked, native, type NativeGraph, type NativeValue } from '../core/native.js';
+import { Life } from '../core/tracing.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import type { SameDiff } from './samediff.js';
 
@@ -13,6 +14,7 @@ interface State {
   readonly rules: RuleHolder;
   /** For each node that has an SDVariable: what tells it from one that took its place. */
   readonly identities: object[];
+  readonly life: Life;
   runs: number;
 }
 
@@ -25,7 +27,14 @@ export const isGraph = (value: unknown): value is SameDiff => states.has(value a
 
 export function createState(sd: SameDiff): void {
   const graph = naming('SameDiff', () => checked(native().SameDiff.create()));
-  states.set(sd, { graph, found: new Map(), rules: new Set(), identities: [], runs: 0 });
+  states.set(sd, {
+    graph,
+    found: new Map(),
+    rules: new Set(),
+    identities: [],
+    life: new Life(),
+    runs: 0,
+  });
   collector.register(sd, graph, sd);
 }
 
@@ -35,11 +44,17 @@ export function disposeState(sd: SameDiff): void {
   collector.unregister(sd);
   state.graph?.delete();
   state.graph = undefined;
+  state.life.end();
 }
+
+/** A compiled function that ran the graph is traced again. */
+export const endTraces = (sd: SameDiff): void => stateOf(sd).life.end();
 
 export function nativeOf(sd: SameDiff): NativeGraph {
   native();
-  return stateOf(sd).graph ?? fail('disposed', 'the graph has been disposed');
+  const { graph, life } = stateOf(sd);
+  life.noteUse();
+  return graph ?? fail('disposed', 'the graph has been disposed');
 }
 
 /** Runs the graph in a way that may call the user's code, which may not dispose it. */

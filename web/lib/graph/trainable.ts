@@ -4,7 +4,7 @@ import { checked } from '../core/native.js';
 import { isList } from '../core/options.js';
 import { findValue } from './run.js';
 import type { SameDiff, ValueInfo } from './samediff.js';
-import { nativeOf } from './state.js';
+import { endTraces, nativeOf } from './state.js';
 
 export type WeightFilter = (name: string, weight: ValueInfo) => boolean;
 
@@ -23,5 +23,6 @@ export function makeTrainable(sd: SameDiff, which: unknown): string[] {
           return source ?? refuse('the name of a float constant', name);
         });
   for (const { node } of chosen) checked(nativeOf(sd).makeVariable(node));
+  endTraces(sd);
   return [...new Set(chosen.map(({ name }) => name))];
 }

@@ -15,6 +15,9 @@ const MAX_NUMBERS = 2 ** 20;
 
 function sliceText(item: unknown): string {
   if (item === null) return 'None';
+  if (item instanceof NDArray && !native().NDArray.isKnown(NDArray.handleOf(item))) {
+    fail('trace', 'a view cannot begin at a traced index: read with take, and write with scatter');
+  }
   const index = item instanceof NDArray && item.ndim === 0 ? item.item() : item;
   if (typeof index === 'string' && index.trim() !== '') return index;
   if (typeof index === 'bigint') return String(index);

@@ -8,6 +8,7 @@ import { checked, native } from '../core/native.js';
 import { inheritFrom, opaque } from '../core/opaque.js';
 import { checkNumber, checkOptions } from '../core/options.js';
 import { readOnly } from '../core/read-only.js';
+import { Life, tracing } from '../core/tracing.js';
 import { zerosLike } from '../generated/root.js';
 import { callInEachRun } from '../gradients/rules.js';
 import { METHODS, type Settings, type UpdaterKind } from './methods.js';
@@ -58,6 +59,12 @@ function filledOptions(kind: UpdaterKind, options: unknown): Readonly<AllOptions
   return readOnly(filled as unknown as AllOptions, (name) => `set updater.${name}`, CLIPS);
 }
 
+/** Only the first call of a compiled function would do it. */
+function refuseInTrace(what: string): void {
+  if (tracing.notes)
+    fail('trace', `an updater cannot be ${what} inside jit or a compiled loop: do that outside`);
+}
+
 const makeOpaque = opaque<Updater>(
   'An updater has its moments in WebAssembly memory: store or post its kind and options, or a saved graph',
   ({ kind, options }) => ({ kind, options }),
@@ -71,6 +78,7 @@ export class Updater {
   readonly #kind: UpdaterKind;
   #options: Readonly<AllOptions>;
   readonly #moments = new MomentsByArray();
+  readonly #life = new Life();
 
   static {
     // Each option is a property. Setting any other is a mistake, which would change nothing.
@@ -115,6 +123,7 @@ export class Updater {
   }
 
   #set(name: string, value: unknown): void {
+    refuseInTrace('changed');
     const last = this.#options;
     if (value === undefined && !CLIPS.includes(name)) refuse(`a value for ${name}`, value);
     this.#options = filledOptions(this.#kind, { ...last, [name]: value });
@@ -208,6 +217,9 @@ export class Updater {
         const paths = [...leaves.keys()];
         const update = (arrays: NDArray[]) => this.#update(paths, arrays);
         const arrays = [...leaves.values(), ...matched];
+        // One that each plain call makes afresh would keep its moments in a trace.
+        if (this.#life.beganInTrace && this.#remembers) refuseInTrace('made');
+        this.#life.noteUse();
         // Its options, schedule and step count are read in each run of a compiled function.
         if (native().isInterpreting())
           callInEachRun((given) => naming(this.kind, () => update(given)), arrays, paths.length);
@@ -219,7 +231,9 @@ export class Updater {
 
   /** Frees what `update` remembers; a later call starts afresh. */
   dispose(): void {
+    if (!this.#life.beganInTrace) refuseInTrace('disposed');
     this.#moments.clear();
+    this.#life.end();
   }
 
   [Symbol.dispose](): void {

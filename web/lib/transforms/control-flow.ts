@@ -152,6 +152,9 @@ export function whileLoop(
   body: unknown,
   options?: unknown,
 ): unknown {
+  if (start instanceof SDVariable) {
+    return start.graph.whileLoop([start], condition as never, body as never, options as never)[0];
+  }
   const variable = isList(start) && start.find((item) => item instanceof SDVariable);
   if (variable)
     return variable.graph.whileLoop(

@@ -19,10 +19,15 @@ export interface Compiled<Args extends unknown[], Result> extends Disposable {
 }
 
 const MAX_TRACES = 64;
+/** Of all but the newest trace. */
+const MAX_CONSTANT_BYTES = 2 ** 24;
 /** While few traces are used twice, only one call in this many is traced, and the rest are plain. */
 const CALLS_FOR_A_TRACE = 16;
 /** A trace that is used again earns as much as this many plain calls. */
 const HIT_CREDIT = 4;
+
+/** Those that hold traces. */
+const occupied = new Set<TraceCache>();
 
 class TraceCache {
   /** Those of the transforms of the function, which go with it. */
@@ -30,7 +35,6 @@ class TraceCache {
   readonly f: AnyFunction;
   /** The least recently traced first. */
   readonly #byKey = new Map<string, Traced[]>();
-  #count = 0;
   #credit = MAX_TRACES * CALLS_FOR_A_TRACE;
 
   constructor(f: AnyFunction) {
@@ -84,27 +88,37 @@ class TraceCache {
   }
 
   #add(args: unknown[], given: Flattened): Traced {
+    // A trace keeps the elements of its captures, even once their owner has disposed them.
+    for (const cache of occupied) cache.#removeWhere((traced) => traced.hasLostACapture());
+    let [count, bytes] = [0, 0];
+    this.#removeWhere(
+      (traced) => ++count >= MAX_TRACES || (bytes += traced.constantBytes) > MAX_CONSTANT_BYTES,
+    );
     const traced = new Traced(this.f, args, given);
     const others = this.#byKey.get(given.key) ?? [];
     this.#byKey.delete(given.key);
     this.#byKey.set(given.key, [traced, ...others]);
-    if (++this.#count > MAX_TRACES) {
-      const [key, oldest] = this.#byKey.entries().next().value!;
-      this.#remove(key, oldest.at(-1)!);
-    }
+    occupied.add(this);
     return traced;
+  }
+
+  /** Asks of the most recently traced first. */
+  #removeWhere(isUnwanted: (traced: Traced) => boolean): void {
+    for (const [key, traces] of [...this.#byKey].reverse()) {
+      for (const traced of traces) if (isUnwanted(traced)) this.#remove(key, traced);
+    }
   }
 
   #remove(key: string, traced: Traced): void {
     const others = this.#byKey.get(key)!.filter((each) => each !== traced);
     if (others.length > 0) this.#byKey.set(key, others);
     else this.#byKey.delete(key);
-    this.#count--;
+    if (this.#byKey.size === 0) occupied.delete(this);
     traced.dispose();
   }
 
   clear(): void {
-    for (const [key, traces] of this.#byKey) for (const traced of traces) this.#remove(key, traced);
+    this.#removeWhere(() => true);
     for (const f of this.derived.values()) caches.get(f)!.clear();
   }
 }

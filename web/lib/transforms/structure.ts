@@ -2,6 +2,7 @@
 import { asArray } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import { fail } from '../core/error.js';
+import { isOpaque } from '../core/opaque.js';
 import { isList, isPlainObject } from '../core/options.js';
 import { isTypedArray } from '../core/typed-array.js';
 import { SDVariable } from '../graph/sd-variable.js';
@@ -32,6 +33,20 @@ function keyOfPlain(value: unknown): string {
     default:
       return value === null ? 'null' : `#${identityOf(value as object)}`;
   }
+}
+
+/** An instance of a class, or a Map, is passed as it is, so a trace holds while its fields stay. */
+function keyOfInstance(value: unknown, seen = new Set<unknown>()): string {
+  const key = keyOfPlain(value);
+  if (typeof value !== 'object' || value === null || seen.has(value)) return key;
+  if (isOpaque(value) || ArrayBuffer.isView(value)) return key;
+  seen.add(value);
+  const entries =
+    value instanceof Map || value instanceof Set ? [...value.entries()] : Object.entries(value);
+  return `${key}(${entries
+    .flat()
+    .map((part) => keyOfInstance(part, seen))
+    .join()})`;
 }
 
 /** The arrays in a value, and a key for all the rest of it. */
@@ -72,7 +87,7 @@ export class Flattened {
       this.#add(this.converted.at(-1), depth);
     } else {
       this.holdsVariable ||= value instanceof SDVariable;
-      this.key += `${keyOfPlain(value)},`;
+      this.key += `${typeof value === 'object' ? keyOfInstance(value) : keyOfPlain(value)},`;
     }
   }
 

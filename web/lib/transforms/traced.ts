@@ -6,6 +6,7 @@ import { fail } from '../core/error.js';
 import { checked, Fit, loans, native, type NativeCompiled } from '../core/native.js';
 import { checkSynchronous } from '../core/options.js';
 import { runInTurns } from '../core/pacer.js';
+import type { Mortal } from '../core/tracing.js';
 import { isTypedArray } from '../core/typed-array.js';
 import { standFor } from '../gradients/recording.js';
 import { type RuleHolder, withRules } from '../gradients/rules.js';
@@ -29,7 +30,7 @@ export class Traced {
   readonly #rules: RuleHolder = new Set();
   #compiled!: NativeCompiled;
   #result: unknown;
-  #captures!: NDArray[];
+  #captures!: Mortal[];
   /** The arguments that the function disposes. */
   #disposed!: number[];
   #runs = 0;
@@ -80,7 +81,7 @@ export class Traced {
           };
           this.#result = mapValues(returned, placeOf);
           this.#disposed = parameters.flatMap((x, i) => (x.isDisposed ? [i] : []));
-          this.#captures = [...used].filter((x) => !made.has(x)) as NDArray[];
+          this.#captures = [...used].filter((x) => !made.has(x));
           writeArrays(results);
           this.#compiled = checked(trace.compile());
         },
@@ -90,20 +91,20 @@ export class Traced {
   }
 
   /** The function may now use another array in place of one that has been disposed. */
-  #hasLostACapture(): boolean {
+  hasLostACapture(): boolean {
     for (const x of this.#captures) if (x.isDisposed) return true;
     return false;
   }
 
   fitOf(arrays: NDArray[]): number {
-    if (this.#hasLostACapture()) return Fit.stale;
+    if (this.hasLostACapture()) return Fit.stale;
     writeArrays(arrays);
     return checked(this.#compiled.fitOf());
   }
 
   /** If they fit, `takeResult` must come next. */
   run(arrays: NDArray[], isFirst = false): number {
-    if (!isFirst && this.#hasLostACapture()) return Fit.stale;
+    if (!isFirst && this.hasLostACapture()) return Fit.stale;
     for (const loan of loans) loan.store();
     writeArrays(arrays);
     this.#runs++;
@@ -132,6 +133,11 @@ export class Traced {
     } finally {
       run.delete();
     }
+  }
+
+  /** Of the arrays that nothing but the trace keeps alive. */
+  get constantBytes(): number {
+    return this.#compiled.constantBytes();
   }
 
   explain(): string {

@@ -110,6 +110,10 @@ export function vmap(f: unknown, options?: unknown): unknown {
   const { inAxes = 0, outAxes = 0 } = naming('vmap', () =>
     checkOptions(options, ['inAxes', 'outAxes']),
   );
+  const hasNull = (axes: unknown): boolean =>
+    typeof axes === 'object' && (axes === null || Object.values(axes).some(hasNull));
+  if (hasNull(outAxes))
+    fail('argument', 'vmap: outAxes cannot hold null, as each result has its examples');
   return compiledIfItIs(f, `vmap ${JSON.stringify([inAxes, outAxes])}`, (plain) => {
     const body = naming('vmap', () => checkFunction<AnyFunction>(plain));
     return (...args) => naming('vmap', () => scope(() => callOnEach(body, args, inAxes, outAxes)));
