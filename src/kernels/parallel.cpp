@@ -121,6 +121,13 @@ void split(size_t count, size_t step, double cycles, RangeTask task) {
   if (was_abandoned.exchange(false)) fail(ErrorCode::kInternal, "a worker thread failed");
 }
 
+void share_in_order(size_t count, double cycles, FunctionRef<void(size_t job)> task) {
+  std::atomic<size_t> taken = 0;
+  split(std::min(count, thread_count()), 1, cycles, [&](size_t, size_t) {
+    for (size_t next = taken++; next < count; next = taken++) task(next);
+  });
+}
+
 void reset_split() {
   if (!is_splitting) return;
   Thread& caller = all_threads[0];

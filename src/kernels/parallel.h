@@ -26,6 +26,10 @@ inline void split_batch(size_t count, double cycles, RangeTask task) {
   split(count, 1, count >= 2 * thread_count() ? cycles : 0, task);
 }
 
+/// For jobs of unequal cost: each thread takes the next as it becomes free. A counter of the
+/// caller's own would not do, since atomics are plain reads and writes outside parallel.cpp.
+void share_in_order(size_t count, double cycles, FunctionRef<void(size_t job)> task);
+
 /// Working space that a task may take too, up to kTaskBytes at a time.
 class Workspace {
  public:

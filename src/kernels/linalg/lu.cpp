@@ -114,17 +114,13 @@ void factor_looking_ahead(RecursiveLu<T> lu) {
     const std::span<const uint32_t> rows(lu.pivots + first, std::min(kBlock, n - first));
     const size_t next = first + rows.size();
     const size_t blocks = (n - next + kBlock - 1) / kBlock;
-    std::atomic<size_t> taken = 0;
-    split(thread_count(), 1, static_cast<double>(n * kBlock * kBlock), [&](size_t, size_t) {
-      size_t job = 0;
-      while ((job = taken++) < blocks) {
-        const size_t column = next + job * kBlock;
-        const size_t width = std::min(kBlock, n - column);
-        lu.exchange(first, rows, column, width);
-        lu.eliminate(first, rows.size(), column, width);
-        if (job == 0) factor_block(next);
-      }
-      if (job == blocks) lu.exchange(first, rows, 0, first);
+    share_in_order(blocks + 1, static_cast<double>(n * kBlock * kBlock), [&](size_t job) {
+      if (job == blocks) return lu.exchange(first, rows, 0, first);
+      const size_t column = next + job * kBlock;
+      const size_t width = std::min(kBlock, n - column);
+      lu.exchange(first, rows, column, width);
+      lu.eliminate(first, rows.size(), column, width);
+      if (job == 0) factor_block(next);
     });
   }
 }
