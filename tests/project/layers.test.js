@@ -69,7 +69,7 @@ const WEB_LAYERS = Object.entries({
   training: ['train/'],
   samediff: ['graph/samediff', 'graph/save', 'graph/load', 'files/inspect'],
   importers: ['files/model', 'files/numpy', 'files/onnx', 'files/saved-model', 'files/tensorflow'],
-  entry: ['index'],
+  entry: ['index', 'nd4j'],
 });
 
 function webLayerOf(file) {

@@ -9,7 +9,7 @@ import { readFixture } from './shared-cases.js';
 const IMPORTERS = { tensorflow: 'importTensorFlow', onnx: 'importOnnx' };
 
 const bytesOf = (base64) => Buffer.from(base64, 'base64');
-const arrayOf = ({ data, dtype, shape }) => nd.fromBytes(bytesOf(data), { dtype, shape });
+export const arrayOf = ({ data, dtype, shape }) => nd.fromBytes(bytesOf(data), { dtype, shape });
 
 export const arraysOf = (tensors) =>
   Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [name, arrayOf(tensor)]));
@@ -37,7 +37,7 @@ export function assertTensors(results, tensors, check) {
   }
 }
 
-function assertInferred(variable, { dtype, shape }) {
+export function assertInferred(variable, { dtype, shape }) {
   const fits = (size, axis) => size === null || size === shape[axis];
   const known = variable.shape;
   assert.ok(

@@ -56,6 +56,7 @@ export {
 } from './graph/samediff.js';
 export { SDVariable } from './graph/sd-variable.js';
 export * as image from './image.js';
+export * as nd4j from './nd4j.js';
 export { exec } from './ops/exec.js';
 export type { GenericArguments } from './ops/generic-call.js';
 export { inferOutputs, type TypeSpec } from './ops/infer.js';

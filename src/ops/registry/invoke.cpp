@@ -6,6 +6,7 @@
 #include "array/assign.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/nd4j/table.h"
 #include "ops/registry/dtype_rule.h"
 #include "ops/registry/tracing.h"
 #include "primitives/convert.h"
@@ -31,7 +32,8 @@ bool is_fresh(const NDArray& result, std::span<const Value> values, ArraySpan ea
 }
 
 void check_callable(const RegisteredOp& op) {
-  if (op.is_foreign()) fail(ErrorCode::kUnsupported, "it stands only in imported graphs");
+  if (!op.is_foreign() || op.nd4j_row()) return;
+  fail(ErrorCode::kUnsupported, "it stands only in imported graphs");
 }
 
 void check_outs(ArraySpan results, ArraySpan outs) {
@@ -93,6 +95,7 @@ void check_kinds(const Schema& schema, std::span<const Value> values) {
 void run_function(const RegisteredOp& op, std::span<const Value> values, Arrays& results) {
   check_kinds(op.schema(), values);
   const Arguments arguments(op.schema(), values);
+  if (op.nd4j_row()) return binding::append(results, nd4j::run_row(*op.nd4j_row(), arguments));
   op.definition().function(arguments, results);
   if (!op.is_foreign()) return;
   results.resize(std::max(results.size(), result_count(op, arguments)));
@@ -143,6 +146,7 @@ Arrays infer(const RegisteredOp& op, std::span<const Value> values) {
 }  // namespace
 
 size_t result_count(const RegisteredOp& op, const Arguments& arguments) {
+  if (op.nd4j_row()) return nd4j::infer_row_dtypes(*op.nd4j_row(), arguments).size();
   size_t count = 0;
   for (const Result& result : op.schema().results) {
     count += result.is_list ? list_length(result, arguments) : 1;
@@ -152,6 +156,7 @@ size_t result_count(const RegisteredOp& op, const Arguments& arguments) {
 
 Arrays infer_dtypes(const RegisteredOp& op, std::span<const Value> values) {
   const Arguments arguments(op.schema(), values);
+  if (op.nd4j_row()) return nd4j::infer_row_dtypes(*op.nd4j_row(), arguments);
   Arrays results;
   for (const Result& result : op.schema().results) {
     const size_t count = result.is_list ? list_length(result, arguments) : 1;

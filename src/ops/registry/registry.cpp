@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/lasting.h"
 #include "ops/families.h"
+#include "ops/nd4j/table.h"
 #include "ops/onnx/families.h"
 #include "ops/tensorflow/families.h"
 
@@ -31,6 +32,7 @@ std::vector<RegisteredOp> register_families() {
       for (const Op& op : family()) ops.emplace_back(op);
     }
   }
+  nd4j::register_rows(ops);
   return ops;
 }
 
@@ -48,7 +50,11 @@ RegisteredOp::RegisteredOp(const Op& op)
   }
 }
 
+RegisteredOp::RegisteredOp(const Op& op, const char* name, const nd4j::Row& row)
+    : op_(op), nd4j_row_(&row), is_foreign_(true), name_(text("nd4j.", name)) {}
+
 std::string_view RegisteredOp::path() const {
+  if (nd4j_row_) return name_;
   const std::string_view signature = op_.signature;
   return signature.substr(0, signature.find('('));
 }

@@ -7,14 +7,22 @@
 
 namespace nd {
 
+namespace nd4j {
+struct Row;
+}
+
 /// An op with its names worked out.
 class RegisteredOp {
  public:
   explicit RegisteredOp(const Op& op);
+  /// One of ND4J's ops, which share their definitions.
+  RegisteredOp(const Op& op, const char* name, const nd4j::Row& row);
 
   const Op& definition() const { return op_; }
   bool has(OpFlag flag) const { return (op_.flags & flag) != 0; }
   bool is_foreign() const { return is_foreign_; }
+  /// Null unless it is one of ND4J's.
+  const nd4j::Row* nd4j_row() const { return nd4j_row_; }
   const std::string& name() const { return name_; }
   /// Where the typed function stands under `nd`, such as "linalg.lu".
   std::string_view path() const;
@@ -24,6 +32,7 @@ class RegisteredOp {
 
  private:
   const Op& op_;
+  const nd4j::Row* nd4j_row_ = nullptr;
   bool is_foreign_;
   std::string name_;
   mutable std::unique_ptr<Schema> schema_;

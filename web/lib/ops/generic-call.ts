@@ -29,7 +29,7 @@ const KEYS = ['inputs', 'iArgs', 'tArgs', 'dArgs', 'attrs', 'outputs', 'name', '
 /** Each overrides those before it, as in libnd4j. */
 const LISTS = ['dArgs', 'tArgs', 'inputs', 'iArgs'] as const;
 
-function listAt(args: Options, key: string): unknown[] {
+export function listAt(args: Options, key: string): unknown[] {
   const list = args[key] ?? [];
   if (isList(list) || (key !== 'inputs' && isTypedArray(list))) return Array.from<unknown>(list);
   refuse(`a list for ${key}`, list);

@@ -1,0 +1,7 @@
+#include "ops/nd4j/row.h"
+
+namespace nd::nd4j {
+
+Rows loss_rows() { return {}; }
+
+}  // namespace nd::nd4j

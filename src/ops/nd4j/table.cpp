@@ -1,0 +1,96 @@
+#include "ops/nd4j/table.h"
+
+#include "array/apply.h"
+#include "core/error.h"
+#include "ops/nd4j/row.h"
+#include "primitives/convert.h"
+
+namespace nd::nd4j {
+namespace {
+
+constexpr Rows (*kFamilies[])() = {
+    elementwise_rows,
+
+    activation_rows,  layer_rows, convolution_rows, recurrent_rows, loss_rows, image_rows,
+};
+
+/// run_row() stands in for the function, and infer_row_dtypes() for the dtype rule.
+constexpr Binding kUnbound{nullptr, binding::kParameters<Arguments>};
+
+// A list of dtypes is their names, apart by spaces.
+constexpr Op kPlain{
+    "nd4j.(inputs: arrays?, iArgs: ints?, tArgs: floats?, bArgs: ints?, dArgs: string?, "
+    "outputTypes: string?, dtype: dtype?) -> outputs: inputs...",
+    "", kUnbound, kAnyRank};
+constexpr Op kSampler{
+    "nd4j.(inputs: arrays?, iArgs: ints?, tArgs: floats?, bArgs: ints?, dArgs: string?, "
+    "outputTypes: string?, dtype: dtype?, stream: stream) -> outputs: inputs...",
+    "", kUnbound, kAnyRank};
+
+Arrays results_of(const Row& row, OpCall& call) {
+  if (row.flags & kGivesBool) call.gives({DType::kBool});
+  if (row.flags & kGivesInt64) call.gives({DType::kInt64});
+  if ((row.flags & kFloats) && !is_float(call.dtype_of(0))) {
+    fail(ErrorCode::kDType, "expected floats, got ", call.dtype_of(0));
+  }
+  switch (row.kind) {
+    case Row::Kind::kOne:
+      return {row.one(call)};
+    case Row::Kind::kMany:
+      return row.many(call);
+    case Row::Kind::kUnary:
+      return {row.unary(call[0])};
+    default:
+      const DType dtype = promoted(call.dtype_of(0), call.dtype_of(1));
+      if (!(row.flags & kGivesBool)) call.gives({dtype});
+      return {row.binary(astype(call[0], dtype), astype(call[1], dtype))};
+  }
+}
+
+Arrays run(const Row& row, OpCall& call) try {
+  Arrays results = results_of(row, call);
+  call.check_all_read();
+  const std::vector<DType>& stated = call.stated_dtypes();
+  if (stated.size() > results.size()) {
+    fail(ErrorCode::kShape, "expected ", stated.size(), " results, got ", results.size());
+  }
+  for (size_t i = 0; i < stated.size(); ++i) results[i] = astype(results[i], stated[i]);
+  return results;
+} catch (const ShapeNotKnown&) {
+  if (!inferring()) throw;
+  return call.results_without_rank();
+}
+
+}  // namespace
+
+DType promoted(DType a, DType b) {
+  if (is_float(a) || is_float(b)) return is_float(a) ? a : b;
+  return size_of(b) > size_of(a) ? b : a;
+}
+
+void register_rows(std::vector<RegisteredOp>& ops) {
+  for (const auto family : kFamilies) {
+    for (const Row& row : family()) {
+      ops.emplace_back(row.flags & kRandom ? kSampler : kPlain, row.name, row);
+    }
+  }
+}
+
+Arrays run_row(const Row& row, const Arguments& arguments) {
+  OpCall call(arguments, row.flags & kNeedsSizes ? OpCall::Needs::kSizes : OpCall::Needs::kRank);
+  return run(row, call);
+}
+
+Arrays infer_row_dtypes(const Row& row, const Arguments& arguments) {
+  const Setting inference(context.is_inferring, true);
+  OpCall call(arguments, OpCall::Needs::kImpossible);
+  try {
+    return run(row, call);
+  } catch (const Error& error) {
+    // The run that needs this node reports any other error.
+    if (error.code() == ErrorCode::kOutOfMemory) throw;
+    return call.results_without_rank();
+  }
+}
+
+}  // namespace nd::nd4j
