@@ -209,6 +209,13 @@ const GATES = { lstm: 4, gru: 3 };
 
 const NETWORKS = [
   [
+    'metrics.r2',
+    [
+      [5, 2],
+      [5, 2],
+    ],
+  ],
+  [
     `nn.relu nn.relu6 nn.leakyRelu nn.elu nn.selu nn.celu nn.gelu nn.silu nn.swish nn.mish
      nn.sigmoid nn.tanh nn.softplus nn.logSigmoid nn.softsign nn.hardSigmoid nn.hardSwish
      nn.hardTanh nn.softmax nn.logSoftmax`,
@@ -301,6 +308,7 @@ export const CASES = [
 export const WITHOUT_SLOPE = {
   'bitwiseAnd bitwiseOr bitwiseXor bitwiseNot invert leftShift rightShift': 'they take integers',
   'random.integers random.statelessIntegers random.statelessBits': 'they give integers',
-  'metrics.accuracy': 'it counts',
+  'metrics.accuracy metrics.precision metrics.recall metrics.f1': 'they count',
+  'metrics.rocAuc metrics.rocCurve': 'they follow the order of the scores',
   stopGradient: 'it is defined not to match its slope',
 };

@@ -55,6 +55,8 @@ export const OTHER_CASES = [
   ],
   ['oneHot', [CLASSES], withArguments(3)],
   ['loss.sparseSoftmaxCrossEntropy metrics.accuracy', [[4, 3], CLASSES]],
+  ['metrics.precision metrics.recall metrics.f1 metrics.rocAuc', [[4, 3], CLASSES]],
+  ['metrics.precision metrics.recall metrics.f1', [CLASSES, CLASSES]],
   ['metrics.confusionMatrix', [CLASSES, CLASSES], withArguments({ numClasses: 3 })],
   ['eye fft.fftfreq fft.rfftfreq', [], withArguments(4)],
   ['zeros ones', [], withArguments(M)],
@@ -76,5 +78,6 @@ export const UNTRACEABLE = [
   ['argwhere nonzero unique uniqueAll uniqueCounts uniqueInverse', [M]],
   ['arange', [{ values: 0.1 }, { values: 1 }, { values: 0.25 }]],
   ['linalg.lstsq', [[3, 2], [3]]],
+  ['metrics.rocCurve', [[4], integers([0, 1, 1, 0])]],
   ['image.nonMaxSuppression image.softNonMaxSuppression', [BOXES, [3]], withArguments(2)],
 ];

@@ -32,7 +32,7 @@ export interface FitOptions {
   variables?: readonly ValueRef[];
   /** Evaluated after each epoch, in inference mode. */
   validation?: Dataset;
-  /** Further values to average over the validation data. */
+  /** Further values to evaluate on the validation data: a mean, or a score such as F1 of it all. */
   metrics?: readonly ValueRef[];
   /** Called after each batch. Training waits for a promise that it returns. */
   onProgress?: (progress: FitProgress) => unknown;

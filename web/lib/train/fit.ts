@@ -3,7 +3,6 @@ import { scope } from '../array/ownership.js';
 import { fail, inContext, naming } from '../core/error.js';
 import { checked } from '../core/native.js';
 import { Pacer } from '../core/pacer.js';
-import { astype, sum } from '../generated/root.js';
 import { runGradients } from '../graph/run.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
@@ -17,11 +16,9 @@ import {
   type FitSettings,
 } from './fit-options.js';
 import { trainingOf, type Place, type TrainingState } from './state.js';
+import { meanOf, Validator } from './validation.js';
 
 const EPOCH_START = { batchesDone: 0, rowsDone: 0, lossSum: 0, digest: 0 };
-
-const meanOf = (x: NDArray): number =>
-  x.size === 1 ? Number(x.item()) : sum(astype(x, 'float64')).item() / x.size;
 
 class Fit {
   readonly #sd: SameDiff;
@@ -66,24 +63,6 @@ class Fit {
     place.rowsDone += rowsOf(feeds);
     place.lossSum += mean * rowsOf(feeds);
     this.#stepsTaken++;
-  }
-
-  /** The mean of the loss, then of each metric, with each batch weighted by its rows. */
-  async #validate(data: Batches): Promise<number[]> {
-    const values = [this.#settings.loss, ...this.#settings.metrics];
-    const sums = values.map(() => 0);
-    let rows = 0;
-    for await (const batch of data.from(this.#state.place)) {
-      await this.#pacer.pause();
-      scope(() => {
-        const feeds = naming('validation', batch);
-        const results = naming('validation', () => this.#sd.output(feeds, values));
-        values.forEach(({ name }, i) => (sums[i]! += meanOf(results[name]!) * rowsOf(feeds)));
-        rows += rowsOf(feeds);
-      });
-    }
-    if (rows === 0) fail('argument', 'the validation data gave no batches');
-    return sums.map((total) => total / rows);
   }
 
   #report(epoch: number, place: Place, data: Batches, ended?: Partial<FitProgress>): unknown {
@@ -150,7 +129,8 @@ class Fit {
   }
 
   async run(data: Batches, validation: Batches | undefined): Promise<FitHistory> {
-    const { epochs, updater, seed, metrics } = this.#settings;
+    const { epochs, updater, seed, loss, metrics } = this.#settings;
+    const validator = new Validator(this.#sd, loss, metrics);
     if (epochs > 1 && (data.isOneShot || validation?.isOneShot)) {
       fail(
         'argument',
@@ -174,7 +154,7 @@ class Fit {
       history.loss.push(finished.lossSum / finished.rowsDone);
       let results = {};
       if (validation) {
-        const [validationLoss, ...means] = await this.#validate(validation);
+        const [validationLoss, ...means] = await validator.run(validation.from(place), this.#pacer);
         history.validationLoss.push(validationLoss!);
         metrics.forEach(({ name }, i) => history.metrics[name]!.push(means[i]!));
         results = { validationLoss, metrics: byMetric((i) => means[i]) };
