@@ -90,6 +90,19 @@ describe('pooling', () => {
     forSeeds(400, (chance) => checkPooling(chance, 'maxPool', { shares, special }));
   });
 
+  it('shares a column between 3×3 windows of many channels, NaN and infinities too', () => {
+    forSeeds(20, (chance) => {
+      const shape = [2, chance.integer(3, 9), chance.integer(5, 12), chance.pick([16, 48])];
+      const values = chance.array(shape, 'float32').data();
+      for (const special of [NaN, Infinity, -Infinity]) {
+        if (chance.pick([false, true])) values[chance.integer(0, values.length - 1)] = special;
+      }
+      const options = { stride: 2, padding: chance.pick(['same', 'valid']) };
+      const pool = (dtype) => nd.nn.maxPool2d(nd.array(values, { shape, dtype }), 3, options);
+      assertSameArray(pool('float32'), pool('float64').astype('float32'));
+    });
+  });
+
   it('averages, with or without the padding', () => {
     forSeeds(400, (chance) => {
       const countIncludePad = chance.pick([false, true]);

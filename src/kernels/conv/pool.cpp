@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/buffer.h"
+#include "kernels/conv/pool_overlap.h"
 #include "kernels/conv/pool_passes.h"
 #include "kernels/conv/pool_rules.h"
 #include "kernels/conv/window_runs.h"
@@ -113,6 +114,7 @@ void pool_run(const WindowRun& given, const T* x, Y* y) {
   if (run.channels < kWidth) return pool_windows<Rule>(run, x, y);
   size_t done = 0;
   if constexpr (std::is_same_v<Rule, Maximum<float>>) {
+    if (pool_overlapping_maxima(run, x, y)) return;
     if (run.channels >= 4 * kWidth) done = pool_channels<Rule, 4>(run, 0, x, y);
   }
   if (run.channels - done >= 2 * kWidth) done = pool_channels<Rule, 2>(run, done, x, y);

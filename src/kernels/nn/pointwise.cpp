@@ -55,6 +55,11 @@ constexpr Loops kGelu =
     around<kErfc>([]<class V>(V x) { return x * splat<V>(-std::numbers::sqrt2 / 2); },
                   []<class V>(V doubled, V x) { return kGated(doubled * splat<V>(0.5), x); });
 
+constexpr Loops kGateOfGelu = for_floats<Vectorised>([]<class V>(V x, V y) {
+  const V quotient = x > splat<V>(kGateSaturation) ? splat<V>(1) : y / x;
+  return x * x < splat<V>(1e-36) ? splat<V>(0.5) : quotient;
+});
+
 constexpr Loops kApproximateGelu = around<kSigmoid>(
     []<class V>(V x) { return x * (x * x * splat<V>(kGeluCubic) + splat<V>(kGeluLinear)); },
     kGated);

@@ -13,6 +13,9 @@ inline constexpr double kGeluCubic = kGeluLinear * 0.044715;
 
 extern const Loops kRelu, kSilu, kGelu, kApproximateGelu;
 
+/// (x, gelu(x)): their quotient, the normal distribution function, at a fraction of erfc's cost.
+extern const Loops kGateOfGelu;
+
 /// (x, gate): 0 where the gate is 0 or less, and x elsewhere.
 extern const Loops kPassWherePositive;
 

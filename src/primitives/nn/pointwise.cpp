@@ -64,9 +64,22 @@ NDArray approximate_gelu_gradient(const Backward& b) {
   return b.grad() * gated_slope(u, u + cubic * 2);
 }
 
+NDArray normal_density(const NDArray& x) {
+  return exp(square(x) * -0.5) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+}
+
+/// The quotient's own gradient would cancel badly near 0.
+constexpr Elementwise kGateOfGelu{
+    "gate_of_gelu", kernels::kGateOfGelu, as_promoted, [](const Backward& b) {
+      return b.index() == 0 ? b.grad() * normal_density(gate_input(b)) : NDArray();
+    }};
+
 NDArray gelu_gradient(const Backward& b) {
-  const NDArray z = gate_input(b) * (-std::numbers::sqrt2 / 2);
-  return b.grad() * (erfc(z) * 0.5 - z * exp(-square(z)) * std::numbers::inv_sqrtpi);
+  const NDArray x = gate_input(b);
+  // A result of 16 bits has lost too much of the gate.
+  const NDArray gate = is_half(b.output().dtype()) ? erfc(x * (-std::numbers::sqrt2 / 2)) * 0.5
+                                                   : kGateOfGelu(b.input(), b.output());
+  return b.grad() * (gate + x * normal_density(x));
 }
 
 constexpr Elementwise kSilu{"silu", kernels::kSilu, integers_as_float64, silu_gradient};

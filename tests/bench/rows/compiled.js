@@ -59,13 +59,33 @@ function retracing() {
   };
 }
 
+/** The layers as one writes them with NumPy. */
+const WRITTEN_OUT = {
+  linear: (x, w, bias) => x.matmul(w).add(bias),
+  gelu(x) {
+    const inner = x.add(x.pow(3).multiply(0.044715)).multiply(Math.sqrt(2 / Math.PI));
+    return x.multiply(0.5).multiply(nd.tanh(inner).add(1));
+  },
+  layerNorm(x, { scale, offset }) {
+    const centred = x.subtract(x.mean(-1, { keepdims: true }));
+    const variance = centred.square().mean(-1, { keepdims: true });
+    return centred
+      .divide(nd.sqrt(variance.add(1e-5)))
+      .multiply(scale)
+      .add(offset);
+  },
+  softmax(x) {
+    const powers = nd.exp(x.subtract(x.max(-1, { keepdims: true })));
+    return powers.divide(powers.sum(-1, { keepdims: true }));
+  },
+};
+
 /** Two layers of width 64 with 4 heads, on 16 sequences of 32 tokens. */
-function transformer() {
+function transformer({ gelu, layerNorm, linear, softmax }) {
   const [BATCH, TOKENS, WIDTH, HEADS, WORDS] = [16, 32, 64, 4, 100];
   const words = (seed) =>
     nd.array(Int32Array.from(noise(BATCH * TOKENS, seed), (value) => (value + 0.5) * WORDS));
   const [tokens, targets] = [words(1).reshape([BATCH, TOKENS]), words(2)];
-  const { gelu, layerNorm, linear, softmax } = nd.nn;
   const heads = (x) => x.reshape([BATCH, TOKENS, HEADS, -1]).transpose([0, 2, 1, 3]);
   const block = (x, w) => {
     const normed = layerNorm(x, { scale: w.scale1, offset: w.offset1 });
@@ -119,12 +139,12 @@ function transformer() {
 
 export const rows = [
   { name: 'Eight cheap steps on 1e6 float32, compiled', floor: 3, goal: 4, prepare: eightSteps },
-  {
-    name: 'Adam step of a 2-layer transformer, compiled',
+  ...Object.entries({ 'nd.nn': nd.nn, 'plain ops': WRITTEN_OUT }).map(([kind, layers]) => ({
+    name: `Adam step of a 2-layer transformer in ${kind}, compiled`,
     floor: 1.4,
     goal: 2,
-    prepare: transformer,
-  },
+    prepare: () => transformer(layers),
+  })),
   { name: 'Tracing, compiling and first run of 200 ops', floor: 1, goal: 4, prepare: compiling },
   {
     name: 'A compiled function whose calls all differ',

@@ -21,4 +21,4 @@ function prepare() {
   };
 }
 
-export const rows = [{ name: 'one-hot, 10,000 × 100', floor: 1, goal: 1.4, prepare }];
+export const rows = [{ name: 'one-hot, 10,000 × 100', floor: 1.1, goal: 1.4, prepare }];

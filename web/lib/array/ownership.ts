@@ -11,6 +11,7 @@ const watched = new WeakSet<NDArray>();
 const kept = new WeakSet<NDArray>();
 
 const SWEEP_INTERVAL = 1024;
+const FEW_RESULTS = 8;
 
 // Watching an array costs more than a small op, and most are disposed at once. So those made
 // outside any scope wait here until the running task ends, before which nothing is collected.
@@ -84,20 +85,22 @@ export function scope<T>(body: () => T): T {
   if (typeof body !== 'function') naming('scope', () => refuse('a function', body));
   const [outer, outerSweepAt] = [owned, sweepAt];
   owned = [];
-  let returned = new Set<NDArray>();
+  let returned: NDArray[] = [];
   try {
     const result = checkSynchronous(body(), 'scope: ');
-    returned = new Set(arraysIn(result));
+    returned = arraysIn(result);
     return result;
   } finally {
     const made = owned;
     // Not destructured: that calls an iterator, for which a full stack has no room.
     owned = outer;
     sweepAt = outerSweepAt;
+    // Making a set costs more than a small op.
+    const many = returned.length > FEW_RESULTS ? new Set(returned) : undefined;
     for (const array of made) {
       if (kept.has(array)) {
         if (unscoped.push(array) > keptSweepAt) keptSweepAt = sweep(unscoped);
-      } else if (returned.has(array)) track(array);
+      } else if (many?.has(array) ?? returned.includes(array)) track(array);
       else array.dispose();
     }
   }

@@ -4,7 +4,7 @@ import { NDArray } from '../array/ndarray.js';
 import { arraysIn, scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { checked, Fit, loans, native, type NativeCompiled } from '../core/native.js';
-import { checkSynchronous } from '../core/options.js';
+import { checkSynchronous, isList } from '../core/options.js';
 import { runInTurns } from '../core/pacer.js';
 import type { Mortal } from '../core/tracing.js';
 import { isTypedArray } from '../core/typed-array.js';
@@ -30,6 +30,8 @@ export class Traced {
   readonly #rules: RuleHolder = new Set();
   #compiled!: NativeCompiled;
   #result: unknown;
+  /** Whether the result is just the list that a run gives. */
+  #givesPlainList = false;
   #captures!: Mortal[];
   /** The arguments that the function disposes. */
   #disposed!: number[];
@@ -80,6 +82,10 @@ export class Traced {
             return new Place(results.indexOf(leaf), false);
           };
           this.#result = mapValues(returned, placeOf);
+          this.#givesPlainList =
+            isList(returned) &&
+            returned.length === results.length &&
+            results.every((x, i) => x === returned[i]);
           this.#disposed = parameters.flatMap((x, i) => (x.isDisposed ? [i] : []));
           this.#captures = [...used].filter((x) => !made.has(x));
           writeArrays(results);
@@ -118,6 +124,7 @@ export class Traced {
   takeResult(arrays: NDArray[]): unknown {
     const results = takeArrays();
     for (const i of this.#disposed) arrays[i]!.dispose();
+    if (this.#givesPlainList) return results;
     return mapValues(this.#result, (leaf) =>
       leaf instanceof Place ? (leaf.isArgument ? arrays : results)[leaf.index] : leaf,
     );
