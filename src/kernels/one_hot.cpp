@@ -40,20 +40,35 @@ template <class Index, class T>
   }
 }
 
+/// The usual case: each index has a row of its own.
+template <class T>
+[[gnu::noinline]] void mark_rows(const int32_t* indices, size_t count, size_t depth, T on, T* row) {
+#pragma clang loop unroll(disable)
+  for (const int32_t* const end = indices + count; indices != end; ++indices, row += depth) {
+    if (static_cast<uint32_t>(*indices) < depth) row[*indices] = on;
+  }
+}
+
 }  // namespace
 
 void one_hot(const StridedView& indices, const OneHotLayout& layout, bool wrap_negative,
              const void* on, const void* off, void* out) {
   // A double holds every class exactly, and keeps every larger index of any dtype out of range.
   const bool is_whole = !is_float(indices.dtype) && indices.dtype != DType::kUInt64;
-  Reader reader(indices, is_whole ? DType::kInt64 : DType::kFloat64);
+  const bool has_rows = indices.dtype == DType::kInt32 && layout.inner == 1 && !wrap_negative &&
+                        layout.depth <= INT32_MAX;
+  Reader reader(indices, has_rows ? DType::kInt32 : is_whole ? DType::kInt64 : DType::kFloat64);
   const size_t slab_size = layout.depth * layout.inner;
-  const size_t slabs_per_block = std::max<size_t>(1, kBlockBytes / (slab_size * layout.width));
+  const size_t slabs_per_block = std::clamp<size_t>(kBlockBytes / (slab_size * layout.width), 1,
+                                                    has_rows ? Reader::kChunk : SIZE_MAX);
   for (size_t done = 0; done < layout.outer;) {
     const size_t slabs = std::min(slabs_per_block, layout.outer - done);
     void* block = static_cast<std::byte*>(out) + done * slab_size * layout.width;
     fill(block, off, layout.width, slabs * slab_size);
     by_width(layout.width, [&]<class T>(T) {
+      if (has_rows)
+        return mark_rows(static_cast<const int32_t*>(reader.next(slabs)), slabs, layout.depth,
+                         *static_cast<const T*>(on), static_cast<T*>(block));
       (is_whole ? mark<int64_t, T> : mark<double, T>)(reader, slabs * layout.inner, layout,
                                                       wrap_negative, *static_cast<const T*>(on),
                                                       static_cast<T*>(block));

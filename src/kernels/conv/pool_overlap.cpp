@@ -9,7 +9,7 @@ namespace {
 
 using Floats = Vector<float>;
 constexpr size_t kWidth = kLanes<float>;
-constexpr size_t kVectors = 4;
+constexpr size_t kVectors = 2;
 constexpr size_t kMaxChannels = 1024;
 
 Floats larger(Floats a, Floats b) { return a < b ? b : a; }
@@ -31,7 +31,7 @@ bool pool_overlapping_maxima(const WindowRun& run, const float* x, float* y) {
   const size_t third = run.taps[6];
   x += run.input;
   y += run.output;
-  // A sum finds NaN with one instruction for each value, and on other ports than the maxima's.
+  // Products find NaN with one instruction for each value, on other ports than the maxima use.
   Floats sums[kVectors] = {};
   Floats best[kMaxChannels / kWidth];
   // One column at a time, so that each row is read in order, which suits the prefetcher.
@@ -46,7 +46,7 @@ bool pool_overlapping_maxima(const WindowRun& run, const float* x, float* y) {
         const Floats a = load_lanes<kWidth>(rows[0] + v * kWidth);
         const Floats b = load_lanes<kWidth>(rows[1] + v * kWidth);
         const Floats c = load_lanes<kWidth>(rows[2] + v * kWidth);
-        sums[v] += a + b + c;
+        sums[v] += a * b * c;
         use(*place++, larger(larger(a, b), c));
       }
     }
@@ -59,7 +59,7 @@ bool pool_overlapping_maxima(const WindowRun& run, const float* x, float* y) {
       y += kWidth;
     });
   }
-  const Floats total = sums[0] + sums[1] + sums[2] + sums[3];
+  const Floats total = sums[0] + sums[1];
   return !__builtin_reduce_or(total != total);
 }
 

@@ -182,14 +182,15 @@ export const rows = [
     (x, w) => nd.nn.convTranspose2d(x, w, { stride: 2, padding: 'same' }),
     (x, w) => tf.conv2dTranspose(x, w, [1, 64, 64, 32], 2, 'same'),
   ),
-  ...['maxPool', 'avgPool'].map((pool) =>
-    forward(
+  ...Object.entries({ maxPool: { floor: 1.1, goal: 1.4 }, avgPool: {} }).map(([pool, targets]) => ({
+    ...forward(
       `${pool}2d 3×3, 112×112×64, stride 2`,
       [[1, 112, 112, 64]],
       (x) => nd.nn[`${pool}2d`](x, 3, { stride: 2, padding: 'same' }),
       (x) => tf[pool](x, 3, 2, 'same'),
     ),
-  ),
+    ...targets,
+  })),
   fewChannels('maxPool2d 31×31, stride 1', 1, maxOf31),
   fewChannels('maxPool2d 31×31, stride 1', 3, maxOf31),
   fewChannels('maxPool2d 31×31, stride 31', 1, (x) => nd.nn.maxPool2d(x, 31)),

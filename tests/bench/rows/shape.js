@@ -38,8 +38,8 @@ const BORDER = [
   [2, 2],
   [2, 2],
 ];
-// Every library moves these at the speed of memory, so matching the faster one is the goal.
-const AT_MEMORY_SPEED = [0.8, 1];
+// Every library moves these with the engine's memmove.
+const AT_MEMORY_SPEED = [1.1, 1.4];
 
 /** Disposes of the transposed view once it has been copied. */
 function copyOf(view) {
@@ -69,7 +69,7 @@ export const rows = [
   ),
   matrixRow(
     'take of rows',
-    AT_MEMORY_SPEED,
+    [0.8, 1],
     [SIDE, SIDE],
     (i, j) => at(order[i], j),
     (x) => x.take(order, 0),
