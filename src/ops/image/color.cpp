@@ -1,4 +1,6 @@
 // Colour spaces and adjustments. Each is homogeneous, so it can work on the scale of its input.
+#include "ops/image/color.h"
+
 #include <cstring>
 
 #include "array/elements.h"
@@ -115,16 +117,6 @@ NDArray adjust_contrast(const NDArray& images, const NDArray& factor, Integers i
   return like_images((x - centre) * amount_for(x, factor, "factor") + centre, images, integers);
 }
 
-/// A row for each channel of the result.
-using Mixture = std::span<const double[3]>;
-
-NDArray mixed(const NDArray& images, Mixture rows) {
-  const NDArray x = three_channels(images);
-  const NDArray matrix = NDArray::empty(DType::kFloat64, {std::ssize(rows), 3});
-  std::memcpy(matrix.data(), rows.data(), rows.size_bytes());
-  return matmul(x, swap_axes(packed(matrix, x.dtype()), 0, 1));
-}
-
 // ITU-R BT.601's luma, with U = 0.492 (B - Y) and V = 0.877 (R - Y).
 constexpr double kRed = 0.299;
 constexpr double kGreen = 0.587;
@@ -138,15 +130,15 @@ constexpr double kFromYuv[][3] = {
     {1, 0, 1 / kV}, {1, -kBlue / kGreen / kU, -kRed / kGreen / kV}, {1, 1 / kU, 0}};
 
 NDArray rgb_to_grayscale(const NDArray& images, Integers integers) {
-  return like_images(mixed(images, {kToYuv, 1}), images, integers);
+  return like_images(mix_channels(images, {kToYuv, 1}), images, integers);
 }
 
 NDArray rgb_to_yuv(const NDArray& images, Integers integers) {
-  return Precision({images}).finish(mixed(on_unit_scale(images, integers), kToYuv));
+  return Precision({images}).finish(mix_channels(on_unit_scale(images, integers), kToYuv));
 }
 
 NDArray yuv_to_rgb(const NDArray& images, Integers integers) {
-  return Precision({images}).finish(mixed(on_unit_scale(images, integers), kFromYuv));
+  return Precision({images}).finish(mix_channels(on_unit_scale(images, integers), kFromYuv));
 }
 
 constexpr Op kOps[] = {
@@ -171,6 +163,13 @@ constexpr Op kOps[] = {
 };
 
 }  // namespace
+
+NDArray mix_channels(const NDArray& images, std::span<const double[3]> rows) {
+  const NDArray x = three_channels(images);
+  const NDArray matrix = NDArray::empty(DType::kFloat64, {std::ssize(rows), 3});
+  std::memcpy(matrix.data(), rows.data(), rows.size_bytes());
+  return matmul(x, swap_axes(packed(matrix, x.dtype()), 0, 1));
+}
 
 std::span<const Op> color_ops() { return kOps; }
 

@@ -71,6 +71,12 @@ void write_area(double start, double end, Taps& taps) {
   taps.normalize();
 }
 
+double nearest_pixel(double place, PixelRounding rounding) {
+  if (rounding == PixelRounding::kHalfDown) return std::ceil(place - 0.5);
+  if (rounding == PixelRounding::kCeil) return std::ceil(place);
+  return std::floor(rounding == PixelRounding::kHalfUp ? place + 0.5 : place);
+}
+
 void require_image_size(const Dims& size) {
   const auto is_valid = [](int64_t n) { return n > 0 || n == kUnknown; };
   if (size.size() == 2 && is_valid(size[0]) && is_valid(size[1])) return;

@@ -32,6 +32,10 @@ struct Filtering {
 /// The row that averages from `start` to `end`, where pixel i reaches from i to i + 1.
 void write_area(double start, double end, Taps& taps);
 
+/// In the order of ONNX's nearest_mode.
+enum class PixelRounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
+double nearest_pixel(double place, PixelRounding rounding);
+
 /// Refuses all but a height and a width of at least 1.
 void require_image_size(const Dims& size);
 

@@ -6,6 +6,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
+#include "ops/nn/named_activations.h"
 #include "ops/onnx/families.h"
 #include "ops/registry/call.h"
 #include "ops/sizes.h"
@@ -22,32 +23,6 @@
 
 namespace nd::onnx {
 namespace {
-
-struct NamedActivation {
-  std::string_view name;
-  /// How many of alpha and beta it takes from the node's lists.
-  int parameters;
-  double alpha;
-  double beta;
-  decltype(Activation::function) function;
-};
-
-constexpr NamedActivation kActivations[] = {
-    {"sigmoid", 0, 0, 0, [](const NDArray& x, double, double) { return sigmoid(x); }},
-    {"tanh", 0, 0, 0, [](const NDArray& x, double, double) { return tanh(x); }},
-    {"relu", 0, 0, 0, [](const NDArray& x, double, double) { return relu(x); }},
-    {"softplus", 0, 0, 0, [](const NDArray& x, double, double) { return softplus(x); }},
-    {"softsign", 0, 0, 0, [](const NDArray& x, double, double) { return call("softsign", {x}); }},
-    {"elu", 1, 1, 0, [](const NDArray& x, double a, double) { return call("elu", {x, a}); }},
-    {"leakyrelu", 1, 0.01, 0,
-     [](const NDArray& x, double a, double) { return call("leaky_relu", {x, a}); }},
-    {"thresholdedrelu", 1, 1, 0,
-     [](const NDArray& x, double a, double) { return only_where(greater_equal(x, number(a)), x); }},
-    {"affine", 2, 1, 0, [](const NDArray& x, double a, double b) { return x * a + b; }},
-    {"scaledtanh", 2, 1, 1, [](const NDArray& x, double a, double b) { return tanh(x * b) * a; }},
-    {"hardsigmoid", 2, 0.2, 0.5,
-     [](const NDArray& x, double a, double b) { return saturate(x * a + b, 0, 1); }},
-};
 
 /// The positions of the parameters, which the three op types share as far as they have them.
 enum Position : uint8_t { kX, kW, kR, kB, kLengths, kHidden, kCell, kPeepholes };
@@ -69,11 +44,10 @@ std::vector<Activation> activations_of(const Arguments& arguments, std::string_v
   auto beta = betas.begin();
   std::vector<Activation> activations;
   for (std::string_view name : split_outside_brackets(names, ',')) {
-    const auto* found = std::ranges::find(kActivations, name, &NamedActivation::name);
-    if (found == std::end(kActivations)) fail(ErrorCode::kUnsupported, "activation '", name, "'");
+    const NamedActivation& named = activation_named(name);
     activations.push_back(
-        {found->function, found->parameters > 0 && alpha != alphas.end() ? *alpha++ : found->alpha,
-         found->parameters > 1 && beta != betas.end() ? *beta++ : found->beta, clip});
+        {named.function, named.parameters > 0 && alpha != alphas.end() ? *alpha++ : named.alpha,
+         named.parameters > 1 && beta != betas.end() ? *beta++ : named.beta, clip});
   }
   return activations;
 }

@@ -29,7 +29,6 @@ enum class Coordinates : uint8_t {
   kHalfPixelNearest,
   kCrop,
 };
-enum class Rounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
 enum class Aspect : uint8_t { kStretch, kNotLarger, kNotSmaller };
 
 /// How one axis changes. With a scale that is given, inputs × scale need not be whole.
@@ -61,12 +60,6 @@ struct Stretch {
     }
   }
 };
-
-double rounded(double place, Rounding rounding) {
-  if (rounding == Rounding::kHalfDown) return std::ceil(place - 0.5);
-  if (rounding == Rounding::kCeil) return std::ceil(place);
-  return std::floor(rounding == Rounding::kHalfUp ? place + 0.5 : place);
-}
 
 int64_t checked_size(double size) {
   if (size >= 0 && size <= kMaxElements) return static_cast<int64_t>(size);
@@ -120,7 +113,7 @@ NDArray extrapolated(const NDArray& y, size_t axis, const Stretch& stretch, doub
 NDArray resize(const NDArray& x, const NDArray& roi,
                const std::optional<std::vector<double>>& given_scales,
                const std::optional<Dims>& given_sizes, Mode mode, Coordinates coordinates,
-               std::optional<Rounding> rounding, Aspect aspect,
+               std::optional<PixelRounding> rounding, Aspect aspect,
                const std::optional<Dims>& given_axes, bool antialias, bool inside_only,
                double cubic_slope, double beyond) {
   const Dims axes = axes_or_all(given_axes, x);
@@ -151,9 +144,9 @@ NDArray resize(const NDArray& x, const NDArray& roi,
     const double place = stretch.source_of(position, coordinates);
     if (mode != Mode::kNearest) return filtering.write(place, 1 / stretch.scale, taps);
     // As float32, a place that is a tie but for the rounding of its scale is one again.
-    const Rounding before_opset_11 = stretch.scale < 1 ? Rounding::kCeil : Rounding::kFloor;
+    const PixelRounding before_opset_11 = stretch.scale < 1 ? PixelRounding::kCeil : PixelRounding::kFloor;
     const double half = coordinates == Coordinates::kAsymmetric ? 0 : 0.5;
-    taps.add(rounded(static_cast<float>(place + half) - half, rounding.value_or(before_opset_11)),
+    taps.add(nearest_pixel(static_cast<float>(place + half) - half, rounding.value_or(before_opset_11)),
              1);
   };
   const bool copies = mode == Mode::kNearest;

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/image/filters.h"
+#include "ops/image/grid_resize.h"
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
@@ -24,40 +25,12 @@
 namespace nd::tensorflow {
 namespace {
 
-enum class Method : uint8_t { kNearest, kBilinear, kBicubic, kArea };
-
-/// TensorFlow looks its cubic's weights up in a table with this many steps to a pixel.
-constexpr float kCubicSteps = 1024;
-
-NDArray resample_images(const NDArray& images, const Dims& size, TapWriter write) {
-  require_rank_of("images", images, 4);
-  require_image_size(size);
-  return resample(images, {1, 2}, size, write);
-}
+using Method = GridResize::Method;
 
 [[gnu::noinline]] NDArray resize(const NDArray& images, const Dims& size, bool aligned,
                                  bool centred, Method method) {
-  if (aligned && centred) {
-    fail(ErrorCode::kArgument, "align_corners and half_pixel_centers cannot both be set");
-  }
-  const auto write = [&](size_t axis, double position, Taps& taps) {
-    const int64_t ends = aligned && size[axis - 1] > 1 ? 1 : 0;
-    const float step =
-        static_cast<float>(taps.inputs() - ends) / static_cast<float>(size[axis - 1] - ends);
-    const float half = centred ? 0.5F : 0;
-    const float place = (static_cast<float>(position) + half) * step;
-    if (method == Method::kNearest) return taps.add(aligned ? std::round(place) : place, 1);
-    if (method == Method::kArea) {
-      return write_area(place, static_cast<float>(position + 1) * step, taps);
-    }
-    if (method == Method::kBilinear) {
-      return Filtering{Filter::kTriangle, false}.write(place - half, step, taps);
-    }
-    Filtering{Filter::kCubic, centred, false, centred ? -0.5 : -0.75}.write(
-        std::rint((place - half) * kCubicSteps) / kCubicSteps, step, taps);
-  };
-  return resample_images(method == Method::kNearest ? images : astype(images, DType::kFloat32),
-                         size, write);
+  return GridResize::of(method, aligned, centred)(
+      method == Method::kNearest ? images : astype(images, DType::kFloat32), size);
 }
 
 template <Method kMethod>

@@ -57,7 +57,7 @@ NDArray WindowAttributes::leave(const NDArray& y, DType dtype) const {
   return from_channels_last(converted, layout_of(format));
 }
 
-Sliding WindowAttributes::slide(const Shape& images, const Dims& size) const {
+Window WindowAttributes::window(const Dims& size) const {
   Window window{.size = size,
                 .stride = spatial("strides", strides),
                 .dilation = dilations.empty() ? Dims::filled(size.size(), 1)
@@ -73,7 +73,11 @@ Sliding WindowAttributes::slide(const Shape& images, const Dims& size) const {
     window.before = spatial("padding", sides[0], 0);
     window.after = spatial("padding", sides[1], 0);
   }
-  return window.over(spatial_sizes_of(images));
+  return window;
+}
+
+Sliding WindowAttributes::slide(const Shape& images, const Dims& size) const {
+  return window(size).over(spatial_sizes_of(images));
 }
 
 NDArray in_kernel_dtype(const NDArray& x) {

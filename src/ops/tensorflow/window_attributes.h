@@ -34,6 +34,7 @@ struct WindowAttributes {
   NDArray enter(const NDArray& x) const;
   NDArray leave(const NDArray& y, DType dtype) const;
 
+  Window window(const Dims& size) const;
   /// A window of this size over images of that shape, which has its channels last.
   Sliding slide(const Shape& images, const Dims& size) const;
 };
