@@ -38,8 +38,8 @@ NDArray dilate_images(const NDArray& x, const NDArray& filter, const Window& opt
       widths[2 * axis + 3] = sliding.output[axis] - end;
     }
     if (sizes.contains(0)) continue;
-    const NDArray sums =
-        window(x, starts, Dims{1} + sliding.stride + Dims{1}, sizes) + window(filter, place, {1, 1, 1}, {1, 1, x.dim(-1)});
+    const NDArray sums = window(x, starts, Dims{1} + sliding.stride + Dims{1}, sizes) +
+                         window(filter, place, {1, 1, 1}, {1, 1, x.dim(-1)});
     best = clip(best, pad(sums, widths, PadMode::kConstant, lowest), {});
   }
   return best;

@@ -62,6 +62,7 @@ Rows elementwise_rows();
 Rows activation_rows();
 Rows layer_rows();
 Rows convolution_rows();
+Rows block_rows();
 Rows recurrent_rows();
 Rows loss_rows();
 Rows image_rows();

@@ -11,7 +11,8 @@ namespace {
 constexpr Rows (*kFamilies[])() = {
     elementwise_rows,
 
-    activation_rows,  layer_rows, convolution_rows, recurrent_rows, loss_rows, image_rows,
+    activation_rows,  layer_rows, convolution_rows, block_rows,
+    recurrent_rows,   loss_rows,  image_rows,
 };
 
 /// run_row() stands in for the function, and infer_row_dtypes() for the dtype rule.

@@ -61,7 +61,7 @@ Arrays BlockLstm::run(const NDArray& x, NDArray cs, NDArray h, int64_t length) c
 }
 
 Arrays block_gru_cell(const NDArray& x, const NDArray& h, const NDArray& w_ru, const NDArray& w_c,
-                const NDArray& b_ru, const NDArray& b_c) {
+                      const NDArray& b_ru, const NDArray& b_c) {
   const GruCell::State next = GruCell{.has_reset_first = true}.step(
       gate_sums(x, h, w_ru, b_ru, 2), h,
       [&](const NDArray& r) { return gate_sums(x, h * r, w_c, b_c, 1); });

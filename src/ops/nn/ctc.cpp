@@ -31,7 +31,8 @@ NDArray shifted(const NDArray& x, double first) {
 /// A column of counts from 0 to `most`.
 NDArray counts_of(const char* role, const NDArray& counts, int64_t batch, int64_t most) {
   require_shape_of(role, counts, {batch});
-  return expand_dims(astype(as_indices_below(add_sizes(most, 1), counts, role), DType::kInt64), {1});
+  return expand_dims(astype(as_indices_below(add_sizes(most, 1), counts, role), DType::kInt64),
+                     {1});
 }
 
 }  // namespace
@@ -53,7 +54,8 @@ NDArray ctc_loss(const NDArray& log_probabilities, const NDArray& frame_counts,
   const NDArray places = iota(states, DType::kInt64);
   const NDArray padded = pad(astype(as_integers(labels, "labels"), DType::kInt64), {0, 0, 0, 1},
                              PadMode::kConstant, scalar(0, DType::kInt64));
-  const NDArray wanted = as_indices_below(classes, only_where(less(places, lengths), padded), "labels");
+  const NDArray wanted =
+      as_indices_below(classes, only_where(less(places, lengths), padded), "labels");
   const NDArray repeats = equal(wanted, shifted(wanted, -1));
   const NDArray never = scalar(kNever, precision.working());
   NDArray at_label = broadcast_to(never, {batch, states});

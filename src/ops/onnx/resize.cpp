@@ -144,10 +144,12 @@ NDArray resize(const NDArray& x, const NDArray& roi,
     const double place = stretch.source_of(position, coordinates);
     if (mode != Mode::kNearest) return filtering.write(place, 1 / stretch.scale, taps);
     // As float32, a place that is a tie but for the rounding of its scale is one again.
-    const PixelRounding before_opset_11 = stretch.scale < 1 ? PixelRounding::kCeil : PixelRounding::kFloor;
+    const PixelRounding before_opset_11 =
+        stretch.scale < 1 ? PixelRounding::kCeil : PixelRounding::kFloor;
     const double half = coordinates == Coordinates::kAsymmetric ? 0 : 0.5;
-    taps.add(nearest_pixel(static_cast<float>(place + half) - half, rounding.value_or(before_opset_11)),
-             1);
+    taps.add(
+        nearest_pixel(static_cast<float>(place + half) - half, rounding.value_or(before_opset_11)),
+        1);
   };
   const bool copies = mode == Mode::kNearest;
   NDArray y = resample(copies ? x : Precision({x}).widen(x), axes, sizes, write);

@@ -1,8 +1,9 @@
 // The ops that move blocks between axes, or mirror parts of one.
+#include "ops/image/blocks.h"
+
 #include "array/apply.h"
 #include "core/error.h"
 #include "ops/checks.h"
-#include "ops/image/blocks.h"
 #include "ops/tensorflow/families.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
