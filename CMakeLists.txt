@@ -24,6 +24,15 @@ if(NOT ND_EIGEN_INCLUDE)
   set(ND_EIGEN_INCLUDE ${eigen_SOURCE_DIR})
 endif()
 
+set(ND_FLATBUFFERS_INCLUDE "" CACHE PATH "Folder that holds flatbuffers/table.h; fetched if empty")
+if(NOT ND_FLATBUFFERS_INCLUDE)
+  include(FetchContent)
+  FetchContent_Declare(flatbuffers GIT_REPOSITORY https://github.com/google/flatbuffers.git
+                       GIT_TAG v25.12.19 GIT_SHALLOW ON SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(flatbuffers)
+  set(ND_FLATBUFFERS_INCLUDE ${flatbuffers_SOURCE_DIR}/include)
+endif()
+
 include_directories(src)
 # Contraction would change seeded samples, and whether [[1, 2], [3, 6]] is singular.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-contract=off
@@ -60,6 +69,8 @@ add_library(kernels OBJECT ${kernel_sources})
 target_include_directories(kernels SYSTEM PUBLIC ${ND_XSIMD_INCLUDE})
 set_source_files_properties(src/kernels/decompositions/tridiagonal.cpp PROPERTIES
                             COMPILE_OPTIONS "-isystem${ND_EIGEN_INCLUDE}")
+set_source_files_properties(src/import/flat_table.cpp PROPERTIES
+                            COMPILE_OPTIONS "-isystem${ND_FLATBUFFERS_INCLUDE}")
 add_library(per_call OBJECT ${per_call_sources})
 add_library(library OBJECT ${library_sources})
 target_include_directories(library SYSTEM PRIVATE node_modules/protozero/include)

@@ -3,9 +3,11 @@
 #include <emscripten/bind.h>
 
 #include "core/error.h"
+#include "frame.h"
 #include "import/file_kind.h"
 #include "import/onnx/import.h"
 #include "import/onnx/op_types.h"
+#include "import/samediff/import.h"
 #include "import/tensorflow/import.h"
 #include "import/tensorflow/op_types.h"
 #include "import/tensorflow/saved_model/import.h"
@@ -32,6 +34,10 @@ val tensorflow_types() { return list_to_js(tensorflow::supported_types(), entry_
 val onnx_types() { return list_to_js(onnx::supported_types(), entry_to_js); }
 
 void refuse_kind(Handle file) { refuse_known_kinds(bytes_of(file)); }
+void refuse_model(Handle file) { refuse_models(bytes_of(file)); }
+void refuse_other(Handle file, uint8_t expected) {
+  refuse_other_kinds(bytes_of(file), static_cast<FileKind>(expected));
+}
 
 bool needs_checkpoint(Handle file, const std::string& tags, const std::string& signature) {
   return tensorflow::MetaGraph(bytes_of(file), {tags, signature}).needs_checkpoint();
@@ -95,10 +101,27 @@ void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
                                  sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
+val import_samediff(SameDiff& sd, Handle file, double max_iterations, bool any_shape) {
+  const samediff::Training training = samediff::import_graph(
+      bytes_of(file), sd.graph(), static_cast<int64_t>(max_iterations), any_shape);
+  Arrays values;
+  val info = val::object();
+  info.set("configuration", to_js(training.configuration));
+  info.set("losses", list_to_js(training.losses, to_js));
+  info.set("state", list_to_js(training.updater_state, [&](const auto& state) {
+             values.push_back(state.value);
+             return list_to_js(std::array{state.weight, state.key}, to_js);
+           }));
+  write_results(values);
+  return info;
+}
+
 EMSCRIPTEN_BINDINGS(import) {
   emscripten::function("tensorflowTypes", guarded<tensorflow_types>);
   emscripten::function("onnxTypes", guarded<onnx_types>);
   emscripten::function("refuseKnownKinds", guarded<refuse_kind>);
+  emscripten::function("refuseModels", guarded<refuse_model>);
+  emscripten::function("refuseOtherKinds", guarded<refuse_other>);
   emscripten::function("needsCheckpoint", guarded<needs_checkpoint>);
   emscripten::function("shardPaths", guarded<shard_paths>);
 }

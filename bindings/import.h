@@ -13,5 +13,7 @@ void import_onnx(SameDiff& sd, Handle file, emscripten::val external, double max
 void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
                         const std::string& signature, Handle index, emscripten::val uncompress,
                         emscripten::val shards, double max_iterations);
+/// Gives what the file says of training, and leaves the updater's arrays in the frame.
+emscripten::val import_samediff(SameDiff& sd, Handle file, double max_iterations, bool any_shape);
 
 }  // namespace nd::bindings

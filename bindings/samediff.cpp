@@ -318,6 +318,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("describeRegions", guarded<describe_regions>)
       .function("importSavedModel", guarded<import_saved_model>)
       .function("assign", guarded<assign>)
+      .function("importSameDiff", guarded<import_samediff>)
       .function("importOnnx", guarded<import_onnx>)
       .function("importTensorFlow", guarded<import_tensorflow>);
 }

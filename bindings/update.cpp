@@ -40,12 +40,12 @@ double check(Handle weights, Handle gradient) {
 }
 
 /// The frame holds the rule's numbers. A moment's handle may be 0.
-void apply(Handle weights, Handle gradient, Handle first_moment, Handle second_moment) {
+void apply(Handle weights, Handle gradient, Handle m, Handle v, Handle u) {
   FrameReader frame;
   std::array<double, sizeof(kernels::UpdateRule) / sizeof(double)> numbers{};
   for (double& number : numbers) number = frame.number();
   apply_update(std::bit_cast<kernels::UpdateRule>(numbers), borrow(weights), borrow(gradient),
-               borrow(first_moment), borrow(second_moment));
+               borrow(m), borrow(v), borrow(u));
 }
 
 }  // namespace

@@ -4,7 +4,13 @@ import { join } from 'node:path';
 import { run } from './process.js';
 
 /** With the number of runs in each one's quick pass. */
-export const NATIVE_TARGETS = { 'graph-def': 3000, 'saved-model': 300, onnx: 3000, ops: 20_000 };
+export const NATIVE_TARGETS = {
+  'graph-def': 3000,
+  'saved-model': 300,
+  onnx: 3000,
+  samediff: 3000,
+  ops: 20_000,
+};
 
 /**
  * Adds the target's seeds to the corpus, and fuzzes. A finding is written beside that folder.

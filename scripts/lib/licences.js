@@ -14,14 +14,23 @@ export function thirdPartyLicences(wasmFolder) {
   const setting = (name) => new RegExp(`^${name}:\\w+=(.*)`, 'm').exec(cmakeCache)?.[1];
   const toolchainFile = setting('CMAKE_TOOLCHAIN_FILE') ?? stop('CMake names no toolchain');
   const emscripten = join(toolchainFile, '../../../..');
-  const [xsimd, eigen] = setting('ND_XSIMD_INCLUDE')
-    ? [licencesOf('headers', 'xsimd'), licencesOf('eigen', 'eigen')]
-    : [join(wasmFolder, '_deps/xsimd-src'), join(wasmFolder, '_deps/eigen-src')];
+  const [xsimd, eigen, flatbuffers] = setting('ND_XSIMD_INCLUDE')
+    ? [
+        licencesOf('headers', 'xsimd'),
+        licencesOf('eigen', 'eigen'),
+        licencesOf('flatbuffers', 'flatbuffers'),
+      ]
+    : [
+        join(wasmFolder, '_deps/xsimd-src'),
+        join(wasmFolder, '_deps/eigen-src'),
+        join(wasmFolder, '_deps/flatbuffers-src'),
+      ];
   const files = {
     fflate: join(root, 'node_modules/fflate/LICENSE'),
     hysnappy: join(root, 'node_modules/hysnappy/LICENSE'),
     xsimd: join(xsimd, 'LICENSE'),
     Eigen: join(eigen, 'COPYING.MPL2'),
+    FlatBuffers: join(flatbuffers, 'LICENSE'),
     protozero: join(root, 'node_modules/protozero/LICENSE.md'),
     folly: join(root, 'node_modules/protozero/LICENSE.from_folly'),
     rolldown: join(root, 'node_modules/rolldown/LICENSE'),

@@ -12,6 +12,7 @@ const PACKAGES = {
   ccache: ['ccache=4.14'],
   headers: ['xsimd=14.2.0'],
   eigen: ['eigen=5.0.1'],
+  flatbuffers: ['flatbuffers=25.12.19'],
   gtest: ['gtest=1.17.0'],
   // From version 22, clang-tidy passes over system headers, which take most of its time.
   tidy: ['clang-tools=22.1.0', 'clang-22=22.1.0'],
@@ -108,6 +109,7 @@ export function pinnedToolchain() {
       `-DCMAKE_CXX_COMPILER_LAUNCHER=${join(install('ccache'), 'bin/ccache')}`,
       `-DND_XSIMD_INCLUDE=${join(install('headers'), 'include')}`,
       `-DND_EIGEN_INCLUDE=${join(install('eigen'), 'include/eigen3')}`,
+      `-DND_FLATBUFFERS_INCLUDE=${join(install('flatbuffers'), 'include')}`,
     ],
   };
 }

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "core/error.h"
+#include "import/flat_table.h"
+#include "import/samediff/schema.h"
 #include "import/wire.h"
 
 namespace nd {
@@ -17,6 +19,9 @@ constexpr const char* kModelAdvice[] = {
     "a TensorFlow GraphDef: open it with importTensorFlow",
     "a SavedModel's saved_model.pb: give importSavedModel the files of its folder",
     "an ONNX model: open it with importOnnx",
+    "an ND4J SameDiff graph (.fb): open it with importSameDiff",
+    "a DL4J network from ModelSerializer: open it with importDl4j",
+    "an array from Nd4j.write: open it with nd4j.read",
 };
 
 struct Magic {
@@ -81,8 +86,45 @@ bool is_meta_graph(std::string_view message) {
   return is_graph_def(message_in(message, kGraphDef));
 }
 
+/// A .fb file has no magic number, so this looks for the parts that ND4J always writes.
+bool is_flat_graph(std::string_view file) try {
+  using samediff::FlatGraph, samediff::FlatVariable;
+  Budget budget(file.size());
+  const FlatTable root(file, budget);
+  root.table(FlatGraph::kConfiguration);
+  const std::vector<FlatTable> variables = root.tables(FlatGraph::kVariables);
+  if (variables.empty())
+    return root.has(FlatGraph::kNodes) && root.tables(FlatGraph::kNodes).empty();
+  variables[0].table(FlatVariable::kId);
+  return root.has(FlatGraph::kNodes) && !variables[0].text(FlatVariable::kName).empty();
+} catch (const Error&) {
+  return false;
+}
+
+/// DL4J writes the configuration first. If the archive was packed anew, its directory tells.
+bool is_dl4j_archive(std::string_view file) {
+  constexpr size_t kFirstName = 30;
+  if (!file.starts_with(kZip) || file.size() < kFirstName) return false;
+  const std::string_view tail = file.substr(file.size() - std::min(file.size(), kHeadBytes));
+  return file.substr(kFirstName).starts_with("configuration.json") ||
+         (contains(tail, "configuration.json") && contains(tail, "coefficients.bin"));
+}
+
+/// It begins with the way in which Java allocated the buffer, after that word's length.
+bool is_nd4j_array(std::string_view file) {
+  for (const std::string_view mode :
+       {"MIXED_DATA_TYPES", "LONG_SHAPE", "JAVACPP", "DIRECT", "HEAP"}) {
+    if (file.starts_with(std::string{'\0', static_cast<char>(mode.size())}.append(mode)))
+      return true;
+  }
+  return false;
+}
+
 std::optional<FileKind> model_kind(std::string_view file) {
   enum : uint8_t { kMetaGraph = 2, kOnnxGraph = 7 };
+  if (is_nd4j_array(file)) return FileKind::kNd4jArray;
+  if (is_dl4j_archive(file)) return FileKind::kDl4j;
+  if (is_flat_graph(file)) return FileKind::kSameDiff;
   if (is_graph_def(file)) return FileKind::kGraphDef;
   if (!message_in(file, kOnnxGraph).empty()) return FileKind::kOnnx;
   if (is_meta_graph(message_in(file, kMetaGraph))) return FileKind::kSavedModel;
@@ -156,6 +198,10 @@ void refuse_known_kinds(std::string_view file) {
   const std::optional<FileKind> kind = model_kind(file);
   const char* advice = kind ? kModelAdvice[static_cast<size_t>(*kind)] : advice_for(file);
   if (advice) fail(ErrorCode::kFormat, "the file is ", advice);
+}
+
+void refuse_models(std::string_view file) {
+  if (model_kind(file)) refuse_known_kinds(file);
 }
 
 void refuse_text(std::string_view file) {

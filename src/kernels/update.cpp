@@ -16,7 +16,7 @@ Batch<T> flushed(Batch<T> x) {
 }
 
 template <class T>
-[[gnu::noinline]] void update_lanes(const UpdateRule& rule, const T* gs, T* ws, T* ms, T* vs,
+[[gnu::noinline]] void update_lanes(const UpdateRule& rule, const T* gs, T* ws, T* ms, T* vs, T* us,
                                     size_t count) {
   const auto splat = [](double value) { return Batch<T>(static_cast<T>(value)); };
   const Batch<T> scale = splat(rule.gradient_scale), clip = splat(rule.clip);
@@ -26,40 +26,62 @@ template <class T>
   const Batch<T> w_keep = splat(rule.w_keep), root_scale = splat(rule.root_scale);
   const Batch<T> epsilon = splat(rule.epsilon);
   const bool clips = rule.clip < std::numeric_limits<double>::infinity();
+  const Batch<T> l1 = splat(rule.l1), l2 = splat(rule.l2);
+  const bool penalizes = rule.l1 != 0 || rule.l2 != 0;
+  const auto divisor = static_cast<Divisor>(rule.divisor);
   for (size_t i = 0; i < count; i += kLanes<T>) {
+    const Batch<T> w = load(ws + i);
     Batch<T> g = scale * load(gs + i);
     if (clips) g = xsimd::select(g > clip, clip, xsimd::select(g < -clip, -clip, g));
-    Batch<T> step = g_step * g;
+    if (penalizes) g += l1 * xsimd::sign(w) + l2 * w;
+    Batch<T> step = g_step * g, m = splat(0);
     if (ms) {
-      const Batch<T> m = flushed(m_keep * load(ms + i) + m_gain * g);
+      m = flushed(m_keep * load(ms + i) + m_gain * g);
       store(ms + i, m);
       step += m_step * m;
     }
     if (vs) {
-      const Batch<T> v = flushed(v_keep * load(vs + i) + v_gain * g * g);
+      Batch<T> v = v_keep * load(vs + i);
+      if (divisor == Divisor::kLargest) {
+        v = xsimd::max(v, xsimd::abs(g)) + epsilon;
+      } else if (divisor == Divisor::kSpread) {
+        v += v_gain * (g - m) * (g - m) + epsilon;
+      } else {
+        v = flushed(v + v_gain * g * g);
+      }
       store(vs + i, v);
-      step /= root_scale * xsimd::sqrt(v) + epsilon;
+      if (divisor == Divisor::kLargest) {
+        step /= v;
+      } else if (divisor == Divisor::kRatio) {
+        const Batch<T> u = load(us + i), factor = xsimd::sqrt((u + epsilon) / (v + epsilon));
+        store(us + i, flushed(v_keep * u + v_gain * (g * factor) * (g * factor)));
+        step *= factor;
+      } else {
+        if (divisor == Divisor::kPeak) store(us + i, v = xsimd::max(v, load(us + i)));
+        step /= root_scale * xsimd::sqrt(v) + epsilon;
+      }
     }
-    store(ws + i, w_keep * load(ws + i) - step);
+    store(ws + i, w_keep * w - step);
   }
 }
 
 }  // namespace
 
 template <class T>
-void update(const UpdateRule& rule, const T* g, T* w, T* m, T* v, size_t count) {
+void update(const UpdateRule& rule, const T* g, T* w, T* m, T* v, T* u, size_t count) {
   const size_t whole = count - count % kLanes<T>;
-  update_lanes(rule, g, w, m, v, whole);
+  update_lanes(rule, g, w, m, v, u, whole);
   if (whole == count) return;
 
-  T* const written[] = {w, m, v};
-  T tail[4][kLanes<T>] = {};
-  std::copy(g + whole, g + count, tail[3]);
-  for (size_t i = 0; i < 3; ++i) {
+  T* const written[] = {w, m, v, u};
+  T tail[5][kLanes<T>] = {};
+  std::copy(g + whole, g + count, tail[4]);
+  for (size_t i = 0; i < 4; ++i) {
     if (written[i]) std::copy(written[i] + whole, written[i] + count, tail[i]);
   }
-  update_lanes(rule, tail[3], tail[0], m ? tail[1] : nullptr, v ? tail[2] : nullptr, kLanes<T>);
-  for (size_t i = 0; i < 3; ++i) {
+  update_lanes(rule, tail[4], tail[0], m ? tail[1] : nullptr, v ? tail[2] : nullptr, tail[3],
+               kLanes<T>);
+  for (size_t i = 0; i < 4; ++i) {
     if (written[i]) std::copy_n(tail[i], count - whole, written[i] + whole);
   }
 }
@@ -82,8 +104,8 @@ double sum_of_squares(const T* x, size_t count) {
   return total;
 }
 
-template void update(const UpdateRule&, const float*, float*, float*, float*, size_t);
-template void update(const UpdateRule&, const double*, double*, double*, double*, size_t);
+template void update(const UpdateRule&, const float*, float*, float*, float*, float*, size_t);
+template void update(const UpdateRule&, const double*, double*, double*, double*, double*, size_t);
 template double sum_of_squares(const float*, size_t);
 template double sum_of_squares(const double*, size_t);
 

@@ -15,9 +15,9 @@ void check_alike(const NDArray& weights, const NDArray& other, const char* role)
 
 template <class T>
 void update_as(const kernels::UpdateRule& rule, const NDArray& w, const NDArray& g,
-               const NDArray& m, const NDArray& v) {
+               const NDArray& m, const NDArray& v, const NDArray& u) {
   kernels::update(rule, g.data<T>(), w.data<T>(), m ? m.data<T>() : nullptr,
-                  v ? v.data<T>() : nullptr, w.size());
+                  v ? v.data<T>() : nullptr, u ? u.data<T>() : nullptr, w.size());
 }
 
 }  // namespace
@@ -35,15 +35,14 @@ double check_update(const NDArray& weights, const NDArray& gradient) {
 }
 
 void apply_update(const kernels::UpdateRule& rule, const NDArray& weights, const NDArray& gradient,
-                  const NDArray& first_moment, const NDArray& second_moment) {
+                  const NDArray& m, const NDArray& v, const NDArray& u) {
   check_alike(weights, gradient, "the gradient");
-  for (const NDArray& moment : {first_moment, second_moment}) {
+  for (const NDArray& moment : {m, v, u}) {
     if (moment) check_alike(weights, moment, "the updater's state");
   }
   const NDArray w = packed(weights);
   const NDArray g = may_overlap(gradient, w) ? copy_elements(gradient) : packed(gradient);
-  (w.dtype() == DType::kFloat32 ? update_as<float> : update_as<double>)(rule, w, g, first_moment,
-                                                                        second_moment);
+  (w.dtype() == DType::kFloat32 ? update_as<float> : update_as<double>)(rule, w, g, m, v, u);
   if (!weights.is_contiguous()) write_elements(w, weights);
   weights.buffer()->mark_written();
 }

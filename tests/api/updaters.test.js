@@ -11,6 +11,36 @@ const adamStep = (s, g, t) => {
   return s.m / (1 - 0.9 ** t) / (Math.sqrt(s.v / (1 - 0.999 ** t)) + 1e-8);
 };
 
+/** As ND4J has them: epsilon joins the root before the bias is corrected. */
+const corrected = (s, g, t) =>
+  ((s.m = 0.9 * s.m + 0.1 * g) * Math.sqrt(1 - 0.5 ** t)) / (1 - 0.9 ** t);
+
+function amsGradStep(s, g, t) {
+  s.u = Math.max(s.u, (s.v = 0.5 * s.v + 0.5 * g * g));
+  return corrected(s, g, t) / (Math.sqrt(s.u) + 0.01);
+}
+
+function adaBeliefStep(s, g, t) {
+  const m = corrected(s, g, t);
+  return m / (Math.sqrt((s.v = 0.5 * s.v + 0.5 * (g - s.m) ** 2 + 0.01)) + 0.01);
+}
+
+function adaMaxStep(s, g, t) {
+  s.v = Math.max(0.999 * s.v, Math.abs(g));
+  return (s.m = 0.9 * s.m + 0.1 * g) / (1 - 0.9 ** t) / s.v;
+}
+
+function nadamStep(s, g, t) {
+  adamStep(s, g, t);
+  return (0.9 * s.m + 0.1 * g) / (1 - 0.9 ** t) / (Math.sqrt(s.v) + 1e-8);
+}
+
+function adaDeltaStep(s, g) {
+  const step = g * Math.sqrt((s.u + 1e-6) / ((s.v = 0.95 * s.v + 0.05 * g * g) + 1e-6));
+  s.u = 0.95 * s.u + 0.05 * step * step;
+  return step;
+}
+
 /** Each method's published step, before the rate, for one weight. */
 const METHODS = [
   ['sgd', {}, (s, g) => g],
@@ -20,6 +50,11 @@ const METHODS = [
   ['adamW', { weightDecay: 0.2 }, (s, g, t) => adamStep(s, g, t) + 0.2 * s.w],
   ['adaGrad', {}, (s, g) => g / (Math.sqrt((s.v += g * g)) + 1e-8)],
   ['rmsProp', {}, (s, g) => g / (Math.sqrt((s.v = 0.9 * s.v + 0.1 * g * g)) + 1e-8)],
+  ['adaMax', {}, adaMaxStep],
+  ['amsGrad', { beta2: 0.5, epsilon: 0.01 }, amsGradStep],
+  ['adaBelief', { beta2: 0.5, epsilon: 0.01 }, adaBeliefStep],
+  ['nadam', {}, nadamStep],
+  ['adaDelta', {}, adaDeltaStep],
 ];
 
 describe('updaters', () => {
@@ -31,7 +66,7 @@ describe('updaters', () => {
       ]) {
         const updater = nd.updaters[kind]({ learningRate: RATE, ...options });
         const w = nd.arange(14).astype(dtype).slice('::-2');
-        const states = numbersOf(w).map((value) => ({ w: value, m: 0, v: 0 }));
+        const states = numbersOf(w).map((value) => ({ w: value, m: 0, v: 0, u: 0 }));
         for (let t = 1; t <= 6; t++) {
           const g = states.map((_, i) => Math.sin(t * (i + 1)));
           nd.scope(() => updater.update({ w }, { w: nd.array(g, { dtype }) }));
@@ -45,6 +80,14 @@ describe('updaters', () => {
       }
     });
   }
+
+  it('leave alone a weight whose gradient is always zero', () => {
+    for (const [kind, options] of METHODS.filter(([kind]) => kind !== 'adamW')) {
+      const w = nd.ones([5], 'float32');
+      nd.updaters[kind](options).update(w, nd.zerosLike(w));
+      assertArray(w, [1, 1, 1, 1, 1], 'float32');
+    }
+  });
 
   it('clip by the norm of all gradients, and by value', () => {
     const stepped = (options) => {

@@ -1,14 +1,14 @@
 import { describe, it } from 'node:test';
 import { gzipSync } from 'node:zlib';
+import { unzipSync, zipSync } from 'fflate';
 import { assertRejects } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 import { readFixture } from '../support/shared-cases.js';
 
 const recorded = Object.fromEntries(
-  readFixture('other-kinds.jsonl.gz').map(({ name, bytes }) => [
-    name,
-    Buffer.from(bytes, 'base64'),
-  ]),
+  ['other-kinds.jsonl.gz', 'nd4j-kinds.jsonl.gz']
+    .flatMap(readFixture)
+    .map(({ name, bytes }) => [name, Buffer.from(bytes, 'base64')]),
 );
 const pbtxt = recorded['graph.pbtxt'].toString();
 
@@ -20,14 +20,24 @@ const FILES = {
   'error.json': Buffer.from('{"data":{"message":"no such key"}}'),
   'lfs.pb': Buffer.from('version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n'),
   'graph.pb.gz': gzipSync(recorded['graph.pb']),
+  'repacked.zip': zipSync(
+    Object.fromEntries(Object.entries(unzipSync(recorded['network.zip'])).reverse()),
+  ),
   'graph.safetensors': await new nd.SameDiff().save(),
 };
 
 /** What each file is and what to do, and the reader that takes it. */
-const KINDS = {
+const MODELS = {
+  'graph.fb': ['SameDiff graph.*open it with importSameDiff', 'importSameDiff'],
+  'network.zip': ['DL4J network.*open it with importDl4j', 'importDl4j'],
+  'repacked.zip': ['DL4J network.*open it with importDl4j', 'importDl4j'],
+  'array.bin': ['Nd4j.write: open it with nd4j.read', 'nd4j.read'],
   'graph.pb': ['GraphDef: open it with importTensorFlow', 'importTensorFlow'],
   'saved_model.pb': ['SavedModel.*give importSavedModel', 'importSavedModel'],
   'model.onnx': ['ONNX model: open it with importOnnx', 'importOnnx'],
+};
+const KINDS = {
+  ...MODELS,
   'graph.safetensors': ['saved by nd4wasm: open it with SameDiff.load', 'SameDiff.load'],
   'graph.pbtxt': ['text form.*save it as binary'],
   'notepad.pbtxt': ['text form'],
@@ -52,12 +62,17 @@ const READERS = {
   importTensorFlow: (bytes) => nd.importTensorFlow(bytes),
   importSavedModel: (bytes, name) => nd.importSavedModel({ [name]: bytes }),
   importOnnx: (bytes) => nd.importOnnx(bytes),
+  importSameDiff: (bytes) => nd.importSameDiff(bytes),
+  loadNpy: (bytes) => nd.loadNpy(bytes),
+  loadNpz: (bytes) => nd.loadNpz(bytes),
   'SameDiff.load': (bytes) => nd.SameDiff.load(bytes),
 };
 
 for (const [reader, read] of Object.entries(READERS)) {
   describe(`${reader} and files of each kind`, () => {
-    for (const [name, [advice, rightReader]] of Object.entries(KINDS)) {
+    for (const [name, [advice, rightReader]] of Object.entries(
+      reader.startsWith('loadNp') ? MODELS : KINDS,
+    )) {
       it(name, async () => {
         const reading = read(FILES[name], name);
         if (reader === rightReader) (await reading).dispose();

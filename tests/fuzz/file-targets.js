@@ -19,12 +19,17 @@ function repeatedly(chance, first, change) {
 const mutant = (seeds, chance) =>
   repeatedly(chance, chance.pick(seeds), (file) => mutateMessage(file, chance.pick(seeds), chance));
 
-function runEveryWay(sd, chance) {
+function feedsFor(sd, chance) {
   const feeds = {};
   for (const { name, dtype, shape } of sd.inputs) {
     const sizes = shape?.map((size) => size ?? chance.integer(1, 3)) ?? [2, 2];
     feeds[name] = nd.full(sizes, chance.integer(0, 1), dtype);
   }
+  return feeds;
+}
+
+function runEveryWay(sd, chance) {
+  const feeds = feedsFor(sd, chance);
   for (const { name } of sd.outputs.slice(0, 3)) {
     if (!attempt(() => sd.output(feeds, [name], { optimize: false }))) continue;
     attempt(() => sd.output(feeds, [name]));
@@ -37,6 +42,17 @@ async function tryGraph(importing, chance) {
   if (!sd) return false;
   attempt(() => runEveryWay(sd, chance));
   attempt(() => sd.summary());
+  if (sd.training.updater) {
+    const batches = function* () {
+      const feeds = nd.scope(() => feedsFor(sd, chance));
+      try {
+        yield feeds;
+      } finally {
+        for (const x of Object.values(feeds)) x.dispose();
+      }
+    };
+    await attemptAsync(() => sd.fit(batches));
+  }
   if (chance.next() < 0.2)
     (await attemptAsync(async () => nd.SameDiff.load(await sd.save())))?.dispose();
   sd.dispose();
@@ -47,6 +63,20 @@ const models = (format, importer) => (options) => {
   const seeds = modelSeeds(format, options);
   return (chance, note) => tryGraph(importer(note(mutant(seeds, chance)), LOOPS), chance);
 };
+
+/** A .fb file is full of offsets, so it stays readable only if its bytes stay in place. */
+function sameDiffFiles(options) {
+  const seeds = modelSeeds('samediff', options);
+  return async (chance, note) => {
+    const file = repeatedly(chance, Buffer.from(chance.pick(seeds)), (bytes) => {
+      if (chance.next() < 0.05 || bytes.length < 4) return mutateBytes(bytes, chance);
+      const word = chance.pick([0, 1, 2, -1, 2 ** 31 - 1, -(2 ** 31), chance.integer(0, 64)]);
+      bytes.writeInt32LE(word, chance.integer(0, bytes.length - 4) & ~3);
+      return bytes;
+    });
+    return tryGraph(nd.importSameDiff(note(file), LOOPS), chance);
+  };
+}
 
 function savedModels() {
   const seeds = savedModelSeeds();
@@ -81,6 +111,7 @@ async function savedGraphs() {
   const importers = [
     [modelSeeds('onnx', {}), nd.importOnnx],
     [modelSeeds('tensorflow', {}), nd.importTensorFlow],
+    [modelSeeds('samediff', {}), nd.importSameDiff],
   ];
   const seed = async (chance) => {
     const [files, importer] = chance.pick(importers);
@@ -146,6 +177,7 @@ async function numpyFiles() {
 export const FILE_TARGETS = {
   'graph-def': models('tensorflow', nd.importTensorFlow),
   onnx: models('onnx', nd.importOnnx),
+  samediff: sameDiffFiles,
   'saved-model': savedModels,
   'saved-graph': savedGraphs,
   numpy: numpyFiles,

@@ -6,6 +6,7 @@ export const TARGETS = [
   'graph-def',
   'saved-model',
   'onnx',
+  'samediff',
   'saved-graph',
   'numpy',
   'exec',

@@ -8,10 +8,10 @@ import { delimited, FIXED32, parseMessage, valuesOf, writeMessage } from './mess
 /** Larger files are slow, and their mutations land in weights. */
 const MAX_BYTES = 12_000;
 
-/** `format` is 'tensorflow' or 'onnx'. */
+/** `format` is 'tensorflow', 'onnx' or 'samediff'. */
 export function modelSeeds(format, { shared }) {
   const fixtures = readdirSync(new URL(`../fixtures/${format}`, import.meta.url));
-  const cases = `${format}-graphs.jsonl.gz`;
+  const cases = format === 'samediff' ? 'nd4j/graphs.jsonl.gz' : `${format}-graphs.jsonl.gz`;
   return [
     ...fixtures.flatMap((file) => readFixture(`${format}/${file}`)),
     ...(shared && existsSync(casePath(cases)) ? readCases(cases) : []),

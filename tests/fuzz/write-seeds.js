@@ -19,6 +19,7 @@ const seeds = {
   'graph-def': () => modelSeeds('tensorflow', { shared }),
   'saved-model': savedModelSeeds,
   onnx: () => modelSeeds('onnx', { shared }),
+  samediff: () => modelSeeds('samediff', { shared }),
   ops: () => Array.from({ length: OP_SEEDS }, opSeed),
 }[target]();
 seeds.forEach((seed, i) => writeFileSync(join(folder, `seed-${i}`), seed));

@@ -68,7 +68,14 @@ const WEB_LAYERS = Object.entries({
   gradients: ['gradients/'],
   training: ['train/'],
   samediff: ['graph/samediff', 'graph/save', 'graph/load', 'files/inspect'],
-  importers: ['files/model', 'files/numpy', 'files/onnx', 'files/saved-model', 'files/tensorflow'],
+  importers: [
+    'files/model',
+    'files/numpy',
+    'files/onnx',
+    'files/samediff',
+    'files/saved-model',
+    'files/tensorflow',
+  ],
   entry: ['index', 'nd4j'],
 });
 

@@ -6,7 +6,11 @@ import { assertClose, assertType } from './assertions.js';
 import * as nd from './nd.js';
 import { readFixture } from './shared-cases.js';
 
-const IMPORTERS = { tensorflow: 'importTensorFlow', onnx: 'importOnnx' };
+const IMPORTERS = {
+  tensorflow: 'importTensorFlow',
+  onnx: 'importOnnx',
+  samediff: 'importSameDiff',
+};
 
 const bytesOf = (base64) => Buffer.from(base64, 'base64');
 export const arrayOf = ({ data, dtype, shape }) => nd.fromBytes(bytesOf(data), { dtype, shape });
@@ -55,6 +59,15 @@ function assertResults(sd, { inputs, outputs, gradients, check }) {
   assertTensors(sd.gradients(feeds, of, Object.keys(wrt)), wrt, gradients.check ?? check);
 }
 
+/** `nextStep` has the weights after one more step of the file's own training, or after `steps`. */
+async function assertNextStep(sd, { inputs, nextStep, steps = 1, check }) {
+  const feeds = arraysOf(inputs);
+  await sd
+    .fit(feeds, { epochs: steps })
+    .finally(() => Object.values(feeds).forEach((x) => x.dispose()));
+  nd.scope(() => assertTensors(sd.output({}, Object.keys(nextStep)), nextStep, check));
+}
+
 /** A recording with `error` is one that its framework refuses, and so must we. */
 export async function runGraphCase(recording) {
   const graphs = [];
@@ -66,6 +79,7 @@ export async function runGraphCase(recording) {
         if (recording.error) sd.output(arraysOf(recording.inputs));
         else assertResults(sd, recording);
       });
+      if (recording.nextStep) await assertNextStep(sd, recording);
     }
   };
   const isRefusal = (error) => error instanceof nd.NdError && error.code !== 'internal';

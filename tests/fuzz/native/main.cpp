@@ -22,6 +22,7 @@ struct Target {
 constexpr Target kTargets[] = {{"graph-def", try_graph_def, true},
                                {"saved-model", try_saved_model, true},
                                {"onnx", try_onnx, true},
+                               {"samediff", try_samediff, false},
                                {"ops", try_op, false}};
 
 const Target& target() {

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "graph/samediff.h"
 #include "import/onnx/import.h"
+#include "import/samediff/import.h"
 #include "import/tensorflow/import.h"
 #include "import/tensorflow/saved_model/import.h"
 #include "import/tensorflow/saved_model/table.h"
@@ -136,6 +137,12 @@ void try_onnx(std::string_view file) {
   const onnx::ExternalFile external{"weights.bin", file};
   SameDiff sd;
   onnx::import_model(file, {&external, 1}, sd.graph(), kMaxIterations);
+  run_every_way(sd, file.size());
+}
+
+void try_samediff(std::string_view file) {
+  SameDiff sd;
+  samediff::import_graph(file, sd.graph(), kMaxIterations, false);
   run_every_way(sd, file.size());
 }
 

@@ -8,6 +8,7 @@ namespace nd::fuzz {
 
 void try_graph_def(std::string_view file);
 void try_onnx(std::string_view file);
+void try_samediff(std::string_view file);
 /// The files of the folder, packed as tests/fuzz/seeds.js describes.
 void try_saved_model(std::string_view packed);
 /// The bytes choose an op and its arguments.

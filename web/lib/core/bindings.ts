@@ -204,6 +204,12 @@ export interface NativeGraph {
   floatConstantBehind(node: number, output: number): NativeValue | null;
   markWeight(node: number): void;
   makeVariable(node: number): void;
+  /** The frame then holds an array for each item of `state`. */
+  importSameDiff(
+    file: Handle,
+    maxIterations: number,
+    anyShape: boolean,
+  ): { configuration: string; losses: string[]; state: [weight: string, key: string][] };
   importOnnx(
     file: Handle,
     external: { location: string; file: Handle }[],
@@ -297,6 +303,8 @@ export interface NativeModule {
   tensorflowTypes(): ForeignType[];
   suggest(name: string, candidates: string): string;
   refuseKnownKinds(file: Handle): void;
+  refuseModels(file: Handle): void;
+  refuseOtherKinds(file: Handle, expected: number): void;
   needsCheckpoint(file: Handle, tags: string, signature: string): boolean;
   shardPaths(
     index: Handle,
@@ -306,7 +314,7 @@ export interface NativeModule {
   storageOf(x: Handle): number[];
   isStorageAlive(storage: number): boolean;
   checkUpdate(weights: Handle, gradient: Handle): number;
-  applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle): void;
+  applyUpdate(weights: Handle, gradient: Handle, m: Handle, v: Handle, u: Handle): void;
   setRuleRunner(run: (rule: number) => boolean): void;
   /** Whether a trace or a vmap is open; and whether either of those or a tape is. */
   isInterpreting(): boolean;

@@ -19,7 +19,7 @@ export function iterationLimit({ maxIterations = 1e6 }: { maxIterations?: unknow
 
 /** Gives `fill` a new graph, and a way to lend it files for as long as it runs. */
 export function importModel(
-  fill: (graph: NativeGraph, lend: (file: Uint8Array) => Handle) => void,
+  fill: (graph: NativeGraph, lend: (file: Uint8Array) => Handle, sd: SameDiff) => void,
 ): SameDiff {
   const sd = new SameDiff();
   const lent: Handle[] = [];
@@ -28,7 +28,7 @@ export function importModel(
     return lent.at(-1)!;
   };
   try {
-    checked(fill(nativeOf(sd), lend));
+    checked(fill(nativeOf(sd), lend, sd));
     return sd;
   } catch (error) {
     sd.dispose();

@@ -13,6 +13,7 @@ import {
   isList,
   isPlainObject,
 } from '../core/options.js';
+import { refuseModels } from './inspect.js';
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
 import { type FileSource, readFile, writeFile } from './read.js';
 import { unzip, zip } from './zip.js';
@@ -25,6 +26,7 @@ const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4
 function refuseFile(expected: string, file: Uint8Array): never {
   if (file.length === 0) fail('format', 'the file is empty');
   if (isNpy(file)) fail('format', 'this is a .npy file: use loadNpy');
+  refuseModels(file);
   if (isZip(file)) fail('format', 'this is a zip archive, as a .npz file is: use loadNpz');
   if (file[0] === 0x1f && file[1] === 0x8b) fail('format', 'the file is gzipped: unpack it first');
   const start = new TextDecoder().decode(file.subarray(0, 24));
@@ -98,6 +100,7 @@ export function loadNpz(
       present.push(keyOf(path));
       return names?.includes(keyOf(path)) ?? true;
     });
+    if (present.includes('configuration.json')) refuseModels(bytes);
     const absent = names?.find((name) => !present.includes(name));
     if (absent !== undefined) fail('argument', `no array '${absent}' among ${present.join(', ')}`);
     if (new Set(present).size < present.length) fail('format', 'two arrays have the same name');

@@ -22,7 +22,7 @@ import { typeWords } from '../ops/infer.js';
 import type { Dataset } from '../train/batches.js';
 import { fit } from '../train/fit.js';
 import type { FitHistory, FitOptions } from '../train/fit-options.js';
-import { trainingOf, type TrainingState } from '../train/state.js';
+import { type TrainingInfo, trainingOf, type TrainingState } from '../train/state.js';
 import { outputsOf } from './add-node.js';
 import { addIf, addWhile } from './control-flow.js';
 import { loadGraph } from './load.js';
@@ -335,6 +335,12 @@ export class SameDiff {
   /** Trains the variables, letting other tasks run meanwhile. A later call carries on. */
   fit(data: Dataset, options?: FitOptions): Promise<FitHistory> {
     return fit(this, data, options);
+  }
+
+  /** The loss and updater that `fit` would use, and how far training has come. */
+  get training(): TrainingInfo {
+    nativeOf(this);
+    return trainingOf(this).info;
   }
 
   /** Frees the updater's moments. The next step of `fit` is its first, and its schedule's step 0. */

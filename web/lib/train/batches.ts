@@ -50,11 +50,17 @@ function orderOf(rows: number, epoch: number, seed: string): NDArray {
   }
 }
 
-function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boolean): Batches {
+/** Without a batch size, the arrays are one batch as they are, whatever their first axes mean. */
+function fromArrays(
+  sd: SameDiff,
+  data: Feeds,
+  batchSize: number | undefined,
+  shuffle: boolean,
+): Batches {
   const arrays = scope(() => {
     const views = mapFeeds(feedArrays(sd, data), (x) => identity(x));
     for (const [name, { shape }] of Object.entries(views)) {
-      if (shape.length === 0 || shape[0] === rowsOf(views)) continue;
+      if (!batchSize || shape.length === 0 || shape[0] === rowsOf(views)) continue;
       fail(
         'shape',
         `'${name}' has ${shape[0]} rows, but the feeds before it have ${rowsOf(views)}`,
@@ -67,8 +73,12 @@ function fromArrays(sd: SameDiff, data: Feeds, batchSize: number, shuffle: boole
   return {
     rows,
     isOneShot: false,
-    countFrom: ({ rowsDone }) => Math.ceil((rows - rowsDone) / batchSize),
+    countFrom: ({ rowsDone }) => Math.ceil((rows - rowsDone) / (batchSize ?? rows)),
     *from({ epoch, seed }) {
+      if (!batchSize) {
+        yield () => arrays;
+        return;
+      }
       const order = shuffle ? keep(orderOf(rows, epoch, seed)) : undefined;
       try {
         for (let start = 0; start < rows; start += batchSize) {
@@ -105,7 +115,12 @@ function fromIterable(sd: SameDiff, data: BatchList | (() => unknown)): Batches 
   };
 }
 
-export function batchesOf(sd: SameDiff, data: unknown, size: number, shuffle: boolean): Batches {
+export function batchesOf(
+  sd: SameDiff,
+  data: unknown,
+  size: number | undefined,
+  shuffle: boolean,
+): Batches {
   if (isBatchList(data)) return fromIterable(sd, data);
   if (typeof data === 'function') return fromIterable(sd, data as () => unknown);
   if (isPlainObject(data)) return fromArrays(sd, data as Feeds, size, shuffle);

@@ -19,7 +19,7 @@ export interface FitOptions {
   updater?: Updater;
   /** How many further epochs to run; one that was interrupted counts as the first. Default: 1. */
   epochs?: number;
-  /** For arrays. Default: the last one, or 32. */
+  /** For arrays. Default: the last one, or 32; with the updater of a SameDiff file, all rows. */
   batchSize?: number;
   /** For arrays. Default: the last choice, or true. */
   shuffle?: boolean;
@@ -69,7 +69,8 @@ export interface FitSettings extends Pick<FitOptions, 'onProgress' | 'signal'> {
   readonly loss: SDVariable;
   readonly updater: Updater;
   readonly epochs: number;
-  readonly batchSize: number;
+  /** Undefined for all the rows at once. */
+  readonly batchSize: number | undefined;
   readonly shuffle: boolean;
   readonly seed: string | undefined;
   readonly variables: SDVariable[];
@@ -100,17 +101,22 @@ function variablesToTrain(sd: SameDiff, refs: unknown): SDVariable[] {
 
 export function checkFitOptions(sd: SameDiff, options: unknown): FitSettings {
   const given = checkOptions(options, NAMES);
-  const { updater: lastUpdater, lastFit: last } = trainingOf(sd);
+  const { updater: lastUpdater, lastFit: last, nd4j } = trainingOf(sd);
   const { updater = lastUpdater, shuffle = last?.shuffle ?? true, seed, signal } = given;
   const { loss = last?.loss, validation, metrics = [], onProgress } = given;
   const chosen = given.variables ?? (given.loss === undefined ? last?.variables : undefined);
+  const fault = (!loss && nd4j?.lossFault) || (!updater && nd4j?.updaterFault);
+  if (fault) fail('unsupported', fault);
   if (loss === undefined) fail('argument', 'the option loss is missing');
   if (!(updater instanceof Updater)) refuse('an updater, such as nd.updaters.adam()', updater);
   if (typeof shuffle !== 'boolean') refuse('true or false for shuffle', shuffle);
   if (given.metrics && !validation) fail('argument', 'metrics need validation data');
   const value = sd.get(loss as string);
   const variables = variablesToTrain(sd, chosen);
-  const batchSize = checkNumber(given.batchSize ?? last?.batchSize ?? 32, 'batchSize', 'counting');
+  // ND4J takes one step on a whole DataSet.
+  const isFromFile = nd4j !== undefined && updater === lastUpdater;
+  const size = given.batchSize ?? last?.batchSize ?? (isFromFile ? undefined : 32);
+  const batchSize = size === undefined ? size : checkNumber(size, 'batchSize', 'counting');
   const names = chosen === undefined ? undefined : variables.map(({ name }) => name);
   return {
     loss: value,

@@ -8,10 +8,13 @@ export interface Moments {
   count: number;
   m?: NDArray;
   v?: NDArray;
+  u?: NDArray;
 }
 
-export function disposeMoments({ m, v }: Moments): void {
-  for (const x of [m, v]) x?.dispose();
+export const MOMENT_NAMES = ['m', 'v', 'u'] as const;
+
+export function disposeMoments(moments: Moments): void {
+  for (const name of MOMENT_NAMES) moments[name]?.dispose();
 }
 
 interface Entry extends Moments {

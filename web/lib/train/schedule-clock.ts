@@ -1,6 +1,7 @@
 // Where a graph stands in its learning rate's schedule.
 import { checkNumber, isList } from '../core/options.js';
 import { refuse } from '../core/error.js';
+import type { Nd4jSchedule } from './nd4j-config.js';
 import type { Schedule } from './schedules.js';
 
 export type LearningRate = number | ((step: number) => number);
@@ -16,10 +17,19 @@ export interface SavedClock {
 /** Engines differ in the last bits of `Math.cos` and `**`. */
 const RELATIVE_TOLERANCE = 1e-12;
 
-/** What a file holds of one of `nd.schedules`. A number or a function of the user's has none. */
-export function descriptionOf(rate: unknown): Pick<Schedule, 'kind' | 'settings'> | undefined {
-  const { kind, settings } = (rate ?? {}) as Partial<Schedule>;
-  return kind && settings ? { kind, settings } : undefined;
+export type Description =
+  Pick<Schedule, 'kind' | 'settings'> | Pick<Nd4jSchedule, 'kind' | 'settings'>;
+
+/** What a file holds of a schedule. A number or a function of the user's has none. */
+export function descriptionOf(rate: unknown): Description | undefined {
+  const { kind, settings } = (rate ?? {}) as Partial<Description>;
+  return kind && settings ? ({ kind, settings } as Description) : undefined;
+}
+
+/** Only a schedule of ND4J's is told the epoch. */
+export function rateAt(rate: LearningRate, step: number, epoch: number): number {
+  if (typeof rate !== 'function') return rate;
+  return descriptionOf(rate)?.kind === 'nd4j' ? (rate as Nd4jSchedule)(step, epoch) : rate(step);
 }
 
 export function areEqualSchedules(a: unknown, b: unknown): boolean {

@@ -4,9 +4,15 @@ import { keep, scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { checkNumber, isPlainObject, type Options } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
-import type { UpdaterKind } from './methods.js';
+import { METHODS, type UpdaterKind } from './methods.js';
 import { disposeMoments, type Moments } from './moments.js';
-import { descriptionOf, type SavedClock, ScheduleClock } from './schedule-clock.js';
+import { nd4jSchedule, type Nd4jTraining, nd4jTerms } from './nd4j-config.js';
+import {
+  type Description,
+  descriptionOf,
+  type SavedClock,
+  ScheduleClock,
+} from './schedule-clock.js';
 import * as schedules from './schedules.js';
 import { type Update, Updater } from './updater.js';
 
@@ -29,8 +35,9 @@ export interface Place {
 /** The last fit's options, which the next one's default to. */
 export interface LastFit {
   readonly loss: string;
-  readonly variables: readonly string[] | undefined;
-  readonly batchSize: number;
+  readonly variables?: readonly string[];
+  /** None while a graph from ND4J takes all its rows at once. */
+  readonly batchSize?: number;
   readonly shuffle: boolean;
 }
 
@@ -42,7 +49,8 @@ export interface SavedTraining {
   readonly schedule?: SavedClock;
   /** `options` is null if the learning rate is a function, which cannot be saved. */
   readonly updater: { kind: UpdaterKind; options: Options | null } | null;
-  readonly moments: { key: string; count: number; m?: string; v?: string }[];
+  readonly moments: { key: string; count: number; m?: string; v?: string; u?: string }[];
+  readonly nd4j?: Nd4jTraining;
 }
 
 function savedOptions({ options }: Updater): Options | null {
@@ -53,15 +61,34 @@ function savedOptions({ options }: Updater): Options | null {
 
 function restoredUpdater(kind: UpdaterKind, options: Options): Updater {
   if (!isPlainObject(options.learningRate)) return new Updater(kind, options);
-  const saved = options.learningRate as Pick<schedules.Schedule, 'kind' | 'settings'>;
-  const make = schedules[saved.kind] as (settings: unknown) => schedules.Schedule;
+  const saved = options.learningRate as Description;
+  const make = (saved.kind === 'nd4j' ? nd4jSchedule : schedules[saved.kind]) as (
+    settings: unknown,
+  ) => schedules.Schedule;
   return new Updater(kind, { ...options, learningRate: make(saved.settings) });
+}
+
+const momentsOf = (kind: UpdaterKind): string => METHODS[kind]?.momentsOf ?? kind;
+
+/** Where a graph's training stands, and what the next `fit` uses unless it is told otherwise. */
+export interface TrainingInfo {
+  readonly loss: string | undefined;
+  readonly updater: Updater | undefined;
+  /** The updater's steps, and the epochs completed. */
+  readonly steps: number;
+  readonly epochs: number;
+  /** The names that an imported SameDiff file lists; the last two are a DataSet's placeholders. */
+  readonly lossVariables: string[];
+  readonly features: string[];
+  readonly labels: string[];
 }
 
 export class TrainingState {
   place: Place = { epoch: 0, rows: 0, batchesDone: 0, rowsDone: 0, lossSum: 0, seed: '0' };
   updater: Updater | undefined;
   lastFit: LastFit | undefined;
+  /** What an imported SameDiff file says of its training. */
+  nd4j: Nd4jTraining | undefined;
   isFitting = false;
   #kind: UpdaterKind | undefined;
   #steps = 0;
@@ -70,6 +97,17 @@ export class TrainingState {
 
   get steps(): number {
     return this.#steps;
+  }
+
+  get info(): TrainingInfo {
+    const { lossVariables = [], features = [], labels = [] } = this.nd4j ?? {};
+    return {
+      loss: this.lastFit?.loss,
+      updater: this.updater,
+      steps: this.#steps,
+      epochs: this.place.epoch,
+      ...structuredClone({ lossVariables, features, labels }),
+    };
   }
 
   /** Frees the moments. The next step is the updater's first, and its schedule's. */
@@ -82,7 +120,7 @@ export class TrainingState {
 
   /** An updater of the same kind as the last carries on from its moments and its step count. */
   use(updater: Updater): void {
-    if (updater.kind !== this.#kind) this.reset();
+    if (!this.#kind || momentsOf(updater.kind) !== momentsOf(this.#kind)) this.reset();
     this.#kind = updater.kind;
     this.updater = updater;
   }
@@ -90,9 +128,9 @@ export class TrainingState {
   /** A fit that starts after its cosine has fallen to 0 would train nothing. */
   checkSchedule(): void {
     const rate = this.updater!.learningRate;
-    const { kind, settings } = descriptionOf(rate) ?? {};
-    if (kind !== 'cosine' || settings!.finalRate !== 0) return;
-    const end = Math.max(settings!.steps!, settings!.warmupSteps!);
+    const schedule = descriptionOf(rate);
+    if (schedule?.kind !== 'cosine' || schedule.settings.finalRate !== 0) return;
+    const end = Math.max(schedule.settings.steps!, schedule.settings.warmupSteps!);
     if (this.#clock.stepOf(rate, this.#steps) < end) return;
     const advice = 'call sd.resetUpdater() to start it again, or give another schedule';
     fail(
@@ -109,7 +147,10 @@ export class TrainingState {
       if (!this.#moments.has(update.key)) this.#moments.set(update.key, { count: 0 });
       return { ...update, moments: this.#moments.get(update.key)! };
     });
-    this.#clock.note(step, updater.step(withMoments, step, scale));
+    const { epoch } = this.place;
+    const terms =
+      this.nd4j && nd4jTerms(this.nd4j, this.lastFit!.loss, updater.kind, [this.#steps, epoch]);
+    this.#clock.note(step, updater.step(withMoments, step, { scale, epoch, ...terms }));
     this.#steps++;
   }
 
@@ -124,17 +165,27 @@ export class TrainingState {
       steps: this.#steps,
       schedule: this.#clock.saved(),
       updater: this.#kind ? { kind: this.#kind, options } : null,
-      moments: [...this.#moments].map(([key, { count, m, v }]) => ({
+      moments: [...this.#moments].map(([key, { count, m, v, u }]) => ({
         key,
         count,
         m: m && store(`updater.m.${key}`, m),
         v: v && store(`updater.v.${key}`, v),
+        u: u && store(`updater.u.${key}`, u),
       })),
+      nd4j: this.nd4j,
     };
   }
 
   restore(
-    { fit, place, steps, schedule = { start: 0, rates: [] }, updater, moments }: SavedTraining,
+    {
+      fit,
+      place,
+      steps,
+      schedule = { start: 0, rates: [] },
+      updater,
+      moments,
+      nd4j,
+    }: SavedTraining,
     read: (name: string) => NDArray,
   ): void {
     for (const name of ['epoch', 'rows', 'batchesDone', 'rowsDone'] as const) {
@@ -142,14 +193,15 @@ export class TrainingState {
     }
     this.place = { ...place, seed: String(BigInt(place.seed)) };
     this.lastFit = fit;
+    this.nd4j = nd4j;
     this.#kind = updater?.kind;
     this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
     this.#steps = checkNumber(steps, 'steps', 'whole');
     this.#clock = ScheduleClock.restored(schedule, this.updater?.learningRate);
     if (schedule.start > steps) fail('format', 'the schedule starts after the last step');
     const array = (name?: string) => (name === undefined ? undefined : read(name));
-    for (const { key, count, m, v } of moments) {
-      const restored = scope(() => keep({ count, m: array(m), v: array(v) }));
+    for (const { key, count, m, v, u } of moments) {
+      const restored = scope(() => keep({ count, m: array(m), v: array(v), u: array(u) }));
       this.#moments.set(key, restored);
     }
   }

@@ -9,6 +9,7 @@ import { opNamed } from '../ops/schema.js';
 
 /** Our own ops, and those of the frameworks. */
 const BATCH_NORM = /batch_?norm/i;
+const ND4J_INPUTS = ['x', 'mean', 'variance'];
 const COPIES =
   /(^|\.)(identity|astype|cast|castlike|copy|reshape|ravel|squeeze|slice|ReadVariableOp)$/i;
 
@@ -20,9 +21,12 @@ function variablesBehind(nodes: NodeDescription[], norm: RegExp, parameter: RegE
   const edges = nodes
     .filter(({ kind, op }) => NODE_KINDS[kind] === 'op' && norm.test(op))
     .flatMap(({ op, arguments: args }) =>
-      opNamed(op).parameters.flatMap(({ name }, i) =>
-        parameter.test(name) ? edgesOf(args[i]) : [],
-      ),
+      // ND4J's op has one list of inputs.
+      op === 'nd4j.batchnorm'
+        ? edgesOf(args[0]).filter((_, i) => parameter.test(ND4J_INPUTS[i] ?? ''))
+        : opNamed(op).parameters.flatMap(({ name }, i) =>
+            parameter.test(name) ? edgesOf(args[i]) : [],
+          ),
     );
   const names = new Set<string>();
   for (const [node, output] of edges) {

@@ -11,9 +11,9 @@ import { readOnly } from '../core/read-only.js';
 import { Life, tracing } from '../core/tracing.js';
 import { zerosLike } from '../generated/root.js';
 import { callInEachRun } from '../gradients/rules.js';
-import { METHODS, type Settings, type UpdaterKind } from './methods.js';
-import { type Moments, MomentsByArray } from './moments.js';
-import { areEqualSchedules, type LearningRate } from './schedule-clock.js';
+import { DIVISORS, METHODS, type Settings, type UpdaterKind } from './methods.js';
+import { MOMENT_NAMES, type Moments, MomentsByArray } from './moments.js';
+import { areEqualSchedules, type LearningRate, rateAt } from './schedule-clock.js';
 
 export interface UpdaterOptions {
   /** A number, one of `nd.schedules`, or a function of the number of steps taken. */
@@ -32,6 +32,23 @@ export interface Update {
   readonly weights: NDArray;
   readonly gradient: NDArray;
   readonly moments: Moments;
+}
+
+/** What a graph adds to one step. */
+export interface StepTerms {
+  /** The gradients are first multiplied by it. */
+  readonly scale?: number;
+  readonly epoch?: number;
+  /** After clipping, each gradient gains these times its weight's sign, and times its weight. */
+  readonly l1?: number;
+  readonly l2?: number;
+  /** The step gains the weight times these, the second also times the rate. */
+  readonly decay?: number;
+  readonly decayPerRate?: number;
+  /** Whether the whole step is added to the weights. */
+  readonly maximize?: boolean;
+  /** In place of the updater's own. */
+  readonly settings?: Partial<Settings>;
 }
 
 const handleOf = (x: NDArray | undefined): number => (x ? NDArray.handleOf(x) : 0);
@@ -130,14 +147,12 @@ export class Updater {
     if (!areEqualSchedules(last.learningRate, this.learningRate)) this.#moments.restartSchedule();
   }
 
-  /**
-   * @internal Gives the rate that the schedule had at `step`. The gradients are first multiplied by
-   * `scale`. A refused step changes nothing.
-   */
-  step(updates: readonly Update[], step: number, scale = 1): number {
-    const options = this.#options;
+  /** @internal Gives the rate that the schedule had at `step`. A refused step changes nothing. */
+  step(updates: readonly Update[], step: number, terms: StepTerms = {}): number {
+    const { scale = 1, epoch = 0, l1 = 0, l2 = 0, decay = 0, decayPerRate = 0 } = terms;
+    const options = terms.settings ? { ...this.#options, ...terms.settings } : this.#options;
     const { learningRate, clipNorm = Infinity, clipValue = Infinity, epsilon = 0 } = options;
-    const scheduled = typeof learningRate === 'function' ? learningRate(step) : learningRate;
+    const scheduled = rateAt(learningRate, step, epoch);
     const rate = checkNumber(scheduled, `the learning rate at step ${step}`, 'non-negative');
     const method = METHODS[this.kind];
 
@@ -147,7 +162,7 @@ export class Updater {
         squares += checked(native().checkUpdate(handleOf(weights), handleOf(gradient)));
         if (!Number.isFinite(squares)) fail('diverged', 'its gradient is NaN or infinite');
         const rule = method.coefficients(rate, options as Settings, moments.count + 1);
-        for (const name of ['m', 'v'] as const) {
+        for (const name of MOMENT_NAMES) {
           const moment = rule[name] && (moments[name] ??= keepAnywhere(zerosLike(weights)));
           if (
             moment &&
@@ -160,20 +175,23 @@ export class Updater {
       }),
     );
     const gradientScale = scale * Math.min(1, clipNorm / (scale * Math.sqrt(squares)));
+    const sign = terms.maximize ? -1 : 1;
     for (const { weights, gradient, moments, rule } of steps) {
-      const { m, v, weightKeep = 1, gradientStep = 0, momentStep = 0, rootScale = 1 } = rule;
-      const handles = [weights, gradient, m && moments.m, v && moments.v].map(handleOf);
-      const decays = [...(m ?? [0, 0]), ...(v ?? [0, 0]), weightKeep];
+      const { m, v, u, weightKeep = 1, gradientStep = 0, momentStep = 0, rootScale = 1 } = rule;
+      const handles = [weights, gradient, m && moments.m, v && moments.v, u && moments.u];
       writeFrame([
-        gradientScale,
-        clipValue,
-        ...decays,
-        gradientStep,
-        momentStep,
-        rootScale,
-        epsilon,
+        ...[gradientScale, clipValue, l1, l2],
+        ...(m ?? [0, 0]),
+        ...(v ?? [0, 0]),
+        weightKeep - sign * (decay + rate * decayPerRate),
+        ...[sign * gradientStep, sign * momentStep, rootScale, epsilon],
+        DIVISORS.indexOf(rule.divisor ?? 'root'),
       ]);
-      checked(native().applyUpdate(...(handles as [number, number, number, number])));
+      checked(
+        native().applyUpdate(
+          ...(handles.map(handleOf) as [number, number, number, number, number]),
+        ),
+      );
       moments.count++;
     }
     return rate;
