@@ -6,6 +6,7 @@
 #include "array/assign.h"
 #include "core/error.h"
 #include "graph/inference.h"
+#include "ops/nd4j/table.h"
 
 namespace nd {
 namespace {
@@ -14,6 +15,9 @@ void give_own_generator(Node& node) {
   for (size_t i = 0; i < node.arguments.size(); ++i) {
     if (node.op->schema().parameters[i].type != ParameterType::kStream) continue;
     Value& literal = node.arguments[i].literal;
+    if (const nd4j::Row* row = node.op->nd4j_row()) {
+      nd4j::give_seeded_stream(*row, node.arguments[nd4j::kIArgsParameter].literal, literal);
+    }
     const auto* given = std::get_if<Ref<RandomStream>>(&literal);
     const Ref<RandomStream> parent = given ? *given : RandomStream::global();
     if (parent->is_fast()) literal = parent->spawn();

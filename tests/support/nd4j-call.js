@@ -2,8 +2,12 @@
 import assert from 'node:assert/strict';
 import { arrayOf, assertInferred, assertTensors, reloaded } from './graph-case.js';
 import * as nd from './nd.js';
+import { readFixture } from './shared-cases.js';
 
-const execOn = ({ op, iArgs, tArgs, bArgs, dArgs }, inputs, more) =>
+/** The calls that one list in scripts/fixtures/nd4j-calls gave. */
+export const ownRecordings = (list) => readFixture(`nd4j/calls-${list}.jsonl.gz`);
+
+export const execOn = ({ op, iArgs, tArgs, bArgs, dArgs }, inputs, more) =>
   nd.nd4j.exec(op, { inputs, iArgs, tArgs, bArgs, dArgs, ...more });
 
 function assertOutputs(results, { outputs, check }) {
@@ -57,7 +61,12 @@ async function runAsNode(recording, declared) {
   }
 }
 
+/** A recording with `error` is one that ND4J refuses, and so must we. */
 export async function runNd4jCall(recording) {
+  if (recording.error !== undefined) {
+    const run = () => nd.scope(() => void execOn(recording, recording.inputs.map(arrayOf)));
+    return assert.throws(run, (error) => error instanceof nd.NdError && error.code !== 'internal');
+  }
   nd.scope(() => {
     const inputs = recording.inputs.map(arrayOf);
     assertOutputs(execOn(recording, inputs), recording);

@@ -41,6 +41,11 @@ class Properties {
     return found->integers(FlatProperties::kInts, 4) + found->integers(FlatProperties::kLongs, 8);
   }
 
+  bool says(std::string_view name, std::string_view word) const {
+    const FlatTable* found = find(name);
+    return found && std::ranges::count(found->texts(FlatProperties::kTexts), word) > 0;
+  }
+
  private:
   std::vector<FlatTable> tables_;
 };
@@ -51,7 +56,12 @@ void read_legacy(GraphBuilder& builder, const FlatTable& node, nd4j::OpNode& op)
   const Properties properties(node);
   const bool has_flags = type >= FlatNode::kFirstReduction && type <= FlatNode::kLastReduction;
   if (type == FlatNode::kRandom) {
-    if (op.inputs.empty()) op.i_args = properties.integers("shape");
+    if (!op.inputs.empty()) return;
+    op.i_args = properties.integers("shape");
+    // Two samplers state float64 whatever they give.
+    if (properties.says("dataType", "FLOAT")) op.output_dtypes = {DType::kFloat32};
+    if (properties.says("dataType", "HALF")) op.output_dtypes = {DType::kFloat16};
+    if (properties.says("dataType", "BFLOAT16")) op.output_dtypes = {DType::kBFloat16};
     return;
   }
   // Zeros are room for the kernel's own sums, unless they are a condition's.

@@ -55,7 +55,7 @@ struct FlatArray {
 };
 
 struct FlatProperties {
-  enum : uint8_t { kName, kInts, kLongs, kBools = 5 };
+  enum : uint8_t { kName, kInts, kLongs, kBools = 5, kTexts };
 };
 
 struct IntPair {

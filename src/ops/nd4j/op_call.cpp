@@ -110,6 +110,22 @@ int64_t OpCall::integer_in(size_t input) {
   fail(ErrorCode::kShape, "expected one number for input ", input, ", got ", integers.size());
 }
 
+Dims OpCall::shape_in(size_t input) {
+  const NDArray& x = (*this)[input];
+  if (x.has_data() || x.size() == kUnknown || x.size() > int64_t{kMaxAxes}) {
+    return integers_in(input);
+  }
+  return Dims::filled(x.size(), kUnknown);
+}
+
+int64_t OpCall::size_in(size_t input) {
+  return (*this)[input].has_data() ? integer_in(input) : kUnknown;
+}
+
+bool OpCall::is_scalar(size_t input) const {
+  return has(input) && inputs_[input] && inputs_[input].has_rank() && inputs_[input].ndim() == 0;
+}
+
 int64_t OpCall::i(size_t index) {
   require(kIArgs, index);
   return i_args_[index];
@@ -128,6 +144,11 @@ Dims OpCall::ints(size_t first, std::optional<size_t> count) {
 Dims OpCall::ints_or_input(size_t first, size_t input) {
   const Dims listed = ints(first);
   return has(input) ? integers_in(input) : listed;
+}
+
+Dims OpCall::shape_or_input(size_t first, size_t input) {
+  const Dims listed = ints(first);
+  return has(input) ? shape_in(input) : listed;
 }
 
 double OpCall::t(size_t index) {
@@ -154,6 +175,17 @@ DType OpCall::result_dtype(DType fallback) {
 }
 
 RandomStream& OpCall::stream() const { return arguments_.stream(kStreamParameter); }
+
+Ref<RandomStream> OpCall::seeded_stream() {
+  Ref<RandomStream> seeded = stream_of_seeds(ints());
+  return seeded && !arguments_.has(kStreamParameter) ? seeded : Ref<RandomStream>::share(&stream());
+}
+
+Ref<RandomStream> stream_of_seeds(const Dims& seeds) {
+  if (seeds.size() > 2) fail(ErrorCode::kArgument, "expected at most two seeds, got ", seeds);
+  if (seeds.empty()) return {};
+  return RandomStream::tensorflow(seeds[0], seeds.size() > 1 ? seeds[1] : 0);
+}
 
 void OpCall::gives(int64_t count, DType dtype) {
   if (count < 0) fail(ErrorCode::kArgument, "expected a count of results, got ", count);

@@ -34,6 +34,11 @@ class OpCall {
   /// The elements of an input that holds whole numbers. Throws ShapeNotKnown without them.
   Dims integers_in(size_t input);
   int64_t integer_in(size_t input);
+  /// The same for sizes, which are kUnknown where inference has not got them.
+  Dims shape_in(size_t input);
+  int64_t size_in(size_t input);
+  /// False if the rank is unknown.
+  bool is_scalar(size_t input) const;
 
   size_t i_count() const { return i_args_.size(); }
   int64_t i(size_t index);
@@ -42,6 +47,7 @@ class OpCall {
   Dims ints(size_t first = 0, std::optional<size_t> count = {});
   /// The elements of that input if there is one, and otherwise ints(first).
   Dims ints_or_input(size_t first, size_t input);
+  Dims shape_or_input(size_t first, size_t input);
 
   size_t t_count() const { return t_args_.size(); }
   double t(size_t index);
@@ -58,6 +64,8 @@ class OpCall {
 
   /// Only for a row with kRandom.
   RandomStream& stream() const;
+  /// For a row with kSeeded: the stream that it is given, or else that of the seeds in its iArgs.
+  Ref<RandomStream> seeded_stream();
 
   /// States the results' dtypes, for when inference cannot finish. An op needs this, before it
   /// reads an input, unless it has one result of its first input's dtype or of its row's flag.
@@ -89,6 +97,9 @@ class OpCall {
   std::vector<DType> gives_;
   size_t read_[kDArgs + 1] = {};
 };
+
+/// TensorFlow's stream for one or two seeds, or null if there are none.
+Ref<RandomStream> stream_of_seeds(const Dims& seeds);
 
 /// The dtype that ND4J numbers so, as in the iArgs of `cast` and in its files.
 DType dtype_coded(int64_t code);

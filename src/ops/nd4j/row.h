@@ -21,6 +21,7 @@ enum RowFlag : uint8_t {
   kFloats = 1 << 2,      // it refuses a first input that does not hold floats
   kGivesBool = 1 << 3,   // short for OpCall::gives()
   kGivesInt64 = 1 << 4,
+  kSeeded = 1 << 5,  // its iArgs are seeds, from which a node's own stream starts
 };
 
 struct Row {
@@ -28,7 +29,7 @@ struct Row {
   using Many = Arrays (*)(OpCall&);
   /// A function of the one input.
   using Unary = NDArray (*)(const NDArray&);
-  /// A function of the two inputs, which first take the dtype that ND4J promotes them to.
+  /// A function of the two inputs, in the first one's dtype unless it gives bool.
   using Binary = NDArray (*)(const NDArray&, const NDArray&);
   enum class Kind : uint8_t { kOne, kMany, kUnary, kBinary };
 
@@ -54,10 +55,12 @@ struct Row {
 
 using Rows = std::span<const Row>;
 
-/// The dtype of ND4J's arithmetic on two arrays.
-DType promoted(DType a, DType b);
-
 Rows elementwise_rows();
+Rows reduce_rows();
+Rows shape_rows();
+Rows index_rows();
+Rows creation_rows();
+Rows linalg_rows();
 
 Rows activation_rows();
 Rows layer_rows();

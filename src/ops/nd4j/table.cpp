@@ -9,10 +9,10 @@ namespace nd::nd4j {
 namespace {
 
 constexpr Rows (*kFamilies[])() = {
-    elementwise_rows,
+    elementwise_rows, reduce_rows, shape_rows,       index_rows, creation_rows,  linalg_rows,
 
-    activation_rows,  layer_rows, convolution_rows, block_rows,
-    recurrent_rows,   loss_rows,  image_rows,
+    activation_rows,  layer_rows,  convolution_rows, block_rows, recurrent_rows, loss_rows,
+    image_rows,
 };
 
 /// run_row() stands in for the function, and infer_row_dtypes() for the dtype rule.
@@ -42,9 +42,10 @@ Arrays results_of(const Row& row, OpCall& call) {
     case Row::Kind::kUnary:
       return {row.unary(call[0])};
     default:
-      const DType dtype = promoted(call.dtype_of(0), call.dtype_of(1));
-      if (!(row.flags & kGivesBool)) call.gives({dtype});
-      return {row.binary(astype(call[0], dtype), astype(call[1], dtype))};
+      if (row.flags & kGivesBool) return {row.binary(call[0], call[1])};
+      // SameDiff states floats for an integer and a float, in either order.
+      const DType dtype = call.stated_dtypes().empty() ? call.dtype_of(0) : call.stated_dtypes()[0];
+      return {astype(row.binary(astype(call[0], dtype), astype(call[1], dtype)), dtype)};
   }
 }
 
@@ -64,17 +65,18 @@ Arrays run(const Row& row, OpCall& call) try {
 
 }  // namespace
 
-DType promoted(DType a, DType b) {
-  if (is_float(a) || is_float(b)) return is_float(a) ? a : b;
-  return size_of(b) > size_of(a) ? b : a;
-}
-
 void register_rows(std::vector<RegisteredOp>& ops) {
   for (const auto family : kFamilies) {
     for (const Row& row : family()) {
       ops.emplace_back(row.flags & kRandom ? kSampler : kPlain, row.name, row);
     }
   }
+}
+
+void give_seeded_stream(const Row& row, const Value& i_args, Value& stream) {
+  if (!(row.flags & kSeeded) || is_given(stream)) return;
+  const Dims* seeds = std::get_if<Dims>(&i_args);
+  if (seeds && !seeds->empty()) stream = stream_of_seeds(*seeds);
 }
 
 Arrays run_row(const Row& row, const Arguments& arguments) {

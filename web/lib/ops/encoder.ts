@@ -87,8 +87,13 @@ export class Encoder {
     if (isList(value)) {
       const count = value.length;
       if (count > MAX_NUMBERS) fail('limit', `${role} has ${count} numbers: give a TypedArray`);
-      this.words.push(Tag.numbers, count);
-      for (let i = 0; i < count; i++) this.words.push(toNumber(value[i], role));
+      // A double cannot hold every one of ND4J's longs, such as a seed.
+      const areLongs = role === 'iArgs';
+      this.words.push(areLongs ? Tag.integers : Tag.numbers, count);
+      for (let i = 0; i < count; i++) {
+        if (areLongs) this.words.push(...halvesOf(toWord64(value[i], role)));
+        else this.words.push(toNumber(value[i], role));
+      }
     } else if (typeof value === 'string') refuse(`a number, not text, for ${role}`, value);
     else this.operand(value, role);
   }

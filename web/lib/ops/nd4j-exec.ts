@@ -47,15 +47,10 @@ function checkName(given: unknown): string {
   fail('unsupported', `ND4J's op '${name}' is not supported${advice}`);
 }
 
-/** A double cannot hold every long, such as a seed. */
-function longs(list: unknown[]): unknown {
-  if (!list.some((item) => typeof item === 'bigint')) return list;
-  return BigInt64Array.from(list, (item) => {
-    const long = typeof item === 'number' && Number.isInteger(item) ? BigInt(item) : item;
-    const fits = typeof long === 'bigint' && BigInt.asIntN(64, long) === long;
-    return fits ? long : refuse('whole numbers within 64 bits for iArgs', item);
-  });
-}
+const long = (item: unknown): bigint =>
+  typeof item === 'bigint' || Number.isInteger(item)
+    ? BigInt(item as number | bigint)
+    : refuse('whole numbers for iArgs', item);
 
 const flag = (item: unknown): number =>
   typeof item === 'boolean' ? Number(item) : refuse('true or false for bArgs', item);
@@ -74,7 +69,7 @@ export function exec(target: unknown, given?: unknown): (NDArray | SDVariable)[]
     const [output] = listAt(args, 'outputs');
     const call = callWith([
       read('inputs'),
-      read('iArgs', longs),
+      read('iArgs', (list) => list.map(long)),
       read('tArgs'),
       read('bArgs', (list) => list.map(flag)),
       read('dArgs', (list) => list.map((item) => checkDType(item)).join(' ')),
