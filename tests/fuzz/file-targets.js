@@ -1,11 +1,13 @@
 // For each format, a function that prepares its seeds and returns the function that plays a round.
 import { readFileSync } from 'node:fs';
 import { zipSync } from 'fflate';
+import { archiveOf, NETWORKS } from '../support/dl4j.js';
 import * as nd from '../support/nd.js';
 import { Chance } from '../support/random-arrays.js';
 import { integer, mutateBytes, mutateJson, mutateMessage } from './mutations.js';
 import { attempt, attemptAsync } from './outcome.js';
 import { openSavedGraph, sealSavedGraph } from '../support/saved-graph.js';
+import { readFixture } from '../support/shared-cases.js';
 import { modelSeeds, savedModelSeeds, unpackSavedModel } from './seeds.js';
 
 const LOOPS = { maxIterations: 12 };
@@ -174,6 +176,48 @@ async function numpyFiles() {
   };
 }
 
+/** Mostly changes one number of the shape information, or of the header after it. */
+function mutateNd4jArray(file, chance) {
+  const at = 32 + 8 * chance.integer(-1, 12);
+  if (chance.next() < 0.4 || at + 8 > file.length) return mutateBytes(file, chance);
+  const result = Buffer.from(file);
+  result.writeBigInt64BE(BigInt.asIntN(64, integer(chance)), at);
+  return result;
+}
+
+function nd4jArrays() {
+  const seeds = readFixture('dl4j/arrays.jsonl.gz').map(({ file }) => Buffer.from(file, 'base64'));
+  return async (chance, note) => {
+    const file = repeatedly(chance, chance.pick(seeds), (each) => mutateNd4jArray(each, chance));
+    const x = await attemptAsync(() => nd.nd4j.read(note(file)));
+    if (!x) return false;
+    await attemptAsync(() => nd.nd4j.write(x));
+    x.dispose();
+    return true;
+  };
+}
+
+/** The checksums are made afresh, unless it is the zip archive itself that changes. */
+function dl4jArchives() {
+  const names = [...NETWORKS.keys()];
+  return (chance, note) => {
+    const donor = NETWORKS.get(chance.pick(names)).files['configuration.json'];
+    const way = chance.integer(0, 9);
+    const archive = archiveOf(chance.pick(names), (configuration, files) => {
+      if (way > 2) {
+        // Most of a configuration is about training, so it takes several changes to matter.
+        for (let left = chance.integer(1, 12); left > 0; left--)
+          mutateJson(configuration, donor, chance);
+      } else if (way > 0) {
+        const name = files['normalizer.bin'] ? 'normalizer.bin' : 'coefficients.bin';
+        files[name] = mutateNd4jArray(Buffer.from(files[name], 'base64'), chance);
+      }
+    });
+    const file = way === 0 ? mutateBytes(Buffer.from(archive), chance) : archive;
+    return tryGraph(nd.importDl4j(note(file)), chance);
+  };
+}
+
 export const FILE_TARGETS = {
   'graph-def': models('tensorflow', nd.importTensorFlow),
   onnx: models('onnx', nd.importOnnx),
@@ -181,4 +225,6 @@ export const FILE_TARGETS = {
   'saved-model': savedModels,
   'saved-graph': savedGraphs,
   numpy: numpyFiles,
+  'nd4j-array': nd4jArrays,
+  dl4j: dl4jArchives,
 };

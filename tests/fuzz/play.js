@@ -9,6 +9,8 @@ export const TARGETS = [
   'samediff',
   'saved-graph',
   'numpy',
+  'nd4j-array',
+  'dl4j',
   'exec',
   'program',
 ];

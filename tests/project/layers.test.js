@@ -69,6 +69,8 @@ const WEB_LAYERS = Object.entries({
   training: ['train/'],
   samediff: ['graph/samediff', 'graph/save', 'graph/load', 'files/inspect'],
   importers: [
+    'dl4j/',
+    'files/nd4j-array',
     'files/model',
     'files/numpy',
     'files/onnx',

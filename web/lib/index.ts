@@ -10,6 +10,7 @@ export type { DType, FloatDType } from './core/dtype.js';
 export { type ErrorCode, NdError } from './core/error.js';
 export type { ArrayType } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';
+export { importDl4j } from './dl4j/archive.js';
 export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
 export type { ImportOptions } from './files/model.js';
 export { importOnnx, type OnnxImportOptions } from './files/onnx.js';

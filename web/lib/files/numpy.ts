@@ -13,15 +13,14 @@ import {
   isList,
   isPlainObject,
 } from '../core/options.js';
+import { withBytesReversed } from './big-endian.js';
 import { refuseModels } from './inspect.js';
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
 import { type FileSource, readFile, writeFile } from './read.js';
-import { unzip, zip } from './zip.js';
+import { isClutter, isZip, unzip, zip } from './zip.js';
 
 /** Zip allows 65,535 bytes. */
 const LONGEST_NAME = 2 ** 14;
-
-const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4b;
 
 function refuseFile(expected: string, file: Uint8Array): never {
   if (file.length === 0) fail('format', 'the file is empty');
@@ -31,12 +30,6 @@ function refuseFile(expected: string, file: Uint8Array): never {
   if (file[0] === 0x1f && file[1] === 0x8b) fail('format', 'the file is gzipped: unpack it first');
   const start = new TextDecoder().decode(file.subarray(0, 24));
   fail('format', `this is not ${expected}: it begins ${describe(start)}`);
-}
-
-function withBytesReversed(elements: Uint8Array, width: number): Uint8Array {
-  const reversed = new Uint8Array(elements.length);
-  for (let i = 0; i < elements.length; i++) reversed[i] = elements[i ^ (width - 1)]!;
-  return reversed;
 }
 
 function parseNpy(file: Uint8Array): NDArray {
@@ -77,9 +70,6 @@ export function loadNpy(file: FileSource, extra?: unknown): Promise<NDArray> {
     return parseNpy(bytes);
   });
 }
-
-/** What archivers add on their own. */
-const isClutter = (path: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(path);
 
 const keyOf = (path: string): string => path.replace(/\.npy$/, '');
 

@@ -6,6 +6,11 @@ import { type DirectoryRecord, readDirectory } from './zip-directory.js';
 
 const STORED_OR_DEFLATED = [0, 8];
 
+export const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4b;
+
+/** What archivers add on their own. */
+export const isClutter = (path: string): boolean => /\/$|^__MACOSX\/|(^|\/)\.DS_Store$/.test(path);
+
 /**
  * The files whose names are wanted, each checked against its own record in the directory. Nothing
  * is unpacked if together they would take more than `mostBytes`.

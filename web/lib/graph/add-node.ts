@@ -12,7 +12,7 @@ import { Encoder } from '../ops/encoder.js';
 import type { Op } from '../ops/schema.js';
 import type { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
-import { building, isGraph, nativeOf } from './state.js';
+import { building, isGraph, madeUpName, nativeOf } from './state.js';
 
 /** The graph that a call adds to, if any. */
 export function graphOf({ parameters }: Op, { values, graph }: Call): SameDiff | undefined {
@@ -49,7 +49,7 @@ export function toVariable(
   return scope(() => {
     const x = asArray(value, expected, asIndices);
     const graph = nativeOf(sd);
-    const name = checked(graph.unusedName('_constant'));
+    const name = madeUpName(sd, '_constant');
     return outputsOf(sd, checked(graph.addConstant(name, NDArray.handleOf(x))))[0]!;
   });
 }
@@ -88,7 +88,7 @@ export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVa
     const encoder = new NodeEncoder(sd);
     encoder.parameters(op, values);
     const graph = nativeOf(sd);
-    const nodeName = given ?? checked(graph.unusedName(op.name));
+    const nodeName = given ?? madeUpName(sd, op.name);
     encoder.write();
     return outputsOf(sd, checked(graph.addOp(nodeName, op.index)));
   });

@@ -8,7 +8,7 @@ import { typeWords } from '../ops/infer.js';
 import { outputsOf, toVariable } from './add-node.js';
 import type { SameDiff } from './samediff.js';
 import { SDVariable } from './sd-variable.js';
-import { nativeOf } from './state.js';
+import { madeUpName, nativeOf } from './state.js';
 
 export const DEFAULT_MAX_ITERATIONS = 1e6;
 
@@ -37,7 +37,7 @@ export function region(sd: SameDiff, build: () => SDVariable[]): number {
 }
 
 export const nameFor = (sd: SameDiff, name: unknown, stem: string): string =>
-  name === undefined ? checked(nativeOf(sd).unusedName(stem)) : checkString(name, 'name');
+  name === undefined ? madeUpName(sd, stem) : checkString(name, 'name');
 
 /** An input of the region that is being built. */
 export function addParameter(

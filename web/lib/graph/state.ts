@@ -16,6 +16,8 @@ interface State {
   readonly identities: object[];
   readonly life: Life;
   runs: number;
+  /** What made-up names of nodes begin with. */
+  prefix: string;
 }
 
 const states = new WeakMap<object, State>();
@@ -34,6 +36,7 @@ export function createState(sd: SameDiff): void {
     identities: [],
     life: new Life(),
     runs: 0,
+    prefix: '',
   });
   collector.register(sd, graph, sd);
 }
@@ -81,6 +84,14 @@ export function building<T>(sd: SameDiff, build: () => T): T {
     throw error;
   }
 }
+
+/** From now on, the nodes that are given no name get one that begins so. */
+export function setNamePrefix(sd: SameDiff, prefix: string): void {
+  stateOf(sd).prefix = prefix;
+}
+
+export const madeUpName = (sd: SameDiff, stem: string): string =>
+  checked(nativeOf(sd).unusedName(stateOf(sd).prefix + stem));
 
 export const nodeIdentity = (sd: SameDiff, node: number): object =>
   (stateOf(sd).identities[node] ??= {});
