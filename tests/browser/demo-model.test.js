@@ -109,9 +109,10 @@ describe('the model demo', needsChromium(), () => {
       for (const [files, cause] of [
         [{ 'cut.onnx': sample.subarray(0, 4000) }, /“cut.onnx”.*cut short/],
         [{ 'model.h5': Buffer.from('\x89HDF\r\n', 'latin1') }, /HDF5/],
+        [{ 'sample.fb': sample }, /“sample.fb”.*importSameDiff.*an ONNX model/],
         [{ 'empty.pb': '' }, /“empty.pb”.*is empty/],
         [{ 'a.onnx': sample, 'b.onnx': sample }, /one of these 2 models: a.onnx, b.onnx/],
-        [{ 'a.txt': 'a', 'b.txt': 'b' }, /no .onnx or .pb among 2 files/],
+        [{ 'a.txt': 'a', 'b.txt': 'b' }, /no .onnx, .pb or .fb among 2 files/],
       ]) {
         await pick(page, 'Choose files', files);
         await outcome(page, cause);

@@ -7,6 +7,7 @@ import { needsChromium, withPage } from '../support/chromium.js';
 import { installApp, packTarball, runIn } from '../support/installed-app.js';
 import { programOf } from '../support/manual.js';
 import { SAVED_MODELS, writeFolder } from '../support/saved-models.js';
+import { readFixture } from '../support/shared-cases.js';
 
 const PAGES = ['README.md', ...filesUnder(['docs'], /\.md$/)];
 const FOR_BROWSERS = ['docs/bundlers.md', 'docs/images-and-signals.md'];
@@ -16,6 +17,10 @@ describe("the manual's samples", () => {
   cpSync('tests/browser/empty.html', join(app, 'index.html'));
   cpSync('web/demo/model/sample.onnx', join(app, 'model.onnx'));
   cpSync('web/examples/core-ops.pb', join(app, 'frozen.pb'));
+  const trained = readFixture('samediff/training.jsonl.gz').find(
+    ({ name }) => name === 'Adam with its state',
+  );
+  writeFileSync(join(app, 'model.fb'), trained.model, 'base64');
   writeFolder(join(app, 'exported'), SAVED_MODELS.keras.files);
 
   for (const page of PAGES.filter((page) => !FOR_BROWSERS.includes(page) && programOf(page))) {

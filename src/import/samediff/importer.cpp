@@ -43,6 +43,8 @@ Edges Importer::translate_all() {
       }
     }
   }
+  // Only a frozen graph has its weights among its constants.
+  if (!graph.nodes_of_kind(Node::Kind::kVariable).empty()) weights.clear();
   return outputs;
 }
 
@@ -138,7 +140,9 @@ Edge Importer::add_source(const Entry& entry, const std::string& name) {
   const NDArray value = read_array(variable.table(FlatVariable::kArray), budget);
   // ND4J trains no integers, and `sd.scalar` makes variables of them.
   const bool is_weight = type == FlatVariable::kWeight && is_float(value.dtype());
-  return is_weight ? graph.add_variable(name, value) : graph.add_constant(name, value);
+  if (is_weight) return graph.add_variable(name, value);
+  weights.push_back(graph.nodes().size());
+  return graph.add_constant(name, value);
 }
 
 Importer::Symbol Importer::add_merge(const Entry& entry, const std::string& name,
@@ -192,8 +196,16 @@ void Importer::leave(const Frame& frame) {
     begin_turn(values);
     for (const uint32_t n : frame.switches) bind(n, {values[entries[n].variable], gate});
     Edges next;
-    for (const uint32_t merge : frame.merges)
-      next.push_back(require(entries[merge].inputs[1]).edge);
+    for (const uint32_t merge : frame.merges) {
+      Edge edge = require(entries[merge].inputs[1]).edge;
+      const NDArray& before = graph.value_at(values[next.size()]);
+      const NDArray& after = graph.value_at(edge);
+      if (before && after && before.dtype() != after.dtype()) {
+        edge = graph.add_unsupported(made_up_name(entries[merge].names[0]),
+                                     "next_iteration with another dtype", {edge});
+      }
+      next.push_back(edge);
+    }
     return next;
   };
   const Edges ends = add_loop(text(frame.name, "/loop"), variables, condition, body);

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <random>
 
 #include "core/buffer.h"
 #include "core/error.h"
@@ -43,6 +44,14 @@ size_t store(const std::string& message, uint8_t* data, size_t max_size) {
   return size;
 }
 
+/// A .fb file is full of offsets, so it stays readable only if its bytes stay in place.
+void replace_word(uint8_t* data, size_t size, unsigned seed) {
+  std::minstd_rand random(seed);
+  constexpr int32_t kExtremes[] = {0, 1, -1, INT32_MAX, INT32_MIN};
+  const int32_t word = random() % 2 ? kExtremes[random() % std::size(kExtremes)] : random() % 48;
+  std::memcpy(data + random() % (size / sizeof word) * sizeof word, &word, sizeof word);
+}
+
 }  // namespace
 
 void report(std::string_view finding) {
@@ -70,6 +79,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
                                           unsigned seed) {
+  if (target().run == try_samediff && size >= 4 && seed % 4 != 0) {
+    replace_word(data, size, seed);
+    return size;
+  }
   if (!target().reads_protobuf || seed % 16 == 0) return LLVMFuzzerMutate(data, size, max_size);
   return store(mutate_message(view(data, size), view(data, size), seed), data, max_size);
 }

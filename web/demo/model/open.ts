@@ -11,7 +11,7 @@ export interface Source {
 
 function mainFileOf(files: Picked[]): Picked {
   const onnx = files.filter(([path]) => /\.onnx$/i.test(path));
-  const models = onnx.length > 0 ? onnx : files.filter(([path]) => /\.pb$/i.test(path));
+  const models = onnx.length > 0 ? onnx : files.filter(([path]) => /\.(pb|fb)$/i.test(path));
   // A lone file of any name is tried, since the importers can say what it is.
   const candidates = files.length === 1 ? files : models;
   if (candidates.length === 1) return candidates[0]!;
@@ -20,12 +20,17 @@ function mainFileOf(files: Picked[]): Picked {
     200,
   );
   if (models.length > 0) throw new Error(`Choose one of these ${models.length} models: ${names}`);
-  throw new Error(`There is no .onnx or .pb among ${counted(files.length, 'file')}. ${names}`);
+  throw new Error(`There is no .onnx, .pb or .fb among ${counted(files.length, 'file')}. ${names}`);
+}
+
+function refuse(path: string, cause: unknown): never {
+  throw new Error(`Could not open “${path}”. ${reasonOf(cause)}`, { cause });
 }
 
 export async function openModel({ files, signature }: Source): Promise<nd.SameDiff> {
   if (signature !== undefined) return nd.importSavedModel(new Map(files), { signature });
   const [path, file] = mainFileOf(files);
+  if (/\.fb$/i.test(path)) return nd.importSameDiff(file).catch((cause) => refuse(path, cause));
   const folder = path.slice(0, path.lastIndexOf('/') + 1);
   const others = files.filter(([other]) => other !== path && other.startsWith(folder));
   const externalData = Object.fromEntries(
@@ -34,9 +39,5 @@ export async function openModel({ files, signature }: Source): Promise<nd.SameDi
   const importers = [() => nd.importOnnx(file, { externalData }), () => nd.importTensorFlow(file)];
   if (/\.pb$/i.test(path)) importers.reverse();
   // The name may mislead. If both fail, the error of the one that it suggests says most.
-  return importers[0]!().catch((cause) =>
-    importers[1]!().catch(() => {
-      throw new Error(`Could not open “${path}”. ${reasonOf(cause)}`, { cause });
-    }),
-  );
+  return importers[0]!().catch((cause) => importers[1]!().catch(() => refuse(path, cause)));
 }

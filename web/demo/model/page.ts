@@ -81,7 +81,9 @@ const open = (picked: Picked[] | Promise<Picked[]>, signatureName = '') =>
     showResults([], []);
     running.say('');
     const { nodes, unsupported } = model;
-    const [name] = (files.find(([path]) => /\.(onnx|pb)$/i.test(path)) ?? files[0]!)[0].split('/');
+    const [name] = (files.find(([path]) => /\.(onnx|pb|fb)$/i.test(path)) ?? files[0]!)[0].split(
+      '/',
+    );
     return `${name}: ${counted(nodes.length, 'node')}, ${unsupported.length || 'none'} unsupported.`;
   });
 

@@ -194,13 +194,14 @@ export class TrainingState {
     this.place = { ...place, seed: String(BigInt(place.seed)) };
     this.lastFit = fit;
     this.nd4j = nd4j;
+    this.#steps = checkNumber(steps, 'steps', 'whole');
     this.#kind = updater?.kind;
     this.updater = updater?.options ? restoredUpdater(updater.kind, updater.options) : undefined;
-    this.#steps = checkNumber(steps, 'steps', 'whole');
     this.#clock = ScheduleClock.restored(schedule, this.updater?.learningRate);
     if (schedule.start > steps) fail('format', 'the schedule starts after the last step');
     const array = (name?: string) => (name === undefined ? undefined : read(name));
     for (const { key, count, m, v, u } of moments) {
+      if (this.#moments.has(key)) fail('format', 'a variable has two sets of moments');
       const restored = scope(() => keep({ count, m: array(m), v: array(v), u: array(u) }));
       this.#moments.set(key, restored);
     }

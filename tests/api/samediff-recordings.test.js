@@ -1,0 +1,3 @@
+import { describeFixtures } from '../support/graph-case.js';
+
+describeFixtures('samediff');
