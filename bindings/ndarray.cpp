@@ -10,11 +10,14 @@
 #include "core/error.h"
 #include "core/lasting.h"
 #include "frame.h"
+#include "members.h"
+#include "primitives/convert.h"
+#include "primitives/shape/views.h"
 
 // NOLINTNEXTLINE(*-identifier-naming): Emscripten's own
 extern "C" void emscripten_notify_memory_growth(size_t memory_index);
 
-// An instance of the Embind class holds elements still while a TypedArray is copied in or out.
+// The Embind class NDArray. An instance and a handle are two kinds of reference to the same array.
 namespace nd::bindings {
 namespace {
 
@@ -130,11 +133,70 @@ void assign_to(Handle handle) {
   assign(borrow(handle), Arguments(schema, {&source, 1}).array(0));
 }
 
+NDArray* from_handle(Handle handle) { return new NDArray(borrow(handle)); }
+
+Handle to_handle(const NDArray& x) {
+  check_room_for_handles(1);
+  return give_away(x);
+}
+
+/// A copy of the data with that shape and dtype, which must hold its values unless it is a float.
+NDArray converted(const NDArray& data, const Shape& shape, DType dtype) {
+  if (data.size() != element_count(shape)) {
+    fail(ErrorCode::kShape, data.size(), " elements do not fill the shape ", shape);
+  }
+  const NDArray x = copy_elements(data, dtype);
+  if (!is_float(dtype) && dtype != data.dtype() && to_doubles(x) != to_doubles(data)) {
+    fail(ErrorCode::kDType, "expected values that ", dtype, " can hold");
+  }
+  return reshape(x, shape);
+}
+
+/// (data, shape?, dtype?), or (dtype, shape) for zeros.
+NDArray* construct(const JsValue& arguments) {
+  const bool is_zeros = arguments[0].is_text();
+  arguments.require_count(1, is_zeros ? 2 : 3);
+  if (is_zeros) return new NDArray(filled(arguments[1].shape(), 0, arguments[0].dtype("dtype")));
+  const NDArray data = arguments[0].array("data");
+  const Shape shape = arguments[1].is_given() ? arguments[1].shape() : data.shape();
+  const DType dtype = arguments[2].is_given() ? arguments[2].dtype("dtype") : data.dtype();
+  // Anything but an NDArray has been copied already.
+  const bool is_ready =
+      !arguments[0].is_array() && dtype == data.dtype() && data.size() == element_count(shape);
+  return new NDArray(is_ready ? reshape(data, shape) : converted(data, shape, dtype));
+}
+
+val data_type(NDArray& x, const JsValue&) { return to_js(name_of(x.dtype())); }
+val shape_of(NDArray& x, const JsValue&) { return type_to_js(x)["shape"]; }
+val rank_of(NDArray& x, const JsValue&) { return val(x.ndim()); }
+val length_of(NDArray& x, const JsValue&) { return val(static_cast<double>(x.size())); }
+val duplicate(NDArray& x, const JsValue&) { return arrays_to_js({copy_elements(x)})[0]; }
+
+val data_of(NDArray& x, const JsValue& arguments) {
+  arguments.require_count(0, 0);
+  return elements(packed(x, widen_half(x.dtype()))).call<val>("slice");
+}
+
+void assign_data(NDArray& x, const JsValue& arguments) {
+  arguments.require_count(1, 1);
+  assign(x, converted(arguments[0].array("data"), x.shape(), x.dtype()));
+}
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(ndarray) {
   const auto owned = emscripten::return_value_policy::take_ownership();
   emscripten::class_<NDArray>("NDArray")
+      .constructor(&constructor<construct>, emscripten::allow_raw_pointers())
+      .function("$dataType", member<data_type>)
+      .function("$shape", member<shape_of>)
+      .function("$rank", member<rank_of>)
+      .function("$length", member<length_of>)
+      .function("$data", member<data_of>)
+      .function("$assign", member<assign_data>)
+      .function("$dup", member<duplicate>)
+      .function("toHandle", guarded<to_handle>)
+      .class_function("fromHandle", guarded<from_handle>, owned)
       .class_function("allocate", guarded<allocate>, owned)
       .class_function("packedFrom", guarded<packed_from>, owned)
       .class_function("isLendable", guarded<is_lendable>)

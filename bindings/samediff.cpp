@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "frame.h"
 #include "graph_description.h"
+#include "graph_members.h"
 #include "import.h"
 #include "import/weights.h"
 #include "primitives/convert.h"
@@ -19,8 +20,6 @@ namespace nd::bindings {
 namespace {
 
 using emscripten::val;
-
-SameDiff* create() { return new SameDiff(); }
 
 /// The frame holds the placeholder's type.
 uint32_t add_placeholder(SameDiff& sd, const std::string& name) {
@@ -52,14 +51,6 @@ void truncate(SameDiff& sd, uint32_t nodes, uint32_t regions) { sd.truncate(node
 
 uint32_t output_count(SameDiff& sd, uint32_t node) {
   return sd.graph().nodes()[node].outputs.size();
-}
-
-val value_to_js(const Graph& graph, Edge edge) {
-  val info = type_to_js(graph.value_at(edge));
-  info.set("name", to_js(graph.name_of(edge)));
-  info.set("node", edge.node);
-  info.set("output", edge.output);
-  return info;
 }
 
 val value_at(SameDiff& sd, uint32_t node, uint32_t output) {
@@ -273,9 +264,9 @@ void make_variable(SameDiff& sd, uint32_t node) { sd.graph().make_variable(node)
 
 EMSCRIPTEN_BINDINGS(samediff) {
   emscripten::class_<SameDiff::PausingRun>("GraphRun").function("resume", guarded<resume>);
-  emscripten::class_<SameDiff>("SameDiff")
-      .class_function("create", guarded<create>, emscripten::return_value_policy::take_ownership())
-      .function("addPlaceholder", guarded<add_placeholder>)
+  const emscripten::class_<SameDiff> graph("SameDiff");
+  bind_public_members(graph);
+  graph.function("addPlaceholder", guarded<add_placeholder>)
       .function("addConstant", guarded<add_constant>)
       .function("addVariable", guarded<add_variable>)
       .function("addOp", guarded<add_op>)
@@ -290,7 +281,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("variables", guarded<values_of_kind<Node::Kind::kVariable>>)
       .function("outputs", guarded<outputs>)
       .function("unsupported", guarded<unsupported>)
-      .function("output", guarded<output>)
+      .function("runOutput", guarded<output>)
       .function("startOutput", guarded<start_output>,
                 emscripten::return_value_policy::take_ownership())
       .function("profile", guarded<profile>)
@@ -317,7 +308,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)
       .function("importSavedModel", guarded<import_saved_model>)
-      .function("assign", guarded<assign>)
+      .function("assignVariable", guarded<assign>)
       .function("importSameDiff", guarded<import_samediff>)
       .function("importOnnx", guarded<import_onnx>)
       .function("importTensorFlow", guarded<import_tensorflow>);

@@ -28,13 +28,14 @@ async function generateTypeScript(wasmFolder) {
 }
 
 /**
- * One file, so that a page needs neither a bundler nor an import map, and Node starts quickly.
+ * One file for each entry, so that a page needs neither a bundler nor an import map, and Node starts quickly.
  * @param {string} glue the path of Emscripten's loader
  */
 async function bundle(glue) {
   const { build } = await import('rolldown');
   const comments = { jsdoc: false, annotation: true, legal: true };
-  for (const [name, path] of Object.entries({ index: 'index.ts', worker: 'loading/worker.ts' })) {
+  const entries = { index: 'index.ts', embind: 'embind.ts', worker: 'loading/worker.ts' };
+  for (const [name, path] of Object.entries(entries)) {
     await build({
       input: { [name]: join(root, 'web/lib', path) },
       resolve: { alias: { '../wasm/nd4wasm.js': glue } },

@@ -7,7 +7,8 @@ import { root } from './process.js';
 
 export const REPORT_PATH = join(root, 'tests/package/public-api.txt');
 
-function extract() {
+/** @param {string} entry the path of its declarations */
+function extract(entry) {
   const folder = join(root, 'build/api');
   mkdirSync(folder, { recursive: true });
   const config = ExtractorConfig.prepare({
@@ -15,12 +16,12 @@ function extract() {
     packageJsonFullPath: join(root, 'package.json'),
     configObject: {
       projectFolder: root,
-      mainEntryPointFilePath: 'dist/index.d.ts',
+      mainEntryPointFilePath: entry,
       newlineKind: 'lf',
       compiler: {
         overrideTsconfig: {
           compilerOptions: { module: 'nodenext', target: 'es2022', types: [], skipLibCheck: true },
-          files: ['dist/index.d.ts'],
+          files: [entry],
         },
       },
       apiReport: {
@@ -68,13 +69,23 @@ function methods() {
   return Object.entries(overloads).map(([name, text]) => `${name}${summary(text)}\n`);
 }
 
-/** Reads dist/. */
-export function apiReport() {
-  const [, code = ''] = extract().split(/```(?:ts)?/);
-  const declarations = code
+/** @param {string} entry */
+function declarations(entry) {
+  const [, code = ''] = extract(entry).split(/```(?:ts)?/);
+  return code
     .replace(/^ *(\/\/.*)?\n/gm, '')
     .replace(/^((?:export )?const \w+): {\n( {4}[<(].*?)^};/gms, (_, op, all) => op + summary(all))
     .replace(/^ {4}export {\n(.*?)^ {4}}/gms, (_, names) => `    export { ${compact(names)} }`);
+}
+
+/** Reads dist/. */
+export function apiReport() {
   const heading = '// Written by `npm run api`. A #digest stands for all the overloads of an op.\n';
-  return heading + declarations + methods().join('');
+  return [
+    heading,
+    declarations('dist/index.d.ts'),
+    ...methods(),
+    '// nd4wasm/embind\n',
+    declarations('dist/embind.d.ts'),
+  ].join('');
 }

@@ -1,12 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import {
-  assertArray,
-  assertFails,
-  assertSameArray,
-  assertType,
-  numbersOf,
-} from '../support/assertions.js';
+import { assertArray, assertFails, assertSameArray } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 
 const CORE_OPS = ['onehot', 'rank', 'lu', 'random_bernoulli', 'random_poisson'];
@@ -102,69 +96,5 @@ describe('inferOutputs', () => {
 
   it('finds the errors that a run would', () => {
     assertFails(() => infer('lu', [type('float32', [3, 4])]), 'shape', /square/);
-  });
-});
-
-describe("ND4J's op classes", () => {
-  it('mirror the forms of OneHot, with axis 0 for (indices, depth)', () => {
-    const labels = [0, 1, 2, 0];
-    const out = nd.zeros([4, 3]);
-    assertType(first(new nd.OneHot(labels, 3)), 'float32', [3, 4]);
-    assert.equal(first(new nd.OneHot(labels, out, 3)), out);
-    assert.deepEqual(numbersOf(out), numbersOf(nd.oneHot(labels, 3)));
-    assertArray(first(new nd.OneHot(labels, out, 3, 1, 7, 2)).slice(0), [7, 2, 2]);
-    assertArray(first(new nd.OneHot(0, 2, -1, 7, 2)), [7, 2], 'float32');
-    assertArray(first(new nd.OneHot(0, 2, -1, 7, 2, 'int8')), [7, 2], 'int8');
-    assertFails(() => new nd.OneHot(labels, 3, 1, 1), 'argument', /no constructor/);
-  });
-
-  it('mirror the other array forms', () => {
-    assertArray(first(new nd.Rank(MATRIX)), 2);
-    assertArray(nd.exec(new nd.Lu(MATRIX))[1], [1, 0]);
-    assertArray(first(new nd.RandomBernoulli([1], nd.zeros([1]), 1)), [1], 'float64');
-    assertFails(() => new nd.RandomBernoulli([1], null, 1.5), 'argument', /p from 0 to 1/);
-    assertSameArray(
-      first(new nd.RandomPoisson([9], [20], 5, 6)),
-      nd.random.poisson([9], [20], { seeds: [5, 6] }),
-    );
-    assert.deepEqual(new nd.RandomPoisson([9], [20]).calculateOutputShape(), [[9, 1]]);
-  });
-
-  it('add a node in their graph forms', () => {
-    const sd = new nd.SameDiff();
-    const x = sd.placeholder('x', { shape: [2, 2] });
-    const made = [
-      [new nd.OneHot(sd, x, 3), ['float32'], [[2, 2, 3]]],
-      [new nd.OneHot(sd, x, 3, 0, 1, 0, 'int16'), ['int16'], [[3, 2, 2]]],
-      [new nd.Rank(sd, x, false), ['int32'], [[]]],
-      [new nd.Lu(sd, x), ['float64', 'int32'], [[2, 2], [2]]],
-      [new nd.RandomBernoulli(sd, [5], 0.5), ['float32'], [[5]]],
-      [new nd.RandomPoisson(sd, [5], x, 1, 2), ['float32'], [[5, 2, 2]]],
-    ];
-    for (const [op, dtypes, shapes] of made) {
-      assert.deepEqual(
-        [op.calculateOutputDataTypes(), op.calculateOutputShape()],
-        [dtypes, shapes],
-      );
-      op.outputVariables().forEach((y, i) =>
-        assertType(y.value({ x: MATRIX }), dtypes[i], shapes[i]),
-      );
-    }
-  });
-
-  it('describe themselves when empty', () => {
-    const empty = [nd.OneHot, nd.Rank, nd.Lu, nd.RandomBernoulli, nd.RandomPoisson].map(
-      (C) => new C(),
-    );
-    assert.deepEqual(
-      empty.map((op) => op.opName()),
-      CORE_OPS,
-    );
-    assert.deepEqual(empty[0].tensorflowNames(), ['OneHot']);
-    assert.deepEqual(
-      empty.flatMap((op) => op.calculateOutputDataTypes(['float64'])),
-      ['float32', 'int32', 'float64', 'int32', 'float32', 'float32'],
-    );
-    assertFails(() => nd.exec(empty[2]), 'argument', /without inputs/);
   });
 });

@@ -19,7 +19,8 @@ describe('the tarball', () => {
   it('holds the build and its types, and depends on nothing', () => {
     const paths = runIn(app, 'tar', '-tzf', tarball).trim().split('\n');
     const names = paths.filter((path) => !path.endsWith('.d.ts')).map((path) => path.slice(8));
-    const built = 'THIRD-PARTY-LICENSES.txt index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
+    const built =
+      'THIRD-PARTY-LICENSES.txt embind.js index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
     const dist = built.split(' ').map((name) => `dist/${name}`);
     assert.deepEqual(names.sort(), ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json']);
     assert.equal(JSON.parse(installed('package.json')).dependencies, undefined);
@@ -41,10 +42,10 @@ describe('the tarball', () => {
   });
 
   it("names none of Node's modules where a bundler would follow them", () => {
-    const code = (installed('dist/index.js') + installed('dist/worker.js')).replace(
-      /\/\*.*?\*\//g,
-      '',
-    );
+    const code = ['index', 'embind', 'worker']
+      .map((name) => installed(`dist/${name}.js`))
+      .join('')
+      .replace(/\/\*.*?\*\//g, '');
     assert.doesNotMatch(code, /\b(import|from|require)[\s(]*["']node:/);
   });
 

@@ -18,8 +18,9 @@ describe('the installed tarball', () => {
   const app = installApp(packTarball());
 
   it(`runs in Node ${process.versions.node}`, () => {
-    const { hot, rank, lu, p, error } = EXPECTED_OPS;
+    const { hot, rank, lu, p, bare, error } = EXPECTED_OPS;
     assert.deepEqual([hot.flat(), rank, lu.flat(), p], [[0, 0, 1], 2, [4, 2, 0.25, 1.5], [1, 0]]);
+    assert.deepEqual(bare, [lu.flat(), p]);
     assert.equal(error, 'singular');
     assertRuns(app, process.execPath);
   });

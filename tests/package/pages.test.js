@@ -37,7 +37,8 @@ function withoutBundler(path = ENTRY) {
   const folder = temporaryFolder();
   cpSync(app, folder, { recursive: true });
   for (const file of ['page.js', 'square.js'].map((name) => join(folder, name))) {
-    writeFileSync(file, readFileSync(file, 'utf8').replace("'nd4wasm'", `'${path}'`));
+    const source = readFileSync(file, 'utf8').replace("'nd4wasm'", `'${path}'`);
+    writeFileSync(file, source.replace('nd4wasm/embind', ENTRY.replace('index', 'embind')));
   }
   return folder;
 }

@@ -78,7 +78,7 @@ const WEB_LAYERS = Object.entries({
     'files/saved-model',
     'files/tensorflow',
   ],
-  entry: ['index', 'nd4j'],
+  entry: ['embind', 'index', 'nd4j'],
 });
 
 function webLayerOf(file) {

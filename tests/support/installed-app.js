@@ -4,13 +4,14 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import * as bare from 'nd4wasm/embind';
 import { runFiveOps } from '../package/app/five-ops.js';
 import * as nd from './nd.js';
 
 const GRAPH = 'web/examples/core-ops.pb';
 
 /** What the app must compute. */
-export const EXPECTED_OPS = await runFiveOps(nd, pathToFileURL(GRAPH));
+export const EXPECTED_OPS = await runFiveOps(nd, bare, pathToFileURL(GRAPH));
 
 /** Removed when the process ends. */
 export function temporaryFolder() {

@@ -106,6 +106,13 @@ export const SAMPLE_RUNS = {
         ];
       }),
   },
+  'op objects': {
+    run: () =>
+      plain(() => [
+        ...nd.exec(new nd.Lu(ramp(2, 2)).addIArgument(10)),
+        ...nd.exec(new nd.OneHot([1], 2, -1, 5n, 0n, 'int64')),
+      ]),
+  },
   decompositions: {
     run: () =>
       plain(() =>

@@ -1,5 +1,6 @@
 // Compiled, never run: what an editor must know, and what it must refuse.
 import * as nd from 'nd4wasm';
+import { init } from 'nd4wasm/embind';
 
 type Same<A, B> = [A, B] extends [B, A] ? true : false;
 declare function hasDType<D>(): <X extends nd.NDArray>(
@@ -79,6 +80,17 @@ nd.cond(
 ) satisfies nd.NDArray;
 nd.grad((v: nd.SDVariable) => v.sum())(x) satisfies nd.SDVariable;
 (await sd.outputAsync({ x: single }, ['y'])).y satisfies nd.NDArray;
+
+nd.exec(
+  new nd.DynamicCustomOp('conv2d').addInputArgument(single, single).addIArgument(3, 3),
+) satisfies nd.NDArray[];
+new nd.Lu(sd, x).addIArgument(9).outputVariable() satisfies nd.SDVariable;
+
+const bare = await init();
+const matrix = new bare.NDArray(new Float32Array(4), [2, 2]);
+new bare.OneHot(matrix, 3, -1, 1, 0, 'int8').exec()[0]?.shape() satisfies number[] | undefined;
+// @ts-expect-error: the wrapper's arrays belong to another instance
+new bare.Lu(single);
 
 // @ts-expect-error: a compiled function keeps its parameters' types
 compiled(single, 'fast');

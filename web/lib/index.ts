@@ -60,6 +60,7 @@ export {
 export { SDVariable } from './graph/sd-variable.js';
 export * as image from './image.js';
 export * as nd4j from './nd4j.js';
+export { DynamicCustomOp } from './ops/custom-op.js';
 export { exec } from './ops/exec.js';
 export type { GenericArguments } from './ops/generic-call.js';
 export { inferOutputs, type TypeSpec } from './ops/infer.js';

@@ -1,5 +1,5 @@
 // The same work for Node and for a page. It returns plain data.
-export async function runFiveOps(nd, graphUrl) {
+export async function runFiveOps(nd, bare, graphUrl) {
   await nd.init();
   const sd = await nd.importTensorFlow(graphUrl);
   const rng = new nd.Generator(42);
@@ -15,6 +15,9 @@ export async function runFiveOps(nd, graphUrl) {
     imported: sd.output({}, ['counts']).counts,
   };
   const results = Object.fromEntries(Object.entries(arrays).map(([k, x]) => [k, x.toArray()]));
+  const { NDArray, Lu } = await bare.init();
+  const op = new Lu(new NDArray(Float32Array.of(1, 2, 4, 2), [2, 2]));
+  results.bare = op.exec().map((x) => Array.from(x.data()));
   try {
     nd.linalg.lu([[0]]);
   } catch (error) {

@@ -8,6 +8,7 @@ for (const name of watched.split(' ')) {
 }
 const before = Reflect.ownKeys(globalThis);
 const nd = await import('nd4wasm');
+await import('nd4wasm/embind');
 await new Promise(setImmediate);
 const added = Reflect.ownKeys(globalThis).filter((key) => !before.includes(key));
 const atImport = [...touched, ...added.map(String)];

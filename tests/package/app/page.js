@@ -1,5 +1,6 @@
 // Works in the page, then passes an array through two workers. Its address gives the threads.
 import * as nd from 'nd4wasm';
+import * as bare from 'nd4wasm/embind';
 import { runFiveOps } from './five-ops.js';
 
 const query = new URLSearchParams(location.search);
@@ -22,7 +23,7 @@ function throughWorkers(x) {
 
 async function run() {
   await nd.init({ threads });
-  const ops = await runFiveOps(nd, new URL('core-ops.pb', location.href));
+  const ops = await runFiveOps(nd, bare, new URL('core-ops.pb', location.href));
   const { bytes, dtype, shape, loaded } = await throughWorkers(nd.ones([300, 300]));
   const power = nd.unique(nd.fromBytes(bytes, { dtype, shape })).toArray();
   const counts = [nd.runtime(), ...loaded].map((info) => info.threadsReason ?? info.threads);

@@ -11,10 +11,13 @@ export interface ArrayType {
   readonly shape: readonly (number | null)[] | null;
 }
 
-/** Holds contiguous elements still while JavaScript reads or writes them. */
+/** What the wrapper uses of Embind's NDArray, to read and write elements in place. */
 export interface NativeArray {
   elements(): TypedArray;
   finish(dtype: number): Handle;
+  /** A further reference to the same array. */
+  toHandle(): Handle;
+  isDeleted(): boolean;
   writeBack(target: Handle): void;
   /** Ends writing to elements that are not a copy. */
   endWriting(): void;
@@ -178,7 +181,7 @@ export interface NativeGraph {
   outputs(): NativeValue[];
   unsupported(): { node: string; op: string }[];
   variables(): NativeValue[];
-  output(training: boolean, optimize: boolean): void;
+  runOutput(training: boolean, optimize: boolean): void;
   startOutput(training: boolean, optimize: boolean): NativeRun;
   profile(training: boolean, optimize: boolean): NativeTime[];
   valueAndGradients(node: number, output: number, training: boolean, zeros: boolean): void;
@@ -195,7 +198,7 @@ export interface NativeGraph {
   setStream(node: number, isFast: boolean, a: bigint, b: bigint, c: bigint): void;
   describeNode(node: number): NodeDescription;
   describeRegions(): RegionDescription[];
-  assign(node: number, value: Handle): void;
+  assignVariable(node: number, value: Handle): void;
   addJoint(name: string, merges: boolean): number;
   setLenient(lenient: boolean): void;
   declare(nodeCount: number): void;
@@ -327,6 +330,7 @@ export interface NativeModule {
   readonly Tape: { create(): NativeTape };
   readonly NDArray: {
     allocate(): NativeArray;
+    fromHandle(handle: Handle): NativeArray;
     packedFrom(handle: Handle, dtype: number): NativeArray;
     isLendable(handle: Handle): boolean;
     isFollowed(handle: Handle): boolean;
@@ -340,5 +344,4 @@ export interface NativeModule {
     fromSeed(seed: bigint): NativeGenerator;
     global(): NativeGenerator;
   };
-  readonly SameDiff: { create(): NativeGraph };
 }

@@ -137,7 +137,7 @@ export class SameDiff {
     scope(() => {
       const handle = NDArray.handleOf(asArray(value, variable.dtype));
       const { node } = SDVariable.valueIn(this, variable);
-      checked(this.#graph.assign(node, handle));
+      checked(this.#graph.assignVariable(node, handle));
     });
   }
 
@@ -249,7 +249,7 @@ export class SameDiff {
   ): Results<Ref> {
     return naming('output', () => {
       const { training, optimize } = readFlags(options, { training: false, optimize: true });
-      return this.#fetch(feeds, fetches, (graph) => graph.output(training, optimize));
+      return this.#fetch(feeds, fetches, (graph) => graph.runOutput(training, optimize));
     });
   }
 

@@ -1,5 +1,6 @@
 // What a SameDiff holds. It is kept apart from the class, so that the files which the class calls
 // need not import it.
+import { classes } from '../core/classes.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { checked, native, type NativeGraph, type NativeValue } from '../core/native.js';
 import { Life } from '../core/tracing.js';
@@ -28,7 +29,7 @@ const stateOf = (sd: SameDiff): State => states.get(sd) ?? refuse('a SameDiff', 
 export const isGraph = (value: unknown): value is SameDiff => states.has(value as object);
 
 export function createState(sd: SameDiff): void {
-  const graph = naming('SameDiff', () => checked(native().SameDiff.create()));
+  const graph = naming('SameDiff', () => new (classes().SameDiff)() as unknown as NativeGraph);
   states.set(sd, {
     graph,
     found: new Map(),
