@@ -156,7 +156,10 @@ else()
   target_link_libraries(thread_tests PRIVATE GTest::gtest_main Threads::Threads)
 
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/native/*.cpp)
-  add_executable(fuzzer ${fuzz_sources} tests/native/calls/argument_maker.cpp)
+  add_executable(fuzzer ${fuzz_sources} tests/native/calls/argument_maker.cpp
+                        tests/native/calls/examples.cpp)
+  set_source_files_properties(tests/native/calls/examples.cpp PROPERTIES COMPILE_DEFINITIONS
+                              ND_ND4J_CALLS="${PROJECT_SOURCE_DIR}/scripts/fixtures/nd4j-calls")
   target_include_directories(fuzzer SYSTEM PRIVATE node_modules/protozero/include)
   target_link_libraries(fuzzer PRIVATE kernels per_call library)
   # See memory_cap.cpp.

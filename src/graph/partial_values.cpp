@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "graph/inference.h"
+#include "ops/nd4j/row.h"
 #include "ops/registry/call.h"
 #include "ops/registry/invoke.h"
 
@@ -62,6 +63,26 @@ bool label_elements(Labels& labels, const Graph& graph, Edge edge, NDArray& x) {
   return true;
 }
 
+bool has_nd4j_flag(const Node& node, nd4j::RowFlag flag) {
+  return node.op->nd4j_row() && (node.op->nd4j_row()->flags & flag);
+}
+
+/// An ND4J op has all its inputs in one list, so it cannot be given a shape as an argument.
+void merge_last_input_into_shape(const Graph& graph, Node& node) {
+  const std::vector<Edge>& inputs = node.arguments[0].edges;
+  NDArray& result = node.outputs[0];
+  if (inputs.empty() || !result.has_rank() ||
+      (inputs.size() == 1 && has_nd4j_flag(node, nd4j::kMoves)))
+    return;
+  const Dims sizes = partial_value_at(graph, inputs.back());
+  if (sizes.size() != result.ndim() || sizes.empty()) return;
+  Shape shape = result.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (sizes[axis] >= 0) shape[axis] = sizes[axis];
+  }
+  result = NDArray::without_data(result.dtype(), shape);
+}
+
 /// Labels the op's first array parameter. False unless that can be done, and all else is known.
 bool label_arguments(Labels& labels, const Graph& graph, const Node& node,
                      std::vector<Value>& values) {
@@ -71,10 +92,11 @@ bool label_arguments(Labels& labels, const Graph& graph, const Node& node,
   for (size_t i = 0; i < values.size(); ++i) {
     const std::vector<Edge>& edges = node.arguments[i].edges;
     if (i == labelled && edges.empty()) return false;
+    const bool labels_all = !node.op->nd4j_row() || has_nd4j_flag(node, nd4j::kJoins);
     auto* list = std::get_if<Arrays>(&values[i]);
     for (size_t k = 0; k < edges.size(); ++k) {
       NDArray& x = list ? (*list)[k] : std::get<NDArray>(values[i]);
-      const bool is_ready = i != labelled ? x.has_data()
+      const bool is_ready = i != labelled || (k > 0 && !labels_all) ? x.has_data()
                             : node.op->has(kGivesSizes)
                                 ? label_sizes(labels, x)
                                 : label_elements(labels, graph, edges[k], x);
@@ -98,6 +120,7 @@ void use_partial_shapes(const Graph& graph, const Node& node, std::vector<Value>
 
 void infer_partial_values(const Graph& graph, const std::vector<Value>& given, Node& node) try {
   const RegisteredOp& op = *node.op;
+  if (has_nd4j_flag(node, nd4j::kShapedByLast)) merge_last_input_into_shape(graph, node);
   if (!op.has(kGivesSizes) && !op.has(kMovesElements)) return;
   if (!std::ranges::all_of(node.outputs, may_hold_sizes)) return;
   Labels labels;
@@ -111,6 +134,7 @@ void infer_partial_values(const Graph& graph, const std::vector<Value>& given, N
   }
   node.partial_values.resize(moved.size());
   for (size_t i = 0; i < moved.size(); ++i) {
+    if (!moved[i].has_data() || moved[i].shape() != node.outputs[i].shape()) return;
     const Dims numbers = labels.numbers_of(moved[i]);
     const size_t unknown = std::ranges::count(numbers, kUnknown);
     if (unknown == 0) {

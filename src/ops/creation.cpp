@@ -35,7 +35,7 @@ constexpr Op kOps[] = {
     {"onesLike(x: array, dtype: dtype?) -> y: dtype | x", "Ones of x's shape and dtype.",
      bind<ones_like>, 0, "ones_as"},
     {"fullLike(x: array, fillValue: array, dtype: dtype?) -> y: dtype | x",
-     "The value, broadcast, in x's shape and dtype.", bind<full_like>, 0, "fill_as"},
+     "The value, broadcast, in x's shape and dtype.", bind<full_like>},
     {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>, kMethod | kMovesElements, "dup"},
     {"astype(x: array, dtype: dtype) -> y: dtype",
      "A converted copy. Floats truncate into integers and saturate there; NaN gives 0.",

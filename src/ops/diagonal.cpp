@@ -40,7 +40,7 @@ constexpr Op kOps[] = {
      bind<diag>},
     {"diagonal(x: array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> y: x",
      "A view of a diagonal across two axes, which give way to a new last one.",
-     bind<diagonal_across>, kMethod | kView, "diag_part"},
+     bind<diagonal_across>, kMethod | kView},
     {"tril(x: array, k: int = 0) -> y: x",
      "A copy with zeros above diagonal k of the last two axes.", bind<lower_triangle>},
     {"triu(x: array, k: int = 0) -> y: x",

@@ -90,7 +90,7 @@ constexpr Op kOps[] = {
      "A copy of the slices across the axis, or of the elements in C order, at the indices. "
      "Negative "
      "ones count from the end, and one out of range is an error unless the mode wraps or clips it.",
-     bind<take_slices>, kMethod | kDirectOut | kMovesElements, "gather"},
+     bind<take_slices>, kMethod | kDirectOut | kMovesElements},
     {"takeAlongAxis(x: array, indices: indices, axis: int = -1) -> y: x",
      "A copy of one element along the axis for each index, such as argsort gives. The other axes "
      "broadcast.",

@@ -115,30 +115,28 @@ NDArray poisson_loss(const NDArray& predictions, const NDArray& targets, bool lo
 constexpr Op kOps[] = {
     {"loss.meanSquaredError(predictions: array, targets: array, *, " ND_REDUCTION ") "
      "-> loss: quotient(predictions)",
-     "The squared difference.", bind<mean_squared_error>, 0, "mean_sqerr_loss"},
+     "The squared difference.", bind<mean_squared_error>},
     {"loss.meanAbsoluteError(predictions: array, targets: array, *, " ND_REDUCTION ") "
      "-> loss: quotient(predictions)",
-     "The absolute difference.", bind<mean_absolute_error>, 0, "absolute_difference_loss"},
+     "The absolute difference.", bind<mean_absolute_error>},
     {"loss.huber(predictions: array, targets: array, *, delta: float = 1, " ND_REDUCTION ") "
      "-> loss: quotient(predictions)",
-     "Half the squared difference up to delta, and linear beyond.", bind<huber>, 0, "huber_loss"},
+     "Half the squared difference up to delta, and linear beyond.", bind<huber>},
     {"loss.softmaxCrossEntropy(logits: array, targets: array, *, axis: int = -1, "
      "labelSmoothing: float = 0, " ND_REDUCTION ") -> loss: quotient(logits)",
-     "−sum(targets × logSoftmax(logits)) along the axis of classes.", bind<softmax_cross_entropy>,
-     0, "softmax_cross_entropy_loss"},
+     "−sum(targets × logSoftmax(logits)) along the axis of classes.", bind<softmax_cross_entropy>},
     {"loss.sparseSoftmaxCrossEntropy(logits: array, labels: indices, *, "
      "axis: int = -1, " ND_REDUCTION ") -> loss: quotient(logits)",
      "−logSoftmax(logits) at each label's class. A label out of range is an error.",
-     bind<sparse_softmax_cross_entropy>, 0, "sparse_softmax_cross_entropy_loss_with_logits"},
+     bind<sparse_softmax_cross_entropy>},
     {"loss.sigmoidCrossEntropy(logits: array, targets: array, *, " ND_REDUCTION ") "
      "-> loss: quotient(logits)",
-     "The binary cross-entropy of sigmoid(logits), without overflow.", bind<binary_cross_entropy>,
-     0, "sigm_cross_entropy_loss"},
+     "The binary cross-entropy of sigmoid(logits), without overflow.", bind<binary_cross_entropy>},
     {"loss.poisson(predictions: array, targets: array, *, logInput: bool = true, "
      "full: bool = false, " ND_REDUCTION ") -> loss: quotient(predictions)",
      "rate − targets × log(rate), from log(rate), or from the rate if logInput is false. With "
      "full, plus log(targets!), which makes it the negative log-likelihood.",
-     bind<poisson_loss>, 0, "=poisson_loss log_poisson_loss"},
+     bind<poisson_loss>, 0, "=poisson_loss"},
 };
 
 }  // namespace

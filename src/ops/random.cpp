@@ -87,12 +87,11 @@ constexpr Op kOps[] = {
      bind<validated<log_normal, Distribution::kLogNormal>>, kDirectOut},
     {"random.exponential(shape: shape, scale: array = 1, *, dtype: dtype = float32, "
      "validate: bool = true, stream: stream) -> samples: dtype",
-     "Exponential samples with mean scale.", bind<validated_exponential>, kDirectOut,
-     "random_exponential"},
+     "Exponential samples with mean scale.", bind<validated_exponential>, kDirectOut},
     {"random.gamma(shape: shape, alpha: array, scale: array = 1, *, dtype: dtype = float32, "
      "validate: bool = true, stream: stream) -> samples: dtype",
      "Gamma samples with mean alpha × scale. Only scale has a gradient.",
-     bind<validated<sample_gamma, Distribution::kGamma>>, 0, "random_gamma"},
+     bind<validated<sample_gamma, Distribution::kGamma>>},
     {"random.beta(shape: shape, a: array, b: array, *, dtype: dtype = float32, "
      "validate: bool = true, stream: stream) -> samples: dtype",
      "Beta samples with mean a / (a + b).", bind<validated<sample_beta, Distribution::kBeta>>,
@@ -101,7 +100,7 @@ constexpr Op kOps[] = {
      "false, validate: bool = true, stream: stream) -> classes: dtype",
      "Classes with the probabilities softmax(logits) along the last axis. The other axes follow "
      "shape, or lead with batchFirst. Without validate, NaN and Infinity are never drawn.",
-     bind<categorical>, 0, "random_multinomial"},
+     bind<categorical>},
     {"random.shuffle(x: array, *, stream: stream) -> shuffled: x",
      "A copy of x with its slices along axis 0 in a random order.", bind<shuffle>, 0,
      "random_shuffle"},

@@ -139,12 +139,12 @@ constexpr Op kOps[] = {
     {"arange(start: array?, stop: array?, step: array = 1, dtype: dtype = float64) -> y: dtype",
      "Values a step apart, from start (0) to before stop; arange(n) counts to n. An integer dtype "
      "is exact, and must hold them all.",
-     bind<arange>, 0, "range"},
+     bind<arange>},
     {"linspace(start: array, stop: array, num: size = 50, *, endpoint: bool = true, "
      "dtype: dtype = float64) -> y: dtype",
      "num evenly spaced values from start to stop, along a new first axis if those are arrays. An "
      "integer dtype rounds down.",
-     bind<linspace>, 0, "lin_space"},
+     bind<linspace>},
     {"meshgrid(vectors: arrays, *, indexing: 'xy'|'ij' = 'xy', sparse: bool = false) "
      "-> grids: vectors...",
      "A copy of each vector, repeated over the grid that they span. With 'xy' the first runs along "

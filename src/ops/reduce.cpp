@@ -84,7 +84,7 @@ constexpr Op kOps[] = {
     {"all(x: array, axis: ints?, *, keepdims: bool = false) -> y: bool",
      "Whether no element over the axes is zero.", bind<all>, kMethod | kPredicate},
     {"countNonzero(x: array, axis: ints?, *, keepdims: bool = false) -> count: int32",
-     "How many elements over the axes are not zero.", bind<count_nonzero>, 0, "countNonZero"},
+     "How many elements over the axes are not zero.", bind<count_nonzero>},
     {"cumsum(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
      "reverse: bool = false, overflow) -> y: dtype | total(x)",
      "Running sums along the axis, or of x flattened. With exclusive, each leaves out its own "

@@ -115,11 +115,11 @@ constexpr Op kOps[] = {
     {"segmentMin(data: array, segmentIds: indices, numSegments: size?) -> y: data",
      "Like segmentSum, for minima. As in TensorFlow, an empty segment gives the dtype's highest "
      "finite value if numSegments is given, and otherwise 0.",
-     bind<segment_min>, 0, "unsorted_segment_min"},
+     bind<segment_min>},
     {"segmentMax(data: array, segmentIds: indices, numSegments: size?) -> y: data",
      "Like segmentSum, for maxima. As in TensorFlow, an empty segment gives the dtype's lowest "
      "finite value if numSegments is given, and otherwise 0.",
-     bind<segment_max>, 0, "unsorted_segment_max"},
+     bind<segment_max>},
 };
 
 #undef ND_PARAMETERS

@@ -72,10 +72,10 @@ constexpr Op kOps[] = {
     {"rank(x: array) -> rank: int32", "The number of axes, as a scalar. It is not matrix rank.",
      bind<rank>, kAnyRank},
     {"shape(x: array) -> shape: int32", "The sizes of the axes as a vector, for use in graphs.",
-     bind<shape_of>, kAnyRank | kGivesSizes, "shape_of"},
+     bind<shape_of>, kAnyRank | kGivesSizes},
     {"size(x: array, axis: int?) -> size: int32",
      "The number of elements, or the size of one axis, as a scalar for use in graphs.",
-     bind<size_along>, kAnyRank, "size_at"},
+     bind<size_along>, kAnyRank},
     {"identity(x: array) -> y: x", "A view of all of x; in a graph, a second name for a value.",
      bind<identity_op>, kView | kAnyRank | kMovesElements},
     {"reshape(x: array, shape: shape) -> y: x",
@@ -101,13 +101,13 @@ constexpr Op kOps[] = {
      "A view with axes of size 1 at these places of the result.", bind<expand_dims>,
      kMethod | kView | kMovesElements},
     {"flip(x: array, axis: ints?) -> y: x", "A view that runs backwards along the axes, or all.",
-     bind<flip_axes>, kMethod | kView | kMovesElements, "reverse"},
+     bind<flip_axes>, kMethod | kView | kMovesElements},
     {"broadcastTo(x: array, shape: shape) -> y: x", "A read-only view, broadcast to the shape.",
      bind<broadcast_to>, kMethod | kView},
     {"slice(x: array, index: slices) -> y: x",
      "A view, as NumPy's basic indexing gives: a number, 'start:stop:step', '...' or null (a new "
      "axis) for each axis.",
-     bind<slice_by_text>, kMethod | kView | kMovesElements, "strided_slice"},
+     bind<slice_by_text>, kMethod | kView | kMovesElements},
 };
 
 }  // namespace

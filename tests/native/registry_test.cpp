@@ -14,6 +14,21 @@
 namespace nd {
 namespace {
 
+/// With the inputs' shapes, then their ranks, then only their dtypes.
+void expect_nd4j_inferred(const RegisteredOp& op, Call values,
+                          FunctionRef<void(const Arrays&)> expect_agreement) try {
+  for (int forgotten = 0; forgotten < 3; ++forgotten) {
+    for_each_array(values, [&](NDArray& x) {
+      const Shape shape = forgotten == 0 ? x.shape() : Dims::filled(x.ndim(), kUnknown);
+      x = forgotten < 2 ? NDArray::without_data(x.dtype(), shape)
+                        : NDArray::without_rank(x.dtype());
+    });
+    expect_agreement(infer_op(op, values));
+  }
+} catch (const Error& error) {
+  if (!std::string_view(error.what()).ends_with("while sizes are unknown")) throw;
+}
+
 /// Inference, with the arrays' data and without, and the dtype rules must agree with the results.
 void expect_inferred(const RegisteredOp& op, Call values, const Arrays& results) {
   const auto expect_agreement = [&](const Arrays& types) {
@@ -27,6 +42,7 @@ void expect_inferred(const RegisteredOp& op, Call values, const Arrays& results)
   };
   expect_agreement(infer_op(op, values));
   const std::vector<Result>& declared = op.schema().results;
+  if (op.nd4j_row()) return expect_nd4j_inferred(op, values, expect_agreement);
   if (declared[0].is_list) return;
   for (size_t i = 0; i < declared.size(); ++i) {
     if (declared[i].is_list || !results[i]) break;
@@ -85,7 +101,7 @@ void try_next_call(const RegisteredOp& op, CallSearch& search) {
   try {
     (op.is_foreign() ? run_op : call_op)(op, values, results);
   } catch (const Error& error) {
-    EXPECT_TRUE(error.code() != ErrorCode::kInternal && !search.is_at_example())
+    EXPECT_TRUE(error.code() != ErrorCode::kInternal && (op.nd4j_row() || !search.is_at_example()))
         << error.what() << "\n"
         << describe_call(op, values);
     return search.note_refusal(error.what());

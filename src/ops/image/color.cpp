@@ -151,7 +151,7 @@ constexpr Op kOps[] = {
     {"image.yuvToRgb(images: array, *, " ND_INTEGERS ") -> y: quotient(images)",
      "The inverse of rgbToYuv.", bind<yuv_to_rgb>},
     {"image.rgbToGrayscale(images: array, *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES,
-     "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>, 0, "rgb_to_grs"},
+     "The luma [..., 1] of [..., 3].", bind<rgb_to_grayscale>},
     {"image.adjustHue(images: array, fixed delta: array, *, " ND_INTEGERS ") -> y: " ND_LIKE_IMAGES,
      "RGB with its hue rotated by delta turns.", bind<adjust_hue>},
     {"image.adjustSaturation(images: array, factor: array, *, " ND_INTEGERS ") "

@@ -127,7 +127,7 @@ constexpr Op kOps[] = {
      ") -> y: method=nearest? images | " ND_LIKE_IMAGES,
      "Images [..., H, W, C] at the size [height, width]. antialias widens the filter when "
      "shrinking.",
-     bind<resize>, 0, "image_resize"},
+     bind<resize>},
     {"image.cropAndResize(images: array, boxes: array, boxIndices: indices, size: shape, *, "
      "method: 'bilinear'|'nearest' = 'bilinear', fill: float = 0, " ND_INTEGERS
      ") -> crops: " ND_LIKE_IMAGES,

@@ -92,7 +92,7 @@ constexpr Op kOps[] = {
      "x, raised to min and then lowered to max. Either may be left out.", bind<clip>,
      kMethod | kDirectOut, "clipbyvalue"},
     {"where(condition: array, a: array, b: array) -> y: promote(a, b)",
-     "a where the condition is not zero, and b elsewhere.", bind<where>, kDirectOut, "select"},
+     "a where the condition is not zero, and b elsewhere.", bind<where>, kDirectOut},
     {"nanToNum(x: array, *, nan: float = 0, posinf: float?, neginf: float?) -> y: x",
      "Replaces NaN and the infinities, which by default become the dtype's largest and lowest "
      "numbers.",

@@ -31,7 +31,7 @@ constexpr Op kOps[] = {
      kDirectOut},
     {"atan(x: array) -> y: float(x)", "Another name for `arctan`.", bind<atan>, kDirectOut},
     {"arctan2(y: array, x: array) -> angle: float(y, x)",
-     "The angle of the point (x, y), in [−π, π].", bind<atan2>, kDirectOut, "tf_atan2"},
+     "The angle of the point (x, y), in [−π, π].", bind<atan2>, kDirectOut},
     {"atan2(y: array, x: array) -> angle: float(y, x)", "Another name for `arctan2`.", bind<atan2>,
      kDirectOut},
     {"sinh(x: array) -> y: float(x)", "The hyperbolic sine.", bind<sinh>, kDirectOut},

@@ -143,7 +143,7 @@ NDArray poisson(OpCall& c) {
 }
 
 constexpr Row kRows[] = {
-    {"create", create},
+    {"create", create, kShapedByLast},
     {"fill", fill},
     {"zeroslike", [](OpCall& c) { return filled_like(c, 0); }},
     {"ones_as", [](OpCall& c) { return filled_like(c, 1); }},

@@ -114,7 +114,8 @@ NDArray choose(OpCall& c) {
 Arrays where_np(OpCall& c) {
   if (c.input_count() == 1) {
     c.gives(0, DType::kInt64);
-    return unstack(call("tf.Where", {with_leading_axes(c[0], 1)}), 1);
+    const NDArray places = call("tf.Where", {with_leading_axes(c[0], 1)});
+    return call_many("tf.Unpack", {places, c.result_count(places.dim(1)), 1});
   }
   c.gives({c.dtype_of(1)});
   if (!shapes_agree(c[0].shape(), c[1].shape())) return {choose(c)};
@@ -201,7 +202,7 @@ NDArray sparse_to_dense(OpCall& c) {
 }
 
 constexpr Row kRows[] = {
-    {"gather", gather_slices},
+    {"gather", gather_slices, kMoves},
     {"gather_nd", gather_tuples},
     {"embedding_lookup", embedding_lookup},
     {"scatter_update", scatter_op<Combine::kUpdate>},

@@ -150,9 +150,11 @@ NDArray solve(OpCall& c) {
   return call("tf.MatrixSolve", {c[0], c[1], c.b(0)});
 }
 
+/// As in TensorFlow, the penalty in the tArg applies only to the fast method, which the bArg asks
+/// for.
 NDArray least_squares(OpCall& c) {
   require_same_dtype({c[0], c[1]});
-  return call("tf.MatrixSolveLs", {c[0], c[1], c.t(0, 0), c.b(0, true) || c.t(0, 0) != 0});
+  return call("tf.MatrixSolveLs", {c[0], c[1], c.t(0, 0), c.b(0, true)});
 }
 
 constexpr Row kRows[] = {

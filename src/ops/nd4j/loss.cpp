@@ -119,7 +119,7 @@ NDArray reduced_cross_entropy(OpCall& call) {
 }
 
 NDArray sparse_cross_entropy(OpCall& call) {
-  call.gives({call.dtype_of(1)});
+  call.gives({statistic_dtype(call.dtype_of(1))});
   return nd::call("sparse_softmax_cross_entropy", {call[1], call[0]}, {{"reduction", "none"}});
 }
 
@@ -130,7 +130,7 @@ NDArray half_squared_norm(const NDArray& x) {
 
 /// The inputs are labels, log-probabilities, and the lengths of each. iArgs[0] is the blank.
 NDArray ctc(OpCall& call) {
-  call.gives({call.dtype_of(1)});
+  call.gives({statistic_dtype(call.dtype_of(1))});
   return ctc_loss(call[1], call[3], call[0], call[2], call.i(0));
 }
 

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "ops/nd4j/table.h"
 #include "ops/registry/call.h"
+#include "ops/sizes.h"
 #include "primitives/shape/join.h"
 
 namespace nd::nd4j {
@@ -190,6 +191,10 @@ Ref<RandomStream> stream_of_seeds(const Dims& seeds) {
 void OpCall::gives(int64_t count, DType dtype) {
   if (count < 0) fail(ErrorCode::kArgument, "expected a count of results, got ", count);
   gives_.assign(checked_pieces(count), dtype);
+}
+
+int64_t OpCall::result_count(int64_t fallback) const {
+  return stated_.empty() ? known_size(fallback) : std::ssize(stated_);
 }
 
 Arrays OpCall::results_without_rank() const {

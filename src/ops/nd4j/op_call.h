@@ -73,6 +73,8 @@ class OpCall {
   void gives(int64_t count, DType dtype);
   /// The dtypes that a file states for the results, if it does.
   const std::vector<DType>& stated_dtypes() const { return stated_; }
+  /// The number of results that a file states, or else this one, which must be known.
+  int64_t result_count(int64_t fallback) const;
   /// The results as far as they are known without running the op.
   Arrays results_without_rank() const;
 

@@ -20,7 +20,7 @@ NDArray first_as_floats(OpCall& c) {
 
 Axes axes_of(OpCall& c, size_t input, size_t first) {
   const Dims axes = c.ints_or_input(first, input);
-  return axes.empty() || axes == Dims{INT32_MAX} ? Axes() : axes;
+  return (axes.empty() && !c.has(input)) || axes == Dims{INT32_MAX} ? Axes() : axes;
 }
 
 NDArray operand_of(OpCall& c, size_t input, size_t t_arg) {

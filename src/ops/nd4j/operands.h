@@ -12,7 +12,8 @@ constexpr DType float_or_default(DType dtype) { return is_float(dtype) ? dtype :
 /// The first input in that dtype, which the result also has.
 NDArray first_as_floats(OpCall& c);
 
-/// The axes in that input, or else in the iArgs from `first` on.
+/// The axes in that input, or else in the iArgs from `first` on. An empty input means none,
+/// but no iArgs mean all.
 Axes axes_of(OpCall& c, size_t input, size_t first = 0);
 
 /// An operand in the first input's dtype: that input, or else that tArg.

@@ -29,7 +29,11 @@ NDArray product(const NDArray& x, const Dims& axes) { return prod(x, axes, true)
 NDArray average(const NDArray& x, const Dims& axes) { return mean(x, axes, true); }
 NDArray every(const NDArray& x, const Dims& axes) { return all(x, axes, true); }
 NDArray some(const NDArray& x, const Dims& axes) { return any(x, axes, true); }
-NDArray norm(const NDArray& x, const Dims& axes) { return vector_norm(x, 2, axes, true); }
+
+/// The 16-bit floats compute in float32, and are rounded once.
+NDArray widened(const NDArray& x) { return astype(x, widen_half(x.dtype())); }
+
+NDArray norm(const NDArray& x, const Dims& axes) { return vector_norm(widened(x), 2, axes, true); }
 
 NDArray greatest(const NDArray& x, const Dims& axes) {
   return call("tf.Max", {x, axes}, {{"keep_dims", true}});
@@ -98,7 +102,7 @@ NDArray reduce(OpCall& c, const NDArray& x, Reducer reducer, DType dtype) {
 
 NDArray reduce_floats(OpCall& c, Reducer reducer) {
   const NDArray x = first_as_floats(c);
-  return reduce(c, x, reducer, x.dtype());
+  return reduce(c, widened(x), reducer, x.dtype());
 }
 
 template <Reducer kReduce>
@@ -128,7 +132,7 @@ NDArray reduce_pair(OpCall& c, PairReducer reducer) {
     if (!sizes_agree(y.size(), asked.count)) require_shape_of("y", y, x.shape());
     y = reshape(y, part);
   }
-  return asked.finish(reducer(x, y, asked.reduced), x.dtype());
+  return asked.finish(reducer(widened(x), widened(y), asked.reduced), x.dtype());
 }
 
 template <PairReducer kReduce>
@@ -180,7 +184,8 @@ NDArray clip_by_norm(OpCall& c, bool is_averaged) {
   NDArray size = norm(c[0], reduction.reduced);
   if (is_averaged) size = size / static_cast<double>(reduction.count);
   const NDArray exceeds = greater(size, limit);
-  return where(exceeds, c[0] * (limit / where(exceeds, size, number(1))), c[0]);
+  const NDArray scaled = c[0] * (limit / where(exceeds, size, number(1)));
+  return where(exceeds, astype(scaled, c.dtype_of(0)), c[0]);
 }
 
 /// Without axes the result is a scalar, whatever keepDims says.

@@ -15,13 +15,18 @@
 //   a sampler         its shape in iArgs or an input, its parameters in tArgs, its dtype in dArgs
 namespace nd::nd4j {
 
-enum RowFlag : uint8_t {
+enum RowFlag : uint16_t {
   kRandom = 1 << 0,      // it draws from OpCall::stream()
   kNeedsSizes = 1 << 1,  // inference may not pass it sizes that are unknown
   kFloats = 1 << 2,      // it refuses a first input that does not hold floats
   kGivesBool = 1 << 3,   // short for OpCall::gives()
   kGivesInt64 = 1 << 4,
   kSeeded = 1 << 5,  // its iArgs are seeds, from which a node's own stream starts
+  // These let graph inference follow a shape that is only partly known.
+  kMeasures = 1 << 6,      // its results are sizes of its first input
+  kMoves = 1 << 7,         // integer results hold only elements of its first input, unchanged
+  kJoins = 1 << 8,         // likewise, of any input
+  kShapedByLast = 1 << 9,  // a last input that is a vector is the result's shape
 };
 
 struct Row {
@@ -33,13 +38,13 @@ struct Row {
   using Binary = NDArray (*)(const NDArray&, const NDArray&);
   enum class Kind : uint8_t { kOne, kMany, kUnary, kBinary };
 
-  constexpr Row(const char* name, One function, uint8_t flags = 0)
+  constexpr Row(const char* name, One function, uint16_t flags = 0)
       : name(name), one(function), kind(Kind::kOne), flags(flags) {}
-  constexpr Row(const char* name, Many function, uint8_t flags = 0)
+  constexpr Row(const char* name, Many function, uint16_t flags = 0)
       : name(name), many(function), kind(Kind::kMany), flags(flags) {}
-  constexpr Row(const char* name, Unary function, uint8_t flags = 0)
+  constexpr Row(const char* name, Unary function, uint16_t flags = 0)
       : name(name), unary(function), kind(Kind::kUnary), flags(flags) {}
-  constexpr Row(const char* name, Binary function, uint8_t flags = 0)
+  constexpr Row(const char* name, Binary function, uint16_t flags = 0)
       : name(name), binary(function), kind(Kind::kBinary), flags(flags) {}
 
   const char* name;
@@ -50,7 +55,7 @@ struct Row {
     Binary binary;
   };
   Kind kind;
-  uint8_t flags;
+  uint16_t flags;
 };
 
 using Rows = std::span<const Row>;

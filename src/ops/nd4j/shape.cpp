@@ -79,12 +79,12 @@ NDArray flatten(OpCall& c) {
   return concat(parts, 0);
 }
 
+/// A second iArg gives the number of results where the axis's size is unknown.
 Arrays unstack_axis(OpCall& c) {
   c.gives(0, c.dtype_of(0));
   const int64_t axis = c.i(0, 0);
   const int64_t size = c[0].shape()[normalize_axis(axis, c[0].ndim())];
-  const int64_t stated = c.i(1, c.stated_dtypes().empty() ? size : std::ssize(c.stated_dtypes()));
-  return call_many("tf.Unpack", {c[0]}, {{"num", known_size(stated)}, {"axis", axis}});
+  return call_many("tf.Unpack", {c[0]}, {{"num", c.result_count(c.i(1, size))}, {"axis", axis}});
 }
 
 /// With two inputs, the scalar is the axis. Without ranks, it is the one that could be.
@@ -97,7 +97,7 @@ Arrays split_equally(OpCall& c) {
 
 Arrays split_by_sizes(OpCall& c) {
   c.gives(c.i(1, 0), c.dtype_of(0));
-  const int64_t count = known_size(c[1].size());
+  const int64_t count = c.i_count() > 1 ? c.i(1) : c.result_count(c[1].size());
   c.gives(count, c.dtype_of(0));
   return call_many("tf.SplitV", {c[0], c.shape_in(1), axis_of(c, 2, 0)}, {{"num_split", count}});
 }
@@ -177,37 +177,36 @@ NDArray merge_values(OpCall& c) {
 }
 
 constexpr Row kRows[] = {
-    {"shape_of", shape_of},
+    {"shape_of", shape_of, kMeasures},
     {"rank", rank_of},
     {"size", [](OpCall& c) { return size_scalar(c[0].size(), DType::kInt64); }, kGivesInt64},
-    {"size_at", size_at, kGivesInt64},
+    {"size_at", size_at, kGivesInt64 | kMeasures},
     {"is_numeric_tensor",
      [](OpCall& c) { return scalar(c.dtype_of(0) != DType::kBool, DType::kBool); }, kGivesBool},
 
-    {"reshape", reshape_to},
+    {"reshape", reshape_to, kMoves | kShapedByLast},
     {"set_shape", [](OpCall& c) { return reshape(c[0], c.shape_in(1)); }},
     {"permute", permute_axes},
     {"transpose", permute_axes},
     {"expand_dims",
-     [](OpCall& c) { return expand_dims(c[0], {c.has(1) ? axis_of(c, 1, 0) : c.i(0)}); }},
-    {"squeeze", squeeze_axes},
+     [](OpCall& c) { return expand_dims(c[0], {c.has(1) ? axis_of(c, 1, 0) : c.i(0)}); }, kMoves},
+    {"squeeze", squeeze_axes, kMoves},
     {"reverse", [](OpCall& c) { return flip(c[0], c.ints_or_input(0, 1)); }},
     {"tile",
      [](OpCall& c) { return call("tf.Tile", {c[0], int64_vector(c.ints_or_input(0, 1))}); }},
     {"repeat", repeat},
     {"meshgrid", meshgrid},
 
-    {"concat", concatenate},
-    {"stack", [](OpCall& c) { return stack(alike_inputs(c), c.i(0, 0)); }},
+    {"concat", concatenate, kJoins},
+    {"stack", [](OpCall& c) { return stack(alike_inputs(c), c.i(0, 0)); }, kJoins},
     {"flatten", flatten},
-    {"unstack", unstack_axis},
+    {"unstack", unstack_axis, kMoves},
     {"split", split_equally},
     {"split_v", split_by_sizes},
     {"slice",
-     [](OpCall& c) {
-       return call("tf.Slice", {c[0], nth_list(c, 0, 2, 0), nth_list(c, 1, 2, 0)});
-     }},
-    {"strided_slice", strided_slice},
+     [](OpCall& c) { return call("tf.Slice", {c[0], nth_list(c, 0, 2, 0), nth_list(c, 1, 2, 0)}); },
+     kMoves},
+    {"strided_slice", strided_slice, kMoves},
     {"create_view", create_view},
 
     {"switch", switch_value},

@@ -19,14 +19,22 @@ constexpr Rows (*kFamilies[])() = {
 constexpr Binding kUnbound{nullptr, binding::kParameters<Arguments>};
 
 // A list of dtypes is their names, apart by spaces.
-constexpr Op kPlain{
+constexpr const char* kSignature =
     "nd4j.(inputs: arrays?, iArgs: ints?, tArgs: floats?, bArgs: ints?, dArgs: string?, "
-    "outputTypes: string?, dtype: dtype?) -> outputs: inputs...",
-    "", kUnbound, kAnyRank};
+    "outputTypes: string?, dtype: dtype?) -> outputs: inputs...";
+constexpr Op kPlain{kSignature, "", kUnbound, kAnyRank};
+constexpr Op kMeasuring{kSignature, "", kUnbound, kAnyRank | kGivesSizes};
+constexpr Op kMoving{kSignature, "", kUnbound, kAnyRank | kMovesElements};
 constexpr Op kSampler{
     "nd4j.(inputs: arrays?, iArgs: ints?, tArgs: floats?, bArgs: ints?, dArgs: string?, "
     "outputTypes: string?, dtype: dtype?, stream: stream) -> outputs: inputs...",
     "", kUnbound, kAnyRank};
+
+const Op& definition_of(const Row& row) {
+  if (row.flags & kRandom) return kSampler;
+  if (row.flags & kMeasures) return kMeasuring;
+  return row.flags & (kMoves | kJoins) ? kMoving : kPlain;
+}
 
 Arrays results_of(const Row& row, OpCall& call) {
   if (row.flags & kGivesBool) call.gives({DType::kBool});
@@ -68,7 +76,7 @@ Arrays run(const Row& row, OpCall& call) try {
 void register_rows(std::vector<RegisteredOp>& ops) {
   for (const auto family : kFamilies) {
     for (const Row& row : family()) {
-      ops.emplace_back(row.flags & kRandom ? kSampler : kPlain, row.name, row);
+      ops.emplace_back(definition_of(row), row.name, row);
     }
   }
 }

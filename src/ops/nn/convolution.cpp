@@ -124,7 +124,7 @@ constexpr Op kOps[] = {
      bind<convolve_in<2, Kind::kPlain>>},
     {"nn.conv3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
-     "conv2d along three spatial axes.", bind<convolve_in<3, Kind::kPlain>>, 0, "conv3dnew"},
+     "conv2d along three spatial axes.", bind<convolve_in<3, Kind::kPlain>>},
     {"nn.depthwiseConv1d(x: array, weights: array, bias: array?, *, "
      "stride: ints = 1, " ND_WINDOW_OPTIONS ") -> y: promote(x, weights, bias)",
      "depthwiseConv2d along one spatial axis.", bind<convolve_in<1, Kind::kDepthwise>>},
@@ -145,12 +145,11 @@ constexpr Op kOps[] = {
      "-> y: promote(x, weights, bias)",
      "The transpose of conv2d. Weights are [kH, kW, out / groups, C]; with channels first, "
      "[C, out / groups, kH, kW].",
-     bind<convolve_in<2, Kind::kTransposed>>, 0, "deconv2d"},
+     bind<convolve_in<2, Kind::kTransposed>>},
     {"nn.convTranspose3d(x: array, weights: array, bias: array?, *, stride: ints = 1, "
      "groups: int = 1, outputPadding: ints = 0, " ND_WINDOW_OPTIONS ") "
      "-> y: promote(x, weights, bias)",
-     "convTranspose2d along three spatial axes.", bind<convolve_in<3, Kind::kTransposed>>, 0,
-     "deconv3d"},
+     "convTranspose2d along three spatial axes.", bind<convolve_in<3, Kind::kTransposed>>},
 };
 
 }  // namespace

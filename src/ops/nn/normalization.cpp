@@ -174,7 +174,7 @@ constexpr Op kOps[] = {
      "-> y: quotient(x, scale, offset, mean, variance)",
      "Standardises each channel along axis: by the batch's statistics in training, when `fit` also "
      "updates mean and variance, and otherwise by those.",
-     bind<batch_norm_op>, kVaries, "batchnorm"},
+     bind<batch_norm_op>, kVaries},
     {"nn.layerNorm(x: array, scale: array?, offset: array?, *, axis: ints = -1, "
      "epsilon: float = 1e-5) -> y: quotient(x, scale, offset)",
      "Standardises over the axes, whose sizes are the shape of scale and offset.",

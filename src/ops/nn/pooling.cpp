@@ -66,20 +66,20 @@ constexpr Op kOps[] = {
     {"nn.maxPool2d(x: array, size: ints, *, stride: ints?, "
      "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The maximum of each window of x [N, H, W, C]; NaN wins. The stride defaults to the size.",
-     bind<pooling<2, Kind::kMax>>, 0, "maxpool2d"},
+     bind<pooling<2, Kind::kMax>>},
     {"nn.maxPool3d(x: array, size: ints, *, stride: ints?, "
      "ceilMode: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "maxPool2d along three spatial axes.", bind<pooling<3, Kind::kMax>>, 0, "maxpool3dnew"},
+     "maxPool2d along three spatial axes.", bind<pooling<3, Kind::kMax>>},
     {"nn.avgPool1d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "avgPool2d along one spatial axis.", bind<pooling<1, Kind::kAverage>>},
     {"nn.avgPool2d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
      "The mean of each window of x [N, H, W, C]. The stride defaults to the size.",
-     bind<pooling<2, Kind::kAverage>>, 0, "avgpool2d"},
+     bind<pooling<2, Kind::kAverage>>},
     {"nn.avgPool3d(x: array, size: ints, *, stride: ints?, ceilMode: bool = false, "
      "countIncludePad: bool = false, " ND_WINDOW_OPTIONS ") -> y: x",
-     "avgPool2d along three spatial axes.", bind<pooling<3, Kind::kAverage>>, 0, "avgpool3dnew"},
+     "avgPool2d along three spatial axes.", bind<pooling<3, Kind::kAverage>>},
     {"nn.globalAvgPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: quotient(x)",
      "The mean over all spatial axes.", bind<global_average_pool>},
     {"nn.globalMaxPool(x: array, *, keepdims: bool = false, " ND_LAYOUT ") -> y: x",

@@ -94,7 +94,8 @@ const RegisteredOp& find_op(std::string_view name) {
     if (std::ranges::find(aliases, name) != aliases.end()) return op;
     if (!op.is_foreign()) names.push_back(op.name());
   }
-  fail(ErrorCode::kUnsupported, "there is no op named '", name, "'", suggestion(name, names));
+  fail(ErrorCode::kUnsupported, "there is no op named '", name, "'",
+       op_named(text("nd4j.", name)) ? ": for ND4J's, call nd4j.exec" : suggestion(name, names));
 }
 
 }  // namespace nd

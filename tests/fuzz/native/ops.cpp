@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "../../native/calls/argument_maker.h"
+#include "../../native/calls/examples.h"
 #include "array/elements.h"
 #include "array/tape.h"
 #include "core/text.h"
@@ -46,6 +46,18 @@ void run_compiled(const RegisteredOp& op, Call values) {
   trace.end_segment();
 }
 
+/// Arbitrary lists would seldom get past the first check of one of ND4J's ops.
+Call varied_example(const RegisteredOp& op, ArgumentMaker& maker) {
+  const std::vector<Call> examples = example_calls(op);
+  if (examples.empty()) return maker.arguments_for(op.schema());
+  Call values = examples[maker.below(examples.size())];
+  for (size_t changes = maker.below(5); changes > 0; --changes) {
+    maker.vary(op.schema(), values,
+               maker.below(2) == 0 ? maker.below(2) : maker.below(values.size()));
+  }
+  return values;
+}
+
 }  // namespace
 
 void try_op(std::string_view choices) {
@@ -59,7 +71,7 @@ void try_op(std::string_view choices) {
   ArgumentMaker maker(next_byte, ArgumentMaker::Sizes::kAny);
   const size_t low = maker.below(256);
   const RegisteredOp& op = all_ops()[(maker.below(256) << 8 | low) % all_ops().size()];
-  Call values = maker.arguments_for(op.schema());
+  Call values = op.nd4j_row() ? varied_example(op, maker) : maker.arguments_for(op.schema());
   if (prints_calls) std::fputs(text("call: ", describe_call(op, values), "\n").c_str(), stderr);
   Arrays results;
   if (succeeds([&] { (op.is_foreign() ? run_op : call_op)(op, values, results); })) {

@@ -53,7 +53,21 @@ void ArgumentMaker::vary(const Schema& schema, Call& call, size_t index) {
     usual_shape_ = arrays[below(arrays.size())].shape();
     usual_dtype_ = arrays[below(arrays.size())].dtype();
   }
+  if (schema.index_of("iArgs") < call.size() && below(4) != 3 && vary_item(call[index])) return;
   call[index] = value_for(schema.parameters[index]);
+}
+
+bool ArgumentMaker::vary_item(Value& list) {
+  if (auto* arrays = std::get_if<Arrays>(&list); arrays && !arrays->empty()) {
+    NDArray& x = (*arrays)[below(arrays->size())];
+    usual_shape_ = x.shape();
+    x = array(!is_float(x.dtype()), 256);
+    return true;
+  }
+  auto* numbers = std::get_if<std::vector<double>>(&list);
+  if (!numbers || numbers->empty()) return false;
+  (*numbers)[below(numbers->size())] = rarely() ? real() : static_cast<double>(integer());
+  return true;
 }
 
 NDArray ArgumentMaker::plain_array(DType dtype, const Shape& shape) {
@@ -176,6 +190,7 @@ Value ArgumentMaker::value_for(const Parameter& parameter) {
       return dtype();
     case ParameterType::kChoice:
     case ParameterType::kString:
+      if (parameter.name == "dArgs" || parameter.name == "outputTypes") return text(dtype());
       if (rarely()) return letters("ijk,.->");
       return std::string(one_of({"ij,jk->ik", "...i,...i", "ii", "i,j,k", "fro", ""}));
     case ParameterType::kSlices:

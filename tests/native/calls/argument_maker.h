@@ -36,6 +36,8 @@ class ArgumentMaker {
   static NDArray plain_array(DType dtype, const Shape& shape);
 
  private:
+  /// Changes one item of one of ND4J's lists, whose items are arguments of their own.
+  bool vary_item(Value& list);
   bool rarely() { return below(8) == 7; }
   bool goes_huge() { return sizes_ == Sizes::kAny && rarely(); }
 

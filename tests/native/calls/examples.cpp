@@ -1,5 +1,10 @@
 #include "examples.h"
 
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
 #include "array/elements.h"
 #include "core/text.h"
 #include "ops/registry/call.h"
@@ -158,6 +163,51 @@ NDArray array_from(std::string_view description) {
   return copy_elements(x, dtype);
 }
 
+/// One of the lines that scripts/fixtures/nd4j-calls.js explains, after the names of its ops.
+Call nd4j_call_from(std::string_view words, const Schema& schema) {
+  Call values(schema.parameters.size());
+  Arrays inputs;
+  for (std::string_view word : split_outside_brackets(words, ' ')) {
+    if (word.find('=') == std::string_view::npos) {
+      // The ends of a range serve for the numbers within it.
+      std::string input(word);
+      if (const size_t dots = input.find(".."); dots != std::string::npos)
+        input.replace(dots, 2, ",");
+      inputs.push_back(array_from(input));
+    } else if (word.starts_with("d=")) {
+      values[schema.index_of("dArgs")] = std::string(word.substr(2));
+    } else if (word[1] == '=') {
+      std::vector<double> list;
+      for (std::string_view item : split_outside_brackets(word.substr(2), ',')) {
+        list.push_back(item == "true" ? 1 : std::strtod(std::string(item).c_str(), nullptr));
+      }
+      values[schema.index_of(text(word.substr(0, 1), "Args"))] = list;
+    }
+  }
+  values[0] = inputs;
+  return values;
+}
+
+/// For each of ND4J's ops, by registry name, the lines that call it.
+const std::multimap<std::string, std::string>& nd4j_lines() {
+  static const auto lines = [] {
+    std::multimap<std::string, std::string> found;
+    const std::filesystem::directory_iterator folder(ND_ND4J_CALLS);
+    for (const auto& list : std::set<std::filesystem::path>(begin(folder), end(folder))) {
+      std::ifstream file(list);
+      for (std::string line; std::getline(file, line);) {
+        const size_t colon = line.find(": ");
+        if (line.starts_with('#') || colon == std::string::npos) continue;
+        for (std::string_view op : split_outside_brackets({line.data(), colon}, ' ')) {
+          found.emplace(text("nd4j.", op), line.substr(colon + 2));
+        }
+      }
+    }
+    return found;
+  }();
+  return lines;
+}
+
 Value value_from(std::string_view description) {
   const size_t open = description.find('[');
   if (open == 0 || open == std::string_view::npos) return parse_literal(description);
@@ -181,6 +231,9 @@ Call call_from(std::string_view arguments, const Schema& schema) {
 
 std::vector<Call> example_calls(const RegisteredOp& op) {
   std::vector<Call> calls;
+  for (auto [line, end] = nd4j_lines().equal_range(op.name()); line != end; ++line) {
+    calls.push_back(nd4j_call_from(line->second, op.schema()));
+  }
   for (const auto& [ops, arguments] : kExamples) {
     for (std::string_view name : split_outside_brackets(ops, ' ')) {
       if (name == op.name()) calls.push_back(call_from(arguments, op.schema()));

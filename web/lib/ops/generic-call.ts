@@ -63,7 +63,10 @@ function namedByLayout(op: Op, layout: Nd4jLayout, args: Options): Options {
 function namedByOrder(op: Op, args: Options, attrs: Options): Options {
   for (const key of LISTS) {
     if (key !== 'inputs' && listAt(args, key).length > 0) {
-      fail('argument', `only the five core ops take ${key}: give attrs, by name`);
+      fail(
+        'argument',
+        `only the five core ops take ${key}: give attrs, by name, or call nd4j.exec`,
+      );
     }
   }
   const inputs = listAt(args, 'inputs');
