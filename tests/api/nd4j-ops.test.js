@@ -5,7 +5,17 @@ import { describe, it } from 'node:test';
 import * as nd from '../support/nd.js';
 import { ownRecordings, runNd4jCall } from '../support/nd4j-call.js';
 
-const FAMILIES = ['elementwise', 'reduce', 'shape', 'linalg'];
+const FAMILIES = [
+  'elementwise',
+  'reduce',
+  'shape',
+  'linalg',
+  'layers',
+  'windows',
+  'recurrent',
+  'losses',
+  'images',
+];
 
 for (const family of FAMILIES) {
   describe(`ND4J's answers: ${family}`, () => {

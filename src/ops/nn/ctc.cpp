@@ -4,6 +4,7 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "core/error.h"
 #include "ops/checks.h"
 #include "ops/nn/operands.h"
 #include "primitives/convert.h"
@@ -47,7 +48,10 @@ NDArray ctc_loss(const NDArray& log_probabilities, const NDArray& frame_counts,
   const NDArray lengths = counts_of("label counts", label_counts, batch, labels.dim(1));
   const Precision precision({log_probabilities});
   if (inferring() || batch == 0) return precision.finish(filled({batch}, 0, precision.working()));
-  blank = static_cast<int64_t>(normalize_axis(blank, classes));
+  if (blank == -1) blank += classes;
+  if (blank < 0 || blank >= classes) {
+    fail(ErrorCode::kArgument, "expected a blank among the ", classes, " classes, got ", blank);
+  }
 
   // State i has emitted i labels, and then a blank, or else label i + 1 as well.
   const int64_t states = labels.dim(1) + 1;
