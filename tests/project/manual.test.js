@@ -21,6 +21,9 @@ describe("the manual's samples", () => {
     ({ name }) => name === 'Adam with its state',
   );
   writeFileSync(join(app, 'model.fb'), trained.model, 'base64');
+  for (const name of ['model.zip', 'features.bin']) {
+    cpSync(`tests/fixtures/dl4j/${name}`, join(app, name));
+  }
   writeFolder(join(app, 'exported'), SAVED_MODELS.keras.files);
 
   for (const page of PAGES.filter((page) => !FOR_BROWSERS.includes(page) && programOf(page))) {
@@ -30,7 +33,7 @@ describe("the manual's samples", () => {
     });
   }
 
-  for (const page of FOR_BROWSERS) {
+  for (const page of [...FOR_BROWSERS, 'docs/nd4j.md']) {
     it(`run in Chromium: ${page}`, { ...needsChromium(), timeout: 120_000 }, async () => {
       for (const [name, source] of Object.entries(programOf(page))) {
         const byPath = source.replace("'nd4wasm'", "'./node_modules/nd4wasm/dist/index.js'");
