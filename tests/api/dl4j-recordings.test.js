@@ -32,6 +32,13 @@ async function assertComputes(archive, { inputs, outputs }) {
 describe('networks that DL4J 1.0.0-M2.1 recorded', () => {
   for (const [name, network] of NETWORKS) it(name, () => assertComputes(archiveOf(name), network));
 
+  it("reads YOLO's priors as the early betas spelt them", () => {
+    const archive = archiveOf('yolo NCHW', ({ confs: [, { layer }] }) => {
+      layer.boundingBoxes = { dataBuffer: layer.boundingBoxes.data, orderingField: 'c' };
+    });
+    return assertComputes(archive, NETWORKS.get('yolo NCHW'));
+  });
+
   it('orders a graph as DL4J does, if the archive has no order', () => {
     const archive = archiveOf('wide', (graph) => delete graph.topologicalOrderStr);
     return assertComputes(archive, NETWORKS.get('wide'));
@@ -39,6 +46,14 @@ describe('networks that DL4J 1.0.0-M2.1 recorded', () => {
 });
 
 describe('networks that earlier releases recorded', () => {
+  it('refuses a LocallyConnected2D, whose weights changed their order', async () => {
+    const name = 'locally connected Same NCHW';
+    const stored = Buffer.from(NETWORKS.get(name).files['coefficients.bin'], 'base64');
+    const row = await nd.nd4j.write((await nd.nd4j.read(stored)).expandDims(0));
+    const archive = archiveOf(name, (_, files) => (files['coefficients.bin'] = row));
+    await assertRejects(nd.importDl4j(archive), 'unsupported', /beta7 and 1.0.0-M1 order/);
+  });
+
   for (const network of readFixture('dl4j/earlier.jsonl.gz')) {
     it(network.name, () => {
       const archive = Buffer.from(network.archive, 'base64');

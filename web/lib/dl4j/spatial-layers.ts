@@ -52,19 +52,22 @@ export function windowOf(layer: Settings, axes: number) {
   } as const;
 }
 
+function refuseEarlierRelease({ network }: Site): void {
+  if (!network.isOfEarlierRelease) return;
+  fail(
+    'unsupported',
+    'DL4J 1.0.0-beta7 and 1.0.0-M1 order these weights differently, and the archive does not say ' +
+      'which release wrote it: if that was M1 or later, load and save it with 1.0.0-M2.1',
+  );
+}
+
 /** Since 1.0.0-M1, DL4J reads the elements of its [out, in, kernel, 1] as [kernel, in, out]. */
 function weights1d(layer: Settings, site: Site): SDVariable {
   const [size, width] = kernelOf(layer, 2) as [number, number];
   const weights = parameter(site, 'W', [layer.nOut, layer.nIn, size, 1]);
   // The setting came with 1.0.0-beta7, and a kernel of [size, size] with 1.0.0-M2.
   if (!layer.has('rnnDataFormat')) return weights.squeeze(3);
-  if (width === 1 && site.network.isOfEarlierRelease) {
-    fail(
-      'unsupported',
-      'DL4J 1.0.0-beta7 and 1.0.0-M1 order these weights differently, and the archive does not ' +
-        'say which wrote it: unless that was beta7, load and save it with 1.0.0-M2.1',
-    );
-  }
+  if (width === 1) refuseEarlierRelease(site);
   return weights.reshape([size, layer.nIn, layer.nOut]).T;
 }
 
@@ -208,6 +211,7 @@ const responseNormalization: Add = (x, layer) => {
 
 /** DL4J's dilation changes the number of these windows, but does not spread them. */
 const locallyConnected: Add = (x, layer, site, axes) => {
+  if (axes === 2) refuseEarlierRelease(site);
   const [kernel, sizes] = [
     layer.integers('kernel', 1, axes),
     layer.integers('outputSize', 1, axes),
@@ -235,10 +239,18 @@ const local = (axes: number): Kind => ({
   add: activated(axes, locallyConnected).add,
 });
 
+/** The early betas wrote an array's buffer and its order. */
+function priorsOf(boxes: Settings): number[] {
+  boxes.choice('orderingField', ['c'], 'c');
+  return boxes.list(boxes.has('dataBuffer') ? 'dataBuffer' : 'data') as number[];
+}
+
 /** Each box has a centre, a size relative to its prior, a confidence and the classes. */
 const yolo: Add = (x, layer) => {
-  const sizes = layer.child('boundingBoxes').list('data') as number[];
-  const priors = array(sizes, { dtype: x.dtype!, shape: [-1, 2, 1, 1] });
+  const priors = array(priorsOf(layer.child('boundingBoxes')), {
+    dtype: x.dtype!,
+    shape: [-1, 2, 1, 1],
+  });
   const [batch, channels, height, width] = sizesOf(x);
   const boxes = reshaped(x, batch!, priors.shape[0]!, -1, height!, width!);
   const part = (range: string) => boxes.slice(':', ':', range);
