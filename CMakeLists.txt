@@ -98,6 +98,10 @@ if(EMSCRIPTEN)
   target_compile_options(per_call PRIVATE -O2)
   target_compile_options(library PRIVATE -Oz)
   target_compile_options(bindings PRIVATE -Os)
+  # The classes' public members are not on the path of a typed function.
+  set_source_files_properties(bindings/custom_op.cpp bindings/graph_members.cpp bindings/members.cpp
+                              bindings/op_classes.cpp bindings/op_members.cpp
+                              PROPERTIES COMPILE_OPTIONS -Oz)
   set_source_files_properties(bindings/heap.cpp bindings/pool.cpp PROPERTIES COMPILE_OPTIONS -O2)
   set_source_files_properties(src/kernels/parallel.cpp PROPERTIES COMPILE_OPTIONS -matomics
                               SKIP_PRECOMPILE_HEADERS ON)
