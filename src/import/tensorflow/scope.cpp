@@ -133,9 +133,9 @@ Outputs Scope::overridden(Translation& step, GradientRule rule) {
     const std::string name = helper_name(result, "gradient");
     if (rule == GradientRule::kStraightThrough && i == 0 && inputs.back().edge) {
       edge = importer_.add_op(name, "tf._StraightThrough",
-                              {edge_argument(*inputs.back().edge), edge_argument(*edge)});
+                              {edge_argument(inputs.back().edge), edge_argument(edge)});
     } else {
-      edge = importer_.add_op(name, "tf._CustomGradient", {edge_argument(*edge), reached});
+      edge = importer_.add_op(name, "tf._CustomGradient", {edge_argument(edge), reached});
       reached.edges = {*edge};  // It stands for all the inputs from here on.
     }
   }

@@ -78,7 +78,10 @@ void FusedLoop::emit() {
 }
 
 void FusedLoop::run(std::byte** arguments) {
-  if (!has_tried_emitting_ && (cycles_so_far_ += cycles_) > cycles_before_emitting) emit();
+  if (!has_tried_emitting_) {
+    cycles_so_far_ += cycles_;
+    if (cycles_so_far_ > cycles_before_emitting) emit();
+  }
   if (!schedule_) use(Schedule(program_, block_, false));
   arguments[FusedProgram::kConstants] = reinterpret_cast<std::byte*>(program_.constants.data());
   if (program_.points == 1) {

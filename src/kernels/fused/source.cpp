@@ -81,7 +81,10 @@ std::byte* Source::fetch(std::byte* const* arguments, size_t first, size_t count
     }
     done += length;
     at[last] = 0;
-    for (size_t axis = last; axis-- > 0 && ++at[axis] == sizes_[axis];) at[axis] = 0;
+    for (size_t axis = last; axis-- > 0;) {
+      if (++at[axis] < sizes_[axis]) break;
+      at[axis] = 0;
+    }
   }
   return room;
 }

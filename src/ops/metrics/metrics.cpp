@@ -110,8 +110,7 @@ NDArray score_classes(Score score, const Classes& given, Averaging averaging,
   const NDArray total = score == Score::kPrecision ? predicted
                         : score == Score::kRecall  ? actual
                                                    : (predicted + actual) / 2;
-  const NDArray scores =
-      where(total, hits / total, scalar(zero_division.value_or(0), DType::kFloat64));
+  NDArray scores = where(total, hits / total, scalar(zero_division.value_or(0), DType::kFloat64));
   if (sole) return take(scores, integer_number(*sole), 0);
   if (averaging.average == Average::kNone) return scores;
   if (averaging.average == Average::kWeighted)
@@ -237,7 +236,7 @@ NDArray r2(const NDArray& predictions, const NDArray& labels, ColumnAverage aver
   const NDArray y = columns(labels);
   // Without the shift, rounding would give a constant column a variance.
   const NDArray spread = variance(y - narrow(y, 0, 0, 1), Dims{0});
-  const NDArray scores = 1 - mean(square(y - columns(predictions)), Dims{0}) / spread;
+  NDArray scores = 1 - mean(square(y - columns(predictions)), Dims{0}) / spread;
   if (average == ColumnAverage::kNone) return scores;
   return average == ColumnAverage::kMacro ? mean(scores) : weighted_mean(scores, spread);
 }
