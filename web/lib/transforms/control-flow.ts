@@ -137,7 +137,7 @@ export function scan(f: unknown, start: unknown, xs: unknown, options?: unknown)
 export function whileLoop<const T extends readonly unknown[]>(
   start: T,
   condition: (...values: Values<T>) => Predicate,
-  body: (...values: Values<T>) => Like<Values<T>> | NDArray,
+  body: (...values: Values<T>) => Like<Values<T>[number]>[] | Like<Values<T>> | NDArray,
   options?: { maxIterations?: number },
 ): Values<T>;
 export function whileLoop<T>(
