@@ -134,8 +134,10 @@ if(EMSCRIPTEN)
     target_link_options(${name} PRIVATE ${optimization})
     set_target_properties(${name} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${name})
   endfunction()
-  add_module(simd simd -O3)
-  add_module(relaxed relaxed -O3)
+  # At -O3 the link sorts functions by how often they are called, which parts similar ones and adds
+  # 3% to the gzipped size.
+  add_module(simd simd -O2)
+  add_module(relaxed relaxed -O2)
   # The same objects without Binaryen's passes, which take most of a link's time.
   add_module(dev simd "-O1;--profiling-funcs")
 else()

@@ -14,6 +14,8 @@ import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
 const isDev = process.argv.includes('--dev');
 const dist = join(root, 'dist');
+/** Errors and consoles show the names of functions and classes. */
+const MINIFIED = { minify: true, keepNames: true, sourcemap: true };
 
 /** @param {string} wasmFolder */
 async function generateTypeScript(wasmFolder) {
@@ -40,7 +42,7 @@ async function bundle(glue) {
       input: { [name]: join(root, 'web/lib', path) },
       resolve: { alias: { '../wasm/nd4wasm.js': glue } },
       transform: { target: 'es2022' },
-      output: { dir: dist, codeSplitting: false, comments },
+      output: { dir: dist, codeSplitting: false, comments, ...(isDev ? {} : MINIFIED) },
     });
   }
 }

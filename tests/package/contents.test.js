@@ -21,7 +21,11 @@ describe('the tarball', () => {
     const names = paths.filter((path) => !path.endsWith('.d.ts')).map((path) => path.slice(8));
     const built =
       'THIRD-PARTY-LICENSES.txt embind.js index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
-    const dist = built.split(' ').map((name) => `dist/${name}`);
+    const withMap = (name) => (name.endsWith('.js') ? [name, `${name}.map`] : name);
+    const dist = built
+      .split(' ')
+      .flatMap(withMap)
+      .map((name) => `dist/${name}`);
     assert.deepEqual(names.sort(), ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json']);
     assert.equal(JSON.parse(installed('package.json')).dependencies, undefined);
   });
