@@ -4,6 +4,7 @@
 #include "ops/nd4j/operands.h"
 #include "ops/nd4j/row.h"
 #include "ops/registry/call.h"
+#include "ops/tensorflow/conventions.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -38,9 +39,7 @@ NDArray modulo(const NDArray& a, const NDArray& b) {
 
 /// An integer to a negative power loses its fraction.
 NDArray power(const NDArray& base, const NDArray& exponent) {
-  if (!is_signed_integer(base.dtype())) return pow(base, exponent);
-  const NDArray vanishes = logical_and(less(exponent, number(0)), not_equal(abs(base), number(1)));
-  return except_where(vanishes, pow(base, abs(exponent)));
+  return is_float(base.dtype()) ? pow(base, exponent) : call("onnx.Pow", {base, exponent});
 }
 
 NDArray logarithm_to_base(const NDArray& x, const NDArray& base) { return log(x) / log(base); }
@@ -112,10 +111,7 @@ NDArray differing_bits(OpCall& c) {
 
 NDArray cast(OpCall& c) {
   const DType dtype = c.result_dtype(c.i_count() > 0 ? dtype_coded(c.i(0)) : c.dtype_of(0));
-  // Floats wrap into the narrower integers, as they do on the processors that ND4J runs on.
-  const bool wraps =
-      is_float(c.dtype_of(0)) && is_integer(dtype) && dtype != DType::kInt32 && size_of(dtype) < 8;
-  return astype(wraps ? astype(c[0], DType::kInt64) : c[0], dtype);
+  return tensorflow::wrapping_cast(c[0], dtype);
 }
 
 NDArray clip_by_value(OpCall& c) {
