@@ -47,7 +47,7 @@ struct Check {
 /// Checks elements now, or in each run of a trace, or not at all if there are none to be had. The
 /// function must own what it captures, and take arrays with further leading axes too.
 template <class Function>
-void verify(ArraySpan inputs, Function function) {
+void verify(ArraySpan inputs, const Function& function) {
   if (std::ranges::all_of(inputs, is_known)) {
     const Evaluation now;
     function(inputs);

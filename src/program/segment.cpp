@@ -18,6 +18,7 @@ Arrays outputs_in_use(const std::vector<TracedStep>& steps) {
     }
   }
   std::unordered_map<const Buffer*, uint32_t> own_headers;
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): it only counts.
   for (const auto& [header, count] : mentions) {
     if (header->references == count) ++own_headers[header->buffer.get()];
   }

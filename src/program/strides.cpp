@@ -98,7 +98,7 @@ std::optional<Box> box_of(const Layout& view, const Shape& whole) {
     return Box{Dims::filled(whole.size(), 0), whole};
   }
   if (view.shape.size() != whole.size()) return std::nullopt;
-  const Box box{coordinates_of(view.offset, whole), view.shape};
+  Box box{coordinates_of(view.offset, whole), view.shape};
   const Dims strides = contiguous_strides(whole);
   for (size_t axis = 0; axis < whole.size(); ++axis) {
     const bool steps_by_one = box.shape[axis] == 1 || view.strides[axis] == strides[axis];

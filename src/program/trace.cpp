@@ -230,6 +230,7 @@ void Trace::compute_from_captures(const NDArray& x) {
       if (input && !owns(*input.buffer())) input.data();
     }
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): they are independent.
   for (Buffer* parameter : needed) {
     if (parameter->has_bytes()) continue;
     const auto source = sources_.find(parameter);

@@ -32,7 +32,7 @@ class Convolution : WindowArguments {
 
   /// The formats are [...kernel, in, out], [out, in, ...kernel] and [out, ...kernel, in].
   NDArray weights(size_t input) const {
-    const NDArray given = astype(call_[input], x_.dtype());
+    NDArray given = astype(call_[input], x_.dtype());
     require_rank_of("weights", given, x_.ndim());
     if (format_ == 0) return given;
     return format_ == 1 ? move_axes(given, {0, 1}, {-1, -2}) : move_axis(given, 0, -1);
@@ -40,7 +40,7 @@ class Convolution : WindowArguments {
 
   /// A vector or a row, or null.
   NDArray bias(size_t input) const {
-    const NDArray given = call_.optional(input);
+    NDArray given = call_.optional(input);
     if (!given) return given;
     return astype(given.ndim() == 2 ? ravel(given) : given, x_.dtype());
   }

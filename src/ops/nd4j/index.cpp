@@ -69,7 +69,7 @@ NDArray scatter_divide(OpCall& c) {
 /// A segment without elements gives 0, or 1 for a product.
 NDArray sorted_segments(OpCall& c, const char* by) {
   const NDArray ids = indices_in(c, 1);
-  const NDArray found = call("tf._Segment", {c[0], ids}, {{"by", by}});
+  NDArray found = call("tf._Segment", {c[0], ids}, {{"by", by}});
   if (inferring() || by[0] != 'm') return found;
   const NDArray ones = filled(ids.shape() + Shape::filled(found.ndim() - 1, 1), 1.0, DType::kInt32);
   return only_where(astype(call("segment_sum", {ones, ids}), DType::kBool), found);

@@ -74,7 +74,7 @@ NDArray log_loss(OpCall& call, const NDArray& x, const NDArray& t) {
 
 /// With iArgs[1] it adds Stirling's approximation of log(t!), or 0 for a count of 0.
 NDArray log_poisson(OpCall& call, const NDArray& x, const NDArray& t) {
-  const NDArray losses = exp(x) - t * x;
+  NDArray losses = exp(x) - t * x;
   if (call.i(1, 0) == 0) return losses;
   const NDArray count = where(t, t, number(1));
   return losses +

@@ -77,7 +77,7 @@ class ScanGradient {
     const size_t count = loop_.carry_count;
     Arrays carry = part_of(b_.inputs(), 0, count);
     if (!streams().empty()) carry.push_back(b_.entry().outputs.back());
-    const Arrays xs = part_of(b_.inputs(), count, captures_);
+    Arrays xs = part_of(b_.inputs(), count, captures_);
     if (carry.empty()) return xs;
     const Arrays results = scan(carry, xs, loop_.length, loop_.is_reversed, [&](ArraySpan given) {
       Arrays arguments = part_of(given, 0, count);

@@ -63,7 +63,7 @@ NDArray repaired(const Backward& b, const NDArray& gradient, const NDArray& tell
     const NDArray& input = b.input(b.index());
     return Arrays{astype(sum_to(x, input.shape()), input.dtype())};
   };
-  const Arrays plain = fitted(gradient);
+  Arrays plain = fitted(gradient);
   return cond(
       apply(AllFinite{}, {telling}), [&] { return plain; }, [&] { return fitted(repair()); })[0];
 }
@@ -190,7 +190,7 @@ NDArray apply_rule(const Backward& b) {
     case Coupling::kElements:
       return without_unused(b, plain_rule(b));
     case Coupling::kRows: {
-      const NDArray gradient = plain_rule(b);
+      NDArray gradient = plain_rule(b);
       if (needs_no_repair(b, gradient)) return gradient;
       return repaired(b, gradient, gradient,
                       [&] { return except_where(unused_items(b, 1), gradient); });

@@ -36,7 +36,7 @@ struct Draw {
 
 template <class Fill>
 NDArray draw(const Traits& traits, ArraySpan inputs, const Type& type, RandomStream& stream,
-             Fill fill, std::optional<uint64_t> blocks = {}) {
+             const Fill& fill, std::optional<uint64_t> blocks = {}) {
   return nd::apply(Draw<Fill>{traits, Ref<RandomStream>::share(&stream), type, fill, blocks},
                    inputs);
 }

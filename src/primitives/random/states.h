@@ -20,6 +20,7 @@ void write_states(const Streams& streams, const NDArray& states);
 class Rewound {
  public:
   Rewound(const Streams& streams, const NDArray& states);
+  // NOLINTNEXTLINE(bugprone-exception-escape): packed states need no copy.
   ~Rewound() { set_states(streams_, before_); }
   Rewound(const Rewound&) = delete;
   Rewound& operator=(const Rewound&) = delete;

@@ -140,7 +140,7 @@ struct Pad {
   Form form(ArraySpan inputs) const {
     constexpr size_t kMaxPieces = 81;
     const NDArray& x = inputs[0];
-    const Form strided{Form::Kind::kStrided};
+    Form strided{Form::Kind::kStrided};
     if (widths.empty()) return strided;
     if (const NDArray& constants = inputs[1]) {
       if (constants.strides()[1] != 0 || (x.ndim() > 1 && constants.strides()[0] != 0))
