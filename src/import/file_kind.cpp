@@ -55,6 +55,10 @@ constexpr Magic kMagics[] = {
     {4, kSafetensors, "",
      "a safetensors file, which has weights but no graph: export the model itself"},
     {0, "\x93NUMPY", "", "a NumPy .npy array: open it with loadNpy"},
+    {0, "\0\nNORMALIZER"sv, "",
+     "a DL4J normaliser: put it in the model with ModelSerializer.addNormalizerToModel"},
+    {1, "\0\x10MIXED_DATA_TYPES"sv, "",
+     "an ND4J DataSet: write its features and labels apart, with Nd4j.saveBinary"},
     {0, "version https://git-lfs", "", "a Git LFS pointer: fetch the file with git lfs pull"},
 };
 

@@ -32,6 +32,14 @@ describe("importDl4j's graph", () => {
     assert.deepEqual(lenet.get('layer1').shape, [null, 2, 4, 4]);
   });
 
+  it('gives a layer its name, even where a parameter or an inner node would have it', async () => {
+    const { outputs } = await open('names like parameters');
+    assert.deepEqual(
+      outputs.map(({ name }) => name),
+      ['head_b', 'head/tanh'],
+    );
+  });
+
   it('takes any batch size and length', async () => {
     for (const name of ['lstm NCW', 'graves NCW', 'dense between NCW']) {
       const sd = await open(name);
@@ -50,6 +58,7 @@ describe("importDl4j's graph", () => {
     const turned = nd.ones([2, 3, 4, 6], 'float32');
     assertFails(await run('conv strict NCHW', turned), 'shape', /expects shape \[\?, 2, 3, 2\]/);
     assertFails(await run('embedding', [[7]]), 'argument', /7/);
+    assertFails(await run('embedding', [[NaN]]), 'argument', /-1/);
     const rows = nd.ones([2, 3, 5], 'float32');
     assertFails(await run('embedding sequence NCW', rows), 'shape', /reshape/);
   });

@@ -19,8 +19,8 @@ describe('nd.nd4j.exec', () => {
   it('refuses a list that is too long or too short', () => {
     assertFails(() => run('add', [1, 2], [0]), 'argument', /at most 0 iArgs, got 1/);
     assertFails(() => run('abs', [1, 2]), 'argument', /at most 1 inputs, got 2/);
-    assertFails(() => run('add', [1]), 'argument', /at least 2 inputs, got 1/);
-    assertFails(() => run('add_scalar', [1]), 'argument', /at least 1 tArgs, got 0/);
+    assertFails(() => run('add', [1]), 'argument', /more inputs, got 1/);
+    assertFails(() => run('add_scalar', [1]), 'argument', /more tArgs, got 0/);
     assertFails(() => run('abs', [1], [], { bArgs: [true] }), 'argument', /at most 0 bArgs/);
     assertFails(() => run('abs', [1], [], { dArgs: ['int8'] }), 'argument', /at most 0 dArgs/);
   });

@@ -19,6 +19,8 @@ const FILES = {
   'index.html': Buffer.from('\n<!DOCTYPE html>\n<title>404 Not Found</title>'),
   'error.json': Buffer.from('{"data":{"message":"no such key"}}'),
   'lfs.pb': Buffer.from('version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 9\n'),
+  'normalizer.bin': Buffer.from('\0\nNORMALIZER\0\0\0\x01\0\vSTANDARDIZE'),
+  'dataset.bin': Buffer.concat([Buffer.of(5), recorded['array.bin']]),
   'graph.pb.gz': gzipSync(recorded['graph.pb']),
   'repacked.zip': zipSync(
     Object.fromEntries(Object.entries(unzipSync(recorded['network.zip'])).reverse()),
@@ -40,6 +42,8 @@ const KINDS = {
   ...MODELS,
   'graph.safetensors': ['saved by nd4wasm: open it with SameDiff.load', 'SameDiff.load'],
   'graph.pbtxt': ['text form.*save it as binary'],
+  'normalizer.bin': ['DL4J normaliser.*addNormalizerToModel'],
+  'dataset.bin': ['ND4J DataSet.*saveBinary'],
   'notepad.pbtxt': ['text form'],
   'powershell.pbtxt': ['text form'],
   'saved_model.pbtxt': ['text form'],

@@ -53,8 +53,7 @@ bool OpCall::read(List list, size_t index) {
 
 void OpCall::require(List list, size_t index) {
   if (read(list, index)) return;
-  fail(ErrorCode::kArgument, "expected at least ", index + 1, " ", kListNames[list], ", got ",
-       length(list));
+  fail(ErrorCode::kArgument, "expected more ", kListNames[list], ", got ", length(list));
 }
 
 void OpCall::check_all_read() const {

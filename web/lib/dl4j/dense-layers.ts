@@ -1,7 +1,7 @@
 // Layers on vectors, and those that work on each element or channel of any input.
 import { batchNorm, embedding, layerNorm, linear, prelu } from '../generated/nn.js';
 import { fail } from '../core/error.js';
-import { exp } from '../generated/root.js';
+import { exp, isnan, where } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { activate, applyActivation } from './activations.js';
 import type { Settings, Table } from './settings.js';
@@ -41,7 +41,9 @@ const lossOver = (axes: number): Kind => ({
 
 function lookUp(indices: SDVariable, layer: Settings, site: Site): SDVariable {
   const table = matrix(site, 'W', layer.nIn, layer.nOut);
-  const [rows, bias] = [embedding(table, indices.astype('int32')), biasOf(layer, site)];
+  // NaN would become the index 0, and -1 is refused.
+  const whole = where(isnan(indices), -1, indices).astype('int32');
+  const [rows, bias] = [embedding(table, whole), biasOf(layer, site)];
   return bias ? rows.add(bias) : rows;
 }
 

@@ -5,11 +5,24 @@ import { fail, naming } from '../core/error.js';
 import { checked } from '../core/native.js';
 import { writeVariables } from '../graph/control-flow.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { nativeOf, setNamePrefix } from '../graph/state.js';
-import { normalized, type Normalizer, reverted } from './normalizer.js';
+import { nativeOf, reservedNames, setNamePrefix } from '../graph/state.js';
+import { normalized, type Normalizer, reverted, type Scaling } from './normalizer.js';
+import type { Sizes } from './shapes.js';
 import type { Network } from './site.js';
-import { contextOf, expectedSizes, type Topology } from './topology.js';
+import { contextOf, expectedSizes, passedSizes, type Topology } from './topology.js';
 import { addVertex } from './vertices.js';
+
+/** Where a preprocessor takes both rows and images, the normaliser tells which the network was fed. */
+function fitting(
+  scaling: Scaling | undefined,
+  sizes: Sizes | undefined,
+  other: () => Sizes | undefined,
+) {
+  const features = scaling?.centre.shape[0];
+  if (features === undefined || sizes?.[0] === features) return sizes;
+  const passed = other();
+  return passed?.[0] === features ? passed : sizes;
+}
 
 export function addNetwork(network: Network, topology: Topology, normalizer?: Normalizer): void {
   const { sd } = network;
@@ -23,14 +36,16 @@ export function addNetwork(network: Network, topology: Topology, normalizer?: No
   });
 
   network.checkSize(inputs.length + outputs.length);
+  const reserved = reservedNames(sd);
+  for (const { name } of vertices) reserved.add(name);
   const values = new Map<string, SDVariable>();
   const valueOf = (name: string) =>
     values.get(name) ?? fail('format', `'${name}' is missing, or is computed too late`);
   const expected = expectedSizes(topology);
   const embeddings = vertices.filter(({ layer }) => layer?.core.is('Embedding EmbeddingSequence'));
   const indices = new Set(embeddings.flatMap((vertex) => vertex.inputs));
-  for (const name of inputs) {
-    const sizes = expected.get(name);
+  for (const [i, name] of inputs.entries()) {
+    const sizes = fitting(ofInputs?.get(i), expected.get(name), () => passedSizes(topology, name));
     // A float16 cannot tell indices apart beyond 2048.
     const dtype = isHalf(network.dtype) && indices.has(name) ? 'float32' : network.dtype;
     network.inputs.set(
@@ -56,6 +71,7 @@ export function addNetwork(network: Network, topology: Topology, normalizer?: No
     setNamePrefix(sd, `${name}/`);
     naming(contextOf(vertex), () => {
       const y = scope(() => addVertex(vertex.inputs.map(valueOf), vertex, site, before));
+      reserved.delete(name);
       values.set(name, network.named(scaling ? `${name}/normalized` : name, y));
       if (scaling) results.set(name, network.named(name, reverted(valueOf(name), scaling)));
     });

@@ -35,10 +35,17 @@ function toImages(x: SDVariable, settings: Settings): SDVariable {
   return x.shape?.length === sizes.length + 1 ? x : reshaped(x, sizeOf(x, 0), ...sizes);
 }
 
+/** Keras leaves out the batch's axis. */
+function permutationOf(settings: Settings): number[] {
+  const axes = settings.integers('permutationIndices', 0);
+  return axes.includes(0) ? axes : [0, ...axes];
+}
+
 /** As in DL4J, most pass on an input that already has the rank of their result. */
 const PREPROCESSORS: Table<Kind> = {
   CnnToFeedForward: {
     takes: (settings) => flatImageOf(settings) ?? [null, null, null],
+    passes: (settings) => [product(flatImageOf(settings) ?? [0])],
     add(x, settings) {
       if (x.shape?.length === 2) return x;
       const sizes = flatImageOf(settings);
@@ -52,6 +59,7 @@ const PREPROCESSORS: Table<Kind> = {
   },
   'FeedForwardToCnn FeedForwardToCnn3D': {
     takes: (settings) => [product(imageOf(settings))],
+    passes: (settings) => imageOf(settings),
     add: toImages,
   },
   RnnToFeedForward: {
@@ -67,6 +75,26 @@ const PREPROCESSORS: Table<Kind> = {
     takes: (settings) => imageOf(settings),
     add: (x, settings, site) => toSequence(flattened(x, imageOf(settings)), settings, site),
   },
+  // These three stand for Keras's Reshape, Flatten and Permute.
+  Reshape: {
+    add(x, settings, { network }) {
+      const [first] = network.inputs.values();
+      const target = settings.integers('targetShape', -1);
+      const sizes = settings.flag('hasMiniBatchDimension') ? target.slice(1) : target;
+      return reshaped(x, sizeOf(first!, 0), ...sizes);
+    },
+  },
+  KerasFlattenRnn: {
+    add: (x, settings) =>
+      reshaped(x, sizeOf(x, 0), settings.integer('depth') * settings.integer('tsLength')),
+  },
+  Permute: {
+    takes: (settings) =>
+      permutationOf(settings)
+        .slice(1)
+        .map(() => null),
+    add: (x, settings) => x.transpose(permutationOf(settings)),
+  },
   ComposableInput: {
     takes(settings) {
       const [first] = settings.children('inputPreProcessors');
@@ -79,6 +107,9 @@ const PREPROCESSORS: Table<Kind> = {
 
 export const preprocessorTakes = (settings: Settings) =>
   settings.rowIn(PREPROCESSORS, 'preprocessor').takes?.(settings);
+
+export const preprocessorPasses = (settings: Settings) =>
+  settings.rowIn(PREPROCESSORS, 'preprocessor').passes?.(settings);
 
 export function preprocess(x: SDVariable, settings: Settings, site: Site): SDVariable {
   site.network.checkSize();

@@ -3,12 +3,11 @@ import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { bitsOf } from '../core/dtype.js';
 import { fail } from '../core/error.js';
-import { checked } from '../core/native.js';
 import { type StoredArray, toArray } from '../files/nd4j-array.js';
 import { identity } from '../generated/root.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { SDVariable } from '../graph/sd-variable.js';
-import { nativeOf } from '../graph/state.js';
+import { nativeOf, unusedName } from '../graph/state.js';
 import type { Settings } from './settings.js';
 import { ensured, product, type Sizes } from './shapes.js';
 
@@ -65,7 +64,7 @@ export class Network {
 
   unusedName(name: string): string {
     this.checkSize();
-    return checked(nativeOf(this.sd).unusedName(name));
+    return unusedName(this.sd, name);
   }
 
   named(name: string, x: SDVariable): SDVariable {
@@ -111,6 +110,8 @@ export interface Kind {
    * number is.
    */
   readonly takes?: (settings: Settings) => Sizes | 'same' | 'rank' | undefined;
+  /** The other sizes that a preprocessor takes, which it passes on as they are. */
+  readonly passes?: (settings: Settings) => Sizes;
   /** Whether DL4J applies the layer's dropout to its input. The others ignore that setting. */
   readonly drops?: boolean;
   readonly add: (x: SDVariable, settings: Settings, site: Site, all: SDVariable[]) => SDVariable;

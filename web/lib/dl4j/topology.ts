@@ -1,5 +1,6 @@
 // Either kind of network as a list of vertices, in the order in which their parameters are stored.
 import { fail, naming } from '../core/error.js';
+import { preprocessorPasses } from './preprocessors.js';
 import { Settings } from './settings.js';
 import type { Sizes } from './shapes.js';
 import { type Vertex, vertexOf, vertexTakes } from './vertices.js';
@@ -119,4 +120,12 @@ export function expectedSizes({ vertices }: Topology): Map<string, Sizes> {
     }
   }
   return expected;
+}
+
+/** The sizes that the first preprocessor of an input would pass on unchanged. */
+export function passedSizes({ vertices }: Topology, input: string): Sizes | undefined {
+  const reader = vertices.find(
+    ({ inputs, preprocessor }) => preprocessor && inputs.includes(input),
+  );
+  return reader && preprocessorPasses(reader.preprocessor!);
 }

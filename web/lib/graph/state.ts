@@ -16,6 +16,7 @@ interface State {
   /** For each node that has an SDVariable: what tells it from one that took its place. */
   readonly identities: object[];
   readonly life: Life;
+  reserved?: Set<string>;
   runs: number;
   /** What made-up names of nodes begin with. */
   prefix: string;
@@ -91,8 +92,16 @@ export function setNamePrefix(sd: SameDiff, prefix: string): void {
   stateOf(sd).prefix = prefix;
 }
 
+/** Names that an importer has yet to give, which no other node may take. */
+export const reservedNames = (sd: SameDiff): Set<string> => (stateOf(sd).reserved ??= new Set());
+
+export function unusedName(sd: SameDiff, wanted: string): string {
+  const name = checked(nativeOf(sd).unusedName(wanted));
+  return stateOf(sd).reserved?.has(name) ? unusedName(sd, `${name}_1`) : name;
+}
+
 export const madeUpName = (sd: SameDiff, stem: string): string =>
-  checked(nativeOf(sd).unusedName(stateOf(sd).prefix + stem));
+  unusedName(sd, stateOf(sd).prefix + stem);
 
 export const nodeIdentity = (sd: SameDiff, node: number): object =>
   (stateOf(sd).identities[node] ??= {});

@@ -41,7 +41,7 @@ function knownNames(): Set<string> {
 export const ops = (): string[] => naming('nd4j.ops', () => [...knownNames()].sort());
 
 function checkName(given: unknown): string {
-  const name = checkString(given, "the op's name");
+  const name = checkString(given, "the op's name (nd.exec runs an op object)");
   if (knownNames().has(name)) return name;
   const advice = checked(native().suggest(name, [...knownNames()].join(' ')));
   fail('unsupported', `ND4J's op '${name}' is not supported${advice}`);
