@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "kernels/math/lanes.h"
+#include "kernels/parallel.h"
 #include "kernels/simd.h"
 
 namespace nd::kernels {
@@ -11,11 +13,12 @@ namespace {
 /// A moment that decays would otherwise stay subnormal for ever, and slow every later step.
 template <class T>
 Batch<T> flushed(Batch<T> x) {
-  const Batch<T> tiny(std::numeric_limits<T>::min() * T{0x1p20});
+  const Batch<T> tiny = math::constant<T, std::numeric_limits<T>::min() * T{0x1p20}>();
   return xsimd::bitwise_andnot(x, xsimd::bitwise_cast(xsimd::abs(x) < tiny));
 }
 
-template <class T>
+/// Adam's own form has a loop without branches, whose constants fit in registers.
+template <bool kIsAdam, class T>
 [[gnu::noinline]] void update_lanes(const UpdateRule& rule, const T* gs, T* ws, T* ms, T* vs, T* us,
                                     size_t count) {
   const auto splat = [](double value) { return Batch<T>(static_cast<T>(value)); };
@@ -25,22 +28,22 @@ template <class T>
   const Batch<T> g_step = splat(rule.g_step), m_step = splat(rule.m_step);
   const Batch<T> w_keep = splat(rule.w_keep), root_scale = splat(rule.root_scale);
   const Batch<T> epsilon = splat(rule.epsilon);
-  const bool clips = rule.clip < std::numeric_limits<double>::infinity();
+  const bool clips = !kIsAdam && rule.clip < std::numeric_limits<double>::infinity();
   const Batch<T> l1 = splat(rule.l1), l2 = splat(rule.l2);
-  const bool penalizes = rule.l1 != 0 || rule.l2 != 0;
-  const auto divisor = static_cast<Divisor>(rule.divisor);
+  const bool penalizes = !kIsAdam && (rule.l1 != 0 || rule.l2 != 0);
+  const auto divisor = kIsAdam ? Divisor::kRoot : static_cast<Divisor>(rule.divisor);
   for (size_t i = 0; i < count; i += kLanes<T>) {
     const Batch<T> w = load(ws + i);
     Batch<T> g = scale * load(gs + i);
     if (clips) g = xsimd::select(g > clip, clip, xsimd::select(g < -clip, -clip, g));
     if (penalizes) g += l1 * xsimd::sign(w) + l2 * w;
     Batch<T> step = g_step * g, m = splat(0);
-    if (ms) {
+    if (kIsAdam || ms) {
       m = flushed(m_keep * load(ms + i) + m_gain * g);
       store(ms + i, m);
-      step += m_step * m;
+      step = kIsAdam ? m_step * m : step + m_step * m;
     }
-    if (vs) {
+    if (kIsAdam || vs) {
       Batch<T> v = v_keep * load(vs + i);
       if (divisor == Divisor::kLargest) {
         v = xsimd::max(v, xsimd::abs(g)) + epsilon;
@@ -70,7 +73,13 @@ template <class T>
 template <class T>
 void update(const UpdateRule& rule, const T* g, T* w, T* m, T* v, T* u, size_t count) {
   const size_t whole = count - count % kLanes<T>;
-  update_lanes(rule, g, w, m, v, u, whole);
+  const bool is_adam = m && v && static_cast<Divisor>(rule.divisor) == Divisor::kRoot &&
+                       rule.g_step == 0 && rule.l1 == 0 && rule.l2 == 0 &&
+                       rule.clip == std::numeric_limits<double>::infinity();
+  const auto loop = is_adam ? update_lanes<true, T> : update_lanes<false, T>;
+  split(whole, 16 * kLanes<T>, 3, [&](size_t i, size_t part) {
+    loop(rule, g + i, w + i, m ? m + i : m, v ? v + i : v, u ? u + i : u, part);
+  });
   if (whole == count) return;
 
   T* const written[] = {w, m, v, u};
@@ -79,8 +88,7 @@ void update(const UpdateRule& rule, const T* g, T* w, T* m, T* v, T* u, size_t c
   for (size_t i = 0; i < 4; ++i) {
     if (written[i]) std::copy(written[i] + whole, written[i] + count, tail[i]);
   }
-  update_lanes(rule, tail[4], tail[0], m ? tail[1] : nullptr, v ? tail[2] : nullptr, tail[3],
-               kLanes<T>);
+  loop(rule, tail[4], tail[0], m ? tail[1] : nullptr, v ? tail[2] : nullptr, tail[3], kLanes<T>);
   for (size_t i = 0; i < 4; ++i) {
     if (written[i]) std::copy_n(tail[i], count - whole, written[i] + whole);
   }
