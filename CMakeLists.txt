@@ -134,10 +134,22 @@ if(EMSCRIPTEN)
     target_link_options(${name} PRIVATE ${optimization})
     set_target_properties(${name} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${name})
   endfunction()
-  # At -O3 the link sorts functions by how often they are called, which parts similar ones and adds
-  # 3% to the gzipped size.
-  add_module(simd simd -O2)
-  add_module(relaxed relaxed -O2)
+
+  execute_process(COMMAND ${EMSCRIPTEN_ROOT_PATH}/em-config BINARYEN_ROOT OUTPUT_VARIABLE binaryen
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(features bulk-memory exception-handling multivalue mutable-globals nontrapping-float-to-int
+               reference-types relaxed-simd sign-ext simd threads)
+  list(TRANSFORM features PREPEND --enable-)
+  set(reorder ${PROJECT_SOURCE_DIR}/scripts/reorder-functions.js)
+  foreach(variant simd relaxed)
+    add_module(${variant} ${variant} -O2)
+    set_target_properties(${variant} PROPERTIES LINK_DEPENDS
+                          "${reorder};${PROJECT_SOURCE_DIR}/scripts/lib/function-order.js")
+    add_custom_command(TARGET ${variant} POST_BUILD VERBATIM
+                       COMMAND node ${reorder} $<TARGET_FILE_DIR:${variant}>/nd4wasm.wasm
+                               ${binaryen}/bin/wasm-opt ${features} --optimize-level=2
+                               --optimize-stack-ir)
+  endforeach()
   # The same objects without Binaryen's passes, which take most of a link's time.
   add_module(dev simd "-O1;--profiling-funcs")
 else()
