@@ -40,6 +40,8 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -ffp-c
 
 if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -Wno-version-check -DNDEBUG)
+  # The module never exits, and its allocator knows each block's size.
+  add_compile_options(-fno-c++-static-destructors -fno-sized-deallocation)
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   # Sanitizers keep some loops from the vectorisation that a pragma asks for.
@@ -94,20 +96,26 @@ if(EMSCRIPTEN)
   file(GLOB binding_sources CONFIGURE_DEPENDS bindings/*.cpp)
   add_library(bindings OBJECT ${binding_sources})
 
-  target_compile_options(kernels PRIVATE -O3)
-  target_compile_options(per_call PRIVATE -O2)
-  target_compile_options(library PRIVATE -Oz)
-  target_compile_options(bindings PRIVATE -Os)
-  # The classes' public members are not on the path of a typed function.
-  set_source_files_properties(bindings/custom_op.cpp bindings/graph_members.cpp bindings/members.cpp
-                              bindings/op_classes.cpp bindings/op_members.cpp
+  target_compile_options(kernels PRIVATE -O3 -fno-rtti)
+  target_compile_options(per_call PRIVATE -O2 -fno-rtti)
+  target_compile_options(library PRIVATE -Oz -fno-rtti)
+  target_compile_options(bindings PRIVATE -Os -fno-rtti)
+  target_compile_definitions(bindings PRIVATE EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+  # These are not on the path of a typed function.
+  set_source_files_properties(bindings/custom_op.cpp bindings/graph_description.cpp
+                              bindings/graph_members.cpp bindings/import.cpp bindings/members.cpp
+                              bindings/op_classes.cpp bindings/op_members.cpp bindings/samediff.cpp
                               PROPERTIES COMPILE_OPTIONS -Oz)
+  # These plan and write a fused loop's code, once.
+  set_source_files_properties(src/kernels/fused/assembler.cpp src/kernels/fused/emitter.cpp
+                              src/kernels/fused/formulas.cpp src/kernels/fused/schedule.cpp
+                              PROPERTIES COMPILE_OPTIONS -Oz SKIP_PRECOMPILE_HEADERS ON)
   set_source_files_properties(bindings/heap.cpp bindings/pool.cpp PROPERTIES COMPILE_OPTIONS -O2)
   set_source_files_properties(src/kernels/parallel.cpp PROPERTIES COMPILE_OPTIONS -matomics
                               SKIP_PRECOMPILE_HEADERS ON)
 
   add_link_options(
-    -msimd128 -fwasm-exceptions -Wno-version-check --no-entry
+    -msimd128 -fwasm-exceptions -fno-rtti -Wno-version-check --no-entry
     -sMODULARIZE -sEXPORT_ES6 -sFILESYSTEM=0 -sSTACK_SIZE=1MB
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
@@ -142,7 +150,7 @@ if(EMSCRIPTEN)
   list(TRANSFORM features PREPEND --enable-)
   set(reorder ${PROJECT_SOURCE_DIR}/scripts/reorder-functions.js)
   foreach(variant simd relaxed)
-    add_module(${variant} ${variant} -O2)
+    add_module(${variant} ${variant} -O3)
     set_target_properties(${variant} PROPERTIES LINK_DEPENDS
                           "${reorder};${PROJECT_SOURCE_DIR}/scripts/lib/function-order.js")
     add_custom_command(TARGET ${variant} POST_BUILD VERBATIM

@@ -26,13 +26,13 @@ void refuse_list(const NDArray& x) {
 
 }  // namespace
 
-void NDArray::Header::destroy(Header* header) {
+void NDArray::Header::destroy(Header* header) noexcept {
   if (header->is_list) [[unlikely]]
     return ArrayList::destroy_header(header);
   delete header;
 }
 
-NDArray::NDArray(const NDArray& other) = default;
+NDArray::NDArray(const NDArray& other) noexcept = default;
 NDArray::~NDArray() = default;
 
 NDArray& NDArray::operator=(NDArray other) noexcept {

@@ -20,7 +20,7 @@ namespace nd {
 class NDArray {
  public:
   struct Header : RefCounted {
-    static void destroy(Header* header);
+    static void destroy(Header* header) noexcept;
 
     DType dtype;
     bool contiguous = true;
@@ -45,7 +45,7 @@ class NDArray {
   NDArray() = default;
   explicit NDArray(Ref<Header> header) : header_(std::move(header)) {}
   // Out of line, because these are the commonest calls in the library.
-  NDArray(const NDArray& other);
+  NDArray(const NDArray& other) noexcept;
   NDArray(NDArray&& other) noexcept = default;
   NDArray& operator=(NDArray other) noexcept;
   ~NDArray();

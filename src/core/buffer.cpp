@@ -79,7 +79,7 @@ void Buffer::stop_counting() {
   if (std::exchange(is_counted_, false)) total_bytes -= size_;
 }
 
-void Buffer::destroy(Buffer* buffer) {
+void Buffer::destroy(Buffer* buffer) noexcept {
   buffer->stop_counting();
   std::free(buffer->block_);
   buffer->~Buffer();

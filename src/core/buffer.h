@@ -25,7 +25,7 @@ class Buffer : public RefCounted {
   static Ref<Buffer> allocate(uint64_t size);
   /// One without bytes, which stands for a value in the trace of that serial number.
   static Ref<Buffer> placeholder(uint64_t size, uint64_t trace);
-  static void destroy(Buffer* buffer);
+  static void destroy(Buffer* buffer) noexcept;
 
   /// Where the bytes of all but small buffers come from; std::free() takes them back.
   static void* (*allocate_elements)(size_t size);

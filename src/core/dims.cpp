@@ -52,7 +52,7 @@ void Dims::erase(size_t position) {
   copy_words(data_ + position + 1, size_ - position, data_ + position);
 }
 
-bool operator==(const Dims& a, const Dims& b) {
+bool operator==(const Dims& a, const Dims& b) noexcept {
   if (a.size_ != b.size_) return false;
   for (size_t i = 0; i < a.size_; ++i) {
     if (a[i] != b[i]) return false;

@@ -12,7 +12,8 @@ namespace nd {
 class Dims {
  public:
   Dims() = default;
-  Dims(std::initializer_list<int64_t> values) : Dims(values.begin(), values.end()) {}
+  [[gnu::always_inline]] Dims(std::initializer_list<int64_t> values)
+      : Dims(values.size(), values.begin()) {}
   Dims(const int64_t* first, const int64_t* last) { assign(first, last); }
   Dims(const Dims& other) : Dims(other.begin(), other.end()) {}
   Dims(Dims&& other) noexcept { take(other); }
@@ -43,12 +44,14 @@ class Dims {
   void insert(size_t position, int64_t value);
   void erase(size_t position);
 
-  friend bool operator==(const Dims& a, const Dims& b);
+  friend bool operator==(const Dims& a, const Dims& b) noexcept;
   /// Concatenation.
   friend Dims operator+(const Dims& a, const Dims& b);
 
  private:
   static constexpr size_t kInline = 6;
+
+  Dims(size_t count, const int64_t* values) { assign(values, values + count); }
 
   /// Native builds check what ASan cannot see: a stray index into the inline storage.
   [[gnu::always_inline]] size_t inside(size_t i) const {

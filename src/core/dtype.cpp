@@ -49,7 +49,7 @@ DType promote_mixed_signs(DType signed_type, DType unsigned_type) {
 
 }  // namespace
 
-std::string_view name_of(DType dtype) { return traits_of(dtype).name; }
+std::string_view name_of(DType dtype) noexcept { return traits_of(dtype).name; }
 
 std::optional<DType> dtype_named(std::string_view name) {
   for (const DTypeTraits& row : kDTypes) {
@@ -67,7 +67,7 @@ double largest_value(DType dtype) { return traits_of(dtype).largest; }
 
 double largest_exact_integer(DType dtype) { return traits_of(dtype).largest_exact_integer; }
 
-DType promote(DType a, DType b) {
+DType promote(DType a, DType b) noexcept {
   if (a == b) return a;
   const auto [low, high] =
       std::minmax(a, b, [](DType x, DType y) { return traits_of(x).kind < traits_of(y).kind; });
@@ -78,7 +78,7 @@ DType promote(DType a, DType b) {
   return wider(low, high);
 }
 
-DType float_for(DType dtype) {
+DType float_for(DType dtype) noexcept {
   if (is_float(dtype)) return dtype;
   if (size_of(dtype) == 1) return DType::kFloat16;
   return size_of(dtype) == 2 ? DType::kFloat32 : DType::kFloat64;

@@ -63,7 +63,7 @@ constexpr bool is_signed_integer(DType d) { return traits_of(d).kind == DTypeTra
 constexpr bool is_unsigned_integer(DType d) { return traits_of(d).kind == DTypeTraits::kUnsigned; }
 constexpr bool is_integer(DType d) { return is_signed_integer(d) || is_unsigned_integer(d); }
 
-std::string_view name_of(DType dtype);
+std::string_view name_of(DType dtype) noexcept;
 std::optional<DType> dtype_named(std::string_view name);
 /// Fails for a number that is no DType's value.
 DType dtype_numbered(size_t number);
@@ -78,10 +78,10 @@ double largest_value(DType dtype);
 double largest_exact_integer(DType dtype);
 
 /// NumPy 2's promotion of two arrays. bfloat16 ranks as float16, and the two meet in float32.
-DType promote(DType a, DType b);
+DType promote(DType a, DType b) noexcept;
 
 /// The float dtype in which NumPy computes a function such as exp of this dtype.
-DType float_for(DType dtype);
+DType float_for(DType dtype) noexcept;
 
 /// The dtype of sums and products, as in NumPy: bool and integers widen to 64 bits.
 DType accumulator_for(DType dtype);

@@ -5,8 +5,8 @@
 
 namespace nd {
 
-void fail_with(ErrorCode code, std::initializer_list<TextPiece> message) {
-  throw Error(code, join_pieces(message));
+void pieces::fail_with(ErrorCode code, uint64_t kinds, const uintptr_t* words) {
+  throw Error(code, join(kinds, words));
 }
 
 Error current_error() {

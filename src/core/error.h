@@ -35,12 +35,22 @@ class Error : public std::exception {
   std::string message_;
 };
 
-[[noreturn]] void fail_with(ErrorCode code, std::initializer_list<TextPiece> message);
+namespace pieces {
+
+[[noreturn]] void fail_with(ErrorCode code, uint64_t kinds, const uintptr_t* words);
+
+template <class... Words>
+[[noreturn, gnu::noinline]] void fail_with_words(ErrorCode code, uint64_t kinds, Words... words) {
+  const uintptr_t list[] = {words...};
+  fail_with(code, kinds, list);
+}
+
+}  // namespace pieces
 
 /// Throws an Error. Say what was expected and what came: the caller adds the op's name.
 template <class... Pieces>
-[[noreturn]] void fail(ErrorCode code, const Pieces&... message) {
-  fail_with(code, {TextPiece(message)...});
+[[noreturn, gnu::always_inline]] inline void fail(ErrorCode code, const Pieces&... message) {
+  pieces::fail_with_words(code, pieces::kinds_of<Pieces...>(), pieces::piece(message).word...);
 }
 
 /// The exception being handled as an Error, whatever its type.

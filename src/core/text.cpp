@@ -2,25 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
+#include <cstring>
 #include <numeric>
 
+#include "core/decimal.h"
 #include "core/shape.h"
 
 namespace nd {
 namespace {
 
-/// The fewest digits that read back as the same double, with JavaScript's special names.
 std::string real_text(double value) {
   if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
-  char digits[32];
-  for (int precision = 15; precision <= 17; ++precision) {
-    std::snprintf(digits, sizeof digits, "%.*g", precision, value);
-    if (std::strtod(digits, nullptr) == value) break;
-  }
-  return digits;
+  if (std::signbit(value)) return "-" + real_text(-value);
+  return std::isinf(value) ? "Infinity" : shortest_decimal(value);
 }
 
 std::string dims_text(const Dims& dims) {
@@ -47,37 +41,34 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-}  // namespace
-
-void TextPiece::append_to(std::string& text) const {
-  switch (kind_) {
-    case Kind::kLiteral:
-      text += literal_;
-      return;
-    case Kind::kText:
-      text += text_;
-      return;
-    case Kind::kDType:
-      text += name_of(dtype_);
-      return;
-    case Kind::kReal:
-      text += real_text(real_);
-      return;
-    case Kind::kSigned:
-      text += std::to_string(signed_);
-      return;
-    case Kind::kUnsigned:
-      text += std::to_string(unsigned_);
-      return;
-    case Kind::kDims:
-      text += dims_text(*dims_);
-      return;
-  }
+/// A copy, since `long` and `long long` are distinct types of one size.
+template <class T>
+T integer_at(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
 }
 
-std::string join_pieces(std::initializer_list<TextPiece> pieces) {
+void append_piece(std::string& text, uint64_t kind, uintptr_t word) {
+  using namespace pieces;
+  const auto* address = reinterpret_cast<const void*>(word);  // NOLINT(performance-no-int-to-ptr)
+  if (kind == kLiteral) text += static_cast<const char*>(address);
+  if (kind == kDType) text += name_of(static_cast<DType>(word));
+  if (kind == kSigned) text += std::to_string(int64_t{static_cast<intptr_t>(word)});
+  if (kind == kUnsigned) text += std::to_string(uint64_t{word});
+  if (kind == kInt64) text += std::to_string(integer_at<int64_t>(address));
+  if (kind == kUInt64) text += std::to_string(integer_at<uint64_t>(address));
+  if (kind == kReal) text += real_text(*static_cast<const double*>(address));
+  if (kind == kView) text += *static_cast<const std::string_view*>(address);
+  if (kind == kString) text += *static_cast<const std::string*>(address);
+  if (kind == kDims) text += dims_text(*static_cast<const Dims*>(address));
+}
+
+}  // namespace
+
+std::string pieces::join(uint64_t kinds, const uintptr_t* words) {
   std::string result;
-  for (const TextPiece& piece : pieces) piece.append_to(result);
+  for (; kinds != 0; kinds /= kBase) append_piece(result, kinds % kBase, *words++);
   return result;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,44 +11,78 @@
 
 namespace nd {
 
-/// One part of a message. Its type is erased, so that a call site costs little code.
-class TextPiece {
- public:
-  TextPiece(const char* text) : kind_(Kind::kLiteral), literal_(text) {}
-  TextPiece(std::string_view text) : kind_(Kind::kText), text_(text) {}
-  TextPiece(const std::string& text) : TextPiece(std::string_view(text)) {}
-  TextPiece(DType dtype) : kind_(Kind::kDType), dtype_(dtype) {}
-  TextPiece(double value) : kind_(Kind::kReal), real_(value) {}
-  template <std::signed_integral T>
-  TextPiece(T value) : kind_(Kind::kSigned), signed_(value) {}
-  template <std::unsigned_integral T>
-  TextPiece(T value) : kind_(Kind::kUnsigned), unsigned_(value) {}
-  /// Prints as [2, 3], with ? for a size that is not known.
-  TextPiece(const Dims& dims) : kind_(Kind::kDims), dims_(&dims) {}
+// A message is passed as one word for each piece, and one number that tells the kinds of them all.
+// So a call site costs little code, and all messages of one length share a function.
+namespace pieces {
 
-  void append_to(std::string& text) const;
-
- private:
-  enum class Kind : uint8_t { kLiteral, kText, kDType, kReal, kSigned, kUnsigned, kDims };
-
-  Kind kind_;
-  union {
-    const char* literal_;
-    std::string_view text_;
-    DType dtype_;
-    double real_;
-    int64_t signed_;
-    uint64_t unsigned_;
-    const Dims* dims_;
-  };
+enum Kind : uint8_t {
+  // The word is the value.
+  kLiteral = 1,
+  kDType,
+  kSigned,
+  kUnsigned,
+  // The word is its address.
+  kInt64,
+  kUInt64,
+  kReal,
+  kView,
+  kString,
+  kDims,
+  kBase,
 };
 
-std::string join_pieces(std::initializer_list<TextPiece> pieces);
+template <Kind kIts>
+struct Piece {
+  static constexpr Kind kKind = kIts;
+  uintptr_t word;
+};
+
+template <Kind kKind>
+[[gnu::always_inline]] inline Piece<kKind> at(const void* address) {
+  return {reinterpret_cast<uintptr_t>(address)};
+}
+
+[[gnu::always_inline]] inline auto piece(const char* text) { return at<kLiteral>(text); }
+[[gnu::always_inline]] inline auto piece(const std::string_view& text) { return at<kView>(&text); }
+[[gnu::always_inline]] inline auto piece(const std::string& text) { return at<kString>(&text); }
+[[gnu::always_inline]] inline auto piece(const double& value) { return at<kReal>(&value); }
+/// Prints as [2, 3], with ? for a size that is not known.
+[[gnu::always_inline]] inline auto piece(const Dims& dims) { return at<kDims>(&dims); }
+[[gnu::always_inline]] inline auto piece(DType dtype) {
+  return Piece<kDType>{static_cast<uintptr_t>(dtype)};
+}
+template <std::integral T>
+[[gnu::always_inline]] inline auto piece(const T& value) {
+  if constexpr (sizeof(T) == 8) {
+    return at<(std::is_signed_v<T> ? kInt64 : kUInt64)>(&value);
+  } else {
+    return Piece<(std::is_signed_v<T> ? kSigned : kUnsigned)>{static_cast<uintptr_t>(value)};
+  }
+}
+
+/// The kinds as digits to the base kBase, the first piece's lowest.
+template <class... Pieces>
+consteval uint64_t kinds_of() {
+  static_assert(sizeof...(Pieces) <= 18, "too many pieces: join some with text() first");
+  uint64_t kinds = 0, place = 1;
+  ((kinds += place * decltype(piece(std::declval<const Pieces&>()))::kKind, place *= kBase), ...);
+  return kinds;
+}
+
+std::string join(uint64_t kinds, const uintptr_t* words);
+
+template <class... Words>
+[[gnu::noinline]] std::string join_words(uint64_t kinds, Words... words) {
+  const uintptr_t list[] = {words...};
+  return join(kinds, list);
+}
+
+}  // namespace pieces
 
 /// text("axis ", 3, " of ", shape) is "axis 3 of [2, 2]".
 template <class... Pieces>
-std::string text(const Pieces&... pieces) {
-  return join_pieces({TextPiece(pieces)...});
+[[gnu::always_inline]] inline std::string text(const Pieces&... message) {
+  return pieces::join_words(pieces::kinds_of<Pieces...>(), pieces::piece(message).word...);
 }
 
 std::string_view trim(std::string_view text);

@@ -1,17 +1,29 @@
 #include "program/task.h"
 
+#include <ctime>
+
 #include "array/context.h"
 #include "kernels/copy_bytes.h"
 
 namespace nd {
+namespace {
+
+/// steady_clock::now() would link system_error, and printf with it, for a failure that cannot be.
+std::chrono::steady_clock::time_point now() {
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return std::chrono::steady_clock::time_point(std::chrono::seconds(time.tv_sec) +
+                                               std::chrono::nanoseconds(time.tv_nsec));
+}
+
+}  // namespace
 
 Deadline::Deadline(double milliseconds)
     : is_set_(true),
-      end_(std::chrono::steady_clock::now() +
-           std::chrono::microseconds(static_cast<int64_t>(1000 * milliseconds))) {}
+      end_(now() + std::chrono::microseconds(static_cast<int64_t>(1000 * milliseconds))) {}
 
 bool Deadline::is_late() {
-  if (std::chrono::steady_clock::now() >= end_) return true;
+  if (now() >= end_) return true;
   cycles_ = 0;
   return false;
 }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "array/apply.h"
-#include "ops/registry/arguments.h"
+#include "ops/registry/held_arguments.h"
 #include "ops/registry/signature_check.h"
 
 // Joins a plain C++ function to a signature's parameters, by position.
@@ -31,12 +31,18 @@ inline void append(Arrays& results, NDArray&& result) { results.push_back(std::m
 inline void append(Arrays& results, Arrays&& several) { results = std::move(several); }
 
 /// Not inlined, so that all functions of one C++ type share it.
+template <class Returned, class... Parameters, size_t... kIndex>
+[[gnu::noinline]] void call(const Arguments& arguments, Arrays& results,
+                            Returned (*function)(Parameters...), std::index_sequence<kIndex...>) {
+  HeldArguments held(arguments);
+  append(results, function(held.get<std::remove_cvref_t<Parameters>>(kIndex)...));
+}
+
 template <class Returned, class... Parameters>
-[[gnu::noinline]] void call(Returned (*function)(Parameters...), const Arguments& arguments,
-                            Arrays& results) {
-  [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-    append(results, function(arguments.get<std::remove_cvref_t<Parameters>>(kIndex)...));
-  }(std::index_sequence_for<Parameters...>());
+[[gnu::always_inline]] inline void call(Returned (*function)(Parameters...),
+                                        const Arguments& arguments, Arrays& results) {
+  static_assert(sizeof...(Parameters) <= HeldArguments::kMaxCount);
+  call(arguments, results, function, std::index_sequence_for<Parameters...>());
 }
 
 template <auto kFunction>

@@ -1,8 +1,8 @@
 #include "ops/registry/schema.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "core/decimal.h"
 #include "core/error.h"
 
 namespace nd {
@@ -21,10 +21,6 @@ std::string_view take_until(std::string_view& text, std::string_view separator) 
 }
 
 std::string_view unwrap(std::string_view text) { return text.substr(1, text.size() - 2); }
-
-double parse_number(std::string_view text) {
-  return std::strtod(std::string(text).c_str(), nullptr);
-}
 
 Parameter parse_parameter(std::string_view text, bool named_only) {
   const bool is_fixed = text.starts_with("fixed ");
@@ -64,10 +60,10 @@ Value parse_literal(std::string_view text) {
   if (text == "true" || text == "false") return text == "true";
   if (const auto dtype = dtype_named(text)) return *dtype;
   if (text.starts_with('\'')) return std::string(unwrap(text));
-  if (!text.starts_with('[')) return parse_number(text);
+  if (!text.starts_with('[')) return parse_decimal(text);
   std::vector<double> numbers;
   for (std::string_view item : split_outside_brackets(unwrap(text), ',')) {
-    numbers.push_back(parse_number(item));
+    numbers.push_back(parse_decimal(item));
   }
   return numbers;
 }

@@ -26,7 +26,7 @@ struct Locate {
     if (!refused) return;
     const bool is_unsigned = inputs[0].dtype() == DType::kUInt64;
     fail(ErrorCode::kArgument, "index ",
-         is_unsigned ? TextPiece(static_cast<uint64_t>(*refused)) : TextPiece(*refused),
+         is_unsigned ? text(static_cast<uint64_t>(*refused)) : text(*refused),
          " is out of range for axis ", axis, " of size ", size);
   }
 };
