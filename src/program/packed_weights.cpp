@@ -1,5 +1,7 @@
 #include "program/packed_weights.h"
 
+#include "array/elements.h"
+
 namespace nd {
 namespace {
 
@@ -73,6 +75,17 @@ NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
   kept->entries.push_back({key, elements});
   kept->viewed_bytes = viewed_bytes;
   return elements;
+}
+
+NDArray row_major(const NDArray& x) {
+  constexpr int64_t kRowMajor = -1;
+  if (x.is_contiguous()) return x;
+  const auto shaped = [&](const NDArray& y) {
+    return y.view(x.shape(), contiguous_strides(x.shape()));
+  };
+  const NDArray kept = packed_weights(x, kRowMajor, x.size(),
+                                      [&](const NDArray& out) { write_elements(x, shaped(out)); });
+  return kept ? shaped(kept) : packed(x);
 }
 
 }  // namespace nd

@@ -37,4 +37,7 @@ bool can_keep_packed(const NDArray& x);
 NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
                        FunctionRef<void(const NDArray& out)> arrange);
 
+/// x itself if it is contiguous, and otherwise a copy that is, which is kept if x is weights.
+NDArray row_major(const NDArray& x);
+
 }  // namespace nd

@@ -9,10 +9,8 @@
 #include "ops/reshaping.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
-#include "primitives/elementwise/comparison.h"
-#include "primitives/elementwise/selection.h"
 #include "primitives/linalg/integer_matmul.h"
-#include "primitives/reduce/reduce.h"
+#include "primitives/linalg/quantized_matmul.h"
 #include "primitives/shape/pad.h"
 #include "primitives/shape/views.h"
 
@@ -35,16 +33,6 @@ NDArray quantize_linear(const NDArray& x, const NDArray& scale, const NDArray& z
 NDArray dequantize_linear(const NDArray& x, const NDArray& scale, const NDArray& zero, int64_t axis,
                           int64_t block, std::optional<DType> dtype) {
   return dequantize(x, scale, zero, {axis, block}, kFloat, dtype.value_or(scale.dtype()));
-}
-
-Arrays quantize_dynamically(const NDArray& given) {
-  const NDArray x = astype(given, kFloat);
-  const NDArray origin = scalar(0, kFloat);
-  const NDArray low = x.size() == 0 ? origin : minimum(min(x), origin);
-  const NDArray high = x.size() == 0 ? origin : maximum(max(x), origin);
-  const NDArray scale = where(equal(low, high), number(1), (high - low) / 255);
-  const NDArray zero = to_levels(-low / scale, {}, DType::kUInt8);
-  return {to_levels(x / scale, zero, DType::kUInt8), scale, zero};
 }
 
 /// Sums in units of a_scale × b_scale, in those of the result.

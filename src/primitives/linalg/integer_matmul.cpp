@@ -3,14 +3,16 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "kernels/linalg/integer_gemm.h"
+#include "kernels/narrow/bytes.h"
 #include "kernels/value_range.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/pad.h"
 #include "primitives/shape/views.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 namespace {
@@ -21,14 +23,14 @@ void multiply_into(const NDArray& out, const NDArray& a, const NDArray& b) {
   Dims widths = Dims::filled(2 * a.ndim(), 0);
   widths.back() = 1;
   const NDArray left = packed(depth % 2 == 0 ? a : pad(a, widths, PadMode::kConstant, number(0)));
-  const NDArray right = packed(b);
+  const NDArray right = row_major(b);
   // The matrices of a batch that shares one b stack into one.
   const bool stacks = b.ndim() == 2;
   const size_t n = out.dim(-1);
   const size_t m = stacks ? out.size() / n : out.dim(-2);
   const auto multiply = [&](size_t i, const int16_t* rows, const uint8_t* bytes) {
-    kernels::integer_gemm(m, n, depth, rows, bytes, b.dtype() == DType::kInt8,
-                          out.data<int32_t>() + i * m * n);
+    kernels::multiply_bytes(m, n, depth, rows, {bytes, b.dtype() == DType::kInt8},
+                            out.data<int32_t>() + i * m * n);
   };
   if (stacks) return multiply(0, left.data<int16_t>(), right.data<uint8_t>());
   for_each_run(batch_of(out), left, right, [&](const PairedRun& run) {
@@ -50,15 +52,6 @@ struct IntegerMatmul {
   }
 };
 
-/// Refuses a zero point that would enlarge the matrices, or that varies along the summed axis.
-void require_constant_along(int64_t axis, const NDArray& zero, const NDArray& x) {
-  Shape shape = x.shape();
-  shape[x.ndim() + axis] = 1;
-  if (!zero || inferring() || broadcast_shapes(zero.shape(), shape) == shape) return;
-  fail(ErrorCode::kShape, "expected a zero point that broadcasts to ", shape, ", got ",
-       zero.shape());
-}
-
 bool is_all_zeros(const NDArray& x) {
   const kernels::ValueRange range = kernels::value_range(x.strided());
   return range.lowest >= 0 && range.highest <= 0;
@@ -76,18 +69,24 @@ void require_bytes(const NDArray& levels, const NDArray& zero) {
   }
 }
 
+void require_constant_along(int64_t axis, const char* role, const NDArray& values,
+                            const NDArray& x) {
+  Shape shape = x.shape();
+  shape[x.ndim() + axis] = 1;
+  if (!values || inferring() || broadcast_shapes(values.shape(), shape) == shape) return;
+  fail(ErrorCode::kShape, "expected ", role, " that broadcasts to ", shape, ", got ",
+       values.shape());
+}
+
 NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b,
                        const NDArray& b_zero) {
   require_bytes(a, a_zero);
   require_bytes(b, b_zero);
-  if (a.ndim() == 0 || b.ndim() == 0 || !sizes_agree(a.dim(-1), b.dim(b.ndim() == 1 ? 0 : -2))) {
-    fail(ErrorCode::kShape, "expected shapes [..., m, k] and [..., k, n], got ", a.shape(), " and ",
-         b.shape());
-  }
+  require_product_shapes(a, b);
   if (b.ndim() == 1) return squeeze(integer_matmul(a, a_zero, expand_dims(b, {1}), b_zero), {-1});
   if (a.ndim() == 1) return squeeze(integer_matmul(expand_dims(a, {0}), a_zero, b, b_zero), {-2});
-  require_constant_along(-1, a_zero, a);
-  require_constant_along(-2, b_zero, b);
+  require_constant_along(-1, "a zero point", a_zero, a);
+  require_constant_along(-2, "a zero point", b_zero, b);
   const Shape shape = broadcast_shapes(batch_of(a), batch_of(b)) + Shape{a.dim(-2), b.dim(-1)};
   if (inferring() || a.dim(-1) == 0) return filled(shape, 0.0, DType::kInt32);
 

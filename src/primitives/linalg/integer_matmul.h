@@ -8,6 +8,10 @@ namespace nd {
 /// theirs.
 void require_bytes(const NDArray& levels, const NDArray& zero);
 
+/// Refuses values, if any, that would enlarge the matrices, or that vary along the summed axis.
+void require_constant_along(int64_t axis, const char* role, const NDArray& values,
+                            const NDArray& x);
+
 /// matmul(a - a_zero, b - b_zero) for 8-bit integers, exact in int32. A zero point may be null.
 /// That of a is the same along a row, and that of b along a column.
 NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b,

@@ -5,6 +5,9 @@
 #include "array/promotion.h"
 #include "core/error.h"
 #include "kernels/linalg/multiply_run.h"
+#include "kernels/narrow/few_rows.h"
+#include "kernels/narrow/halves.h"
+#include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/shape/views.h"
@@ -37,7 +40,12 @@ struct Matmul {
   /// Whether it is all of a's rows times one matrix, as in a network's layer.
   static bool is_layer(const NDArray& a, const NDArray& b) {
     return is_float(a.dtype()) && b.size() == b.dim(-2) * b.dim(-1) && b.size() > 0 &&
-           kernels::takes_packed_weights(a.size() / a.dim(-1), b.dim(-1));
+           kernels::takes_packed_weights(a.size() / a.dim(-1), b.dim(-1)) && !has_few_rows(a, b);
+  }
+
+  static bool has_few_rows(const NDArray& a, const NDArray& b) {
+    return a.dtype() == DType::kFloat32 && b.ndim() == 2 && b.is_contiguous() &&
+           kernels::has_few_rows(a.size() / a.dim(-1), b.dim(1), b.dim(0));
   }
 
   Type infer(ArraySpan inputs) const {
@@ -50,6 +58,11 @@ struct Matmul {
     const NDArray& a = inputs[0];
     const NDArray& b = inputs[1];
     if (can_keep_packed(b) && is_layer(a, b)) return eval(inputs, out, {out.dtype(), out.dim(-1)});
+    if (has_few_rows(a, b)) {
+      return kernels::multiply_few_rows(a.size() / b.dim(0), b.dim(1), b.dim(0),
+                                        packed(a).data<float>(), b.data<float>(),
+                                        out.data<float>());
+    }
     const bool wide = size_of(a.dtype()) == 8;
     if (is_float(a.dtype()))
       return (wide ? multiply_batches<double> : multiply_batches<float>)(a, b, out);
@@ -87,8 +100,36 @@ struct Matmul {
   }
 };
 
+/// Rows of float32 times one matrix of float16 or bfloat16, which is never widened as a whole.
+struct HalfMatmul {
+  static constexpr Traits traits{.name = "half_matmul", .coupling = Coupling::kProduct};
+
+  /// Widening costs little if b is small, or far smaller than a.
+  static bool suits(const NDArray& a, const NDArray& b) {
+    constexpr int64_t kMinSize = 16;
+    if (a.dtype() != DType::kFloat32 || !is_half(b.dtype()) || b.ndim() != 2) return false;
+    return std::min(b.dim(0), b.dim(1)) >= kMinSize && b.dim(0) <= kernels::kMaxHalfDepth &&
+           a.size() <= 4 * b.size();
+  }
+
+  Type infer(ArraySpan inputs) const { return Matmul{}.infer(inputs); }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray a = packed(inputs[0]);
+    const NDArray b = row_major(inputs[1]);
+    kernels::multiply_halves(a.size() / b.dim(0), b.dim(1), b.dim(0), a.data<float>(),
+                             {b.data<uint16_t>(), b.dtype() == DType::kBFloat16},
+                             out.data<float>());
+  }
+  NDArray vjp(const Backward& b) const { return Matmul{}.vjp(b); }
+  NDArray batch(const Batch& batch) const {
+    return matmul(batch.input(0), batch.aligned(1, batch.ndim(0)));
+  }
+};
+
+/// b has yet to be converted to a's dtype.
 NDArray multiply_matrices(const NDArray& a, const NDArray& b) {
-  if (a.dim(-1) != 0) return apply(Matmul{}, {a, b});
+  if (HalfMatmul::suits(a, b)) return apply(HalfMatmul{}, {a, b});
+  if (a.dim(-1) != 0) return apply(Matmul{}, {a, astype(b, a.dtype())});
   return filled(Matmul{}.infer({a, b}).shape, 0.0, a.dtype());
 }
 
@@ -99,17 +140,20 @@ NDArray summed_outer(const NDArray& x, const NDArray& y, const NDArray& input) {
   return matmul(side_by_side(x), matrix_transpose(side_by_side(y)));
 }
 
-NDArray matmul(const NDArray& a, const NDArray& b) {
+void require_product_shapes(const NDArray& a, const NDArray& b) {
   if (a.ndim() == 0 || b.ndim() == 0 || !sizes_agree(a.dim(-1), b.dim(b.ndim() == 1 ? 0 : -2))) {
     fail(ErrorCode::kShape, "expected shapes [..., m, k] and [..., k, n], got ", a.shape(), " and ",
          b.shape());
   }
+}
+
+NDArray matmul(const NDArray& a, const NDArray& b) {
+  require_product_shapes(a, b);
   const DType dtype = result_dtype({a, b});
   const DType working = is_float(dtype) || size_of(dtype) >= 4 ? widen_half(dtype) : DType::kInt32;
 
   const NDArray left = astype(a.ndim() == 1 ? expand_dims(a, {0}) : a, working);
-  const NDArray right = astype(b.ndim() == 1 ? expand_dims(b, {1}) : b, working);
-  NDArray product = multiply_matrices(left, right);
+  NDArray product = multiply_matrices(left, b.ndim() == 1 ? expand_dims(b, {1}) : b);
   if (a.ndim() == 1) product = squeeze(product, {-2});
   if (b.ndim() == 1) product = squeeze(product, {-1});
   return astype(product, dtype);

@@ -4,6 +4,9 @@
 
 namespace nd {
 
+/// Refuses shapes whose summed axes differ, or are missing.
+void require_product_shapes(const NDArray& a, const NDArray& b);
+
 /// NumPy's matmul: leading axes broadcast, and a vector is a row on the left, a column on the
 /// right. Integers wrap, and bool gives whether any pair is true.
 NDArray matmul(const NDArray& a, const NDArray& b);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nd::kernels {
+
+/// A contiguous matrix of int8 or uint8.
+struct ByteMatrix {
+  const uint8_t* levels;
+  bool is_signed;
+  /// One for each column, of the levels' type, or null for zeros.
+  const uint8_t* zeros = nullptr;
+};
+
+/// C = A·(B − its zero points) in wrapping int32, for contiguous A of m×k and C of m×n, and sizes
+/// above zero. If k is odd, each row of A is followed by a zero.
+void multiply_bytes(size_t m, size_t n, size_t k, const int16_t* a, const ByteMatrix& b,
+                    int32_t* c);
+
+}  // namespace nd::kernels

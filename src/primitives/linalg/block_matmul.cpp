@@ -1,0 +1,137 @@
+#include <bit>
+
+#include "array/apply.h"
+#include "array/elements.h"
+#include "core/error.h"
+#include "kernels/narrow/blocks.h"
+#include "primitives/batch.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/linalg/matmul.h"
+#include "primitives/linalg/matrices.h"
+#include "primitives/linalg/quantized_matmul.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/views.h"
+
+namespace nd {
+namespace {
+
+constexpr DType kFloat = DType::kFloat32;
+constexpr int64_t kMaxQuantizedBlock = 256;
+
+/// The numbers that the bytes along the last axis hold, as floats.
+NDArray unpacked(const NDArray& bytes, int64_t bits) {
+  Dims shifts;
+  for (int64_t shift = 0; shift < 8; shift += bits) shifts.push_back(shift);
+  const NDArray shifted =
+      right_shift(expand_dims(bytes, {-1}), astype(int64_vector(shifts), DType::kUInt8));
+  Shape shape = bytes.shape();
+  shape.back() *= 8 / bits;
+  return reshape(astype(bitwise_and(shifted, integer_number((1 << bits) - 1)), kFloat), shape);
+}
+
+/// The inputs are x, the levels, the scales and the zero points.
+struct BlockMatmul {
+  static constexpr Traits traits{.name = "block_matmul", .donation = Donation::kDisjoint};
+  BlockFormat format;
+  bool quantizes_x;
+
+  Type infer(ArraySpan inputs) const {
+    Shape shape = inputs[0].shape();
+    shape.back() = inputs[1].dim(0);
+    return {kFloat, shape};
+  }
+
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray x = packed(inputs[0]);
+    const NDArray levels = packed(inputs[1]);
+    const NDArray scales = packed(inputs[2]);
+    const NDArray zeros = inputs[3] ? packed(inputs[3]) : NDArray();
+    kernels::BlockMatrix b{static_cast<size_t>(format.bits), static_cast<size_t>(format.block),
+                           static_cast<size_t>(levels.dim(1)), levels.data<uint8_t>(),
+                           scales.data<float>()};
+    if (zeros && zeros.dtype() == kFloat) b.float_zeros = zeros.data<float>();
+    if (zeros && zeros.dtype() != kFloat) b.packed_zeros = zeros.data<uint8_t>();
+    kernels::multiply_blocks(x.size() / x.dim(-1), out.dim(-1), x.dim(-1), x.data<float>(), b,
+                             quantizes_x, out.data<float>());
+  }
+
+  NDArray vjp(const Backward& b) const {
+    const NDArray& x = b.input(0);
+    const NDArray& zeros = b.input(3);
+    const NDArray scales = expand_dims(b.input(2), {2});
+    const int64_t n = scales.dim(0);
+    const int64_t blocks = scales.dim(1);
+    const Shape columns{n, blocks * format.block};
+    const auto centred = [&] {
+      const NDArray levels = unpacked(b.input(1), format.bits);
+      if (!zeros) return levels - (1 << (format.bits - 1));
+      const NDArray each = zeros.dtype() == kFloat ? zeros : unpacked(zeros, format.bits);
+      return levels - expand_dims(narrow(each, 1, 0, blocks), {2});
+    };
+    if (b.index() == 0) {
+      return matmul(b.grad(), narrow(reshape(centred() * scales, columns), 1, 0, x.dim(-1)));
+    }
+    const int64_t rows = x.size() / x.dim(-1);
+    const NDArray for_columns =
+        matmul(matrix_transpose(reshape(b.grad(), {rows, n})), reshape(x, {rows, x.dim(-1)}));
+    const NDArray for_blocks =
+        reshape(embed(for_columns, {0, 0}, {1, 1}, columns), {n, blocks, format.block});
+    return sum(for_blocks * (b.index() == 2 ? centred() : -scales), Dims{2});
+  }
+
+  Arrays batch(const Batch& batch) const {
+    if (batch.varies(1) || batch.varies(2) || batch.varies(3)) return {};
+    return {apply(*this, {batch.input(0), batch.input(1), batch.input(2), batch.input(3)})};
+  }
+};
+
+void require_type(const char* role, const NDArray& x, bool is_bytes, const Shape& shape) {
+  if (is_bytes ? x.dtype() != DType::kUInt8 : !is_float(x.dtype())) {
+    fail(ErrorCode::kDType, "expected ", is_bytes ? "uint8" : "floats", " for the ", role, ", got ",
+         x.dtype());
+  }
+  if (!std::ranges::equal(x.shape(), shape, sizes_agree)) {
+    fail(ErrorCode::kShape, "expected ", role, " of shape ", shape, ", got ", x.shape());
+  }
+}
+
+}  // namespace
+
+NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& scales,
+                     const NDArray& zeros, BlockFormat format, bool quantizes_x) {
+  const auto [bits, block] = format;
+  if (bits != 2 && bits != 4 && bits != 8) {
+    fail(ErrorCode::kArgument, "expected 2, 4 or 8 bits, got ", bits);
+  }
+  if (block < 16 || !std::has_single_bit(static_cast<uint64_t>(block))) {
+    fail(ErrorCode::kArgument, "expected a block size that is a power of two from 16 up, got ",
+         block);
+  }
+  if (x.ndim() == 0 || levels.ndim() != 3) {
+    fail(ErrorCode::kShape, "expected shapes [..., k] and [n, blocks, bytes], got ", x.shape(),
+         " and ", levels.shape());
+  }
+  const auto parts = [](int64_t size, int64_t part) {
+    return size == kUnknown ? size : size / part + (size % part != 0);
+  };
+  const int64_t n = levels.dim(0);
+  const int64_t blocks = parts(x.dim(-1), block);
+  const bool has_float_zeros = zeros && is_float(zeros.dtype());
+  require_type("input", x, false, x.shape());
+  require_type("levels", levels, true, {n, blocks, block / 8 * bits});
+  require_type("scales", scales, false, {n, blocks});
+  if (zeros) {
+    require_type("zero points", zeros, !has_float_zeros,
+                 {n, has_float_zeros ? blocks : parts(blocks, 8 / bits)});
+  }
+  const BlockMatmul product{
+      format, quantizes_x && bits != 2 && !has_float_zeros && block <= kMaxQuantizedBlock};
+  if (blocks == 0) return filled(product.infer({x, levels}).shape, 0.0, x.dtype());
+  return astype(apply(product, {astype(x, kFloat), levels, astype(scales, kFloat),
+                                has_float_zeros ? astype(zeros, kFloat) : zeros}),
+                x.dtype());
+}
+
+}  // namespace nd
