@@ -58,7 +58,7 @@ void fix_quantization(const Graph& graph, std::vector<bool>& is_fixed) {
     const uint32_t second = operand(graph, n, 1);
     if (nodes[n].kind == Node::Kind::kConstant) {
       is_levels[n] = holds(n, is_byte);
-    } else if (is_one_of(nodes[n], {"onnx.MatMulInteger", "onnx.ConvInteger"})) {
+    } else if (is_one_of(nodes[n], {"onnx.MatMulInteger", "onnx.ConvInteger", "onnx._Int4"})) {
       is_levels[n] = true;
     } else if (is_one_of(nodes[n], {"multiply", "divide", "onnx.Div"})) {
       if (is_levels[first] != is_levels[second]) fix_scale(is_levels[first] ? second : first);

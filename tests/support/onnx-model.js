@@ -42,6 +42,7 @@ const Model = root.lookupType('Model');
 
 export const TYPE_CODES = {
   float32: 1,
+  uint8: 2,
   int8: 3,
   int32: 6,
   int64: 7,
@@ -51,6 +52,8 @@ export const TYPE_CODES = {
   float64: 11,
   uint64: 13,
   float8e4m3fn: 17,
+  uint4: 21,
+  int4: 22,
 };
 
 const ATTRIBUTE_TYPES = { f: 1, i: 2, s: 3, t: 4, g: 5, ints: 7 };

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "import/onnx/control_flow.h"
+#include "import/onnx/int4.h"
 #include "import/onnx/op_types.h"
 
 namespace nd::onnx {
@@ -105,9 +106,20 @@ NDArray Scope::open_input_type(std::string_view name) const {
   return type && (!type.has_rank() || type.shape().contains(kUnknown)) ? type : NDArray();
 }
 
+std::optional<Edge> Scope::add_int4(const std::string& name, std::string_view kind,
+                                    const Tensor& tensor) {
+  const std::optional<Int4Type> type = tensor.int4_type();
+  if (!type) return std::nullopt;
+  const Edge bytes = add_source(importer_.made_up_name(name + "/packed"), kind, [&] {
+    return tensor.read_packed(importer_.files, importer_.budget);
+  });
+  return add_unpacking(importer_, name, bytes, *type);
+}
+
 Edge Scope::add_initializer(const Tensor& tensor) {
   Graph& graph = importer_.graph;
   const std::string name = name_for(tensor.name());
+  if (const std::optional<Edge> levels = add_int4(name, "initializer", tensor)) return *levels;
   const NDArray type = open_input_type(tensor.name());
   const Edge value =
       add_source(type ? importer_.made_up_name(name + "/default") : name, "initializer",
@@ -143,6 +155,10 @@ Edges Scope::translate_all(const Edges& arguments) {
     if (!output) {
       fail(ErrorCode::kFormat, "the output '", body_.outputs[outputs.size()].name,
            "' has no value");
+    }
+    if (is_int4(importer_.graph, *output)) {
+      fail(ErrorCode::kUnsupported, "a subgraph gives the 4-bit tensor '",
+           body_.outputs[outputs.size()].name, "'");
     }
     outputs.push_back(*output);
   }
@@ -191,24 +207,33 @@ OptionalEdges Scope::results_of(OnnxNode& node) {
     for (uint32_t i = 0; i < edges.size(); ++i) edges[i] = Edge{first.node, i};
     return edges;
   };
+  const auto add_op = [&] {
+    return bind_int4_inputs(graph, node) ? op_types().add(graph, node.name, node)
+                                         : add_unsupported(graph, node.name, node, "a 4-bit input");
+  };
   const Role role = role_of(node.type);
   if (!proto.domain.empty() || (role == Role::kOp && !op_types().has(node.type))) {
     const std::string key = Function::key_of(proto.domain, proto.type, proto.overload);
     if (Function* function = importer_.function_for(key)) return inline_call(node, *function);
     node.type = key;
-    const Edge unsupported = add_unsupported(graph, node.name, node);
+    const Edge added = add_op();
     node.type = proto.type;
-    return outputs_of(unsupported);
+    return outputs_of(added);
   }
   check_opset(node.type, opset_);
   switch (role) {
     case Role::kConstant:
+      if (const std::optional<Tensor> tensor = node.constant_tensor()) {
+        if (const std::optional<Edge> levels = add_int4(node.name, "Constant", *tensor))
+          return {levels};
+      }
       return {add_source(node.name, "Constant", [&] { return node.constant(); })};
     case Role::kIdentity:
       return {node.input(0)};
     case Role::kOp:
-      return outputs_of(op_types().add(graph, node.name, node));
+      return outputs_of(add_op());
     default:
+      if (!bind_int4_inputs(graph, node)) return outputs_of(add_op());
       const Edges edges = add_control_flow(*this, node, role);
       return {edges.begin(), edges.end()};
   }

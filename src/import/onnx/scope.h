@@ -38,6 +38,9 @@ class Scope {
   Edge add_source(const std::string& name, std::string_view kind, FunctionRef<NDArray()> read);
   /// The declared type of the input that has this default, if it leaves sizes open; or else null.
   NDArray open_input_type(std::string_view name) const;
+  /// Empty unless the tensor holds int4 or uint4.
+  std::optional<Edge> add_int4(const std::string& name, std::string_view kind,
+                               const Tensor& tensor);
   Edge add_initializer(const Tensor& tensor);
   void add_node(const NodeProto& proto);
   OptionalEdges results_of(OnnxNode& node);

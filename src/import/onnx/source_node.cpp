@@ -118,7 +118,16 @@ Value OnnxNode::stream() const {
 NodeArgument OnnxNode::attribute(std::string_view key, const Parameter& parameter) const {
   if (parameter.type == ParameterType::kStream) return {stream()};
   if (key == "outputs") return {output_count()};
-  if (key == "opset") return {opset};
+  // QLinearSoftmax has an attribute of this name.
+  if (key == "opset" && (proto.domain.empty() || !find(key))) return {opset};
+  if (key == "has_statistics") {
+    const auto has = [&](size_t i) {
+      return i < proto.outputs.size() && !proto.outputs[i].empty();
+    };
+    return {has(1) || has(2)};
+  }
+  if (key == "int4_shape") return {packed_input ? Value(packed_input->shape) : Value()};
+  if (key == "int4_signed") return {packed_input && packed_input->is_signed};
   const BoundAttribute* found = find(key);
   if (!found || (parameter.optional && is_unset(*found->value, parameter))) return {};
   const std::optional<Tensor> tensor = found->value->tensor();
@@ -127,6 +136,10 @@ NodeArgument OnnxNode::attribute(std::string_view key, const Parameter& paramete
   return {{},
           {importer_.graph.add_constant(constant_name,
                                         tensor->read(importer_.files, importer_.budget))}};
+}
+
+std::optional<Tensor> OnnxNode::constant_tensor() const {
+  return attribute_names.size() == 1 ? find(attribute_names[0])->value->tensor() : std::nullopt;
 }
 
 NDArray OnnxNode::constant() const {

@@ -31,12 +31,16 @@ class OnnxNode : public SourceNode {
   /// Fails if that input is left out.
   Edge input(size_t index) const;
 
+  /// The tensor of a Constant node, if that is how it gives its value.
+  std::optional<Tensor> constant_tensor() const;
   /// The value of a Constant node.
   NDArray constant() const;
 
   const NodeProto& proto;
   /// The name of the node that gives its first output.
   std::string name;
+  /// The type of the first input, if that is given as the bytes of an int4 or uint4 tensor.
+  std::optional<Int4Type> packed_input;
 
  private:
   int64_t output_count() const;

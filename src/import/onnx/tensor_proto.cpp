@@ -102,13 +102,16 @@ NDArray from_floats(const Message& message, uint32_t number, DType dtype, const 
   return from_list(listed<T>(message, number), dtype, shape);
 }
 
-NDArray read_dense(const Message& message, ExternalData& files) {
-  enum : uint8_t { kDims = 1, kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
+constexpr uint32_t kDims = 1;
+
+NDArray read_dense(const Message& message, ExternalData& files, bool is_packed = false) {
+  enum : uint8_t { kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
   const Header header(message);
   if (header.is_external) files.note_start(header.external);
-  const DType dtype = parse_dtype(header.dtype);
+  const DType dtype = is_packed ? DType::kUInt8 : parse_dtype(header.dtype);
   if (header.is_segment) fail(ErrorCode::kUnsupported, "a tensor in segments");
-  const Shape shape = shape_in(message, kDims);
+  Shape shape = shape_in(message, kDims);
+  if (is_packed) shape = {(checked_element_count(shape) + 1) / 2};
   const uint64_t needed = static_cast<uint64_t>(checked_element_count(shape)) * size_of(dtype);
   if (header.is_external || !header.raw.empty()) {
     return from_bytes(header.is_external ? files.bytes_at(header.external, needed) : header.raw,
@@ -195,6 +198,19 @@ NDArray declared_type(const Message& type) try { return parse_type(type); } catc
 std::string_view Tensor::name() const {
   constexpr uint32_t kName = 8;
   return Field::last(is_sparse ? message.at(kSparseValues) : message, kName);
+}
+
+std::optional<Int4Type> Tensor::int4_type() const {
+  enum : uint8_t { kUInt4 = 21, kInt4 = 22 };
+  const int64_t code = is_sparse ? 0 : Header(message).dtype;
+  if (code != kUInt4 && code != kInt4) return std::nullopt;
+  return Int4Type{shape_in(message, kDims), code == kInt4};
+}
+
+NDArray Tensor::read_packed(ExternalData& files, Budget& budget) const {
+  NDArray bytes = read_dense(message, files, true);
+  budget.spend(bytes.size());
+  return bytes;
 }
 
 NDArray Tensor::read(ExternalData& files, Budget& budget) const {

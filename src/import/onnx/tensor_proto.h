@@ -17,12 +17,21 @@ NDArray parse_type(const Message& message);
 /// The same, but null for a type that is missing or that we lack.
 NDArray declared_type(const Message& type);
 
+struct Int4Type {
+  Shape shape;
+  bool is_signed;
+};
+
 /// A TensorProto or a SparseTensorProto.
 struct Tensor {
   Message message;
   bool is_sparse = false;
 
   std::string_view name() const;
+  /// Empty unless it holds int4 or uint4.
+  std::optional<Int4Type> int4_type() const;
+  /// For those two, a vector of the bytes, each with two elements.
+  NDArray read_packed(ExternalData& files, Budget& budget) const;
   NDArray read(ExternalData& files, Budget& budget) const;
 };
 

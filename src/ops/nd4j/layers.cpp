@@ -122,10 +122,9 @@ Arrays attend(OpCall& call, const Precision& precision, ArraySpan arrays, const 
   }
   if (gives_weights(call)) attention.kept = Attention::Stage::kWeights;
   const auto turned = [&](size_t i) { return swap_axes(arrays[i], -1, -2); };
-  const auto [y, weights] =
-      attention(precision, turned(0), turned(1), turned(2), [](const NDArray& x) { return x; });
-  if (!weights) return {y};
-  return {y, precision.finish(swap_axes(weights, -1, -2))};
+  const Attention::Result result = attention(precision, turned(0), turned(1), turned(2));
+  if (!result.scores) return {result.y};
+  return {result.y, precision.finish(swap_axes(result.scores, -1, -2))};
 }
 
 Arrays dot_product_attention(OpCall& call) {

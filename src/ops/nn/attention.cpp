@@ -15,11 +15,13 @@
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/selection.h"
 #include "primitives/elementwise/trigonometric.h"
 #include "primitives/index/sequence.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/nn/rows.h"
+#include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -39,15 +41,39 @@ NDArray allow_only(const NDArray& allowed, const NDArray& scores) {
   return where(allowed, scores, number(-INFINITY));
 }
 
+NDArray Attention::visible(int64_t m, int64_t n) const {
+  NDArray seen = key_counts ? less(iota(n, DType::kInt64), key_counts) : key_counts;
+  // A lone query that comes after all the keys sees them all.
+  if (!causal_offset || (!window && n != kUnknown && *causal_offset >= n - 1)) return seen;
+  const NDArray keys = iota(n, DType::kInt32);
+  const auto edge = [&](int64_t offset) {
+    return expand_dims(sequence(integer_number(offset), integer_number(1), m, DType::kInt32), {1});
+  };
+  const auto restrict_to = [&](const NDArray& allowed) {
+    seen = seen ? logical_and(seen, allowed) : allowed;
+  };
+  restrict_to(less_equal(keys, edge(*causal_offset)));
+  if (window && n != kUnknown && m != kUnknown && *window < *causal_offset + m) {
+    restrict_to(greater(keys, edge(*causal_offset - *window)));
+  }
+  return seen;
+}
+
+Attention::Result Attention::operator()(const Precision& precision, const NDArray& query,
+                                        const NDArray& key, const NDArray& value) const {
+  return (*this)(precision, query, key, value, [](const NDArray& x) { return x; });
+}
+
 Attention::Result Attention::operator()(const Precision& precision, const NDArray& query,
                                         const NDArray& key, const NDArray& value,
                                         FunctionRef<NDArray(const NDArray&)> drop) const {
   const auto product = [&](const NDArray& a, const NDArray& b) {
     return groups_heads ? grouped_product(a, b) : matmul(a, b);
   };
-  Result result;
+  Result result{.key = past_key ? concat({past_key, key}, -2) : key,
+                .value = past_value ? concat({past_value, value}, -2) : value};
   NDArray scores = product(precision.widen(query) * scale.value_or(default_attention_scale(query)),
-                           swap_axes(precision.widen(key), -1, -2));
+                           swap_axes(precision.widen(result.key), -1, -2));
   const auto reach = [&](Stage stage) {
     if (stage == kept) result.scores = scores;
   };
@@ -59,20 +85,22 @@ Attention::Result Attention::operator()(const Precision& precision, const NDArra
   if (mask) {
     scores = is_float(mask.dtype()) ? scores + precision.widen(mask) : allow_only(mask, scores);
   }
-  if (causal_offset) {
-    const NDArray last_seen =
-        sequence(integer_number(*causal_offset), integer_number(1), scores.dim(-2), DType::kUInt32);
-    scores = allow_only(
-        less_equal(iota(scores.dim(-1), DType::kUInt32), expand_dims(last_seen, {1})), scores);
+  if (const NDArray seen = visible(scores.dim(-2), scores.dim(-1))) {
+    scores = allow_only(seen, scores);
   }
-  if (key_counts)
-    scores = allow_only(less(iota(scores.dim(-1), DType::kInt64), key_counts), scores);
   reach(Stage::kMasked);
 
   scores = astype(scores, widen_half(promote(scores.dtype(), softmax_dtype)));
+  const size_t last = scores.ndim() - 1;
+  const int64_t keys = scores.dim(-1);
+  if (sink) {
+    const Shape column = scores.shape().first(last) + Shape{1};
+    scores = concat({scores, broadcast_to(astype(sink, scores.dtype()), column)}, -1);
+  }
   scores = precision.widen(softmax_rows(scores, SoftmaxKind::kMasked));
+  if (sink) scores = split_into(scores, last, {keys, 1})[0];
   reach(Stage::kWeights);
-  result.y = product(drop(scores), precision.widen(value));
+  result.y = product(drop(scores), precision.widen(result.value));
   return result;
 }
 

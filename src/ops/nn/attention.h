@@ -16,11 +16,22 @@ struct Attention {
     NDArray y;
     /// The scores [..., m, n] at the stage `kept`.
     NDArray scores;
+    /// The past followed by those that were given, in their own dtype.
+    NDArray key;
+    NDArray value;
   };
 
   /// The results are in the precision's working dtype. `drop` may change the weights.
   Result operator()(const Precision& precision, const NDArray& query, const NDArray& key,
                     const NDArray& value, FunctionRef<NDArray(const NDArray&)> drop) const;
+
+  /// The same, without dropout.
+  Result operator()(const Precision& precision, const NDArray& query, const NDArray& key,
+                    const NDArray& value) const;
+
+  /// Where m queries may see n keys, by `causal_offset`, `window` and `key_counts`; or null if
+  /// everywhere.
+  NDArray visible(int64_t m, int64_t n) const;
 
   /// 1 / √d by default.
   std::optional<double> scale;
@@ -28,10 +39,17 @@ struct Attention {
   double softcap = 0;
   /// Bool where a query may attend, or floats to add; or null.
   NDArray mask;
+  /// The keys and values that come before those given, or null. Masks and offsets count them.
+  NDArray past_key;
+  NDArray past_value;
   /// Query i sees the keys up to i plus this.
   std::optional<int64_t> causal_offset;
+  /// With a causal offset, it sees only this many, which end there.
+  std::optional<int64_t> window;
   /// How many keys a query sees, broadcast against the scores; or null.
   NDArray key_counts;
+  /// A further score [..., 1] that takes its share of the softmax but has no value; or null.
+  NDArray sink;
   /// The softmax computes in this dtype, if it is the wider.
   DType softmax_dtype = DType::kFloat32;
   /// Whether the products are grouped_product().

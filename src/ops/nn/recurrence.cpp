@@ -28,9 +28,12 @@ Arrays Recurrence::unroll(const NDArray& projected, const NDArray& active, bool 
 }
 
 Recurrence::Recurrence(const Precision& precision, int64_t gates, const Weights& given)
-    : precision(precision),
-      weights{precision.widen(given.input), precision.widen(given.recurrent),
-              precision.widen(given.bias)} {
+    : precision(precision), weights(given) {
+  weights.bias = precision.widen(given.bias);
+  if (!given.are_levels) {
+    weights.input = precision.widen(given.input);
+    weights.recurrent = precision.widen(given.recurrent);
+  }
   require_axes_of("inputWeights", weights.input, 2, "[in, gates × units]");
   require_axes_of("recurrentWeights", weights.recurrent, 2, "[units, gates × units]");
   units = weights.recurrent.dim(0);
@@ -38,6 +41,10 @@ Recurrence::Recurrence(const Precision& precision, int64_t gates, const Weights&
   require_shape_of("recurrentWeights", weights.recurrent, {units, width});
   require_shape_of("inputWeights", weights.input, {weights.input.dim(0), width});
   require_shape_of("a bias", weights.bias, {width});
+}
+
+NDArray Recurrence::project(const NDArray& x) const {
+  return linear(x, weights.input, weights.bias);
 }
 
 /// Each array of the state checked, or zeros for one that is null.
@@ -56,8 +63,7 @@ Arrays Recurrence::finish(Arrays results) const {
 
 Arrays Recurrence::run_once(const NDArray& x, const Arrays& state) const {
   require_axes_of("x", x, 2, "[batch, in]");
-  return finish(
-      step(linear(precision.widen(x), weights.input, weights.bias), start(state, x.dim(0))));
+  return finish(step(project(precision.widen(x)), start(state, x.dim(0))));
 }
 
 Arrays Recurrence::run(const Sequence& sequence, Arrays state) const {
@@ -75,7 +81,7 @@ Arrays Recurrence::run(const Sequence& sequence, Arrays state) const {
     active = less(expand_dims(iota(steps, DType::kInt64), {1, 2}), expand_dims(lengths, {1}));
     x = only_where(active, x);  // or NaN in the padding would reach the gradients
   }
-  const NDArray projected = linear(x, weights.input, weights.bias);
+  const NDArray projected = project(x);
   NDArray outputs;
   if (inferring() || projected.size() == 0) {
     outputs = filled(sequence.x.shape().first(2) + Shape{units}, 0.0, precision.working());

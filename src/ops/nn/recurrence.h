@@ -12,6 +12,8 @@ class Recurrence {
     NDArray input;      // [in, gates × units]
     NDArray recurrent;  // [units, gates × units]
     NDArray bias;       // or null
+    /// Whether the two matrices are integer levels, which a subclass multiplies by as they are.
+    bool are_levels = false;
   };
 
   struct Sequence {
@@ -24,6 +26,8 @@ class Recurrence {
   Recurrence(const Precision& precision, int64_t gates, const Weights& given);
   virtual ~Recurrence() = default;
 
+  /// The input's product, with the bias.
+  virtual NDArray project(const NDArray& x) const;
   /// From one step's projected input and the state, the next state. Its first array is the output.
   virtual Arrays step(const NDArray& projected, const Arrays& state) const = 0;
 

@@ -9,9 +9,10 @@
 
 namespace nd {
 
+NDArray Lstm::recall(const NDArray& hidden) const { return matmul(hidden, weights.recurrent); }
+
 Arrays Lstm::step(const NDArray& projected, const Arrays& state) const {
-  const Arrays sums =
-      split_into(projected + matmul(state[0], weights.recurrent), 1, Dims::filled(4, units));
+  const Arrays sums = split_into(projected + recall(state[0]), 1, Dims::filled(4, units));
   const LstmCell::State next =
       cell.step({sums[places[0]], sums[places[1]], sums[places[2]], sums[places[3]]}, state[1]);
   return {next.hidden, next.cell};

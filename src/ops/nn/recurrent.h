@@ -8,10 +8,12 @@
 namespace nd {
 
 /// The state is hidden, cell.
-struct Lstm final : Recurrence {
+struct Lstm : Recurrence {
   Lstm(const Precision& precision, const Weights& weights) : Recurrence(precision, 4, weights) {}
 
   Arrays step(const NDArray& projected, const Arrays& state) const override;
+  /// The hidden state's product.
+  virtual NDArray recall(const NDArray& hidden) const;
 
   LstmCell cell;
   /// Where the input, forget, candidate and output gates stand among the weights' columns.

@@ -9,6 +9,7 @@
 #include "ops/nn/operands.h"
 #include "ops/nn/rotary.h"
 #include "ops/onnx/families.h"
+#include "ops/onnx/heads.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
 #include "primitives/convert.h"
@@ -23,17 +24,6 @@
 namespace nd::onnx {
 namespace {
 
-/// [batch, heads, length, size], from that or from [batch, length, heads × size].
-NDArray by_head(const char* role, const NDArray& x, std::optional<int64_t> heads) {
-  if (x.ndim() == 4) return x;
-  require_axes_of(role, x, 3, "[batch, length, hidden] or [batch, heads, length, size]");
-  return swap_axes(split_axis(x, 2, heads.value_or(0), "a number of heads"), 1, 2);
-}
-
-NDArray in_layout_of(const NDArray& given, const NDArray& y) {
-  return astype(given.ndim() == 4 ? y : merged_from(swap_axes(y, 1, 2), 2), given.dtype());
-}
-
 /// A mask as floats to add. One that is too short forbids the rest of the keys. Before opset 24,
 /// one column broadcasts instead.
 NDArray as_bias(const NDArray& mask, int64_t keys, DType dtype, int64_t opset) {
@@ -47,40 +37,35 @@ NDArray as_bias(const NDArray& mask, int64_t keys, DType dtype, int64_t opset) {
   return widths.back() > 0 ? pad(bias, widths, PadMode::kConstant, number(-INFINITY)) : bias;
 }
 
-NDArray after_past(const NDArray& past, const NDArray& x) {
-  return past ? concat({past, x}, 2) : x;
-}
-
 Arrays attention(const NDArray& given_query, const NDArray& given_key, const NDArray& given_value,
                  const NDArray& mask, const NDArray& past_key, const NDArray& past_value,
                  const NDArray& lengths, std::optional<int64_t> query_heads,
                  std::optional<int64_t> key_heads, std::optional<double> scale, double softcap,
                  bool causal, DType softmax_dtype, int64_t shown_stage, int64_t opset) {
-  if (!past_key != !past_value) {
-    fail(ErrorCode::kArgument, "expected both past_key and past_value, or neither");
-  }
   if (shown_stage < 0 || shown_stage > 3) {
     fail(ErrorCode::kArgument, "expected a qk_matmul_output_mode from 0 to 3, got ", shown_stage);
   }
   const NDArray query = by_head("Q", given_query, query_heads);
-  const NDArray key = after_past(past_key, by_head("K", given_key, key_heads));
-  const NDArray value = after_past(past_value, by_head("V", given_value, key_heads));
-  require_shape_of("keys", key, {query.dim(0), kUnknown, kUnknown, query.dim(3)});
-  require_shape_of("values", value, key.shape().first(3) + Shape{kUnknown});
+  const NDArray key = by_head("K", given_key, key_heads);
+  const NDArray value = by_head("V", given_value, key_heads);
+  const int64_t past = checked_past_length(query, key, value, past_key, past_value);
   require_shape_of("nonpad_kv_seqlen", lengths, {query.dim(0)});
 
   const Precision precision({query, key, value});
   const Attention attend{
       .scale = scale,
       .softcap = softcap,
-      .mask = as_bias(mask, key.dim(2), precision.working(), opset),
-      .causal_offset = causal ? std::optional(past_key ? past_key.dim(2) : 0) : std::nullopt,
+      .mask = as_bias(mask, add_sizes(past, key.dim(2)), precision.working(), opset),
+      .past_key = past_key,
+      .past_value = past_value,
+      .causal_offset = causal ? std::optional(past) : std::nullopt,
       .key_counts = lengths ? along_axis(lengths, 0, 4) : lengths,
       .softmax_dtype = softmax_dtype,
       .groups_heads = true,
       .kept = static_cast<Attention::Stage>(shown_stage)};
-  const auto [y, shown] = attend(precision, query, key, value, [](const NDArray& x) { return x; });
-  return {in_layout_of(given_query, y), key, value, astype(shown, query.dtype())};
+  const Attention::Result result = attend(precision, query, key, value);
+  return {in_layout_of(given_query, result.y), result.key, result.value,
+          astype(result.scores, query.dtype())};
 }
 
 NDArray rotary_embedding(const NDArray& given, const NDArray& cos_cache, const NDArray& sin_cache,

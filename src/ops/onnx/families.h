@@ -28,12 +28,42 @@ std::span<const Op> sampling_ops();
 std::span<const Op> box_ops();
 std::span<const Op> signal_ops();
 
-inline constexpr Family kFamilies[] = {
-    activation_ops, attention_ops, control_ops, convolution_ops,   creation_ops, index_ops,
-    layer_ops,      loss_ops,      math_ops,    normalization_ops, pooling_ops,  quantized_ops,
-    recurrent_ops,  reduce_ops,    shape_ops,   slice_ops,         sort_ops,
+// onnxruntime's own, of the domain com.microsoft.
+std::span<const Op> fused_layer_ops();
+std::span<const Op> group_query_attention_ops();
+std::span<const Op> multi_head_attention_ops();
+std::span<const Op> packed_weight_ops();
+std::span<const Op> quantized_layer_ops();
 
-    resize_ops,     sampling_ops,  box_ops,     signal_ops,
+inline constexpr Family kFamilies[] = {
+    activation_ops,
+    attention_ops,
+    control_ops,
+    convolution_ops,
+    creation_ops,
+    index_ops,
+    layer_ops,
+    loss_ops,
+    math_ops,
+    normalization_ops,
+    pooling_ops,
+    quantized_ops,
+    recurrent_ops,
+    reduce_ops,
+    shape_ops,
+    slice_ops,
+    sort_ops,
+
+    resize_ops,
+    sampling_ops,
+    box_ops,
+    signal_ops,
+
+    fused_layer_ops,
+    group_query_attention_ops,
+    multi_head_attention_ops,
+    packed_weight_ops,
+    quantized_layer_ops,
 };
 
 }  // namespace nd::onnx

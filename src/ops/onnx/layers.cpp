@@ -1,3 +1,5 @@
+#include "ops/onnx/layers.h"
+
 #include "array/apply.h"
 #include "array/elements.h"
 #include "array/mode.h"
@@ -13,9 +15,7 @@
 #include "primitives/shape/views.h"
 
 namespace nd::onnx {
-namespace {
 
-/// Opset 6's `broadcast` only permits what later opsets always do.
 NDArray gemm(const NDArray& a, const NDArray& b, const NDArray& c, double alpha, double beta,
              bool transpose_a, bool transpose_b, bool /*broadcast*/) {
   require_axes_of("A", a, 2, "[rows, columns]");
@@ -28,6 +28,8 @@ NDArray gemm(const NDArray& a, const NDArray& b, const NDArray& c, double alpha,
   if (c && beta != 0) y = y + (beta == 1 ? c : astype(c, working) * beta);
   return astype(y, a.dtype());
 }
+
+namespace {
 
 double only_value(const NDArray& x, const char* role, double absent) {
   if (!x) return absent;

@@ -104,6 +104,15 @@ NDArray rms_norm(const NDArray& x, const NDArray& scale, int64_t axis, double ep
                 scale.dtype());
 }
 
+/// onnxruntime's earlier name for it, which also gives 1 / the root.
+Arrays simplified_layer_norm(const NDArray& x, const NDArray& scale, int64_t axis, double epsilon,
+                             DType stash, int64_t outputs) {
+  const NDArray y = rms_norm(x, scale, axis, epsilon, stash);
+  if (outputs == 1) return {y};
+  const Dims axes = Dims::iota(x.ndim()).from(normalize_axis(axis, x.ndim()));
+  return {y, astype(rsqrt(mean(square(at_least(stash, x)), axes, true) + epsilon), stash)};
+}
+
 NDArray lp_normalize(const NDArray& given, int64_t axis, int64_t p) {
   const Precision precision({given});
   const NDArray x = precision.widen(given);
@@ -143,6 +152,10 @@ constexpr Op kOps[] = {
     {"onnx.RMSNormalization(x: array, scale: array, *, axis: int = -1, epsilon: float = 1e-5, "
      "stash_type: dtype = float32) -> y: scale",
      "", bind<rms_norm>, kAnySizes, "rms_norm"},
+    {"onnx.SimplifiedLayerNormalization(x: array, scale: array, *, axis: int = -1, "
+     "epsilon: float = 1e-5, stash_type: dtype = float32, outputs: int) -> y: scale, "
+     "inv_std_var: stash_type",
+     "", bind<simplified_layer_norm>, kAnySizes, "rms_norm"},
     {"onnx.LpNormalization(x: array, *, axis: int = -1, p: int = 2) -> y: quotient(x)", "",
      bind<lp_normalize>, kAnySizes},
     {"onnx.MeanVarianceNormalization(x: array, *, axes: ints = [0, 2, 3]) -> y: quotient(x)", "",

@@ -1,3 +1,5 @@
+#include "ops/onnx/quantized.h"
+
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
@@ -15,6 +17,19 @@
 #include "primitives/shape/views.h"
 
 namespace nd::onnx {
+
+NDArray for_operand(const NDArray& values, bool is_left) {
+  if (values && values.size() == 1) return reshape(values, {});
+  // It may turn out to be one value, and has no bearing on the result's shape.
+  if (values && values.size() == kUnknown) return NDArray::without_data(values.dtype(), {});
+  return values && is_left && values.ndim() == 1 ? expand_dims(values, {1}) : values;
+}
+
+NDArray matmul_integer(const NDArray& a, const NDArray& b, const NDArray& a_zero,
+                       const NDArray& b_zero) {
+  return integer_matmul(a, for_operand(a_zero, true), b, for_operand(b_zero, false));
+}
+
 namespace {
 
 constexpr DType kFloat = DType::kFloat32;
@@ -42,19 +57,6 @@ NDArray requantize(const NDArray& sums, const NDArray& a_scale, const NDArray& b
   require_broadcast_of("the scales", factor, sums.shape());
   require_broadcast_of("y_zero_point", y_zero, sums.shape());
   return to_levels(astype(sums, kFloat) * factor, y_zero, y_zero.dtype());
-}
-
-/// One value as a scalar, and a vector that runs along the rows as a column.
-NDArray for_operand(const NDArray& values, bool is_left) {
-  if (values && values.size() == 1) return reshape(values, {});
-  // It may turn out to be one value, and has no bearing on the result's shape.
-  if (values && values.size() == kUnknown) return NDArray::without_data(values.dtype(), {});
-  return values && is_left && values.ndim() == 1 ? expand_dims(values, {1}) : values;
-}
-
-NDArray matmul_integer(const NDArray& a, const NDArray& b, const NDArray& a_zero,
-                       const NDArray& b_zero) {
-  return integer_matmul(a, for_operand(a_zero, true), b, for_operand(b_zero, false));
 }
 
 NDArray quantized_matmul(const NDArray& a, const NDArray& a_scale, const NDArray& a_zero,

@@ -17,6 +17,7 @@
 #include "primitives/elementwise/selection.h"
 #include "primitives/elementwise/trigonometric.h"
 #include "primitives/linalg/matmul.h"
+#include "primitives/linalg/quantized_matmul.h"
 #include "primitives/nn/pointwise.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
@@ -24,8 +25,21 @@
 namespace nd::onnx {
 namespace {
 
-/// The positions of the parameters, which the three op types share as far as they have them.
-enum Position : uint8_t { kX, kW, kR, kB, kLengths, kHidden, kCell, kPeepholes };
+/// The positions of the parameters, which the op types share as far as they have them.
+enum Position : uint8_t {
+  kX,
+  kW,
+  kR,
+  kB,
+  kLengths,
+  kHidden,
+  kCell,
+  kPeepholes,
+  kWScale,
+  kWZero,
+  kRScale,
+  kRZero
+};
 enum class Direction : uint8_t { kForward, kReverse, kBoth };
 
 /// The node's activations, with its clip. `defaults` are those of one direction.
@@ -52,6 +66,11 @@ std::vector<Activation> activations_of(const Arguments& arguments, std::string_v
   return activations;
 }
 
+/// DynamicQuantizeLSTM, whose matrices hold levels and are transposed.
+bool is_quantized(const Arguments& arguments) {
+  return arguments.schema().index_of("W_scale") == kWScale;
+}
+
 /// The checked inputs of one direction of a node.
 struct Inputs {
   /// Null if it is absent. Its axis of directions has been taken from `shape`.
@@ -71,6 +90,8 @@ struct Inputs {
   }
 
   Recurrence::Weights weights(const NDArray& bias) const {
+    if (is_quantized(arguments))
+      return {at(kW, {kUnknown, width}), at(kR, {units, width}), bias, true};
     return {swap_axes(at(kW, {width, kUnknown}), 0, 1), swap_axes(at(kR, {width, units}), 0, 1),
             bias};
   }
@@ -115,9 +136,32 @@ std::unique_ptr<Recurrence> make_gru(const Inputs& inputs) {
   return gru;
 }
 
+/// Quantises the whole input once, and the hidden state at each step.
+struct QuantizedLstm final : Lstm {
+  explicit QuantizedLstm(const Inputs& inputs) : Lstm(inputs.precision(), inputs.weights()) {
+    for (size_t position = kWScale; position <= kRZero; ++position) {
+      const bool by_column = inputs.arguments.array(position).ndim() > 1;
+      ranges.push_back(inputs.at(position, by_column ? Shape{inputs.width} : Shape()));
+    }
+  }
+
+  NDArray project(const NDArray& x) const override {
+    const NDArray y = dynamic_quantized_matmul(x, weights.input, ranges[0], ranges[1]);
+    return weights.bias ? y + weights.bias : y;
+  }
+  NDArray recall(const NDArray& hidden) const override {
+    return dynamic_quantized_matmul(hidden, weights.recurrent, ranges[2], ranges[3]);
+  }
+
+  /// The scale and zero point of each matrix.
+  Arrays ranges;
+};
+
 /// The gates are in the order input, output, forget, candidate.
 std::unique_ptr<Recurrence> make_lstm(const Inputs& inputs) {
-  auto lstm = std::make_unique<Lstm>(inputs.precision(), inputs.weights());
+  std::unique_ptr<Lstm> lstm = is_quantized(inputs.arguments)
+                                   ? std::make_unique<QuantizedLstm>(inputs)
+                                   : std::make_unique<Lstm>(inputs.precision(), inputs.weights());
   lstm->places = {0, 2, 3, 1};
   LstmCell& cell = lstm->cell;
   cell = {inputs.activations[0], inputs.activations[1], inputs.activations[2]};
@@ -145,7 +189,8 @@ constexpr LayerType kLstm{4, 2, "sigmoid,tanh,tanh", make_lstm};
   const NDArray recurrent_weights = arguments.array(kR);
   require_axes_of("R", recurrent_weights, 3, "[directions, gates × hidden_size, hidden_size]");
   const int64_t units =
-      known_size(arguments.named<int64_t>("hidden_size").value_or(recurrent_weights.dim(2)));
+      known_size(arguments.named<int64_t>("hidden_size")
+                     .value_or(recurrent_weights.dim(is_quantized(arguments) ? 1 : 2)));
   const bool batch_first = arguments.flag("layout");
   const Direction direction = *arguments.named<Direction>("direction");
   const int64_t directions = direction == Direction::kBoth ? 2 : 1;
@@ -199,6 +244,12 @@ constexpr Op kOps[] = {
     {"onnx.LSTM(X: array, W: array, R: array, B: array?, sequence_lens: indices?, "
      "initial_h: array?, initial_c: array?, P: array?, *, "
      "input_forget: bool?, " ND_RECURRENT_OPTIONS
+     ") -> Y: quotient(X), Y_h: quotient(X), Y_c: quotient(X)",
+     "", bind<recurrent<kLstm>>, kAnySizes, "lstm"},
+    {"onnx.com.microsoft.DynamicQuantizeLSTM(X: array, W: array, R: array, B: array?, "
+     "sequence_lens: indices?, initial_h: array?, initial_c: array?, P: array?, "
+     "fixed W_scale: array, fixed W_zero_point: array, fixed R_scale: array, "
+     "fixed R_zero_point: array, *, input_forget: bool?, " ND_RECURRENT_OPTIONS
      ") -> Y: quotient(X), Y_h: quotient(X), Y_c: quotient(X)",
      "", bind<recurrent<kLstm>>, kAnySizes, "lstm"},
 };

@@ -18,6 +18,7 @@ namespace {
 ///   int32[2, 3]      an array of plain values; f stands for float32
 ///   int32[3](4, 5)   an array that repeats these values
 ///   list[3, 2]       a list of the rows of f[3, 2]
+///   (f[2] int8[])    arrays for a parameter that takes several
 ///   unset[3]         a list with room for 3 float32 elements
 struct Example {
   const char* ops;
@@ -99,6 +100,47 @@ constexpr Example kExamples[] = {
     {"onnx.QLinearMatMul", "uint8[2, 3], f[], uint8[], uint8[3, 2], f[], uint8[], f[], uint8[]"},
     {"tf.SparseSoftmaxCrossEntropyWithLogits", "f[2, 3], int32[2]"},
     {"tf.SparseTensorDenseAdd", "int64[2, 2](0, 1, 1, 2), f[2], [2, 3], f[2, 3]"},
+
+    // onnxruntime's own.
+    {"onnx._Int4", "uint8[5], shape=[3, 3], signed=true"},
+    {"onnx.com.microsoft.Attention",
+     "f[2, 3, 5], f[5, 12], f[12], int32[2](2), f[2, 2, 2, 1, 2], num_heads=2, outputs=2"},
+    {"onnx.com.microsoft.MultiHeadAttention",
+     "f[2, 3, 4], f[2, 2, 4], f[2, 2, 4], f[12], int32[2, 2], num_heads=2, outputs=4"},
+    {"onnx.com.microsoft.GroupQueryAttention",
+     "f[2, 1, 8], f[2, 1, 4], f[2, 1, 4], f[2, 1, 3, 4], f[2, 1, 3, 4], int32[2](3, 1), 4, "
+     "f[5, 2], f[5, 2], head_sink=f[2], num_heads=2, kv_num_heads=1, local_window_size=2, "
+     "do_rotary=true, qk_output=1, outputs=4"},
+    {"onnx.com.microsoft.RotaryEmbedding", "f[2, 3, 8], int64[1](1), f[5, 2], f[5, 2]"},
+    {"onnx.com.microsoft.SkipLayerNormalization "
+     "onnx.com.microsoft.SkipSimplifiedLayerNormalization",
+     "f[2, 3], f[2, 3], f[3], f[3], has_statistics=true"},
+    {"onnx.com.microsoft.EmbedLayerNormalization",
+     "int32[2, 3](0, 1), word_embedding=f[4, 5], f[3, 5], gamma=f[5], f[5]"},
+    {"onnx.com.microsoft.FusedConv", "f[2, 3, 5, 4], f[2, 3, 3, 2], activation='Relu'"},
+    {"onnx.com.microsoft.QLinearAdd onnx.com.microsoft.QLinearMul",
+     "uint8[2, 3], f[], uint8[], uint8[3], f[], uint8[], f[], uint8[]"},
+    {"onnx.com.microsoft.QLinearWhere",
+     "bool[3], uint8[2, 3], f[], uint8[], uint8[3], f[], uint8[], f[], uint8[]"},
+    {"onnx.com.microsoft.QLinearSigmoid onnx.com.microsoft.QLinearLeakyRelu "
+     "onnx.com.microsoft.QLinearGlobalAveragePool",
+     "uint8[2, 3, 4], f[], uint8[], f[], uint8[]"},
+    {"onnx.com.microsoft.QLinearSoftmax", "uint8[2, 3], f[], uint8[], f[], uint8[], opset=13"},
+    {"onnx.com.microsoft.QLinearAveragePool",
+     "uint8[2, 3, 4], f[], uint8[], f[], uint8[], kernel_shape=[2]"},
+    {"onnx.com.microsoft.QLinearConcat", "f[], uint8[], (uint8[2] f[] uint8[]), 0"},
+    {"onnx.com.microsoft.QGemm", "uint8[2, 3], f[], uint8[], int8[3, 2], f[2], int8[2], int32[2]"},
+    {"onnx.com.microsoft.MatMulIntegerToFloat", "uint8[2, 3], int8[3, 2], f[], f[2]"},
+    {"onnx.com.microsoft.DynamicQuantizeMatMul", "f[2, 3], int8[3, 2], f[2]"},
+    {"onnx.com.microsoft.DynamicQuantizeLSTM",
+     "f[3, 2, 3], int8[1, 3, 8], int8[1, 2, 8], W_scale=f[1], int8[1], f[1, 8], int8[1, 8]"},
+    {"onnx.com.microsoft.MatMulNBits",
+     "f[2, 20], uint8[3, 2, 8], f[3, 2], uint8[3, 1], K=20, N=3, block_size=16"},
+    {"onnx.com.microsoft.MatMulNBits",
+     "f[2, 20], uint8[3, 2, 8], f[3, 2], g_idx=int32[20](0, 1), K=20, N=3, block_size=16"},
+    {"onnx.com.microsoft.MatMulBnb4", "f[2, 7], uint8[11], f[2], 7, 3, 16, 1"},
+    {"onnx.com.microsoft.GatherBlockQuantized",
+     "uint8[3, 10], int32[2](2, 0), f[3, 2], uint8[3, 1], block_size=16"},
 
     // Boxes.
     {"non_max_suppression soft_non_max_suppression", "f[5, 4], f[5], 3"},
@@ -209,6 +251,14 @@ const std::multimap<std::string, std::string>& nd4j_lines() {
 }
 
 Value value_from(std::string_view description) {
+  if (description.starts_with('(')) {
+    Arrays arrays;
+    const std::string_view items = description.substr(1, description.size() - 2);
+    for (std::string_view item : split_outside_brackets(items, ' ')) {
+      arrays.push_back(array_from(item));
+    }
+    return arrays;
+  }
   const size_t open = description.find('[');
   if (open == 0 || open == std::string_view::npos) return parse_literal(description);
   return array_from(description);

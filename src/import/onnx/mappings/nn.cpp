@@ -20,6 +20,11 @@ constexpr Mapping kMappings[] = {
     {"GlobalMaxPool", "global_max_pool(x, keepdims=true, layout='channelsFirst')"},
     {"Dropout", "onnx.Dropout(x, ratio=@ratio, is_test=@is_test, float_mask=true, opset=@opset)"},
     {"Dropout", "onnx.Dropout", 10},
+
+    {"com.microsoft.Gelu", "onnx.Gelu(x)"},
+    {"com.microsoft.QuickGelu", "onnx.Swish(x, alpha=@alpha|1.702)"},
+    {"com.microsoft.QuantizeLinear", "onnx.QuantizeLinear"},
+    {"com.microsoft.DequantizeLinear", "onnx.DequantizeLinear"},
 };
 
 }  // namespace
