@@ -1,4 +1,5 @@
 // Transforms, windows and the mel scale. A signal's last axis has size 1 if real, and 2 if complex.
+#include <bit>
 #include <cmath>
 
 #include "array/apply.h"
@@ -17,6 +18,7 @@
 #include "primitives/elementwise/selection.h"
 #include "primitives/fft/fourier.h"
 #include "primitives/index/sequence.h"
+#include "primitives/nn/pointwise.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
@@ -40,6 +42,15 @@ NDArray dft(const NDArray& x, std::optional<int64_t> length, std::optional<int64
   return one_sided ? narrow(y, axis, 0, y.dim(axis) / 2 + 1) : y;
 }
 
+/// Exporters write atan2 out in steps that give −π, not π, for a negative term whose imaginary part
+/// is exactly 0. This lifts the first term of a real signal's spectrum [batch, frames, terms, 2]
+/// off the axis, by less than any float's rounding.
+NDArray lifted_off_branch_cut(const NDArray& spectrum) {
+  const Arrays terms = split_into(spectrum, 2, {1, spectrum.dim(2) - 1});
+  const NDArray real = narrow(terms[0], 3, 0, 1);
+  return concat({concat({real, relu(-real) * 0x1p-60}, 3), terms[1]}, 2);
+}
+
 NDArray stft(const NDArray& given, int64_t step, const NDArray& window,
              std::optional<int64_t> given_length, bool one_sided) {
   // PyTorch exports a real signal without its last axis.
@@ -50,7 +61,10 @@ NDArray stft(const NDArray& given, int64_t step, const NDArray& window,
   const Precision precision({x});
   NDArray frames = frames_of(precision.widen(x), 1, length, step);
   if (window) frames = frames * expand_dims(precision.widen(window), {1});
-  return precision.finish(dft(frames, {}, 2, false, one_sided, 0));
+  const NDArray spectrum = dft(frames, {}, 2, false, one_sided, 0);
+  // For a power of two, onnxruntime gives the exact 0 too.
+  const bool lifts = x.dim(2) == 1 && !std::has_single_bit(static_cast<uint64_t>(length));
+  return precision.finish(lifts ? lifted_off_branch_cut(spectrum) : spectrum);
 }
 
 NDArray hann(int64_t size, bool periodic, DType dtype) {
