@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { assertClose, assertRejects } from '../support/assertions.js';
-import { arraysOf, importCase } from '../support/graph-case.js';
+import { assertCaseSlopes } from '../support/case-slopes.js';
 import * as nd from '../support/nd.js';
 import { input, node, onnxModel, tensor } from '../support/onnx-model.js';
 import { describeOptimized } from '../support/optimized-case.js';
@@ -16,31 +16,11 @@ describe('gradients, against central differences', () => {
   // Differences across a rounding or a jump say nothing of the slope.
   const isSmooth = ({ name, outputs }) =>
     outputs.out0?.dtype === 'float32' && !/^DynamicQuantize|Clip|Thresholded/.test(name);
-  const STEP = 1 / 256;
 
   for (const recording of RECORDINGS.filter(isSmooth)) {
-    it(recording.name, async () => {
-      const sd = await importCase(recording);
-      nd.scope(() => {
-        const rng = new nd.Generator(1);
-        const noise = ({ shape }) => nd.random.uniform(shape, -1, 1, { rng });
-        const feeds = arraysOf(recording.inputs);
-        const { name: loss } = sd.get('out0').multiply(noise(recording.outputs.out0)).sum();
-        for (const [name, x] of Object.entries(feeds)) {
-          if (x.dtype !== 'float32') continue;
-          const direction = noise(x);
-          const at = (step) =>
-            sd.output({ ...feeds, [name]: x.add(direction.multiply(step)) }, [loss])[loss].item();
-          const expected = (at(STEP) - at(-STEP)) / (2 * STEP);
-          const slope = sd.gradients(feeds, loss, [name])[name].multiply(direction).sum().item();
-          assert.ok(
-            Math.abs(slope - expected) <= 2e-3 * (1 + Math.abs(expected)),
-            `${name}: expected ${expected}, got ${slope}`,
-          );
-        }
-      });
-      sd.dispose();
-    });
+    it(recording.name, () =>
+      assertCaseSlopes(recording, { dtype: 'float32', step: 1 / 256, tolerance: 2e-3 }),
+    );
   }
 });
 
