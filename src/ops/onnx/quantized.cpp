@@ -150,7 +150,7 @@ constexpr Op kOps[] = {
      "To integers of 8 or 16 bits.", bind<quantize_linear>, kAnySizes, "quantize"},
     {"onnx.DequantizeLinear(x: array, fixed x_scale: array, fixed zero_point: array?, *, "
      "axis: int = 1, block_size: int = 0, output_dtype: dtype?) -> y: output_dtype|x_scale",
-     "From integers of 8 bits or more.", bind<dequantize_linear>, kAnySizes, "dequantize"},
+     "From integers, or 4-bit constants.", bind<dequantize_linear>, kAnySizes, "dequantize"},
     {"onnx.DynamicQuantizeLinear(x: array) -> y: uint8, y_scale: float32, y_zero_point: uint8", "",
      bind<quantize_dynamically>, kAnySizes},
     {"onnx.MatMulInteger(a: array, b: array, fixed a_zero_point: array?, "
