@@ -2,9 +2,9 @@
 // repeats that lie within 32 kB, so this order takes a twentieth off the download.
 
 /** The length in bytes of the runs by which functions are compared. */
-const RUN = 6;
+const RUN = 5;
 /** A run that is in more functions than this is always within gzip's reach. */
-const MAX_SHARERS = 200;
+const MAX_SHARERS = 400;
 /** After this many bytes, a run counts for 1/e of what it did. */
 const MEMORY = 24_000;
 
@@ -37,7 +37,8 @@ function candidatesOf(bodies) {
   });
   for (const each of candidates) {
     each.runs = each.runs.filter(({ sharers: { length } }) => length > 1 && length <= MAX_SHARERS);
-    each.total = each.runs.reduce((sum, run) => sum + rarity(run), 0);
+    // The power favours long functions a little, which would otherwise all be left to the end.
+    each.total = each.runs.reduce((sum, run) => sum + rarity(run), 0) ** 0.75;
   }
   return candidates;
 }
