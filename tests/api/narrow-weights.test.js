@@ -8,7 +8,7 @@ import {
   assertType,
   numbersOf,
 } from '../support/assertions.js';
-import { dynamicModel } from '../support/narrow-models.js';
+import { blockModel, dynamicModel, fusedDynamicModel } from '../support/narrow-models.js';
 import * as nd from '../support/nd.js';
 import { Chance, sizeOf } from '../support/random-arrays.js';
 
@@ -40,6 +40,114 @@ function assertNear(actual, expected) {
   assertClose(actual, expected, { atol: 3e-6 * largest });
 }
 
+describe('a product by blocks', () => {
+  function blockWeights(chance, { k, n, bits, block }, zeroKind) {
+    const blocks = Math.ceil(k / block);
+    const levels = bytes(chance, [n, blocks, (block * bits) / 8]);
+    const scales = floats(chance, [n, blocks]);
+    const zeros = {
+      packed: () => bytes(chance, [n, Math.ceil((blocks * bits) / 8)]),
+      float: () => arrayOf([n, blocks], 'float32', () => chance.next() * 2 ** bits),
+    }[zeroKind]?.();
+    const [q, s, z] = [levels, scales, zeros].map((x) => x && numbersOf(x));
+    const unpack = (list, j, i) =>
+      (list[(j * list.length) / n + Math.floor((i * bits) / 8)] >> ((i * bits) % 8)) % 2 ** bits;
+    const zeroAt = (j, b) =>
+      !z ? 2 ** (bits - 1) : zeroKind === 'float' ? z[j * blocks + b] : unpack(z, j, b);
+    const plain = listOf(k * n, (at) => {
+      const [p, j] = [Math.floor(at / n), at % n];
+      const b = Math.floor(p / block);
+      return (unpack(q, j, p) - zeroAt(j, b)) * s[j * blocks + b];
+    });
+    return { levels, scales, zeros, plain };
+  }
+
+  function roundedByBlock(x, k, block) {
+    return x.map((value, at) => {
+      const start = at - ((at % k) % block);
+      const own = x.slice(start, Math.min(start + block, at - (at % k) + k));
+      const largest = Math.max(...own.map(Math.abs));
+      return largest && toEven(fround(value * fround(127 / largest))) * fround(largest / 127);
+    });
+  }
+
+  const SIZES = [
+    { block: 16, k: 75, n: 1 },
+    { block: 32, k: 1061, n: 19 },
+    { block: 32, k: 64, n: 139 },
+    { block: 64, k: 129, n: 8 },
+    { block: 256, k: 700, n: 6 },
+    { block: 512, k: 600, n: 3 },
+  ];
+  for (const bits of [2, 4, 8]) {
+    for (const zeroKind of ['middle', 'packed', 'float']) {
+      it(`is right for ${bits} bits with ${zeroKind} zero points`, async () => {
+        const chance = new Chance(bits);
+        for (const sizes of SIZES) {
+          const { k, block } = sizes;
+          const weights = blockWeights(chance, { ...sizes, bits }, zeroKind);
+          for (const level of [0, 4]) {
+            const sd = await nd.importOnnx(blockModel(weights, { k, bits, block, level }));
+            const rounds = level === 4 && bits > 2 && zeroKind !== 'float' && block <= 256;
+            const all = floats(chance, [ROW_COUNTS.at(-1), k]);
+            const seen = rounds ? roundedByBlock(numbersOf(all), k, block) : numbersOf(all);
+            const expected = product(seen, weights.plain, k);
+            for (const m of ROW_COUNTS) {
+              const { y } = sd.output({ x: all.slice(`:${m}`) });
+              assertClose(y, expected.slice(0, m * sizes.n), { atol: 2e-6 * 2 ** bits * k ** 0.5 });
+            }
+          }
+        }
+      });
+    }
+  }
+
+  it('sums the largest integers exactly', async () => {
+    for (const bits of [4, 8]) {
+      const levels = nd.full([9, 1, 32 * bits], 255, 'uint8');
+      const zeros = nd.zeros([9, 1], 'uint8');
+      const weights = { levels, scales: nd.ones([9, 1], 'float32'), zeros };
+      const sd = await nd.importOnnx(blockModel(weights, { k: 256, bits, block: 256, level: 4 }));
+      for (const m of [1, 5]) {
+        for (const value of [127, -127]) {
+          const { y } = sd.output({ x: nd.full([m, 256], value, 'float32') });
+          assertSameArray(y, nd.full([m, 9], value * 256 * (2 ** bits - 1), 'float32'));
+        }
+      }
+    }
+  });
+
+  const small = { k: 70, n: 5, bits: 4, block: 32 };
+
+  it('keeps NaN and zeros to their own rows', async () => {
+    const weights = blockWeights(new Chance(1), small, 'packed');
+    const x = arrayOf([3, 70], 'float32', (i) => (i === 40 ? NaN : Number(i >= 140)));
+    for (const level of [0, 4]) {
+      const sd = await nd.importOnnx(blockModel(weights, { ...small, level }));
+      const expected = product(numbersOf(x), weights.plain, 70);
+      assertClose(sd.output({ x }).y, expected, { atol: 1e-4 });
+      assertClose(sd.output({ x: x.slice(':1') }).y, expected.slice(0, 5), {});
+    }
+  });
+
+  it('has the gradient of the plain product, and serves vmap and views', async () => {
+    const chance = new Chance(2);
+    for (const zeroKind of ['middle', 'packed', 'float']) {
+      const weights = blockWeights(chance, small, zeroKind);
+      const plain = nd.array(weights.plain, { dtype: 'float32', shape: [70, 5] });
+      const [x, cotangent] = [floats(chance, [2, 3, 70]), floats(chance, [2, 3, 5])];
+      for (const level of [0, 4]) {
+        const sd = await nd.importOnnx(blockModel(weights, { ...small, level }));
+        const run = (z) => sd.output({ x: z }).y;
+        const slope = nd.grad((z) => run(z).multiply(cotangent).sum());
+        assertNear(slope(x), numbersOf(cotangent.matmul(plain.T)));
+        assertNear(nd.vmap(run)(x), numbersOf(run(x)));
+        assertSameArray(run(chance.view(x)), run(x));
+      }
+    }
+  });
+});
+
 describe('a product by bytes, of floats that are quantised as they come', () => {
   function expectedOf(x, { levels, scales, zeros }) {
     const [k, n] = levels.shape;
@@ -66,7 +174,7 @@ describe('a product by bytes, of floats that are quantised as they come', () => 
     [10, 277],
     [3, 4133],
   ];
-  const FORMS = { 'written out': dynamicModel };
+  const FORMS = { 'written out': dynamicModel, fused: fusedDynamicModel };
   for (const [form, modelOf] of Object.entries(FORMS)) {
     for (const dtype of ['int8', 'uint8']) {
       it(`is exact for ${dtype}, ${form}`, async () => {
@@ -114,6 +222,33 @@ describe('a product by bytes, of floats that are quantised as they come', () => 
     levels: bytes(chance, shape, 'int8'),
     scales: floats(chance, [5]),
     zeros: bytes(chance, [5], 'int8'),
+  });
+
+  it('takes vectors and batches, fused as written out', async () => {
+    const chance = new Chance(4);
+    for (const [left, right] of [
+      [[9], [9, 5]],
+      [
+        [2, 3, 9],
+        [9, 5],
+      ],
+      [
+        [3, 9],
+        [2, 9, 5],
+      ],
+    ]) {
+      const [x, weights] = [floats(chance, left), weightsOf(chance, right)];
+      const run = async (modelOf) => (await nd.importOnnx(modelOf(weights))).output({ x }).y;
+      assertSameArray(await run(fusedDynamicModel), await run(dynamicModel));
+    }
+  });
+
+  it('has, when fused, the gradient of the plain product', async () => {
+    const chance = new Chance(5);
+    const { levels, scales, zeros } = weightsOf(chance, [9, 5]);
+    const sd = await nd.importOnnx(fusedDynamicModel({ levels, scales, zeros }));
+    const slope = levels.astype('float32').subtract(zeros).multiply(scales).sum(1);
+    assertNear(sd.gradients({ x: floats(chance, [1, 9]) }, 'y', ['x']).x, numbersOf(slope));
   });
 
   it('has a scale that varies with the extremes, and levels that lose the gradient', async () => {

@@ -13,6 +13,21 @@ function modelOf(nodes, weights) {
   return onnxModel({ node: nodes, initializer, input: [input('x', 'float32')], output: ['y'] });
 }
 
+const microsoft = (op, weights, attributes) => {
+  const names = Object.keys(weights).filter((name) => weights[name]);
+  const only = { ...node(op, ['x', ...names], ['y'], attributes), domain: 'com.microsoft' };
+  return modelOf([only], weights);
+};
+
+export function blockModel({ levels, scales, zeros }, { k, bits, block, level }) {
+  const settings = { K: k, N: levels.shape[0], bits, block_size: block, accuracy_level: level };
+  const attributes = Object.entries(settings).map(([name, i]) => [name, { i }]);
+  return microsoft('MatMulNBits', { levels, scales, zeros }, Object.fromEntries(attributes));
+}
+
+export const fusedDynamicModel = ({ levels, scales, zeros }) =>
+  microsoft('DynamicQuantizeMatMul', { levels, scales, zeros });
+
 /** As onnxruntime's quantize_dynamic writes it. */
 export const dynamicModel = ({ levels, scales, zeros }) =>
   modelOf(

@@ -274,16 +274,13 @@ class CommonRow {
     }
   }
 
-  /// For every `gap`th column from `first` to `end`, and the `count` that begin with each.
-  [[gnu::noinline]] void multiply(const BlockMatrix& b, size_t first, size_t count, size_t gap,
-                                  size_t end, float* c) const {
+  /// Columns are read in order: taking turns between streams, a column at a time, is far slower.
+  [[gnu::noinline]] void multiply(const BlockMatrix& b, size_t first, size_t end, float* c) const {
     const Words mask = opaque(F::kMask);
     const uint8_t* const levels = b.levels;
     const float* const scales = b.scales;
-    for (size_t start = first; start < first + count; ++start) {
-      for (size_t j = start; j < end; j += gap)
-        c[j] = times(levels + j * blocks_ * sizeof(Words), scales + j * blocks_, mask);
-    }
+    for (size_t j = first; j < end; ++j)
+      c[j] = times(levels + j * blocks_ * sizeof(Words), scales + j * blocks_, mask);
   }
 
  private:
@@ -377,10 +374,9 @@ void multiply_blocks(size_t m, size_t n, size_t k, const float* a, const BlockMa
   if (m == 1 && quantizes_a && CommonRow::takes(b)) {
     const CommonRow row(rows, b.blocks_per_column);
     return split(n, 4, static_cast<double>(k) / 8, [&](size_t first, size_t count) {
-      const size_t gap = (count + 3) / 4;
-      constexpr size_t kPerCall = 16;
-      for (size_t j = 0; j < gap; j += kPerCall)
-        row.multiply(b, first + j, std::min(kPerCall, gap - j), gap, first + count, c);
+      constexpr size_t kPerCall = 64;
+      for (size_t j = first, end = first + count; j < end; j += kPerCall)
+        row.multiply(b, j, std::min(j + kPerCall, end), c);
     });
   }
   if (m == 1 && group * b.bits == 128) {
