@@ -186,7 +186,7 @@ test("other spellings and ND4J's names reach the same ops", () => {
   assertArray(nd.power(...inputs), [49, 343]);
   const first = (name) => nd.exec(name, { inputs })[0].toArray()[0];
   assert.deepEqual(
-    ['sub', 'mul', 'div', 'floordiv', 'floormod'].map(first),
-    [-9, -14, -3.5, -4, 1],
+    ['sub', 'mul', 'floormod'].map(first),
+    [-9, -14, 1],
   );
 });

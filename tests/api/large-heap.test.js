@@ -17,7 +17,7 @@ const resultsAfter = (before) =>
       assert.throws(() => new nd.SameDiff().get('名'.repeat(99)), /no value named '名{99}'/);
       assert.equal(typeof new nd.Generator().state, 'string');
       for (const sample of Object.values(SAMPLE_RUNS)) results.push(await resultOf(sample));
-      console.log(JSON.stringify(results));`),
+      console.log(JSON.stringify(results, (_, x) => (typeof x === 'bigint' ? String(x) : x)));`),
   );
 
 describe('above the 2 GiB address line', () => {
