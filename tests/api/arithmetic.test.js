@@ -185,8 +185,5 @@ test("other spellings and ND4J's names reach the same ops", () => {
   assertArray(nd.mod(...inputs), [1, 1]);
   assertArray(nd.power(...inputs), [49, 343]);
   const first = (name) => nd.exec(name, { inputs })[0].toArray()[0];
-  assert.deepEqual(
-    ['sub', 'mul', 'floormod'].map(first),
-    [-9, -14, 1],
-  );
+  assert.deepEqual(['sub', 'mul', 'floormod'].map(first), [-9, -14, 1]);
 });

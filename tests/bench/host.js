@@ -3,7 +3,7 @@ const fromNode = (name) => import(/* @vite-ignore */ `node:${name}`);
 
 export const inPage = 'location' in globalThis;
 
-/** One of the files that run.js puts in build/bench/models. */
+/** One of the files that model-files.js puts in build/bench/models. */
 export async function readModel(name) {
   if (!inPage) return (await fromNode('fs')).readFileSync(`build/bench/models/${name}`);
   return new Uint8Array(await (await fetch(`/build/bench/models/${name}`)).arrayBuffer());

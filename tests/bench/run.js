@@ -1,15 +1,14 @@
 // Runs the benchmark in Node and in Chromium. A full run rewrites docs/performance.md.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { readMiniLm } from '../../scripts/lib/minilm.js';
 import { downloadSizes } from '../support/download-size.js';
-import { casePath } from '../support/shared-cases.js';
 import { printGrowth } from './growth.js';
 import { printImports } from './imports.js';
 import { measureInChromium } from './in-chromium.js';
 import { isWanted, measureRows } from './measure.js';
 import { printMemory } from './memory.js';
+import { gatherModels } from './model-files.js';
 import { isBelowFloor, TABLE_HEAD, tableRow, writeChart, writePage } from './report.js';
 import { measureStartUp, startInNode } from './start-up.js';
 
@@ -37,14 +36,6 @@ function report(result) {
   if (isBelowFloor(result)) process.exitCode = 1;
 }
 
-async function gatherModels() {
-  mkdirSync('build/bench/models', { recursive: true });
-  const put = (name, bytes) => writeFileSync(`build/bench/models/${name}.onnx`, bytes);
-  put('mobilenet', readFileSync(casePath('bench/mobilenet_v2.onnx')));
-  put('minilm', await readMiniLm('model'));
-  put('quantized', await readMiniLm('quantized'));
-}
-
 async function measureInNode() {
   heading(`Node ${process.versions.node}`);
   await measureRows(files, wanted, report);
@@ -64,8 +55,7 @@ const files = Object.fromEntries(
   readdirSync('tests/bench/rows').map((file) => [file, () => import(`./rows/${file}`)]),
 );
 
-const { rows: modelRows } = await files['models.js']();
-if (modelRows.some(({ name }) => isWanted(wanted, `models.js ${name}`))) await gatherModels();
+await gatherModels();
 if (!values.node) await measureInChromium(wanted, heading, report);
 if (!values.chromium) await measureInNode();
 if (isWanted(wanted, 'download')) printSize();

@@ -1,31 +1,47 @@
-// Work that both libraries can do at any thread count. Each loader gives a contestant.
+// Work that several libraries can do at any thread count.
 import { randomLcg } from 'd3-random';
 import { readModel } from './host.js';
 import { singleNodeModel } from './onnx-node.js';
 
-const TOKENS = 128;
-
-function noise(dtype, shape, seed = 1) {
+export function noise(dtype, shape, seed = 1) {
   const random = randomLcg(seed);
   const length = shape.reduce((a, b) => a * b);
   const Type = dtype === 'float32' ? Float32Array : Float64Array;
   return { dtype, shape, data: Type.from({ length }, () => random() - 0.5) };
 }
 
-const tokens = (at) => ({
+const integers = (length, at) => ({
   dtype: 'int64',
-  shape: [1, TOKENS],
-  data: BigInt64Array.from({ length: TOKENS }, (_, i) => BigInt(at(i))),
+  shape: [1, length],
+  data: BigInt64Array.from({ length }, (_, i) => BigInt(at(i))),
 });
 
-const sentence = () => ({
-  input_ids: tokens((i) => 2000 + 37 * i),
-  attention_mask: tokens(() => 1),
-  token_type_ids: tokens(() => 0),
+/** What a text model may take, beside its cache, for that many tokens after `past` others. */
+export const textFeeds = (tokens, past = 0) => ({
+  input_ids: integers(tokens, (i) => 2000 + 17 * (past + i)),
+  attention_mask: integers(past + tokens, () => 1),
+  token_type_ids: integers(tokens, () => 0),
+  position_ids: integers(tokens, (i) => past + i),
 });
 
-/** Each gives { model, feeds }, or { eager, feeds } for work that only we do. */
-export const WORKLOADS = {
+const DECODERS = { distilgpt2: { layers: 6, heads: 12 }, smollm2: { layers: 30, heads: 3 } };
+
+function cacheOf({ layers, heads }, past) {
+  const slots = Array.from({ length: layers }, (_, i) => [`${i}.key`, `${i}.value`]).flat();
+  return Object.fromEntries(
+    slots.map((slot, i) => [`past_key_values.${slot}`, noise('float32', [1, heads, past, 64], i)]),
+  );
+}
+
+/** Feeds for a model of make_models.py. They may name inputs that it lacks. */
+export function feedsFor(name, { tokens = 1, past = 0 } = {}) {
+  const [family] = name.split('_');
+  if (family === 'minilm') return textFeeds(tokens);
+  if (family in DECODERS) return { ...textFeeds(tokens, past), ...cacheOf(DECODERS[family], past) };
+  return { x: noise('float32', family === 'whisper' ? [1, 80, 3000] : [1, 3, 224, 224]) };
+}
+
+const SYNTHETIC = {
   matmul: () => ({
     model: singleNodeModel('MatMul', 'float32', 2),
     feeds: { x0: noise('float32', [1024, 1024]), x1: noise('float32', [1024, 1024], 2) },
@@ -34,44 +50,21 @@ export const WORKLOADS = {
     eager: (nd, { a }) => nd.scope(() => nd.linalg.lu(a)[0]),
     feeds: { a: noise('float64', [1024, 1024]) },
   }),
-  mobilenet: async () => ({
-    model: await readModel('mobilenet.onnx'),
-    feeds: { x: noise('float32', [1, 3, 224, 224]) },
-  }),
-  minilm: async () => ({ model: await readModel('minilm.onnx'), feeds: sentence() }),
-  quantized: async () => ({ model: await readModel('quantized.onnx'), feeds: sentence() }),
 };
 
-const mapValues = (object, map) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value)]));
-
-export const LOADERS = {
-  async nd4wasm({ model, eager, feeds }, threads) {
-    const nd = await import('nd4wasm');
-    await nd.init({ threads });
-    if (nd.runtime().threadsReason) throw new Error(nd.runtime().threadsReason);
-    const arrays = mapValues(feeds, ({ data, shape }) => nd.array(data, { shape }));
-    const sd = model && (await nd.importOnnx(model));
-    const name = sd?.outputs[0].name;
-    return {
-      run: () => (sd ? sd.output(arrays, [name])[name] : eager(nd, arrays)),
-      read: (y) => y.data(),
-      free: (y) => y.dispose(),
-    };
-  },
-
-  async 'onnxruntime-web'({ model, feeds }, threads) {
-    const ort = await import('onnxruntime-web');
-    ort.env.wasm.numThreads = threads;
-    const session = await ort.InferenceSession.create(model);
-    const tensors = mapValues(
-      feeds,
-      ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape),
-    );
-    return {
-      isAsync: true,
-      run: () => session.run(tensors),
-      read: (y) => y[session.outputNames[0]].data,
-    };
-  },
-};
+/**
+ * Gives { model, externalData, feeds, past }, or { eager, feeds } for work that only we do. Work
+ * with a `past` makes one token in each run.
+ */
+export async function workload({ name, tokens, past }) {
+  if (name in SYNTHETIC) return SYNTHETIC[name]();
+  const data = name === 'smollm2_q4' ? [`${name}.onnx.data`] : [];
+  return {
+    model: await readModel(`${name}.onnx`),
+    externalData: await Promise.all(
+      data.map(async (path) => ({ path, data: await readModel(path) })),
+    ),
+    feeds: feedsFor(name, { tokens, past }),
+    past,
+  };
+}
