@@ -120,6 +120,8 @@ if(EMSCRIPTEN)
     # The package fetches the module and makes its memory, so one glue file serves Node too.
     -sENVIRONMENT=web -sIMPORTED_MEMORY -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
     -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+    # The heap never shrinks, so it grows in small steps.
+    -sMEMORY_GROWTH_GEOMETRIC_STEP=0.02
     # Emitted code joins the table of functions.
     -sALLOW_TABLE_GROWTH
     # See bindings/heap.h.

@@ -22,6 +22,36 @@ std::string_view bytes_of(Handle handle) {
   return {file.data<char>(), static_cast<size_t>(file.size())};
 }
 
+uint64_t count_of(const val& number) { return static_cast<uint64_t>(number.as<double>()); }
+
+StreamedFile streamed(const val& given) {
+  StreamedFile file(bytes_of(given["bytes"].as<Handle>()));
+  file.size = count_of(given["size"]);
+  const val parts = given["parts"];
+  file.parts.resize(parts["length"].as<size_t>());
+  for (size_t i = 0; i < file.parts.size(); ++i) {
+    file.parts[i] = {count_of(parts[i][0]), borrow(parts[i][1].as<Handle>())};
+  }
+  return file;
+}
+
+std::vector<onnx::ExternalFile> external_files(const val& list) {
+  std::vector<onnx::ExternalFile> files(list["length"].as<size_t>());
+  for (size_t i = 0; i < files.size(); ++i) {
+    files[i].location = from_js(list[i]["location"]);
+    if (const val file = list[i]["file"]; !file.isUndefined()) files[i].file = streamed(file);
+  }
+  return files;
+}
+
+val external_ranges(val file, val external) {
+  const auto ranges = onnx::external_ranges(streamed(file), external_files(external));
+  return list_to_js(ranges, [](const onnx::ExternalRange& range) {
+    const std::array<uint64_t, 3> numbers{range.file, range.offset, range.length};
+    return list_to_js(numbers, [](uint64_t number) { return val(static_cast<double>(number)); });
+  });
+}
+
 val entry_to_js(const OpTypes::Entry& entry) {
   val info = val::object();
   info.set("type", to_js(entry.type));
@@ -64,9 +94,7 @@ class JavaScriptShards : public tensorflow::Shards {
  public:
   explicit JavaScriptShards(val shards) : shards_(std::move(shards)) {}
 
-  uint64_t size(uint32_t shard) const override {
-    return static_cast<uint64_t>(shards_[shard]["length"].as<double>());
-  }
+  uint64_t size(uint32_t shard) const override { return count_of(shards_[shard]["length"]); }
 
   void read(uint32_t shard, uint64_t offset, std::span<std::byte> target) const override {
     const val source = shards_[shard].call<val>("subarray", static_cast<double>(offset),
@@ -81,16 +109,13 @@ class JavaScriptShards : public tensorflow::Shards {
 
 }  // namespace
 
-void import_tensorflow(SameDiff& sd, Handle file, double max_iterations) {
-  tensorflow::import_graph_def(bytes_of(file), sd.graph(), static_cast<int64_t>(max_iterations));
+void import_tensorflow(SameDiff& sd, val file, double max_iterations) {
+  tensorflow::import_graph_def(streamed(file), sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
-void import_onnx(SameDiff& sd, Handle file, val external, double max_iterations) {
-  std::vector<onnx::ExternalFile> files(external["length"].as<size_t>());
-  for (size_t i = 0; i < files.size(); ++i) {
-    files[i] = {from_js(external[i]["location"]), bytes_of(external[i]["file"].as<Handle>())};
-  }
-  onnx::import_model(bytes_of(file), files, sd.graph(), static_cast<int64_t>(max_iterations));
+void import_onnx(SameDiff& sd, val file, val external, double max_iterations) {
+  onnx::import_model(streamed(file), external_files(external), sd.graph(),
+                     static_cast<int64_t>(max_iterations));
 }
 
 void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
@@ -122,6 +147,7 @@ EMSCRIPTEN_BINDINGS(import) {
   emscripten::function("refuseKnownKinds", guarded<refuse_kind>);
   emscripten::function("refuseModels", guarded<refuse_model>);
   emscripten::function("refuseOtherKinds", guarded<refuse_other>);
+  emscripten::function("externalRanges", guarded<external_ranges>);
   emscripten::function("needsCheckpoint", guarded<needs_checkpoint>);
   emscripten::function("shardPaths", guarded<shard_paths>);
 }

@@ -35,6 +35,13 @@ uint32_t add_variable(SameDiff& sd, const std::string& name, Handle value) {
   return sd.graph().add_variable(name, copy(borrow(value))).node;
 }
 
+/// Without a copy, for an array that nothing else will use.
+uint32_t adopt_value(SameDiff& sd, const std::string& name, Handle value, bool is_variable) {
+  Graph& graph = sd.graph();
+  const NDArray x = borrow(value);
+  return (is_variable ? graph.add_variable(name, x) : graph.add_constant(name, x)).node;
+}
+
 /// The frame holds the arguments.
 uint32_t add_op(SameDiff& sd, const std::string& name, uint32_t index) {
   const RegisteredOp& op = all_ops()[index];
@@ -269,6 +276,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
   graph.function("addPlaceholder", guarded<add_placeholder>)
       .function("addConstant", guarded<add_constant>)
       .function("addVariable", guarded<add_variable>)
+      .function("adoptValue", guarded<adopt_value>)
       .function("addOp", guarded<add_op>)
       .function("unusedName", guarded<unused_name>)
       .function("nodeCount", node_count)

@@ -11,7 +11,6 @@ namespace {
 
 constexpr size_t kVectorBytes = 16;
 constexpr size_t kCacheLineBytes = 64;
-constexpr uint64_t kLargeBytes = 1024;
 constexpr uint64_t kMaxBytes = (uint64_t{1} << 32) - (1 << 16);
 
 uint64_t total_bytes = 0;
@@ -67,9 +66,14 @@ Ref<Buffer> Buffer::placeholder(uint64_t size, uint64_t trace) {
   return buffer;
 }
 
+void Buffer::take_bytes(Buffer& source) {
+  place_in(std::exchange(source.block_, nullptr));
+  source.data_ = nullptr;
+}
+
 bool Buffer::move_elements(void* from, void* to) {
   Buffer& buffer = **static_cast<Buffer**>(from);
-  if (buffer.last_read_ == period_) return false;
+  if (buffer.is_being_read()) return false;
   std::memmove(elements_in(to), buffer.data_, buffer.size_);
   buffer.place_in(to);
   return true;

@@ -18,8 +18,15 @@ class Buffer : public RefCounted {
     explicit Attachment(Role role) : role(role) {}
     virtual ~Attachment() = default;
 
+    /// Gives an encoded buffer its plain elements, and clears that flag. If it throws, nothing has
+    /// changed.
+    virtual void decode(Buffer& /*buffer*/) {}
+
     Role role;
   };
+
+  /// From this size on, the bytes are a block of allocate_elements().
+  static constexpr uint64_t kLargeBytes = 1024;
 
   /// Fails with out_of_memory. The bytes are aligned for vectors; large ones to a cache line.
   static Ref<Buffer> allocate(uint64_t size);
@@ -46,8 +53,12 @@ class Buffer : public RefCounted {
   bool is_placeholder = false;
   /// Whether its birth was moved on, to make it a constant of a later trace.
   bool is_adopted = false;
+  /// Whether its elements are held in another form, which its attachment knows. data() ends that.
+  bool is_encoded = false;
 
-  bool has_bytes() const { return data_ || owner_; }
+  bool has_bytes() const { return data_ || owner_ || is_encoded; }
+  /// Gives a buffer without bytes those of another, which has kLargeBytes or more.
+  void take_bytes(Buffer& source);
   /// Gives a placeholder the bytes of another buffer.
   void materialize(Buffer& source) { owner_ = Ref<Buffer>::share(&source.holder()); }
   /// The buffer whose bytes these are.
@@ -56,9 +67,18 @@ class Buffer : public RefCounted {
   /// Valid until forget_addresses().
   std::byte* data() {
     Buffer& holder = this->holder();
-    holder.last_read_ = period_;
-    return holder.data_;
+    if (holder.is_encoded) [[unlikely]] {
+      holder.attachment_->decode(holder);
+    }
+    return holder.encoded_data();
   }
+  /// Its own bytes as they lie.
+  std::byte* encoded_data() {
+    last_read_ = period_;
+    return data_;
+  }
+  /// Whether something may hold the address of its bytes.
+  bool is_being_read() const { return last_read_ == period_; }
   size_t size() const { return size_; }
 
   /// Counts writes, so that a gradient through a value changed since is refused.

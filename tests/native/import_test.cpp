@@ -20,7 +20,7 @@ std::vector<char> example_graph() {
 /// The bytes are in a block of their exact size, so that reading past them is caught.
 std::vector<double> one_hot_of(const std::vector<char>& file, const Dims& labels) {
   SameDiff sd;
-  tensorflow::import_graph_def({file.data(), file.size()}, sd.graph(), 1000);
+  tensorflow::import_graph_def(std::string_view(file.data(), file.size()), sd.graph(), 1000);
   const Feed feed{sd.graph().find("labels"), copy_elements(int64_vector(labels), DType::kInt32)};
   return to_doubles(sd.output({&feed, 1}, {sd.graph().find("hot")})[0]);
 }

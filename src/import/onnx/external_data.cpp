@@ -23,7 +23,9 @@ std::string_view without_dot(std::string_view path) {
 }
 
 /// For a file that is not the size that the model implies.
-void refuse_placeholder(const ExternalFile& file) try { refuse_text(file.bytes); } catch (...) {
+void refuse_placeholder(const ExternalFile& file) try {
+  refuse_text(file.file.bytes);
+} catch (...) {
   rethrow_in(text("externalData '", file.location, "'"));
 }
 
@@ -41,37 +43,42 @@ void ExternalData::note_start(const ExternalPlace& place) {
   if (i < uses_.size() && offset > uses_[i].last_start) uses_[i] = {offset};
 }
 
-std::string_view ExternalData::bytes_at(const ExternalPlace& place, uint64_t needed) {
+ExternalRange ExternalData::range_at(const ExternalPlace& place, uint64_t needed) const {
   const size_t i = index_of(place);
   if (i == files_.size()) {
     fail(ErrorCode::kArgument, "its data is in the file '", place.location,
          "': pass that in the option externalData");
   }
-  const auto& [location, bytes] = files_[i];
-  const uint64_t offset = byte_count(place.offset);
   const uint64_t stated = byte_count(place.length);
-  const uint64_t length = stated > 0 ? stated : needed;
-  if (offset > bytes.size() || length > bytes.size() - offset) {
+  return {i, byte_count(place.offset), stated > 0 ? stated : needed};
+}
+
+StoredBytes ExternalData::bytes_at(const ExternalPlace& place, uint64_t needed) {
+  const auto [i, offset, length] = range_at(place, needed);
+  const auto& [location, file] = files_[i];
+  const bool is_within = offset <= file.size && length <= file.size - offset;
+  const StoredBytes stored = is_within ? file.range(offset, length) : StoredBytes();
+  if (!is_within || stored.bytes.size() != length) {
     refuse_placeholder(files_[i]);
     fail(ErrorCode::kFormat, "expected ", length, " bytes at offset ", offset, " of '", location,
-         "', which has ", bytes.size());
+         "', which has ", file.size);
   }
   Use& use = uses_[i];
   if (offset == use.last_start && offset + length > use.end) {
-    use = {offset, offset + length, stated > 0};
+    use = {offset, offset + length, byte_count(place.length) > 0};
   }
-  return bytes.substr(offset, length);
+  return stored;
 }
 
 void ExternalData::check_sizes() const {
   for (size_t i = 0; i < files_.size(); ++i) {
-    const auto& [location, bytes] = files_[i];
-    if (uses_[i].end == 0 || uses_[i].end == bytes.size()) continue;
+    const auto& [location, file] = files_[i];
+    if (uses_[i].end == 0 || uses_[i].end == file.size) continue;
     refuse_placeholder(files_[i]);
     // Several models may share a file, if they say which parts are theirs.
     if (uses_[i].has_length) continue;
     fail(ErrorCode::kFormat, "expected '", location, "' to end with its last tensor, after ",
-         uses_[i].end, " bytes, but it has ", bytes.size(), ": is it another model's?");
+         uses_[i].end, " bytes, but it has ", file.size, ": is it another model's?");
   }
 }
 

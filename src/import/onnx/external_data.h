@@ -6,12 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "import/streamed_file.h"
+
 namespace nd::onnx {
 
 /// A file beside the model, which holds the elements of some of its tensors.
 struct ExternalFile {
   std::string location;
-  std::string_view bytes;
+  StreamedFile file;
 };
 
 using ExternalFiles = std::span<const ExternalFile>;
@@ -23,14 +25,25 @@ struct ExternalPlace {
   std::string_view length;
 };
 
+/// The bytes of one tensor, among the files.
+struct ExternalRange {
+  size_t file;
+  uint64_t offset;
+  uint64_t length;
+};
+
 /// Hands out the bytes of the files, and refuses a file whose size belies the model.
 class ExternalData {
  public:
-  explicit ExternalData(ExternalFiles files) : files_(files), uses_(files.size()) {}
+  ExternalData(const StreamedFile& model, ExternalFiles files)
+      : model_(model), files_(files), uses_(files.size()) {}
+
+  const StreamedFile& model() const { return model_; }
 
   /// Every tensor counts towards its file's size, even one of a dtype that cannot be read.
   void note_start(const ExternalPlace& place);
-  std::string_view bytes_at(const ExternalPlace& place, uint64_t needed);
+  ExternalRange range_at(const ExternalPlace& place, uint64_t needed) const;
+  StoredBytes bytes_at(const ExternalPlace& place, uint64_t needed);
 
   /// Once all are read. A tensor without a length runs up to the next one, or to its file's end.
   void check_sizes() const;
@@ -46,6 +59,7 @@ class ExternalData {
   /// The count of files, if none is that one.
   size_t index_of(const ExternalPlace& place) const;
 
+  const StreamedFile& model_;
   ExternalFiles files_;
   std::vector<Use> uses_;
 };

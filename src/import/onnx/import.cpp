@@ -7,18 +7,51 @@
 namespace nd::onnx {
 namespace {
 
-Model parse(std::string_view file) try { return Model(file); } catch (...) {
-  rethrow_in("could not read the file as an ONNX model");
+Model parse(std::string_view file) {
+  refuse_other_kinds(file, FileKind::kOnnx);
+  try {
+    return Model(file);
+  } catch (...) {
+    rethrow_in("could not read the file as an ONNX model");
+  }
 }
+
+struct RangeFinder {
+  void add(const Body& body) {
+    for (const Tensor& tensor : body.initializers) tensor.list_ranges(files, ranges);
+    for (const NodeProto& node : body.nodes) add(node.attributes);
+  }
+
+  void add(const std::vector<Attribute>& attributes) {
+    for (const Attribute& attribute : attributes) {
+      if (const std::optional<Tensor> tensor = attribute.tensor())
+        tensor->list_ranges(files, ranges);
+      if (attribute.graph) add(*attribute.graph);
+    }
+  }
+
+  ExternalData files;
+  std::vector<ExternalRange> ranges;
+};
 
 }  // namespace
 
-void import_model(std::string_view file, ExternalFiles files, Graph& graph,
+std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files) {
+  const Model model = parse(file.bytes);
+  RangeFinder finder{{file, files}};
+  finder.add(model.graph);
+  for (const Function& function : model.functions) {
+    finder.add(function.body);
+    finder.add(function.defaults);
+  }
+  return std::move(finder.ranges);
+}
+
+void import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
                   int64_t max_iterations) {
-  refuse_other_kinds(file, FileKind::kOnnx);
-  uint64_t bytes = file.size();
-  for (const ExternalFile& external : files) bytes += external.bytes.size();
-  Importer importer(parse(file), files, graph, max_iterations, bytes);
+  uint64_t bytes = file.size;
+  for (const ExternalFile& external : files) bytes += external.file.size;
+  Importer importer(parse(file.bytes), {file, files}, graph, max_iterations, bytes);
   const Edges outputs = Scope(importer).translate_all({});
   importer.files.check_sizes();
   importer.finish(outputs);

@@ -5,8 +5,12 @@
 
 namespace nd::onnx {
 
+/// What import_model() would read of the files, of which this needs only the locations.
+std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files);
+
 /// Adds the nodes of a model. One whose op or dtype is not supported is kept as such, and fails
 /// only the runs that need it.
-void import_model(std::string_view file, ExternalFiles files, Graph& graph, int64_t max_iterations);
+void import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
+                  int64_t max_iterations);
 
 }  // namespace nd::onnx

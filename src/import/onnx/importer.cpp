@@ -21,13 +21,13 @@ uint64_t size_of(const Body& body) {
 
 }  // namespace
 
-Importer::Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations,
+Importer::Importer(Model parsed, ExternalData files, Graph& graph, int64_t max_iterations,
                    uint64_t file_bytes)
     : GraphBuilder(graph, {.file_bytes = file_bytes,
                            .max_iterations = max_iterations,
                            .max_name_length = kMaxNameLength}),
       model(std::move(parsed)),
-      files(files) {
+      files(std::move(files)) {
   for (uint32_t i = 0; i < model.functions.size(); ++i) {
     function_places_.emplace(model.functions[i].key, i);
   }

@@ -8,7 +8,7 @@ namespace nd::onnx {
 /// What all the scopes of one import share.
 class Importer final : public GraphBuilder {
  public:
-  Importer(Model parsed, ExternalFiles files, Graph& graph, int64_t max_iterations,
+  Importer(Model parsed, ExternalData files, Graph& graph, int64_t max_iterations,
            uint64_t file_bytes);
 
   /// Null if the model has no function of that key.

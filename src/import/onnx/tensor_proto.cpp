@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "array/elements.h"
+#include "array/primitive.h"
 #include "core/error.h"
 #include "import/wire.h"
 #include "kernels/cast.h"
@@ -62,18 +63,12 @@ Shape shape_in(const Message& message, uint32_t number) {
   return {sizes.data(), sizes.data() + sizes.size()};
 }
 
-NDArray from_bytes(std::string_view bytes, uint64_t needed, DType dtype, const Shape& shape) {
-  if (bytes.size() != needed) {
+NDArray from_bytes(const StoredBytes& stored, uint64_t needed, DType dtype, const Shape& shape) {
+  if (stored.bytes.size() != needed) {
     fail(ErrorCode::kFormat, "a tensor of ", dtype, " ", shape, " needs ", needed,
-         " bytes, but has ", bytes.size());
+         " bytes, but has ", stored.bytes.size());
   }
-  NDArray x = NDArray::empty(dtype, shape);
-  if (dtype == DType::kBool) {
-    kernels::cast(DType::kUInt8, bytes.data(), dtype, x.data(), x.size());
-  } else if (needed > 0) {
-    std::memcpy(x.data(), bytes.data(), bytes.size());
-  }
-  return x;
+  return stored.to_array(dtype, shape);
 }
 
 template <class T>
@@ -91,34 +86,53 @@ NDArray from_list(const std::vector<T>& values, DType dtype, const Shape& shape)
 
 /// Floats that are packed into one field are their own bytes, and need no list in between.
 template <class T>
-NDArray from_floats(const Message& message, uint32_t number, DType dtype, const Shape& shape) {
-  std::string_view bytes;
-  int fields = 0;
-  Field::each(message, [&](Field& field) {
-    if (field.number() == number && ++fields == 1 && field.is_delimited()) bytes = field.bytes();
-  });
+NDArray from_floats(const Message& message, uint32_t number, const StreamedFile& file, DType dtype,
+                    const Shape& shape) {
   const uint64_t needed = static_cast<uint64_t>(element_count(shape)) * sizeof(T);
-  if (fields == 1 && bytes.size() == needed) return from_bytes(bytes, needed, dtype, shape);
-  return from_list(listed<T>(message, number), dtype, shape);
+  int fields = 0;
+  Field::each(message, [&](Field& field) { fields += field.number() == number; });
+  const StoredBytes only = fields == 1 ? file.field(Field::last(message, number)) : StoredBytes();
+  if (fields == 1 && only.bytes.size() == needed) return only.to_array(dtype, shape);
+  std::vector<T> values;
+  Field::each(message, [&](Field& field) {
+    if (field.number() != number) return;
+    if (!field.is_delimited()) return field.append_to(values);
+    const std::string_view bytes = file.field(field.bytes()).bytes;
+    if (bytes.size() % sizeof(T) != 0) fail(ErrorCode::kFormat, "a list of floats is damaged");
+    const size_t before = values.size();
+    values.resize(before + bytes.size() / sizeof(T));
+    std::ranges::copy(bytes, reinterpret_cast<char*>(values.data() + before));
+  });
+  return from_list(values, dtype, shape);
 }
 
 constexpr uint32_t kDims = 1;
+
+/// A packed tensor is a vector of its bytes.
+Type stored_type(const Message& message, const Header& header, bool is_packed) {
+  const DType dtype = is_packed ? DType::kUInt8 : parse_dtype(header.dtype);
+  if (header.is_segment) fail(ErrorCode::kUnsupported, "a tensor in segments");
+  const Shape shape = shape_in(message, kDims);
+  return {dtype, is_packed ? Shape{(checked_element_count(shape) + 1) / 2} : shape};
+}
+
+uint64_t bytes_for(const Type& type) {
+  return static_cast<uint64_t>(checked_element_count(type.shape)) * size_of(type.dtype);
+}
 
 NDArray read_dense(const Message& message, ExternalData& files, bool is_packed = false) {
   enum : uint8_t { kFloats = 4, kInt32s = 5, kInt64s = 7, kDoubles = 10, kUInt64s = 11 };
   const Header header(message);
   if (header.is_external) files.note_start(header.external);
-  const DType dtype = is_packed ? DType::kUInt8 : parse_dtype(header.dtype);
-  if (header.is_segment) fail(ErrorCode::kUnsupported, "a tensor in segments");
-  Shape shape = shape_in(message, kDims);
-  if (is_packed) shape = {(checked_element_count(shape) + 1) / 2};
-  const uint64_t needed = static_cast<uint64_t>(checked_element_count(shape)) * size_of(dtype);
-  if (header.is_external || !header.raw.empty()) {
-    return from_bytes(header.is_external ? files.bytes_at(header.external, needed) : header.raw,
-                      needed, dtype, shape);
-  }
-  if (dtype == DType::kFloat32) return from_floats<float>(message, kFloats, dtype, shape);
-  if (dtype == DType::kFloat64) return from_floats<double>(message, kDoubles, dtype, shape);
+  const Type type = stored_type(message, header, is_packed);
+  const auto& [dtype, shape] = type;
+  const uint64_t needed = bytes_for(type);
+  const StreamedFile& file = files.model();
+  const StoredBytes raw =
+      header.is_external ? files.bytes_at(header.external, needed) : file.field(header.raw);
+  if (header.is_external || !raw.bytes.empty()) return from_bytes(raw, needed, dtype, shape);
+  if (dtype == DType::kFloat32) return from_floats<float>(message, kFloats, file, dtype, shape);
+  if (dtype == DType::kFloat64) return from_floats<double>(message, kDoubles, file, dtype, shape);
   uint32_t number = dtype == DType::kInt64 ? kInt64s : kInt32s;
   if (dtype == DType::kUInt32 || dtype == DType::kUInt64) number = kUInt64s;
   return from_list(listed<int64_t>(message, number), dtype, shape);
@@ -205,6 +219,19 @@ std::optional<Int4Type> Tensor::int4_type() const {
   const int64_t code = is_sparse ? 0 : Header(message).dtype;
   if (code != kUInt4 && code != kInt4) return std::nullopt;
   return Int4Type{shape_in(message, kDims), code == kInt4};
+}
+
+void Tensor::list_ranges(const ExternalData& files, std::vector<ExternalRange>& ranges) const try {
+  if (is_sparse) {
+    Tensor{message.at(kSparseValues)}.list_ranges(files, ranges);
+    return Tensor{message.at(kSparseIndices)}.list_ranges(files, ranges);
+  }
+  const Header header(message);
+  if (!header.is_external) return;
+  const uint64_t needed = bytes_for(stored_type(message, header, int4_type().has_value()));
+  ranges.push_back(files.range_at(header.external, needed));
+} catch (const Error&) {
+  return;  // reading the tensor reports it, with the tensor's name
 }
 
 NDArray Tensor::read_packed(ExternalData& files, Budget& budget) const {

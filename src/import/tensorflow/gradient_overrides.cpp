@@ -46,7 +46,8 @@ class Matcher {
     if (role_of(node.op) != Role::kConstant) return false;
     const Message tensor = node.attribute("value").at(NodeDef::kTensor);
     return !holds_strings(tensor) &&
-           to_doubles(parse_tensor(tensor, importer_.budget)) == std::vector<double>{1};
+           to_doubles(parse_tensor(tensor, importer_.source, importer_.budget)) ==
+               std::vector<double>{1};
   }
 
   Importer& importer_;

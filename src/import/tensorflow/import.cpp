@@ -21,9 +21,9 @@ bool gives_outputs(const Body& body, uint32_t node) {
 
 }  // namespace
 
-void import_graph_def(std::string_view file, Graph& graph, int64_t max_iterations) {
-  refuse_other_kinds(file, FileKind::kGraphDef);
-  Importer importer(parse(file), graph, max_iterations);
+void import_graph_def(const StreamedFile& file, Graph& graph, int64_t max_iterations) {
+  refuse_other_kinds(file.bytes, FileKind::kGraphDef);
+  Importer importer(parse(file.bytes), graph, max_iterations, file);
   Scope scope(importer);
   std::vector<Edge> outputs;
   for (uint32_t n = 0; n < importer.root.nodes().size(); ++n) {

@@ -22,9 +22,11 @@ uint32_t Function::result_index(std::string_view name) const {
   fail(ErrorCode::kFormat, "a called function has no output '", name, "'");
 }
 
-Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations)
+Importer::Importer(GraphDef file, Graph& graph, int64_t max_iterations, StreamedFile source)
     // The nodes of a loop are translated for its condition and for its body.
-    : GraphBuilder(graph, {file.byte_count, 2 * file.nodes.size(), max_iterations}),
+    : GraphBuilder(graph, {std::max<uint64_t>(file.byte_count, source.size), 2 * file.nodes.size(),
+                           max_iterations}),
+      source(std::move(source)),
       root(std::move(file.nodes)),
       producer_version(file.producer_version),
       library_(std::move(file.functions)),

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "import/graph_builder.h"
+#include "import/streamed_file.h"
 #include "import/tensorflow/body.h"
 
 namespace nd::tensorflow {
@@ -28,7 +29,8 @@ struct Function {
 /// What all the scopes of one import share.
 class Importer final : public GraphBuilder {
  public:
-  Importer(GraphDef file, Graph& graph, int64_t max_iterations);
+  /// `source` has the tensors that were taken out of the file, if any were.
+  Importer(GraphDef file, Graph& graph, int64_t max_iterations, StreamedFile source = {});
 
   /// Null if the library has none of that name.
   Function* function_named(std::string_view name);
@@ -42,6 +44,7 @@ class Importer final : public GraphBuilder {
   /// Fails if calls have made too much out of a small file.
   void count_node(const NodeDef& node);
 
+  const StreamedFile source;
   const Body root;
   const int64_t producer_version;
   /// While a main op is translated: by the node that stands for each variable, its value so far.

@@ -242,7 +242,7 @@ Outputs Scope::constant(Translation& step) {
     const std::optional<Message> tensor = step.node.message("value", NodeDef::kTensor);
     if (!tensor) fail(ErrorCode::kFormat, "a Const needs the attribute 'value'");
     if (holds_strings(*tensor)) return {{Symbol{.string_constant = &step.node}}};
-    value = parse_tensor(*tensor, importer_.budget);
+    value = parse_tensor(*tensor, importer_.source, importer_.budget);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kUnsupported) rethrow_in(in_node(step.name));
     return unsupported(step, error.what());

@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "import/wire.h"
-#include "kernels/cast.h"
 #include "kernels/copy.h"
 
 namespace nd::tensorflow {
@@ -108,27 +107,24 @@ std::vector<std::string_view> parse_strings(const Message& message) {
   return Field::all(message, kStrings);
 }
 
-NDArray parse_tensor(const Message& message, Budget& budget) {
+NDArray parse_tensor(const Message& message, const StreamedFile& file, Budget& budget) {
   enum : uint8_t { kDType = 1, kShape = 2, kContent = 4 };
   const DType dtype = parse_dtype(Field::last_integer(message, kDType));
   const std::optional<Shape> shape = parse_shape(message.at(kShape));
   if (!shape || shape->contains(kUnknown)) {
     fail(ErrorCode::kFormat, "a constant tensor's shape is not fully known");
   }
-  const std::string_view content = Field::last(message, kContent);
+  const StoredBytes stored = file.field(Field::last(message, kContent));
+  const std::string_view content = stored.bytes;
   const uint64_t bytes = static_cast<uint64_t>(checked_element_count(*shape)) * size_of(dtype);
   if (!content.empty() && content.size() != bytes) {
     fail(ErrorCode::kFormat, "a tensor of ", dtype, " ", *shape, " needs ", bytes,
          " bytes, but has ", content.size());
   }
   budget.spend(bytes);
+  if (!content.empty()) return stored.to_array(dtype, *shape);
   NDArray x = NDArray::empty(dtype, *shape);
-  if (content.empty()) {
-    write_listed(message, x);
-  } else {
-    const DType stored = dtype == DType::kBool ? DType::kUInt8 : dtype;
-    kernels::cast(stored, content.data(), dtype, x.data(), x.size());
-  }
+  write_listed(message, x);
   return x;
 }
 

@@ -6,6 +6,7 @@
 #include "array/ndarray.h"
 #include "import/budget.h"
 #include "import/message.h"
+#include "import/streamed_file.h"
 
 namespace nd::tensorflow {
 
@@ -16,7 +17,7 @@ DType parse_dtype(int64_t code);
 std::optional<Shape> parse_shape(const Message& message);
 
 /// From a TensorProto.
-NDArray parse_tensor(const Message& message, Budget& budget);
+NDArray parse_tensor(const Message& message, const StreamedFile& file, Budget& budget);
 bool holds_strings(const Message& message);
 std::vector<std::string_view> parse_strings(const Message& message);
 

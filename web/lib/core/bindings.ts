@@ -165,10 +165,18 @@ export interface ForeignType {
   readonly limits: string;
 }
 
+/** See src/import/streamed_file.h. */
+export interface StreamedFile {
+  readonly bytes: Handle;
+  readonly size: number;
+  readonly parts: readonly (readonly [offset: number, bytes: Handle])[];
+}
+
 export interface NativeGraph {
   addPlaceholder(name: string): number;
   addConstant(name: string, value: Handle): number;
   addVariable(name: string, value: Handle): number;
+  adoptValue(name: string, value: Handle, isVariable: boolean): number;
   addOp(name: string, op: number): number;
   unusedName(stem: string): string;
   nodeCount(): number;
@@ -214,8 +222,8 @@ export interface NativeGraph {
     anyShape: boolean,
   ): { configuration: string; losses: string[]; state: [weight: string, key: string][] };
   importOnnx(
-    file: Handle,
-    external: { location: string; file: Handle }[],
+    file: StreamedFile,
+    external: { location: string; file: StreamedFile }[],
     maxIterations: number,
   ): void;
   importSavedModel(
@@ -227,7 +235,7 @@ export interface NativeGraph {
     shards: readonly Uint8Array[],
     maxIterations: number,
   ): void;
-  importTensorFlow(file: Handle, maxIterations: number): void;
+  importTensorFlow(file: StreamedFile, maxIterations: number): void;
   delete(): void;
 }
 
@@ -308,6 +316,10 @@ export interface NativeModule {
   refuseKnownKinds(file: Handle): void;
   refuseModels(file: Handle): void;
   refuseOtherKinds(file: Handle, expected: number): void;
+  externalRanges(
+    file: StreamedFile,
+    external: { location: string }[],
+  ): [file: number, offset: number, length: number][];
   needsCheckpoint(file: Handle, tags: string, signature: string): boolean;
   shardPaths(
     index: Handle,

@@ -18,7 +18,7 @@ export function checkSignal(signal: unknown): AbortSignal | undefined {
     : refuse('an AbortSignal', signal);
 }
 
-function throwIfAborted(signal: AbortSignal | undefined): void {
+export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted)
     throw new NdError('aborted', 'aborted by its signal', { cause: signal.reason });
 }

@@ -3,10 +3,10 @@ import { scope } from '../array/ownership.js';
 import { isFloat } from '../core/dtype.js';
 import { fail, naming, NdError, reasonOf, shapeText } from '../core/error.js';
 import { loaded } from '../core/native.js';
-import { checkNoOptions } from '../core/options.js';
 import { refuseOtherKinds } from '../files/inspect.js';
+import { load, type LoadOptions, unlessIndex } from '../files/loading.js';
 import { dtypeNamed, parseStored, type StoredArray } from '../files/nd4j-array.js';
-import { type FileSource, readFile } from '../files/read.js';
+import type { FileSource } from '../files/read.js';
 import { isClutter, isZip, unzip } from '../files/zip.js';
 import { SameDiff } from '../graph/samediff.js';
 import { addNetwork } from './network.js';
@@ -82,11 +82,11 @@ function build(sd: SameDiff, parts: Map<string, Uint8Array>): void {
  * Opens a MultiLayerNetwork or ComputationGraph that `model.save` or `ModelSerializer` wrote. Its
  * normaliser is part of the graph, which therefore takes raw inputs.
  */
+export function importDl4j(file: FileSource, options?: LoadOptions): Promise<SameDiff>;
 export function importDl4j(file: FileSource): Promise<SameDiff>;
-export function importDl4j(file: FileSource, extra?: unknown): Promise<SameDiff> {
-  return readFile('importDl4j', file, (bytes) => {
-    checkNoOptions(extra);
-    const parts = partsOf(bytes);
+export function importDl4j(file: FileSource, options?: unknown): Promise<SameDiff> {
+  return load('importDl4j', unlessIndex(options), [], async (loading) => {
+    const parts = partsOf(await loading.readAll(file));
     const sd = new SameDiff();
     try {
       scope(() => build(sd, parts));

@@ -3,7 +3,8 @@ import { fail, inContext, refuse } from '../core/error.js';
 import { isPlainObject } from '../core/options.js';
 import { asBytes } from '../core/typed-array.js';
 import { inNode } from '../core/host.js';
-import { type FileSource, orIoError, readBytes, readLocation } from './read.js';
+import type { Loading } from './loading.js';
+import { type FileSource, orIoError } from './read.js';
 
 /** Files by path, the files or handle of a folder pick, or the folder's address. */
 export type FolderSource =
@@ -30,7 +31,7 @@ function listed(paths: readonly string[]): string {
 }
 
 /** The address may be that of the main file. Its query, such as a token, goes with each request. */
-function folderAt(location: URL | string, mainFile: string): Folder {
+function folderAt(location: URL | string, mainFile: string, loading: Loading): Folder {
   // A path may hold '?' or '#'; a URL has them escaped.
   const isPath = typeof location === 'string' && !location.includes('://') && inNode();
   const [, address = '', query = ''] = (isPath ? /(.*)/s : /([^?#]*)([^#]*)/).exec(
@@ -39,7 +40,7 @@ function folderAt(location: URL | string, mainFile: string): Folder {
   const base = address.endsWith(mainFile)
     ? address.slice(0, -mainFile.length)
     : address.replace(/(?<=[^/])$/, '/');
-  return (path) => readLocation(base + path + query);
+  return (path) => loading.readAllAt(base + path + query);
 }
 
 async function entriesUnder(folder: FileSystemDirectoryHandle, prefix = ''): Promise<Entry[]> {
@@ -85,8 +86,13 @@ function mainPathAmong(paths: readonly string[], mainFile: string): string {
 }
 
 /** The folder is the one that holds `mainFile`, which may be inside the one that was given. */
-export async function openFolder(source: unknown, mainFile: string): Promise<Folder> {
-  if (typeof source === 'string' || source instanceof URL) return folderAt(source, mainFile);
+export async function openFolder(
+  source: unknown,
+  mainFile: string,
+  loading: Loading,
+): Promise<Folder> {
+  if (typeof source === 'string' || source instanceof URL)
+    return folderAt(source, mainFile, loading);
   const entries = await entriesOf(source, mainFile);
   const files = new Map(entries.map(([path, file]) => [path.replaceAll('\\', '/'), file]));
   const main = mainPathAmong([...files.keys()], mainFile);
@@ -97,7 +103,7 @@ export async function openFolder(source: unknown, mainFile: string): Promise<Fol
     const place = places.find((candidate) => files.has(candidate));
     if (place === undefined) fail('format', `${path} is missing: give all of the model's folder`);
     try {
-      return await readBytes(files.get(place));
+      return await loading.readAll(files.get(place));
     } catch (error) {
       throw inContext(place, error);
     }

@@ -1,32 +1,82 @@
-import { refuse } from '../core/error.js';
-import { checkOptions, isPlainObject } from '../core/options.js';
+import { inContext, naming, refuse } from '../core/error.js';
+import { checked, type Handle, native, type StreamedFile } from '../core/native.js';
+import { isPlainObject } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
+import { ByteList } from './byte-list.js';
+import { type ByteStream, load } from './loading.js';
 import { importModel, type ImportOptions, iterationLimit } from './model.js';
-import { type FileSource, readFile } from './read.js';
+import { type Layout, streamProtobuf } from './protobuf.js';
+import type { FileSource } from './read.js';
 
 export interface OnnxImportOptions extends ImportOptions {
   /** The files that hold the model's weights, by the locations that the model gives them. */
   externalData?: Readonly<Record<string, FileSource>>;
 }
 
-function readExternalData(files: unknown): Promise<{ location: string; bytes: Uint8Array }[]> {
-  if (!isPlainObject(files)) refuse('an object of files by name for externalData', files);
-  return Promise.all(
-    Object.entries(files).map(([location, source]) =>
-      readFile(`externalData '${location}'`, source, (bytes) => ({ location, bytes })),
-    ),
-  );
+/** kHeadBytes, in src/import/file_kind.h. */
+const HEAD_BYTES = 4096;
+
+/** The ways from a ModelProto to the float_data and raw_data of its TensorProtos. */
+function modelLayout(): Layout {
+  const tensor: Layout = { 4: 'elements', 9: 'elements' };
+  const graph: Layout = { 5: tensor };
+  const attribute = { 5: tensor, 6: graph };
+  graph[1] = { 5: attribute };
+  return { 7: graph };
+}
+
+type Range = [start: number, end: number];
+
+/** In order, with those that overlap joined. */
+function disjoint(ranges: Range[]): Range[] {
+  const joined: Range[] = [];
+  for (const range of ranges.sort(([a], [b]) => a - b)) {
+    const last = joined.at(-1);
+    if (last && range[0] < last[1]) last[1] = Math.max(last[1], range[1]);
+    else joined.push(range);
+  }
+  return joined;
+}
+
+/** The importer reports a range that the file lacks. */
+async function streamRanges(stream: ByteStream, ranges: Range[]): Promise<StreamedFile> {
+  const head = new ByteList();
+  stream.watch = (chunk) => head.append(chunk.subarray(0, HEAD_BYTES - head.length));
+  const parts: [number, Handle][] = [];
+  for (const [start, end] of disjoint(ranges)) {
+    const isReached = await stream.read(start - stream.position);
+    if (!isReached || end > stream.size || end - start >= 2 ** 32) break;
+    const part = stream.loading.allocate('uint8', [end - start]);
+    if (await stream.read(end - start, part.write)) parts.push([start, part.finish()]);
+  }
+  await stream.read(Infinity);
+  return { bytes: stream.loading.hold(head.bytes), size: stream.position, parts };
 }
 
 /** Opens an ONNX model. Nodes of op types that are not supported are in `sd.unsupported`. */
 export function importOnnx(model: FileSource, options?: OnnxImportOptions): Promise<SameDiff> {
-  return readFile('importOnnx', model, async (modelBytes) => {
-    const checked = checkOptions(options, ['externalData', 'maxIterations']);
-    const limit = iterationLimit(checked);
-    const files = await readExternalData(checked.externalData ?? {});
-    return importModel((graph, lend) => {
-      const external = files.map(({ location, bytes }) => ({ location, file: lend(bytes) }));
-      graph.importOnnx(lend(modelBytes), external, limit);
+  return load('importOnnx', options, ['externalData', 'maxIterations'], async (loading, given) => {
+    const limit = iterationLimit(given);
+    const sources = given.externalData ?? {};
+    if (!isPlainObject(sources)) refuse('an object of files by name for externalData', sources);
+    const modelStream = loading.open(model);
+    const files = Object.entries(sources).map(([location, source]) => {
+      const context = `externalData '${location}'`;
+      const stream = naming(context, () => loading.open(source));
+      return { location, context, stream, ranges: [] as Range[] };
     });
+    const file = await streamProtobuf(modelStream, modelLayout());
+    const wanted = files.length > 0 ? checked(native().externalRanges(file, files)) : [];
+    for (const [i, offset, length] of wanted) files[i]!.ranges.push([offset, offset + length]);
+    const external = await Promise.all(
+      files.map(async ({ location, context, stream, ranges }) => {
+        try {
+          return { location, file: await streamRanges(stream, ranges) };
+        } catch (error) {
+          throw inContext(context, error);
+        }
+      }),
+    );
+    return importModel((graph) => graph.importOnnx(file, external, limit));
   });
 }

@@ -12,12 +12,13 @@ async function readLocalFile(location: URL | string): Promise<Uint8Array> {
   return fs.readFile(location);
 }
 
-async function readResponse(response: Response): Promise<Uint8Array> {
-  if (!response.ok) {
-    fail('io', `${response.url || 'the response'} answered with HTTP status ${response.status}`);
-  }
-  return new Uint8Array(await response.arrayBuffer());
+export function checkStatus(response: Response): Response {
+  if (response.ok) return response;
+  fail('io', `${response.url || 'the response'} answered with HTTP status ${response.status}`);
 }
+
+const readResponse = async (response: Response): Promise<Uint8Array> =>
+  new Uint8Array(await checkStatus(response).arrayBuffer());
 
 export async function orIoError<T>(what: string, read: () => Promise<T>): Promise<T> {
   try {
@@ -28,15 +29,23 @@ export async function orIoError<T>(what: string, read: () => Promise<T>): Promis
   }
 }
 
-/** Text that is no absolute URL is relative to the page or, in Node, a path. */
+/** Undefined if it must be fetched. In Node, text that is no absolute URL is a path. */
+export function localPath(location: string): URL | string | undefined {
+  if (!inNode()) return undefined;
+  if (location.startsWith('file:')) return new URL(location);
+  return /^[a-z][a-z\d+.-]+:/i.test(location) ? undefined : location;
+}
+
 export function readLocation(location: URL | string): Promise<Uint8Array> {
   const text = String(location);
   return orIoError(text, async () => {
-    if (inNode() && text.startsWith('file:')) return readLocalFile(new URL(text));
-    if (inNode() && !/^[a-z][a-z\d+.-]+:/i.test(text)) return readLocalFile(text);
-    return readResponse(await fetch(text));
+    const path = localPath(text);
+    return path === undefined ? readResponse(await fetch(text)) : readLocalFile(path);
   });
 }
+
+export const refuseSource: (source: unknown) => never = (source) =>
+  refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
 
 export async function readBytes(source: unknown): Promise<Uint8Array> {
   // First, since Node takes a tenth of a second to load Response.
@@ -49,7 +58,7 @@ export async function readBytes(source: unknown): Promise<Uint8Array> {
   if (source instanceof Blob) {
     return orIoError('the blob', async () => new Uint8Array(await source.arrayBuffer()));
   }
-  refuse('a Uint8Array, ArrayBuffer, Blob, Response or URL', source);
+  refuseSource(source);
 }
 
 /** Reads and parses a file for the public function of that name. */

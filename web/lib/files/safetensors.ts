@@ -2,11 +2,19 @@
 import { bitsOf, type DType, DTYPES } from '../core/dtype.js';
 import { describe, fail } from '../core/error.js';
 import { isList, isPlainObject, type Options } from '../core/options.js';
+import { ByteList } from './byte-list.js';
+import type { ByteStream } from './loading.js';
 
 export interface Tensor {
   readonly dtype: DType;
   readonly shape: readonly number[];
-  readonly bytes: Uint8Array;
+}
+
+/** Its bytes lie between these places of the file. */
+export interface StoredTensor extends Tensor {
+  readonly name: string;
+  readonly start: number;
+  readonly end: number;
 }
 
 export const METADATA_KEY = '__metadata__';
@@ -17,15 +25,20 @@ const codeOf = (dtype: DType): string =>
     ? 'BOOL'
     : `${dtype === 'bfloat16' ? 'BF' : dtype[0]!.toUpperCase()}${bitsOf(dtype)}`;
 
-export function writeSafetensors(
-  tensors: ReadonlyMap<string, Tensor>,
+const bytesFor = ({ dtype, shape }: Tensor): number =>
+  shape.reduce((a, b) => a * b, bitsOf(dtype) / 8);
+
+/** `write` copies a tensor's bytes to their place in the file. */
+export function writeSafetensors<T extends Tensor>(
+  tensors: ReadonlyMap<string, T>,
   metadata: Readonly<Record<string, string>>,
+  write: (tensor: T, target: Uint8Array) => void,
 ): Uint8Array<ArrayBuffer> {
   // Widest first, which aligns each without gaps.
   const ordered = [...tensors].sort(([, a], [, b]) => bitsOf(b.dtype) - bitsOf(a.dtype));
   let size = 0;
-  const entries = ordered.map(([name, { dtype, shape, bytes }]) => {
-    const offsets = [size, (size += bytes.length)];
+  const entries = ordered.map(([name, { dtype, shape }]) => {
+    const offsets = [size, (size += bytesFor({ dtype, shape }))];
     return [name, { dtype: codeOf(dtype), shape, data_offsets: offsets }] as const;
   });
   const json = JSON.stringify({ [METADATA_KEY]: metadata, ...Object.fromEntries(entries) });
@@ -35,7 +48,9 @@ export function writeSafetensors(
   const file = new Uint8Array(start + size);
   new DataView(file.buffer).setBigUint64(0, BigInt(start - LENGTH_BYTES), true);
   file.fill(0x20, LENGTH_BYTES, start).set(header, LENGTH_BYTES);
-  ordered.forEach(([, { bytes }], i) => file.set(bytes, start + entries[i]![1].data_offsets[0]!));
+  ordered.forEach(([, tensor], i) =>
+    write(tensor, file.subarray(start + entries[i]![1].data_offsets[0]!)),
+  );
   return file;
 }
 
@@ -47,57 +62,67 @@ const isCounts = (value: unknown): value is number[] =>
   isList(value) && value.every((item) => Number.isSafeInteger(item) && (item as number) >= 0);
 
 /** Whether something else stands where the top of the length and the header's brace belong. */
-export const isOtherKind = (file: Uint8Array): boolean =>
+const isOtherKind = (file: Uint8Array): boolean =>
   file.length > LENGTH_BYTES &&
   (file[LENGTH_BYTES - 1] !== 0 || file[LENGTH_BYTES] !== '{'.charCodeAt(0));
 
-function readHeader(file: Uint8Array): { header: Options; data: Uint8Array } {
-  if (file.length <= LENGTH_BYTES) fail('format', `the file is truncated to ${file.length} bytes`);
-  if (isOtherKind(file)) {
-    const start = describe(new TextDecoder().decode(file.subarray(0, 24)));
+async function readHeader(stream: ByteStream, refuseKind: (file: Uint8Array) => void) {
+  const head = new ByteList();
+  if (!(await stream.read(LENGTH_BYTES + 1, head.append))) {
+    fail('format', `the file is truncated to ${head.length} bytes`);
+  }
+  if (isOtherKind(head.bytes)) {
+    await stream.read(Infinity, head.append);
+    refuseKind(head.bytes);
+    const start = describe(new TextDecoder().decode(head.bytes.subarray(0, 24)));
     fail('format', `this is not a safetensors file, or it is corrupted: it begins ${start}`);
   }
-  const length = new DataView(file.buffer, file.byteOffset).getBigUint64(0, true);
-  const start = LENGTH_BYTES + Number(length);
-  if (start > file.length) {
-    fail('format', `the file is truncated: its header needs ${start} bytes, got ${file.length}`);
+  const end = LENGTH_BYTES + Number(new DataView(head.room.buffer).getBigUint64(0, true));
+  if (end > head.length && !(await stream.read(end - head.length, head.append))) {
+    fail('format', `the file is truncated: its header needs ${end} bytes, got ${head.length}`);
   }
   try {
-    const text = new TextDecoder().decode(file.subarray(LENGTH_BYTES, start));
-    return { header: JSON.parse(text) as Options, data: file.subarray(start) };
+    return JSON.parse(new TextDecoder().decode(head.bytes.subarray(LENGTH_BYTES, end))) as Options;
   } catch {
     corrupted('its header is not JSON');
   }
 }
 
-/** `tensors()` checks and finds the tensors, whose bytes are views of the file. */
-export function readSafetensors(file: Uint8Array): {
-  metadata: Options;
-  tensors: () => Map<string, Tensor>;
-} {
-  const { header, data } = readHeader(file);
-  const { [METADATA_KEY]: metadata, ...entries } = header;
-  const tensors = () => {
-    let used = 0;
-    const found = Object.entries(entries).map(([name, entry]): [string, Tensor] => {
-      const {
-        dtype: code,
-        shape,
-        data_offsets: offsets,
-      } = isPlainObject(entry) ? entry : ({} as Options);
-      const dtype = DTYPES.find((candidate) => codeOf(candidate) === code);
-      if (!dtype || !isCounts(shape) || !isCounts(offsets))
-        corrupted(`tensor '${name}' is invalid`);
-      const [first = 0, end = -1] = offsets;
-      if (end - first !== shape.reduce((a, b) => a * b, bitsOf(dtype) / 8)) {
-        corrupted(`the size of tensor '${name}' does not match its shape`);
-      }
-      used = Math.max(used, end);
-      return [name, { dtype, shape, bytes: data.subarray(first, end) }];
-    });
-    if (used > data.length) fail('format', `the file is truncated by ${used - data.length} bytes`);
-    if (used < data.length) corrupted(`${data.length - used} bytes follow the last tensor`);
-    return new Map(found);
+/** Fails unless the file has that many bytes, if its size is known yet. */
+export function checkEnd({ size }: ByteStream, used: number): void {
+  if (used > size) fail('format', `the file is truncated by ${used - size} bytes`);
+  if (used < size && size < Infinity) corrupted(`${size - used} bytes follow the last tensor`);
+}
+
+/**
+ * Reads up to the first tensor. `tensors()` checks them, and lists them in the file's order.
+ * `refuseKind` may say what a file of another format is.
+ */
+export async function openSafetensors(
+  stream: ByteStream,
+  refuseKind: (file: Uint8Array) => void,
+): Promise<{ metadata: Options; tensors: () => StoredTensor[] }> {
+  const { [METADATA_KEY]: metadata, ...entries } = await readHeader(stream, refuseKind);
+  const { position } = stream;
+  const tensorOf = ([name, entry]: [string, unknown]): StoredTensor => {
+    const {
+      dtype: code,
+      shape,
+      data_offsets: offsets,
+    } = isPlainObject(entry) ? entry : ({} as Options);
+    const dtype = DTYPES.find((candidate) => codeOf(candidate) === code);
+    if (!dtype || !isCounts(shape) || !isCounts(offsets)) corrupted(`tensor '${name}' is invalid`);
+    const [first = 0, end = -1] = offsets;
+    if (end - first !== bytesFor({ dtype, shape })) {
+      corrupted(`the size of tensor '${name}' does not match its shape`);
+    }
+    return { name, dtype, shape, start: position + first, end: position + end };
   };
-  return { metadata: isPlainObject(metadata) ? metadata : {}, tensors };
+  return {
+    metadata: isPlainObject(metadata) ? metadata : {},
+    tensors: () =>
+      Object.entries(entries)
+        .map(tensorOf)
+        .sort((a, b) => a.start - b.start || a.end - b.end),
+  };
 }

@@ -5,7 +5,7 @@ import { scope } from '../array/ownership.js';
 import { isFloat } from '../core/dtype.js';
 import { fail, NdError, reasonOf, refuse } from '../core/error.js';
 import { checked, type NativeGraph } from '../core/native.js';
-import { checkOptions, isList, isPlainObject, type Options } from '../core/options.js';
+import { isList, isPlainObject, type Options } from '../core/options.js';
 import { add, full, identity, reshape, sum } from '../generated/root.js';
 import { writeEdges } from '../graph/control-flow.js';
 import type { SameDiff } from '../graph/samediff.js';
@@ -14,8 +14,9 @@ import { building, nativeOf } from '../graph/state.js';
 import { MOMENT_NAMES } from '../train/moments.js';
 import { nd4jUpdater } from '../train/nd4j-config.js';
 import { trainingOf } from '../train/state.js';
+import { load } from './loading.js';
 import { importModel, type ImportOptions, iterationLimit } from './model.js';
-import { type FileSource, readFile } from './read.js';
+import type { FileSource } from './read.js';
 
 export interface SameDiffImportOptions extends ImportOptions {
   /** Lets placeholders take any shape, as ND4J does, whatever they declare. Default: false. */
@@ -135,14 +136,14 @@ export function importSameDiff(
   file: FileSource,
   options?: SameDiffImportOptions,
 ): Promise<SameDiff> {
-  return readFile('importSameDiff', file, (bytes) => {
-    const given = checkOptions(options, ['maxIterations', 'anyShape']);
+  return load('importSameDiff', options, ['maxIterations', 'anyShape'], async (loading, given) => {
     const { anyShape = false } = given;
     if (typeof anyShape !== 'boolean') refuse('true or false for anyShape', anyShape);
     const limit = iterationLimit(given);
-    return importModel((graph, lend, sd) =>
+    const bytes = loading.hold(await loading.readAll(file));
+    return importModel((graph, sd) =>
       scope(() => {
-        const training = checked(graph.importSameDiff(lend(bytes), limit, anyShape));
+        const training = checked(graph.importSameDiff(bytes, limit, anyShape));
         restoreTraining(sd, training, takeArrays());
       }),
     );

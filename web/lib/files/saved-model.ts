@@ -1,9 +1,10 @@
-import { inContext, refuse } from '../core/error.js';
+import { refuse } from '../core/error.js';
 import { native } from '../core/native.js';
-import { checkOptions, checkString, isList } from '../core/options.js';
+import { checkString, isList, type Options } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { type FolderSource, openFolder } from './folder.js';
 import { inspect } from './inspect.js';
+import { load, type Loading } from './loading.js';
 import { importModel, type ImportOptions, iterationLimit } from './model.js';
 import { snappyReader } from './snappy.js';
 
@@ -17,15 +18,14 @@ export interface SavedModelOptions extends ImportOptions {
 const MODEL_FILE = 'saved_model.pb';
 const READS_AT_ONCE = 8;
 
-async function open(files: unknown, options: unknown): Promise<SameDiff> {
-  const given = checkOptions(options, ['signature', 'tags', 'maxIterations']);
+async function open(files: unknown, loading: Loading, given: Options): Promise<SameDiff> {
   const { signature: name = '', tags: list = [] } = given;
   const signature = checkString(name, 'signature');
   if (!isList(list)) refuse('a list of strings for tags', list);
   const tags = list.map((tag) => checkString(tag, 'a tag')).join();
   const limit = iterationLimit(given);
 
-  const read = await openFolder(files, MODEL_FILE);
+  const read = await openFolder(files, MODEL_FILE, loading);
   const model = await read(MODEL_FILE);
   // This also refuses a wrong file or signature before the weights are fetched.
   const hasVariables = inspect(model, (file) => native().needsCheckpoint(file, tags, signature));
@@ -37,12 +37,12 @@ async function open(files: unknown, options: unknown): Promise<SameDiff> {
     const next = paths.slice(shards.length, shards.length + READS_AT_ONCE);
     shards.push(...(await Promise.all(next.map(read))));
   }
-  return importModel((graph, lend) =>
+  return importModel((graph) =>
     graph.importSavedModel(
-      lend(model),
+      loading.hold(model),
       tags,
       signature,
-      index ? lend(index) : 0,
+      index ? loading.hold(index) : 0,
       uncompress,
       shards,
       limit,
@@ -51,13 +51,14 @@ async function open(files: unknown, options: unknown): Promise<SameDiff> {
 }
 
 /** Opens one signature of a SavedModel. Its inputs and outputs take the signature's names. */
-export async function importSavedModel(
+export function importSavedModel(
   files: FolderSource,
   options?: SavedModelOptions,
 ): Promise<SameDiff> {
-  try {
-    return await open(files, options);
-  } catch (error) {
-    throw inContext('importSavedModel', error);
-  }
+  return load(
+    'importSavedModel',
+    options,
+    ['signature', 'tags', 'maxIterations'],
+    (loading, given) => open(files, loading, given),
+  );
 }

@@ -1,21 +1,21 @@
 // Rebuilds a saved graph through the calls that built it, so that each is checked again.
-import { upload } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
-import { scope } from '../array/ownership.js';
 import { checkDType, codeOf } from '../core/dtype.js';
 import { describe, fail, NdError, reasonOf } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import {
   checked,
   type EdgePair,
+  type Handle,
   native,
   type NativeGraph,
   type Parameter,
 } from '../core/native.js';
-import { isList, toWord64 } from '../core/options.js';
-import { checksumOf } from '../files/checksum.js';
+import { isList, type Options, toWord64 } from '../core/options.js';
+import { checksumOf, runningChecksum } from '../files/checksum.js';
 import { inspect } from '../files/inspect.js';
-import { corrupted, isOtherKind, readSafetensors, type Tensor } from '../files/safetensors.js';
+import type { ByteStream } from '../files/loading.js';
+import { checkEnd, corrupted, openSafetensors, type StoredTensor } from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
@@ -33,11 +33,12 @@ import {
 } from './saved-format.js';
 import { nativeOf } from './state.js';
 
-type ReadTensor = (name: string) => NDArray;
+/** Each can be taken once, since whoever takes it may write to it. */
+type TakeTensor = (name: string) => Handle;
 
 /** The file that nodes come from. */
 interface Source {
-  readonly read: ReadTensor;
+  readonly take: TakeTensor;
   readonly version: number;
 }
 
@@ -100,7 +101,7 @@ function addOp(graph: NativeGraph, saved: SavedOp, version: number): void {
   }
 }
 
-function addNode(graph: NativeGraph, node: SavedNode, { read, version }: Source): unknown {
+function addNode(graph: NativeGraph, node: SavedNode, { take, version }: Source): unknown {
   const { name, kind } = node;
   checkName(name);
   switch (kind) {
@@ -112,8 +113,7 @@ function addNode(graph: NativeGraph, node: SavedNode, { read, version }: Source)
       return graph.addParameter(name);
     case 'constant':
     case 'variable': {
-      const add = kind === 'constant' ? 'addConstant' : 'addVariable';
-      const added = scope(() => checked(graph[add](name, NDArray.handleOf(read(node.tensor)))));
+      const added = checked(graph.adoptValue(name, take(node.tensor), kind === 'variable'));
       return node.weight && graph.markWeight(added);
     }
     case 'op':
@@ -155,10 +155,8 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, source: So
   if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
 }
 
-function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>, version: number] {
-  if (isOtherKind(file)) inspect(file, (handle) => native().refuseKnownKinds(handle));
-  const { metadata, tensors: readTensors } = readSafetensors(file);
-  const { [KEYS.version]: version, [KEYS.graph]: text, [KEYS.checksum]: checksum } = metadata;
+function versionOf(metadata: Options): number {
+  const { [KEYS.version]: version, [KEYS.graph]: text } = metadata;
   if (version === undefined && text === undefined) {
     fail('format', 'this safetensors file has no nd4wasm graph: sd.save() did not write it');
   }
@@ -166,42 +164,102 @@ function verified(file: Uint8Array): [SavedGraph, Map<string, Tensor>, version: 
     const versions = `version ${Number(version)}, and this nd4wasm reads up to ${VERSION}`;
     fail('unsupported', `the file is from a newer release: its format is ${versions}`);
   }
-  const tensors = readTensors();
   const isVersion = typeof version === 'string' && /^[1-9]\d*$/.test(version);
-  if (!isVersion || typeof text !== 'string') corrupted('its metadata is invalid');
-  if (checksum !== String(checksumOf(new TextEncoder().encode(text)))) {
-    corrupted("the graph's description fails its checksum");
-  }
-  const saved = JSON.parse(text) as SavedGraph;
-  for (const { name, dtype, shape, crc32 } of saved.tensors) {
-    const tensor = tensors.get(name);
-    const matches = tensor?.dtype === dtype && String(tensor.shape) === String(shape);
-    if (!matches || checksumOf(tensor.bytes) !== crc32) {
-      corrupted(`tensor '${name}' ${tensor ? 'fails its checksum' : 'is missing'}`);
-    }
-  }
-  return [saved, tensors, Number(version)];
+  return isVersion && typeof text === 'string' ? +version : corrupted('its metadata is invalid');
 }
 
-/** Fills a new graph, or disposes it on failure. */
-export function loadGraph(sd: SameDiff, file: Uint8Array): SameDiff {
+function descriptionIn(metadata: Options): SavedGraph {
+  const text = metadata[KEYS.graph] as string;
+  if (metadata[KEYS.checksum] !== String(checksumOf(new TextEncoder().encode(text)))) {
+    corrupted("the graph's description fails its checksum");
+  }
+  return JSON.parse(text) as SavedGraph;
+}
+
+/** The checksum of each tensor that the description lists. */
+function checksumsFor(saved: SavedGraph, stored: StoredTensor[]): Map<string, number> {
+  const byName = new Map(stored.map((tensor) => [tensor.name, tensor]));
+  const entries = saved.tensors.map(({ name, dtype, shape, crc32 }) => {
+    const tensor = byName.get(name);
+    if (tensor?.dtype === dtype && String(tensor.shape) === String(shape)) {
+      return [name, crc32] as const;
+    }
+    corrupted(`tensor '${name}' ${tensor ? 'fails its checksum' : 'is missing'}`);
+  });
+  return new Map(entries);
+}
+
+async function readTensors(stream: ByteStream, stored: StoredTensor[], sums: Map<string, number>) {
+  const used = stored.reduce((last, { end }) => Math.max(last, end), stream.position);
+  checkEnd(stream, used);
+  const arrays = new Map<string, Handle>();
+  for (const { name, dtype, shape, start, end } of stored) {
+    if (!sums.has(name)) continue;
+    if (start < stream.position && start < end) corrupted(`tensor '${name}' overlaps another`);
+    await stream.read(start - stream.position);
+    const array = stream.loading.allocate(dtype, shape);
+    const addToSum = runningChecksum();
+    let sum = 0;
+    const isWhole = await stream.read(end - start, (part, offset) => {
+      array.write(part, offset);
+      sum = addToSum(part);
+    });
+    if (!isWhole) break;
+    if (sum !== sums.get(name)) corrupted(`tensor '${name}' fails its checksum`);
+    arrays.set(name, array.finish());
+  }
+  await stream.read(Infinity);
+  checkEnd(stream, used);
+  return arrays;
+}
+
+/** A description that passes its checksum may still be of any shape. */
+function interpreting<T>(interpret: () => T): T {
   try {
-    const [saved, tensors, version] = verified(file);
-    const read: ReadTensor = (name) => {
-      const { bytes, dtype, shape } = tensors.get(name) ?? corrupted(`tensor '${name}' is missing`);
-      return NDArray.adopt(upload(bytes, dtype, shape));
-    };
-    const graph = nativeOf(sd);
-    graph.setLenient(true);
-    addNodes(graph, saved, { read, version });
-    graph.setLenient(false);
-    writeEdges(checkPairs(saved.declared?.outputs ?? []));
-    checked(graph.declare(saved.declared?.nodeCount ?? 0));
-    trainingOf(sd).restore(saved.training, read);
+    return interpret();
+  } catch (error) {
+    if (error instanceof NdError || error instanceof WebAssembly.RuntimeError) throw error;
+    corrupted(`its description is not of a graph (${reasonOf(error)})`);
+  }
+}
+
+function fill(sd: SameDiff, saved: SavedGraph, source: Source): void {
+  const graph = nativeOf(sd);
+  graph.setLenient(true);
+  addNodes(graph, saved, source);
+  graph.setLenient(false);
+  writeEdges(checkPairs(saved.declared?.outputs ?? []));
+  checked(graph.declare(saved.declared?.nodeCount ?? 0));
+  trainingOf(sd).restore(saved.training, (name) => {
+    const array = checked(native().NDArray.fromHandle(source.take(name)));
+    try {
+      return NDArray.adopt(checked(array.toHandle()));
+    } finally {
+      array.delete();
+    }
+  });
+}
+
+export async function loadGraph(stream: ByteStream, create: () => SameDiff): Promise<SameDiff> {
+  const { metadata, tensors } = await openSafetensors(stream, (file) =>
+    inspect(file, (handle) => native().refuseKnownKinds(handle)),
+  );
+  const version = interpreting(() => versionOf(metadata));
+  const stored = tensors();
+  const saved = interpreting(() => descriptionIn(metadata));
+  const sums = interpreting(() => checksumsFor(saved, stored));
+  const arrays = await readTensors(stream, stored, sums);
+  const take: TakeTensor = (name) => {
+    const handle = arrays.get(name) ?? corrupted(`tensor '${name}' is missing, or is used twice`);
+    arrays.delete(name);
+    return handle;
+  };
+  const sd = create();
+  try {
+    interpreting(() => fill(sd, saved, { take, version }));
     return sd;
   } catch (error) {
     sd.dispose();
-    if (error instanceof NdError || error instanceof WebAssembly.RuntimeError) throw error;
-    corrupted(`its description is not of a graph (${reasonOf(error)})`);
+    throw error;
   }
 }

@@ -15,9 +15,10 @@ import {
   type NativeValue,
 } from '../core/native.js';
 import { identityOf, opaque } from '../core/opaque.js';
-import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
+import { checkOptions, checkString, isList } from '../core/options.js';
 import { checkSignal } from '../core/pacer.js';
-import { type FileSource, readFile, writeFile } from '../files/read.js';
+import { load, type LoadOptions, unlessIndex } from '../files/loading.js';
+import { type FileSource, writeFile } from '../files/read.js';
 import { typeWords } from '../ops/infer.js';
 import type { Dataset } from '../train/batches.js';
 import { fit } from '../train/fit.js';
@@ -109,12 +110,12 @@ export class SameDiff {
   }
 
   /** Opens what `save` wrote. */
+  static load(file: FileSource, options?: LoadOptions): Promise<SameDiff>;
   static load(file: FileSource): Promise<SameDiff>;
-  static load(file: FileSource, extra?: unknown): Promise<SameDiff> {
-    return readFile('SameDiff.load', file, (bytes) => {
-      checkNoOptions(extra);
-      return loadGraph(new SameDiff(), bytes);
-    });
+  static load(file: FileSource, options?: unknown): Promise<SameDiff> {
+    return load('SameDiff.load', unlessIndex(options), [], (loading) =>
+      loadGraph(loading.open(file), () => new SameDiff()),
+    );
   }
 
   /** @internal For tests: how many cycles of interpreting come before code is emitted. */

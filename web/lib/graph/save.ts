@@ -3,7 +3,7 @@ import { scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
 import { checksumOf } from '../files/checksum.js';
-import { METADATA_KEY, type Tensor, writeSafetensors } from '../files/safetensors.js';
+import { METADATA_KEY, writeSafetensors } from '../files/safetensors.js';
 import { opNamed } from '../ops/schema.js';
 import { trainingOf } from '../train/state.js';
 import { describeNodes } from './nodes.js';
@@ -57,33 +57,39 @@ function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
   }
 }
 
-function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<string, Tensor> } {
+function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<string, NDArray> } {
   const graph = nativeOf(sd);
   const regions = checked(graph.describeRegions()).slice(1);
   if (regions.some(({ end }) => end === null)) fail('argument', 'a branch or loop is being built');
-  const tensors = new Map<string, Tensor>();
+  const tensors = new Map<string, NDArray>();
   const store = (wanted: string, x: NDArray): string => {
     let name = wanted;
     while (name === METADATA_KEY || tensors.has(name)) name += '_';
-    tensors.set(name, { dtype: x.dtype, shape: x.shape, bytes: x.bytes() });
+    tensors.set(name, x);
     return name;
   };
   const nodes = describeNodes(graph).map((node, i) =>
-    savedNode(node, () => scope(() => store(node.name, NDArray.adopt(graph.shareValue(i))))),
+    savedNode(node, () => store(node.name, NDArray.adopt(graph.shareValue(i)))),
   );
   const declared = checked(graph.describeDeclared());
   return { nodes, regions, declared, training: trainingOf(sd).saved(store), tensors };
 }
 
-export function saveGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {
+/** The weights are copied once, from the heap into the file. */
+function writeGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {
   const { tensors, ...structure } = snapshot(sd);
-  const listed = [...tensors].map(([name, { dtype, shape, bytes }]) => {
-    return { name, dtype, shape, crc32: checksumOf(bytes) };
+  const listed = [...tensors].map(([name, x]) => {
+    return { name, dtype: x.dtype, shape: x.shape, crc32: NDArray.withBytes(x, checksumOf) };
   });
   const description = JSON.stringify({ ...structure, tensors: listed } satisfies SavedGraph);
-  return writeSafetensors(tensors, {
+  const metadata = {
     [KEYS.version]: String(VERSION),
     [KEYS.checksum]: String(checksumOf(new TextEncoder().encode(description))),
     [KEYS.graph]: description,
-  });
+  };
+  return writeSafetensors(tensors, metadata, (x, target) =>
+    NDArray.withBytes(x, (bytes) => target.set(bytes)),
+  );
 }
+
+export const saveGraph = (sd: SameDiff): Uint8Array<ArrayBuffer> => scope(() => writeGraph(sd));
