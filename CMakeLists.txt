@@ -62,7 +62,8 @@ list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
 # The files in which multiply_add() may fuse. They alone differ between the variants.
 set(fusing_sources conv/depthwise conv/multiply_indexed decompositions/vectors linalg/gemm_packed
-                   linalg/gemm_small linalg/gemm_thin linalg/triangular_solve math/elementary
+                   linalg/gemm_small linalg/gemm_thin linalg/strips
+                   linalg/triangular_solve math/elementary
                    narrow/blocks narrow/few_rows narrow/halves variant)
 list(TRANSFORM fusing_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/kernels/\\0.cpp")
 list(REMOVE_ITEM kernel_sources ${fusing_sources})

@@ -8,6 +8,7 @@
 #include "boundary.h"
 #include "core/error.h"
 #include "frame.h"
+#include "graph/quantize.h"
 #include "graph_description.h"
 #include "graph_members.h"
 #include "import.h"
@@ -264,6 +265,13 @@ val float_constant_behind(SameDiff& sd, uint32_t node, uint32_t output) {
   return sd.graph().can_be_variable(source.node) ? value_to_js(sd.graph(), source) : val::null();
 }
 
+void quantize_into(SameDiff& sd, SameDiff& target, int32_t bits) {
+  if (context.interpreter || Tape::any_recording()) {
+    fail(ErrorCode::kTrace, "a graph cannot be quantised inside grad, jit or vmap");
+  }
+  quantize_weights(sd.graph(), bits, target.graph());
+}
+
 void mark_weight(SameDiff& sd, uint32_t node) { sd.graph().mark_weight(node); }
 void make_variable(SameDiff& sd, uint32_t node) { sd.graph().make_variable(node); }
 
@@ -312,6 +320,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("floatConstantBehind", guarded<float_constant_behind>)
       .function("markWeight", guarded<mark_weight>)
       .function("makeVariable", guarded<make_variable>)
+      .function("quantizeInto", guarded<quantize_into>)
       .function("setStream", guarded<set_stream>)
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)

@@ -5,6 +5,8 @@
 
 #include "graph/executor.h"
 #include "graph/inference.h"
+#include "graph/narrow_constants.h"
+#include "graph/weight_uses.h"
 
 namespace nd {
 namespace {
@@ -26,6 +28,14 @@ bool is_worth_folding(const Graph& graph, const Node& node) {
   return spare_bytes >= 0 && !varies_between_runs(*node.op);
 }
 
+/// The value that an edge only passes on, or transposes.
+Edge viewed_by(const Graph& graph, Edge edge) {
+  edge = graph.source_of(edge);
+  const Node& node = graph.nodes()[edge.node];
+  if (!runs_one_of(node, " transpose ") || node.arguments[0].edges.empty()) return edge;
+  return graph.source_of(node.arguments[0].edges[0]);
+}
+
 }  // namespace
 
 std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) try {
@@ -41,12 +51,26 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
   const auto is_fixed = [&](uint32_t slot) {
     return slot == Plan::kNoSlot || states[slot] != kVaries;
   };
+  NarrowConstants narrow_constants(graph);
+  std::vector<Edge> narrow_edges;
+  Arrays narrow_values;
+  const auto stays_narrow = [&](Edge edge) {
+    const auto kept = values_.find(edge.key());
+    const NDArray x = kept != values_.end() ? kept->second : narrow_constants.fold(edge.node);
+    if (!x || !source_of_weights(x)) return false;
+    values_[edge.key()] = x;
+    Cache::list();
+    narrow_edges.push_back(edge);
+    narrow_values.push_back(x);
+    return true;
+  };
   for (const Plan::Step& step : plan.steps) {
     const Node& node = graph.nodes()[step.node];
     const bool is_constant = node.kind == Node::Kind::kConstant;
-    if (is_constant) mark_as_weights(node.outputs[0]);
-    if (!is_constant &&
-        !(std::ranges::all_of(step.inputs, is_fixed) && is_worth_folding(graph, node))) {
+    if (is_constant || node.kind == Node::Kind::kVariable)
+      mark_as_constant(node.outputs[0], is_constant);
+    if (!is_constant && !(std::ranges::all_of(step.inputs, is_fixed) &&
+                          (stays_narrow({step.node}) || is_worth_folding(graph, node)))) {
       std::ranges::for_each(step.inputs, list);
       continue;
     }
@@ -61,12 +85,14 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
   std::vector<Edge> missing;
   for (Edge edge : read) {
     if (values_.contains(edge.key())) continue;
-    // A constant that is only passed on takes no more room.
-    const bool is_free = graph.nodes()[graph.source_of(edge).node].kind == Node::Kind::kConstant;
+    // A view of weights takes no more room.
+    const Edge viewed = viewed_by(graph, edge);
+    const bool is_free =
+        graph.nodes()[viewed.node].kind == Node::Kind::kConstant || values_.contains(viewed.key());
     const double bytes = is_free ? 0 : inferred_bytes(graph.value_at(edge));
-    if (bytes < 0x1p32 && claim(static_cast<uint64_t>(bytes))) missing.push_back(edge);
+    if (bytes < 0x1p32 && (claim(static_cast<uint64_t>(bytes)) || is_free)) missing.push_back(edge);
   }
-  const Arrays results = execute(graph, Plan(graph, {}, missing), {});
+  const Arrays results = execute(graph, Plan(graph, narrow_edges, missing), narrow_values);
   for (size_t i = 0; i < results.size(); ++i) {
     const NDArray& x = results[i];
     if (!x || x.is_list()) continue;

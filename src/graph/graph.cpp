@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "array/assign.h"
+#include "array/elements.h"
 #include "core/error.h"
 #include "graph/inference.h"
 #include "ops/nd4j/table.h"
@@ -115,6 +116,40 @@ void Graph::check_inputs(const std::vector<NodeArgument>& arguments) const {
   for (const NodeArgument& argument : arguments) {
     for (Edge edge : argument.edges) check_visible(edge, current_region_);
   }
+}
+
+void Graph::append(const Graph& other, const std::vector<std::optional<uint32_t>>& stand_ins) {
+  if (other.current_region_ != 0) fail(ErrorCode::kArgument, "a branch or loop is being built");
+  // Where each node goes, or the next that is copied.
+  std::vector<uint32_t> places(other.nodes_.size() + 1, nodes_.size());
+  for (size_t n = 0; n < stand_ins.size(); ++n) places[n + 1] = places[n] + !stand_ins[n];
+  const auto renumber = [&](std::vector<Edge>& edges) {
+    for (Edge& edge : edges) edge.node = stand_ins[edge.node].value_or(places[edge.node]);
+  };
+  for (size_t n = 0; n < stand_ins.size(); ++n) {
+    if (stand_ins[n]) continue;
+    Node node = other.nodes_[n];
+    for (NDArray& x : node.outputs) {
+      if (x && x.has_data() && !x.is_weak()) x = copy_elements(x);
+    }
+    for (NodeArgument& argument : node.arguments) {
+      renumber(argument.edges);
+      auto* const stream = std::get_if<Ref<RandomStream>>(&argument.literal);
+      if (stream) *stream = RandomStream::at((*stream)->state);
+    }
+    add(std::move(node));
+    nodes_.back().region = other.nodes_[n].region;
+  }
+  for (size_t r = 1; r < other.regions_.size(); ++r) {
+    Region& region = regions_.emplace_back(other.regions_[r]);
+    region.first_node = places[region.first_node];
+    region.end_node = places[region.end_node];
+    if (region.owner) region.owner = places[*region.owner];
+    for (auto* edges : {&region.parameters, &region.captures, &region.results}) renumber(*edges);
+  }
+  declared_ = other.declared_;
+  renumber(declared_.outputs);
+  declared_.node_count = places[std::min<size_t>(declared_.node_count, stand_ins.size())];
 }
 
 void Graph::truncate(size_t nodes, size_t regions) {

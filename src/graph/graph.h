@@ -130,6 +130,10 @@ class Graph {
   /// Puts a random node at that place in its stream.
   void set_stream(uint32_t node, const RandomStream::State& state);
 
+  /// Adds copies of another graph's nodes, regions and declared outputs to a graph that has no
+  /// regions yet. `stand_ins` has, for each of its nodes, any node here that takes its place.
+  void append(const Graph& other, const std::vector<std::optional<uint32_t>>& stand_ins);
+
   /// Takes back the latest nodes and regions, leaving that many.
   void truncate(size_t nodes, size_t regions);
 

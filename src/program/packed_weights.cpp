@@ -1,11 +1,15 @@
 #include "program/packed_weights.h"
 
+#include "array/context.h"
 #include "array/elements.h"
+#include "kernels/linalg/strips.h"
 
 namespace nd {
 namespace {
 
 constexpr size_t kMaxViews = 16;
+constexpr int64_t kRowMajor = -1;
+constexpr int64_t kStrips = -2;
 
 struct PackedViews : Buffer::Attachment, GraphCache {
   PackedViews() : Attachment(Role::kWeights) {}
@@ -18,6 +22,12 @@ struct PackedViews : Buffer::Attachment, GraphCache {
   std::vector<Entry> entries;
   uint32_t version = 0;
   uint64_t viewed_bytes = 0;
+  bool is_constant = false;
+  bool is_read_both_ways = false;
+  /// Of the matrix that the buffer holds in strips, while it is encoded.
+  size_t depth = 0;
+  size_t columns = 0;
+  std::unique_ptr<WeightSource> source;
 
   using GraphCache::claim;
 
@@ -25,6 +35,22 @@ struct PackedViews : Buffer::Attachment, GraphCache {
     entries = std::vector<Entry>();
     viewed_bytes = 0;
     release();
+  }
+
+  void decode(Buffer& buffer) override {
+    if (!source) {
+      is_read_both_ways |= buffer.is_being_read();
+      return toggle_strips(buffer);
+    }
+    const Evaluation evaluation;
+    const NDArray elements = source->widened();
+    buffer.take_bytes(*elements.buffer());
+    buffer.is_encoded = false;
+  }
+
+  void toggle_strips(Buffer& buffer) const {
+    kernels::toggle_strips(depth, columns, reinterpret_cast<float*>(buffer.encoded_data()),
+                           buffer.is_encoded);
   }
 };
 
@@ -77,8 +103,56 @@ NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
   return elements;
 }
 
+void mark_as_constant(const NDArray& x, bool is_constant) {
+  mark_as_weights(x);
+  packed_views_of(x)->is_constant = is_constant;
+}
+
+const float* weights_in_strips(const NDArray& matrix) {
+  PackedViews* const kept = packed_views_of(matrix);
+  if (!kept || !kept->is_constant || !Cache::are_in_use()) return nullptr;
+  Buffer& buffer = *matrix.buffer();
+  const auto k = static_cast<size_t>(matrix.dim(-2));
+  const auto n = static_cast<size_t>(matrix.dim(-1));
+  if (matrix.dtype() != DType::kFloat32 || !matrix.is_contiguous() ||
+      k * n * sizeof(float) != buffer.size() || !kernels::suits_strips(k, n)) {
+    return nullptr;
+  }
+  if (buffer.is_encoded && kept->depth != k) kept->decode(buffer);
+  if (!buffer.is_encoded) kept->is_read_both_ways |= buffer.is_being_read();
+  if (kept->is_read_both_ways) {
+    const NDArray copy = packed_weights(matrix, kStrips, matrix.size(), [&](const NDArray& out) {
+      std::copy_n(matrix.data<float>(), k * n, out.data<float>());
+      bool is_packed = false;
+      kernels::toggle_strips(k, n, out.data<float>(), is_packed);
+    });
+    return copy ? copy.data<float>() : nullptr;
+  }
+  if (!buffer.is_encoded) {
+    kept->depth = k;
+    kept->columns = n;
+    kept->toggle_strips(buffer);
+  }
+  return reinterpret_cast<const float*>(buffer.encoded_data());
+}
+
+NDArray deferred_weights(DType dtype, const Shape& shape, std::unique_ptr<WeightSource> source) {
+  const uint64_t bytes = checked_element_count(shape) * size_of(dtype);
+  NDArray x = NDArray::over(Buffer::placeholder(bytes, Buffer::clock), 0, dtype, shape,
+                            contiguous_strides(shape));
+  mark_as_weights(x);
+  packed_views_of(x)->source = std::move(source);
+  x.buffer()->is_placeholder = false;
+  x.buffer()->is_encoded = true;
+  return x;
+}
+
+const WeightSource* source_of_weights(const NDArray& x) {
+  const PackedViews* const kept = x.has_data() ? packed_views_of(x) : nullptr;
+  return kept && x.buffer()->version() == 0 ? kept->source.get() : nullptr;
+}
+
 NDArray row_major(const NDArray& x) {
-  constexpr int64_t kRowMajor = -1;
   if (x.is_contiguous()) return x;
   const auto shaped = [&](const NDArray& y) {
     return y.view(x.shape(), contiguous_strides(x.shape()));

@@ -37,6 +37,26 @@ bool can_keep_packed(const NDArray& x);
 NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
                        FunctionRef<void(const NDArray& out)> arrange);
 
+/// Says whether such weights are a constant, which may be packed within its own memory.
+void mark_as_constant(const NDArray& x, bool is_constant);
+
+/// A matrix as kernels::multiply_strips() takes it; null unless it is all of a large float32
+/// constant, and the caches are in use. The constant is packed where it lies, until something else
+/// reads it. If one run reads it both ways, it gets a packed copy.
+const float* weights_in_strips(const NDArray& matrix);
+
+/// What weights are computed from.
+struct WeightSource {
+  virtual ~WeightSource() = default;
+  /// A new contiguous array.
+  virtual NDArray widened() const = 0;
+};
+
+/// Weights of Buffer::kLargeBytes or more, which take no memory until their elements are read.
+NDArray deferred_weights(DType dtype, const Shape& shape, std::unique_ptr<WeightSource> source);
+/// Null unless x is a view of such weights.
+const WeightSource* source_of_weights(const NDArray& x);
+
 /// x itself if it is contiguous, and otherwise a copy that is, which is kept if x is weights.
 NDArray row_major(const NDArray& x);
 

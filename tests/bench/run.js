@@ -9,6 +9,7 @@ import { measureInChromium } from './in-chromium.js';
 import { isWanted, measureRows } from './measure.js';
 import { printMemory } from './memory.js';
 import { gatherModels } from './model-files.js';
+import { printModelHeaps } from './model-heaps.js';
 import { isBelowFloor, TABLE_HEAD, tableRow, writeChart, writePage } from './report.js';
 import { measureStartUp, startInNode } from './start-up.js';
 
@@ -62,6 +63,7 @@ if (isWanted(wanted, 'download')) printSize();
 if (isWanted(wanted, 'memory')) printMemory(print);
 if (isWanted(wanted, 'growth')) printGrowth(print);
 if (isWanted(wanted, 'imports')) await printImports(print);
+if (isWanted(wanted, 'heap')) printModelHeaps(print);
 if (process.argv.length === 2) {
   writePage(lines);
   await writeChart(results);

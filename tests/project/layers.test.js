@@ -67,7 +67,7 @@ const WEB_LAYERS = Object.entries({
   transforms: ['transforms/'],
   gradients: ['gradients/'],
   training: ['train/'],
-  samediff: ['graph/samediff', 'graph/save', 'graph/load', 'files/inspect'],
+  samediff: ['graph/samediff', 'graph/save', 'graph/load', 'graph/quantize', 'files/inspect'],
   importers: [
     'dl4j/',
     'files/nd4j-array',

@@ -51,6 +51,7 @@ export type { Updater, UpdaterOptions } from './train/updater.js';
 export * as updaters from './train/updaters.js';
 export { Generator } from './generator.js';
 export type { NodeInfo, NodeTime } from './graph/nodes.js';
+export { quantize, type QuantizeOptions } from './graph/quantize.js';
 export {
   type Feeds,
   type OutputOptions,

@@ -4,6 +4,7 @@
 #include "array/tape.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
+#include "ops/block_weights.h"
 #include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/nn/operands.h"
@@ -109,6 +110,10 @@ constexpr Op kOps[] = {
      "axis: int = -1, blockSize: int = 0) -> y: dtype",
      "(levels − zeroPoint) × scale, which undoes `quantize` up to its rounding.",
      bind<dequantize_op>},
+    {"dequantizeBlocks(levels: array, fixed scales: array, fixed zeros: array, *, bits: int, "
+     "blockSize: int, shape: ints, transposed: bool, dtype: dtype) -> y: dtype",
+     "The node that stands for a weight which `quantize` has rounded.", bind<block_weights>,
+     kHidden | kNoGradient},
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "primitives/gradients/sources.h"
 #include "primitives/index/gradients.h"
 #include "primitives/index/sequence.h"
+#include "primitives/narrow_weights.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -217,6 +218,7 @@ struct ScatterAdd {
 }  // namespace
 
 NDArray gather(const NDArray& x, const Selection& selection) {
+  if (NDArray rows = narrow_lookup(x, selection)) return rows;
   return apply(Gather{{selection.first, selection.last}}, {x, selection.positions});
 }
 

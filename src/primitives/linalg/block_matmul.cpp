@@ -3,7 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
-#include "kernels/narrow/blocks.h"
+#include "kernels/narrow/block_coding.h"
 #include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -31,6 +31,36 @@ NDArray unpacked(const NDArray& bytes, int64_t bits) {
   return reshape(astype(bitwise_and(shifted, integer_number((1 << bits) - 1)), kFloat), shape);
 }
 
+/// The levels, scales and zero points, as the kernels take them.
+struct PackedBlocks {
+  PackedBlocks(const NDArray* arrays, BlockFormat format)
+      : levels(packed(arrays[0])),
+        scales(packed(arrays[1])),
+        zeros(arrays[2] ? packed(arrays[2]) : NDArray()),
+        matrix{static_cast<size_t>(format.bits), static_cast<size_t>(format.block),
+               static_cast<size_t>(levels.dim(-2)), levels.data<uint8_t>(), scales.data<float>()} {
+    if (zeros && zeros.dtype() == kFloat) matrix.float_zeros = zeros.data<float>();
+    if (zeros && zeros.dtype() != kFloat) matrix.packed_zeros = zeros.data<uint8_t>();
+  }
+
+  NDArray levels;
+  NDArray scales;
+  NDArray zeros;
+  kernels::BlockMatrix matrix;
+};
+
+struct DequantizeBlocks {
+  static constexpr Traits traits{"dequantize_blocks"};
+  BlockFormat format;
+  int64_t k;
+
+  Type infer(ArraySpan inputs) const { return {kFloat, batch_of(inputs[0]) + Shape{k}}; }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const PackedBlocks b(inputs.data(), format);
+    kernels::decode_blocks(out.size() / k, k, b.matrix, out.data<float>());
+  }
+};
+
 /// The inputs are x, the levels, the scales and the zero points.
 struct BlockMatmul {
   static constexpr Traits traits{.name = "block_matmul", .donation = Donation::kDisjoint};
@@ -45,16 +75,9 @@ struct BlockMatmul {
 
   void eval(ArraySpan inputs, const NDArray& out) const {
     const NDArray x = packed(inputs[0]);
-    const NDArray levels = packed(inputs[1]);
-    const NDArray scales = packed(inputs[2]);
-    const NDArray zeros = inputs[3] ? packed(inputs[3]) : NDArray();
-    kernels::BlockMatrix b{static_cast<size_t>(format.bits), static_cast<size_t>(format.block),
-                           static_cast<size_t>(levels.dim(1)), levels.data<uint8_t>(),
-                           scales.data<float>()};
-    if (zeros && zeros.dtype() == kFloat) b.float_zeros = zeros.data<float>();
-    if (zeros && zeros.dtype() != kFloat) b.packed_zeros = zeros.data<uint8_t>();
-    kernels::multiply_blocks(x.size() / x.dim(-1), out.dim(-1), x.dim(-1), x.data<float>(), b,
-                             quantizes_x, out.data<float>());
+    const PackedBlocks b(&inputs[1], format);
+    kernels::multiply_blocks(x.size() / x.dim(-1), out.dim(-1), x.dim(-1), x.data<float>(),
+                             b.matrix, quantizes_x, out.data<float>());
   }
 
   NDArray vjp(const Backward& b) const {
@@ -99,8 +122,8 @@ void require_type(const char* role, const NDArray& x, bool is_bytes, const Shape
 
 }  // namespace
 
-NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& scales,
-                     const NDArray& zeros, BlockFormat format, bool quantizes_x) {
+void require_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
+                    BlockFormat format, int64_t k, int64_t n) {
   const auto [bits, block] = format;
   if (bits != 2 && bits != 4 && bits != 8) {
     fail(ErrorCode::kArgument, "expected 2, 4 or 8 bits, got ", bits);
@@ -109,26 +132,37 @@ NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& sca
     fail(ErrorCode::kArgument, "expected a block size that is a power of two from 16 up, got ",
          block);
   }
-  if (x.ndim() == 0 || levels.ndim() != 3) {
-    fail(ErrorCode::kShape, "expected shapes [..., k] and [n, blocks, bytes], got ", x.shape(),
-         " and ", levels.shape());
-  }
   const auto parts = [](int64_t size, int64_t part) {
     return size == kUnknown ? size : size / part + (size % part != 0);
   };
-  const int64_t n = levels.dim(0);
-  const int64_t blocks = parts(x.dim(-1), block);
+  const int64_t blocks = parts(k, block);
   const bool has_float_zeros = zeros && is_float(zeros.dtype());
-  require_type("input", x, false, x.shape());
   require_type("levels", levels, true, {n, blocks, block / 8 * bits});
   require_type("scales", scales, false, {n, blocks});
   if (zeros) {
     require_type("zero points", zeros, !has_float_zeros,
                  {n, has_float_zeros ? blocks : parts(blocks, 8 / bits)});
   }
+}
+
+NDArray dequantize_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
+                          BlockFormat format, int64_t k) {
+  return apply(DequantizeBlocks{format, k}, {levels, scales, zeros});
+}
+
+NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& scales,
+                     const NDArray& zeros, BlockFormat format, bool quantizes_x) {
+  if (x.ndim() == 0 || levels.ndim() != 3) {
+    fail(ErrorCode::kShape, "expected shapes [..., k] and [n, blocks, bytes], got ", x.shape(),
+         " and ", levels.shape());
+  }
+  require_type("input", x, false, x.shape());
+  require_blocks(levels, scales, zeros, format, x.dim(-1), levels.dim(0));
+  const auto [bits, block] = format;
+  const bool has_float_zeros = zeros && is_float(zeros.dtype());
   const BlockMatmul product{
       format, quantizes_x && bits != 2 && !has_float_zeros && block <= kMaxQuantizedBlock};
-  if (blocks == 0) return filled(product.infer({x, levels}).shape, 0.0, x.dtype());
+  if (x.dim(-1) == 0) return filled(product.infer({x, levels}).shape, 0.0, x.dtype());
   return astype(apply(product, {astype(x, kFloat), levels, astype(scales, kFloat),
                                 has_float_zeros ? astype(zeros, kFloat) : zeros}),
                 x.dtype());

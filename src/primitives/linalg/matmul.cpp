@@ -5,11 +5,13 @@
 #include "array/promotion.h"
 #include "core/error.h"
 #include "kernels/linalg/multiply_run.h"
+#include "kernels/linalg/strips.h"
 #include "kernels/narrow/few_rows.h"
 #include "kernels/narrow/halves.h"
 #include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/linalg/matrices.h"
+#include "primitives/narrow_weights.h"
 #include "primitives/shape/views.h"
 #include "program/epilogue.h"
 #include "program/packed_weights.h"
@@ -31,6 +33,29 @@ void multiply_batches(const NDArray& a, const NDArray& b, const NDArray& out) {
     kernels::multiply_run(run.count, m, n, a.dim(-1), run.of<T>(0), run.of<T>(1),
                           out.data<T>() + run.first * m * n);
   });
+}
+
+template <class T>
+kernels::StridedMatrix<T> matrix_of(const NDArray& x) {
+  return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]),
+          static_cast<ptrdiff_t>(x.strides().back())};
+}
+
+/// All the rows of a's matrices, evenly spaced.
+NDArray as_rows(const NDArray& a) { return a.size() == a.dim(-2) * a.dim(-1) ? a : packed(a); }
+
+/// False unless b is a constant that can be had in strips.
+bool multiply_by_strips(const NDArray& a, const NDArray& b, const NDArray& c,
+                        const kernels::TileEpilogue<float>* finish) {
+  if (c.dtype() != DType::kFloat32 || !can_keep_packed(b)) return false;
+  // a is read first, since it may be the same constant.
+  const NDArray rows = as_rows(a);
+  const auto left = matrix_of<float>(rows);
+  const float* const strips = weights_in_strips(b);
+  if (!strips) return false;
+  kernels::multiply_strips(c.size() / c.dim(-1), c.dim(-1), a.dim(-1), left, strips, finish,
+                           c.data<float>());
+  return true;
 }
 
 struct Matmul {
@@ -58,6 +83,7 @@ struct Matmul {
     const NDArray& a = inputs[0];
     const NDArray& b = inputs[1];
     if (can_keep_packed(b) && is_layer(a, b)) return eval(inputs, out, {out.dtype(), out.dim(-1)});
+    if (multiply_by_strips(a, b, out, nullptr)) return;
     if (has_few_rows(a, b)) {
       return kernels::multiply_few_rows(a.size() / b.dim(0), b.dim(1), b.dim(0),
                                         packed(a).data<float>(), b.data<float>(),
@@ -71,22 +97,21 @@ struct Matmul {
   }
 
   void eval(ArraySpan inputs, const NDArray& c, const Epilogue& epilogue) const {
-    const NDArray a =
-        inputs[0].size() == inputs[0].dim(-2) * inputs[0].dim(-1) ? inputs[0] : packed(inputs[0]);
+    const NDArray a = as_rows(inputs[0]);
     const NDArray& b = inputs[1];
     const auto k = static_cast<size_t>(b.dim(-2));
     const auto n = static_cast<size_t>(b.dim(-1));
     const auto run = [&]<class T>(T* out) {
-      const auto matrix = [](const NDArray& x) -> kernels::StridedMatrix<T> {
-        return {x.data<T>(), static_cast<ptrdiff_t>(x.strides()[x.ndim() - 2]),
-                static_cast<ptrdiff_t>(x.strides().back())};
-      };
+      const auto matrix = matrix_of<T>;
+      const kernels::TileEpilogue<T> finish = epilogue.finish<T>();
+      if constexpr (std::is_same_v<T, float>) {
+        if (multiply_by_strips(a, b, c, &finish)) return;
+      }
       const NDArray kept = packed_weights(
           b, 1, kernels::packed_size<T>(k, n),
           [&](const NDArray& strips) { kernels::pack_weights(k, n, matrix(b), strips.data<T>()); });
       kernels::multiply_and_finish<T>(c.size() / n, n, k, matrix(a),
-                                      {matrix(b), kept ? kept.data<T>() : nullptr},
-                                      epilogue.finish<T>(), out);
+                                      {matrix(b), kept ? kept.data<T>() : nullptr}, finish, out);
     };
     c.dtype() == DType::kFloat64 ? run(c.data<double>()) : run(c.data<float>());
   }
@@ -150,6 +175,7 @@ void require_product_shapes(const NDArray& a, const NDArray& b) {
 NDArray matmul(const NDArray& a, const NDArray& b) {
   require_product_shapes(a, b);
   const DType dtype = result_dtype({a, b});
+  if (NDArray product = narrow_product(a, b, dtype)) return product;
   const DType working = is_float(dtype) || size_of(dtype) >= 4 ? widen_half(dtype) : DType::kInt32;
 
   const NDArray left = astype(a.ndim() == 1 ? expand_dims(a, {0}) : a, working);

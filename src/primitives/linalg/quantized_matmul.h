@@ -24,6 +24,15 @@ struct BlockFormat {
 NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& scales,
                      const NDArray& zeros, BlockFormat format, bool quantizes_x);
 
+/// The columns of such a matrix, as the rows of a float32 array. The arrays may have any leading
+/// axes in place of n, and their floats are float32. No gradient passes.
+NDArray dequantize_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
+                          BlockFormat format, int64_t k);
+
+/// Fails unless these are the arrays of a k×n matrix.
+void require_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
+                    BlockFormat format, int64_t k, int64_t n);
+
 /// The uint8 levels, float32 scale and uint8 zero point that span x's range and zero.
 Arrays quantize_dynamically(const NDArray& x);
 

@@ -214,6 +214,7 @@ export interface NativeGraph {
   weights(): NativeValue[];
   floatConstantBehind(node: number, output: number): NativeValue | null;
   markWeight(node: number): void;
+  quantizeInto(target: NativeGraph, bits: number): void;
   makeVariable(node: number): void;
   /** The frame then holds an array for each item of `state`. */
   importSameDiff(

@@ -1,0 +1,186 @@
+// A graph holds its large weights once: packed where they lie, or narrow.
+import assert from 'node:assert/strict';
+import { describe, it } from 'node:test';
+import { assertClose, assertSameArray, numbersOf } from '../support/assertions.js';
+import * as nd from '../support/nd.js';
+import { input, node, onnxModel, tensor } from '../support/onnx-model.js';
+
+const rng = new nd.Generator(16);
+const normal = (...shape) => nd.random.normal(shape, 0, 1, { rng });
+const integers = (shape, low, high) => nd.random.integers(shape, low, high, { rng });
+
+/** Checks an optimised run against a plain one, and gives the bytes that the graph keeps for it. */
+function keptBy(sd, feeds, fetches) {
+  const before = nd.NDArray.allocatedBytes();
+  nd.scope(() => {
+    const results = sd.output(feeds, fetches);
+    for (const [name, plain] of Object.entries(sd.output(feeds, fetches, { optimize: false }))) {
+      assert.deepEqual([results[name].dtype, results[name].shape], [plain.dtype, plain.shape]);
+      const atol = 1e-5 * nd.abs(plain).max().item();
+      assertClose(results[name], numbersOf(plain), { atol });
+      assertSameArray(sd.output(feeds, fetches)[name], results[name]);
+    }
+  });
+  return nd.NDArray.allocatedBytes() - before;
+}
+
+function layer(k, n) {
+  const sd = new nd.SameDiff();
+  const w = normal(k, n);
+  const x = sd.placeholder('x', { dtype: 'float32' });
+  nd.add(x.matmul(sd.constant('w', w)), sd.constant('b', normal(n)), { name: 'y' });
+  return { sd, w };
+}
+
+describe('a large float32 constant', () => {
+  it('is multiplied by any number of rows without a copy', () => {
+    for (const [k, n] of [
+      [256, 256],
+      [1030, 72],
+      [300, 261],
+      [515, 135],
+      [17, 4111],
+    ]) {
+      const { sd, w } = layer(k, n);
+      for (const shape of [[k], [2, k], [3, k], [2, 2, k], [5, k], [3, 7, k]]) {
+        assert.ok(keptBy(sd, { x: normal(...shape) }, 'y') < k * n, `${shape} by ${n}`);
+      }
+      keptBy(sd, { x: normal(k, 3).T }, 'y');
+      assertSameArray(sd.get('w').value(), w);
+    }
+  });
+
+  it('keeps its values for saving, gradients, compiled functions and training', async () => {
+    const { sd, w } = layer(300, 261);
+    const x = normal(6, 300);
+    const run = () => sd.output({ x }, 'y').y;
+    const y = run();
+    assertSameArray((await nd.SameDiff.load(await sd.save())).get('w').value(), w);
+    assertSameArray(run(), y);
+    const sums = nd.broadcastTo(w.sum(1), [6, 300]);
+    assertClose(sd.gradients({ x }, 'y', 'x').x, numbersOf(sums), { atol: 1e-4 });
+    run();
+    assertClose(nd.jit((x) => sd.output({ x }, 'y').y)(x), numbersOf(y), { atol: 1e-4 });
+    run();
+    assertSameArray((await sd.outputAsync({ x }, 'y')).y, y);
+    sd.makeTrainable(['w']);
+    assertSameArray(sd.get('w').value(), w);
+    sd.get('w').assign(w.multiply(2));
+    keptBy(sd, { x }, 'y');
+    assertSameArray(sd.get('w').value(), w.multiply(2));
+  });
+
+  it('serves a run that also reads it in another way, before or after', () => {
+    const readers = [
+      (w) => w.take([3, 1], 0),
+      (w) => w.matmul(w),
+      (w, x) => x.matmul(w.T),
+      (w, x) => x.reshape([-1, 128]).matmul(w.reshape([128, 512])),
+      (w, x) => w.multiply(x.sum()),
+    ];
+    for (const read of readers) {
+      for (const isFirst of [true, false]) {
+        const sd = new nd.SameDiff();
+        const x = sd.placeholder('x', { dtype: 'float32', shape: [null, 256] });
+        const w = sd.constant('w', normal(256, 256));
+        const steps = [() => read(w, x).add(x.sum()), () => x.matmul(w)];
+        const fetches = (isFirst ? steps : steps.toReversed()).map((step) => step());
+        for (const rows of [1, 9]) keptBy(sd, { x: normal(rows, 256) }, fetches);
+      }
+    }
+  });
+});
+
+describe('weights that a model widens', () => {
+  const [K, N] = [200, 300];
+  const raw = (name, x) => tensor(name, x.dtype, x.shape, { raw: x.bytes() });
+  function levelsOf(name, dtype, shape) {
+    const span = dtype.endsWith('4') ? 16 : 256;
+    const low = dtype.startsWith('u') ? 0 : -span / 2;
+    const levels = integers(shape, low, low + span);
+    if (span === 256) return raw(name, levels.astype(dtype));
+    const all = levels.data();
+    const pair = (_, i) => (all[2 * i] & 15) | (all[2 * i + 1] << 4);
+    return tensor(name, dtype, shape, {
+      raw: Uint8Array.from({ length: Math.ceil(all.length / 2) }, pair),
+    });
+  }
+
+  const USES = {
+    product: { shape: [K, N], nodes: [node('MatMul', ['x', 'w'], ['y'])] },
+    transposed: { shape: [N, K], nodes: [node('Gemm', ['x', 'w'], ['y'], { transB: { i: 1 } })] },
+    tied: {
+      shape: [N, K],
+      nodes: [
+        node('Gather', ['w', 'ids'], ['rows']),
+        node('Add', ['rows', 'x'], ['hidden']),
+        node('Transpose', ['w'], ['head']),
+        node('MatMul', ['hidden', 'head'], ['y']),
+      ],
+    },
+  };
+
+  async function keptFor(use, widening, initializer) {
+    const sd = await nd.importOnnx(
+      onnxModel({
+        node: [widening, ...use.nodes],
+        initializer,
+        input: [input('x', 'float32', ['m', K]), input('ids', 'int32', ['m'])],
+        output: ['y'],
+      }),
+    );
+    const feeds = (m) => ({ x: normal(m, K), ids: integers([m], -N, N) });
+    return keptBy(sd, feeds(1)) + keptBy(sd, feeds(7));
+  }
+
+  for (const [name, use] of Object.entries(USES)) {
+    const summed = use.shape.indexOf(K);
+    const dequantized = (dtype, shape, attributes, hasZero) =>
+      keptFor(use, node('DequantizeLinear', ['q', 's', hasZero ? 'z' : ''], ['w'], attributes), [
+        levelsOf('q', dtype, use.shape),
+        raw('s', normal(...shape)),
+        levelsOf('z', dtype, shape),
+      ]);
+    const blocks = (axis, size) => [
+      use.shape.with(axis, Math.ceil(use.shape[axis] / size)),
+      { axis: { i: axis }, block_size: { i: size } },
+    ];
+
+    it(`stay narrow after DequantizeLinear: ${name}`, async () => {
+      const scalings = [[[], {}], [[N], { axis: { i: -1 - summed } }], blocks(summed, 32)];
+      for (const dtype of ['int8', 'uint8', 'int4', 'uint4']) {
+        for (const [shape, attributes] of scalings) {
+          for (const hasZero of [true, false]) {
+            const kept = await dequantized(dtype, shape, attributes, hasZero);
+            assert.ok(kept < 2 * K * N, `${kept} bytes for ${dtype} with scales of [${shape}]`);
+          }
+        }
+      }
+    });
+
+    it(`are right with scales that no kernel takes: ${name}`, async () => {
+      const scalings = [[[K], { axis: { i: summed } }], blocks(1 - summed, 32), blocks(summed, 24)];
+      for (const scaling of scalings) await dequantized('int8', ...scaling, true);
+    });
+
+    it(`stay narrow after a Cast of float16: ${name}`, async () => {
+      const halves = raw('h', normal(...use.shape).astype('float16'));
+      const kept = await keptFor(use, node('Cast', ['h'], ['w'], { to: { i: 1 } }), [halves]);
+      assert.ok(kept < (name === 'product' ? 1 : 3) * K * N, `${kept} bytes`);
+    });
+  }
+
+  it('can still be fetched, fed and differentiated', () => {
+    const sd = new nd.SameDiff();
+    const halves = normal(K, N).astype('bfloat16');
+    const w = nd.astype(sd.constant('h', halves), 'float32', { name: 'w' });
+    const x = sd.placeholder('x', { dtype: 'float32', shape: [2, K] });
+    nd.matmul(x, w, { name: 'y' });
+    const slope = nd.grad((v) => x.matmul(v).sum())(w);
+    const feeds = { x: normal(2, K) };
+    keptBy(sd, feeds, ['y', slope]);
+    assertSameArray(sd.output(feeds, ['y', 'w']).w, halves.astype('float32'));
+    keptBy(sd, { ...feeds, w: normal(K, N) }, 'y');
+    keptBy(sd, { ...feeds, h: normal(K, N).astype('bfloat16') }, 'y');
+  });
+});
