@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/conv/window.h"
 #include "kernels/elementwise/map.h"
 #include "kernels/reduce/fold.h"
 
@@ -32,6 +33,13 @@ struct Form {
     kMatmul,
   };
 
+  /// What can work on the levels of quantised inputs instead.
+  enum class Layer : uint8_t {
+    kNone,
+    kProduct,  // of the first input's windows, or rows, by the second, plus any third
+    kMaximum,  // of each window
+  };
+
   Kind kind = Kind::kOpaque;
   kernels::TypedLoop loop{};
   kernels::Fold fold{};
@@ -39,6 +47,9 @@ struct Form {
   std::vector<Piece> pieces;
   /// Whether the primitive can finish its sums with an Epilogue, by the last axis.
   bool takes_epilogue = false;
+  Layer layer = Layer::kNone;
+  /// The axes of a layer's kernels::Window, if it has one.
+  std::vector<kernels::WindowAxis> window;
 };
 
 }  // namespace nd

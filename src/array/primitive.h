@@ -84,6 +84,8 @@ struct Traits {
   bool is_flat = false;
   /// Its integers stand for the inputs: see Tape.
   bool quantizes = false;
+  /// It converts 8-bit levels to float32. A trace keeps it as a step, for fuse_quantized() to find.
+  bool dequantizes = false;
 };
 
 /// Refers to an operation that the library does not build from others. That is any struct whose

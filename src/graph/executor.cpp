@@ -120,7 +120,7 @@ bool PlanRun::resume(Deadline& deadline) {
     Trace* const trace = own_trace();
     if (context.profiler && (!trace || trace->is_segmented()))
       context.profiler->charge({&step().node, 1});
-    ++next_;
+    if (plan_.steps[next_++].joins_next) continue;
     if (trace && deadline.is_set() && trace->step_count() > kMaxStepsBeforePause)
       trace->end_segment();
     if (deadline.has_passed(kCyclesPerNode)) return false;

@@ -6,6 +6,7 @@
 #include "graph/executor.h"
 #include "graph/inference.h"
 #include "graph/narrow_constants.h"
+#include "graph/quantized_layers.h"
 #include "graph/weight_uses.h"
 
 namespace nd {
@@ -51,6 +52,7 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
   const auto is_fixed = [&](uint32_t slot) {
     return slot == Plan::kNoSlot || states[slot] != kVaries;
   };
+  const std::vector<bool> integer_weights = find_integer_weights(graph, plan);
   NarrowConstants narrow_constants(graph);
   std::vector<Edge> narrow_edges;
   Arrays narrow_values;
@@ -69,7 +71,9 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan) tr
     const bool is_constant = node.kind == Node::Kind::kConstant;
     if (is_constant || node.kind == Node::Kind::kVariable)
       mark_as_constant(node.outputs[0], is_constant);
-    if (!is_constant && !(std::ranges::all_of(step.inputs, is_fixed) &&
+    const bool is_left_to_run = !step.outputs.empty() && step.outputs[0] != Plan::kNoSlot &&
+                                integer_weights[step.outputs[0]];
+    if (!is_constant && !(!is_left_to_run && std::ranges::all_of(step.inputs, is_fixed) &&
                           (stays_narrow({step.node}) || is_worth_folding(graph, node)))) {
       std::ranges::for_each(step.inputs, list);
       continue;

@@ -21,6 +21,7 @@ struct Plan {
     std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
     std::vector<uint32_t> last_uses;
     std::vector<Plan> blocks;  // of a branch or loop; each is fed its parameters, then its captures
+    bool joins_next = false;   // a run may not pause between them
   };
 
   std::vector<Edge> feeds;

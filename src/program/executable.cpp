@@ -6,6 +6,7 @@
 #include "array/elements.h"
 #include "core/text.h"
 #include "program/fuse_epilogues.h"
+#include "program/fuse_quantized.h"
 #include "program/layout.h"
 #include "program/lowering.h"
 
@@ -170,6 +171,7 @@ std::string heading_of(const Operation& operation) {
 Ref<Executable> Executable::compile(const Program& program, bool runs_once) {
   const Evaluation evaluation;
   Dataflow flow(program);
+  fuse_quantized(flow, runs_once);
   choose_layouts(flow);
   flow.prune();
   write_in_place(flow);

@@ -40,6 +40,21 @@ Layout coalesced(const Layout& layout) {
   return result;
 }
 
+std::optional<Dims> memory_order(const Layout& layout) {
+  const auto spacing = [&](int64_t axis) {
+    return layout.shape[axis] == 1 ? INT64_MAX : layout.strides[axis];
+  };
+  Dims order;
+  for (int64_t axis : Dims::iota(layout.shape.size())) {
+    size_t place = order.size();
+    while (place > 0 && spacing(order[place - 1]) < spacing(axis)) --place;
+    order.insert(place, axis);
+  }
+  const Layout sorted = coalesced({pick(layout.shape, order), pick(layout.strides, order)});
+  if (sorted.strides != Dims{1} || coalesced(layout).strides == Dims{1}) return std::nullopt;
+  return order;
+}
+
 std::optional<Layout> view_of_source(const Layout& view, const Layout& given) {
   const Layout source = coalesced(given);
   const Dims units = contiguous_strides(source.shape);

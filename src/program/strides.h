@@ -16,6 +16,9 @@ inline Dims strides_in(const Shape& shape, const NDArray& x) {
 /// The same elements in the same order, with no axis of size 1 and as few others as can be.
 Layout coalesced(const Layout& layout);
 
+/// The order of the axes in memory, if they fill it out of order. Axes of size 1 come first.
+std::optional<Dims> memory_order(const Layout& layout);
+
 /// Given a view of a contiguous copy, the same view of what was copied, if strides can say it.
 std::optional<Layout> view_of_source(const Layout& view, const Layout& source);
 

@@ -136,6 +136,7 @@ bool Trace::can_compute_now(const Primitive& primitive, ArraySpan inputs) const 
     return false;
   }
   if (primitive.is_view()) return true;
+  if (primitive.traits().dequantizes) return false;
   if (primitive.traits().effect > Effect::kMayFail && !(is_segmented_ && steps_.empty())) {
     return false;
   }

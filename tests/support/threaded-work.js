@@ -15,6 +15,27 @@ function network(nd, normal) {
   return y;
 }
 
+function inGraph(nd, x, layer) {
+  const sd = new nd.SameDiff();
+  nd.identity(layer(sd.placeholder('x', { dtype: x.dtype }), sd), { name: 'y' });
+  const { y } = sd.output({ x }, ['y']);
+  sd.dispose();
+  return y;
+}
+
+function quantizedBlock(nd, normal) {
+  const scale = nd.array(0.05, { dtype: 'float32' });
+  const rounded = (x) => nd.nn.dequantize(nd.nn.quantize(x, scale), scale);
+  const same = { padding: 'same' };
+  const block = (x, sd) => {
+    const weights = (shape) => rounded(sd.constant(`w${shape[2]}`, normal(shape).multiply(0.1)));
+    const wide = rounded(nd.nn.conv2d(rounded(x), weights([3, 3, 21, 60]), undefined, same));
+    const mixed = nd.nn.conv2d(wide, weights([3, 3, 1, 60]), undefined, { ...same, groups: 60 });
+    return rounded(rounded(mixed).add(wide));
+  };
+  return inGraph(nd, normal([1, 57, 57, 21]), block);
+}
+
 /** A checksum of the bits of each result, by name. */
 export function threadedWork(nd) {
   const rng = new nd.Generator(3);
@@ -47,6 +68,9 @@ export function threadedWork(nd) {
     tensorflowPoisson: () => nd.random.poisson(count, 30, { seeds: [1, 2] }),
     tensorflowBernoulli: () => nd.random.bernoulli(count, 0.3, { seeds: [1, 2] }),
     network: () => network(nd, normal),
+    winograd: () =>
+      inGraph(nd, normal([2, 37, 41, 64]), (x) => nd.nn.conv2d(x, normal([3, 3, 64, 72]))),
+    quantized: () => quantizedBlock(nd, normal),
     compiled: () =>
       nd.jit((x) => nd.roll(x, 1, 1).multiply(x).add(1).sum(1).divide(x.square().sum()))(
         normal([1500, 700]),

@@ -11,9 +11,9 @@ namespace {
 constexpr size_t kAxes = Window::kAxes;
 constexpr int64_t kMaxPixels = 1024;
 /// Large enough to repay packing the weights for each patch. A depthwise product packs nothing, and
-/// does so little with each value that it wants a nearer cache.
+/// does so little with each value that it wants a nearer cache. Bytes fit as many pixels in less.
 constexpr double kDenseBytes = 512 * 1024;
-constexpr double kDepthwiseBytes = 128 * 1024;
+constexpr double kSmallBytes = 128 * 1024;
 
 /// How `count` windows lie in a patch along one axis: overlapping as in the input, or, if that
 /// would be mostly gaps, as a block for each tap.
@@ -34,7 +34,10 @@ struct PatchAxis {
 class Patcher {
  public:
   Patcher(const Window& window, const ChannelSlice& x, PatchColumns columns)
-      : window_(window), x_(x), columns_(columns), in_place_(x.channels == x.all_channels) {
+      : window_(window),
+        x_(x),
+        columns_(columns),
+        in_place_(x.channels == x.all_channels && !x.is_read_past_end) {
     for (const WindowAxis& axis : window.axes) {
       in_place_ &= axis.before <= 0 && axis.start(0) + axis.span(axis.output) <= axis.input;
     }
@@ -53,7 +56,7 @@ class Patcher {
     const size_t tap_width = columns_ == PatchColumns::kTap ? 1 : x_.channels;
     const Workspace offsets(
         (kMaxPixels + uint64_t{window_.product(&WindowAxis::size)} * tap_width) * sizeof(uint32_t));
-    const Workspace copy(in_place_ ? 0 : patch_bytes_);
+    const Workspace copy(in_place_ ? 0 : uint64_t{patch_bytes_} + 8);
     uint32_t* const pixels = offsets.as<uint32_t>();
     uint32_t* const taps = pixels + kMaxPixels;
     auto* const patch = copy.as<std::byte>();
@@ -84,7 +87,8 @@ class Patcher {
  private:
   /// A box of output takes whole axes from the last, then part of one, so its pixels are adjacent.
   void choose_box() {
-    const double budget = columns_ == PatchColumns::kTap ? kDepthwiseBytes : kDenseBytes;
+    const double budget =
+        columns_ == PatchColumns::kTap || x_.element_bytes == 1 ? kSmallBytes : kDenseBytes;
     const auto fits = [&] {
       auto bytes = static_cast<double>(x_.channels * x_.element_bytes);
       int64_t pixels = 1;
@@ -133,8 +137,9 @@ class Patcher {
       const int64_t first = starts_[a] + block * window_.axes[a].dilation;
       const auto [begin, end] =
           steps_within(first, axis.source_step, axis.length, window_.axes[a].input);
-      if (begin > 0) std::memset(target, 0, begin * bytes);
-      if (end < axis.length) std::memset(target + end * bytes, 0, (axis.length - end) * bytes);
+      if (begin > 0) std::memset(target, x_.padding, begin * bytes);
+      if (end < axis.length)
+        std::memset(target + end * bytes, x_.padding, (axis.length - end) * bytes);
       if (begin == end) continue;
       const std::byte* from = source + (first + begin * axis.source_step) * source_strides_[a];
       std::byte* to = target + begin * bytes;

@@ -165,6 +165,15 @@ NDArray convolution(Kind kind, const NDArray& x, const NDArray& weights, const N
   return astype(convolution_of(kind, operands, window, output_padding), dtype);
 }
 
+Shape convolution_shape(const NDArray& x, const NDArray& weights, const Window& window,
+                        int64_t groups) {
+  const Setting inference(context.is_inferring, true);
+  const auto floats = [](const NDArray& like) {
+    return NDArray::without_data(DType::kFloat32, like.shape());
+  };
+  return convolution(Kind::kPlain, floats(x), floats(weights), {}, window, groups).shape();
+}
+
 std::span<const Op> convolution_ops() { return kOps; }
 
 }  // namespace nd

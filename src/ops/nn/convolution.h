@@ -12,4 +12,8 @@ NDArray convolution(ConvolutionKind kind, const NDArray& x, const NDArray& weigh
                     const NDArray& bias, const Window& window, int64_t groups,
                     const Dims& output_padding = {});
 
+/// The shape of a plain convolution, after all its checks but that of dtypes.
+Shape convolution_shape(const NDArray& x, const NDArray& weights, const Window& window,
+                        int64_t groups);
+
 }  // namespace nd

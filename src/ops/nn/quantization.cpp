@@ -1,7 +1,8 @@
 #include "ops/nn/quantization.h"
 
+#include "array/apply.h"
+#include "array/copy.h"
 #include "array/elements.h"
-#include "array/tape.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
 #include "ops/block_weights.h"
@@ -24,6 +25,11 @@ void require_level_dtype(DType dtype) {
   if (is_integer(dtype) && size_of(dtype) <= 2) return;
   fail(ErrorCode::kDType, "expected to quantise to integers of 8 or 16 bits, got ", dtype);
 }
+
+struct WidenLevels : Convert {
+  static constexpr Traits traits{
+      .name = "copy", .batching = Batching::kBroadcast, .dequantizes = true};
+};
 
 }  // namespace
 
@@ -61,7 +67,10 @@ NDArray quantize(const NDArray& x, const NDArray& scale, const NDArray& zero,
 
 NDArray dequantize(const NDArray& levels, const NDArray& scale, const NDArray& zero,
                    const Granularity& granularity, DType working, DType dtype) {
-  NDArray steps = astype(levels, working);
+  const bool is_byte = is_integer(levels.dtype()) && size_of(levels.dtype()) == 1;
+  NDArray steps = is_byte && working == DType::kFloat32
+                      ? apply(WidenLevels{{working, levels.shape()}}, {levels})
+                      : astype(levels, working);
   if (zero) steps = steps - granularity.align("a zero point", astype(zero, working), levels);
   return astype(steps * granularity.align("a scale", scale, levels), dtype);
 }

@@ -8,13 +8,12 @@
 #include "ops/nn/quantization.h"
 #include "ops/onnx/families.h"
 #include "ops/onnx/window_attributes.h"
-#include "ops/reshaping.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/integer_matmul.h"
 #include "primitives/linalg/quantized_matmul.h"
-#include "primitives/shape/pad.h"
 #include "primitives/shape/views.h"
+#include "program/integer_layers.h"
 
 namespace nd::onnx {
 
@@ -67,80 +66,58 @@ NDArray quantized_matmul(const NDArray& a, const NDArray& a_scale, const NDArray
                     for_operand(y_zero, true));
 }
 
-/// [batch, channels × taps, pixels], with the zero point in the padding.
-NDArray patches_of(const NDArray& x, const NDArray& zero, const Sliding& sliding) {
-  Dims widths = Dims::filled(4, 0);
-  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
-    widths = widths + Dims{sliding.before[axis], sliding.after[axis]};
-  }
-  const NDArray padded = std::ranges::max(widths) == 0
-                             ? x
-                             : pad(x, widths, PadMode::kConstant, zero ? zero : number(0));
-  Dims tap_strides = padded.strides();
-  Dims pixel_strides = padded.strides().from(2);
-  for (size_t axis = 0; axis < sliding.size.size(); ++axis) {
-    tap_strides[2 + axis] *= sliding.size[axis] > 1 ? sliding.dilation[axis] : 0;
-    pixel_strides[axis] *= sliding.output[axis] > 1 ? sliding.stride[axis] : 0;
-  }
-  const Shape taps = x.shape().first(2) + sliding.size;
-  return reshape(padded.view(taps + sliding.output, tap_strides + pixel_strides),
-                 {x.dim(0), element_count(taps.from(1)), element_count(sliding.output)});
+/// One value, or a vector of one for each output channel.
+NDArray by_channel(const char* role, const NDArray& values, const NDArray& weights) {
+  const NDArray aligned = Granularity{0}.align(role, values, weights);
+  return aligned && aligned.ndim() > 0 ? ravel(aligned) : aligned;
 }
 
-/// Up to this many products of two differences of bytes add up exactly in float32.
-constexpr int64_t kExactTerms = (1 << 24) / (255 * 255);
-
-NDArray convolve_integers(const Arguments& arguments, const NDArray& x, const NDArray& given_x_zero,
-                          const NDArray& weights, const NDArray& given_weight_zero) {
+/// `inputs` are those of IntegerConvolve, but with channels first, and unchecked zero points.
+NDArray convolve_levels(const Arguments& arguments, Arrays inputs, DType dtype) {
+  const NDArray x = inputs[IntegerConvolve::kX];
+  const NDArray weights = inputs[IntegerConvolve::kWeights];
+  NDArray& x_zero = inputs[IntegerConvolve::kXZero];
+  NDArray& weight_zero = inputs[IntegerConvolve::kWeightZero];
   const Window window = window_for(arguments, x, weights);
-  const int64_t groups = *arguments.named<int64_t>("group");
-  require_bytes(x, given_x_zero);
-  require_bytes(weights, given_weight_zero);
-  require_broadcast_of("x_zero_point", given_x_zero, {1});
-  const NDArray x_zero = for_operand(given_x_zero, false);
-  const NDArray weight_zero = Granularity{0}.align("a w_zero_point", given_weight_zero, weights);
+  require_bytes(x, x_zero);
+  require_bytes(weights, weight_zero);
+  require_broadcast_of("x_zero_point", x_zero, {1});
+  weight_zero = by_channel("a w_zero_point", weight_zero, weights);
+  const Shape shape = convolution_shape(x, weights, window, *arguments.named<int64_t>("group"));
+  if (inferring()) return NDArray::without_data(dtype, shape);
 
-  // The float kernels are the faster for groups and for few channels.
-  const bool is_thin = groups > 1 || weights.dim(1) < 8 || x.size() == 0;
-  if (inferring() || (is_thin && element_count(weights.shape().from(1)) <= kExactTerms)) {
-    const auto centred = [](const NDArray& levels, const NDArray& zero) {
-      return zero ? astype(levels, kFloat) - zero : astype(levels, kFloat);
-    };
-    return astype(convolution(ConvolutionKind::kPlain, centred(x, x_zero),
-                              centred(weights, weight_zero), {}, window, groups),
-                  DType::kInt32);
-  }
-  const auto as_matrices = [&](const NDArray& filters) {
-    if (!filters || filters.ndim() == 0) return filters;
-    return merged_from(split_axis(filters, 0, groups, "a group"), 2);
-  };
-  const NDArray filters = as_matrices(weights);
-  require_shape_of("x", x,
-                   Shape{x.dim(0), multiply_sizes(weights.dim(1), groups)} + x.shape().from(2));
   const Sliding sliding = window.over(x.shape().from(2));
-  const NDArray patches = split_axis(patches_of(x, x_zero, sliding), 1, groups, "a group");
-  return reshape(integer_matmul(filters, as_matrices(weight_zero), patches, x_zero),
-                 Shape{x.dim(0), weights.dim(0)} + sliding.output);
+  inputs[IntegerConvolve::kX] = move_axis(x, 1, -1);
+  inputs[IntegerConvolve::kWeights] = move_axes(weights, {0, 1}, {-1, -2});
+  const IntegerConvolve convolve{sliding.window(x.dim(0)),
+                                 {dtype, image_shape(x.dim(0), sliding.output, shape[1])}};
+  return move_axis(nd::apply(convolve, inputs), -1, 1);
 }
 
-/// The sums may come by way of floats or of views, which a tape does not follow integers through.
 NDArray conv_integer(const NDArray& x, const NDArray& weights, const NDArray& x_zero,
                      const NDArray& weight_zero, const Arguments& arguments) {
-  return Tape::quantized({x, weights},
-                         convolve_integers(arguments, x, x_zero, weights, weight_zero));
+  Arrays inputs{x, x_zero, weights, weight_zero};
+  inputs.resize(IntegerConvolve::kCount);
+  return Tape::quantized({x, weights}, convolve_levels(arguments, inputs, DType::kInt32));
 }
 
 NDArray quantized_conv(const NDArray& x, const NDArray& x_scale, const NDArray& x_zero,
                        const NDArray& weights, const NDArray& weight_scale,
                        const NDArray& weight_zero, const NDArray& y_scale, const NDArray& y_zero,
                        const NDArray& bias, const Arguments& arguments) {
-  NDArray sums = conv_integer(x, weights, x_zero, weight_zero, arguments);
-  const auto by_channel = [&](const NDArray& values) {
-    return Granularity{1}.align("a scale or bias", values, sums);
+  const auto row = [&](const NDArray& values) {
+    return by_channel("a scale or bias", values, weights);
   };
-  if (bias) sums = sums + by_channel(bias);
-  return requantize(sums, by_channel(x_scale), by_channel(weight_scale), by_channel(y_scale),
-                    by_channel(y_zero));
+  require_bytes(y_zero, {});
+  require_broadcast_of("y_zero_point", y_zero, {1});
+  if (bias && bias.dtype() != DType::kInt32) {
+    fail(ErrorCode::kDType, "expected a bias of int32, got ", bias.dtype());
+  }
+  const NDArray factor = astype(row(x_scale), kFloat) * row(weight_scale) / row(y_scale);
+  return Tape::quantized(
+      {x, weights, factor},
+      convolve_levels(arguments, {x, x_zero, weights, weight_zero, row(bias), factor, {}, y_zero},
+                      y_zero.dtype()));
 }
 
 constexpr Op kOps[] = {

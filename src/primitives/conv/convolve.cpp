@@ -5,6 +5,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "kernels/conv/convolve.h"
+#include "kernels/conv/winograd.h"
 #include "primitives/batch.h"
 #include "program/epilogue.h"
 #include "program/packed_weights.h"
@@ -41,12 +42,36 @@ NDArray arranged(const NDArray& weights, const kernels::Convolution& convolution
   });
 }
 
+/// Null unless they are float32, and can be kept so.
+NDArray winograd_weights(const NDArray& weights, const kernels::Convolution& convolution,
+                         size_t tile) {
+  /// Apart from the numbers of groups, and from the forms of matrices.
+  constexpr int64_t kFirstForm = -16;
+  if (tile == 0 || weights.dtype() != DType::kFloat32) return {};
+  // Beyond this, the size of the transformed weights may not fit in size_t.
+  if (weights.size() > 1 << 26) return {};
+  return packed_weights(weights, kFirstForm - static_cast<int64_t>(tile),
+                        kernels::winograd_weights_size(convolution, tile), [&](const NDArray& out) {
+                          kernels::transform_weights(
+                              convolution, tile, packed(weights).data<float>(), out.data<float>());
+                        });
+}
+
 /// With `keeps`, weights are arranged once for all calls.
 void convolve_into(const NDArray& y, const NDArray& x, const NDArray& weights,
                    const Epilogue& epilogue, const Sliding& sliding, int64_t groups,
                    bool keeps = false) {
   const NDArray image = packed(x);
   const kernels::Convolution convolution = plan(x, y, sliding, groups);
+  const size_t tile = keeps ? kernels::winograd_tile(convolution) : 0;
+  if (const NDArray transformed = winograd_weights(weights, convolution, tile)) {
+    if (kernels::convolve_by_winograd(convolution, tile, image.data<float>(),
+                                      transformed.data<float>(), epilogue.finish<float>(),
+                                      y.data<float>())) {
+      return;
+    }
+    keeps = false;
+  }
   const bool packs = kernels::takes_packed_weights(convolution);
   const auto run = [&]<class T>(T* out) {
     const NDArray kept = keeps ? arranged<T>(weights, convolution, packs) : NDArray();
@@ -134,7 +159,11 @@ struct Convolve {
                           : correlate(b.input(0), b.grad(), sliding, groups);
   }
   NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
-  Form form(ArraySpan) const { return {.kind = Form::Kind::kStrided, .takes_epilogue = true}; }
+  Form form(ArraySpan inputs) const {
+    Form form = layer_form(Form::Layer::kProduct, sliding, inputs[0]);
+    form.takes_epilogue = true;
+    return form;
+  }
 };
 
 /// The inputs are y and the weights.

@@ -58,7 +58,9 @@ struct MaxPool {
                    x.shape());
   }
   NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
-  Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+  Form form(ArraySpan inputs) const {
+    return layer_form(Form::Layer::kMaximum, sliding, inputs[0]);
+  }
 };
 
 struct MaxPositions {

@@ -29,6 +29,13 @@ kernels::Window Sliding::window(int64_t batch) const {
   return window;
 }
 
+Form layer_form(Form::Layer layer, const Sliding& sliding, const NDArray& x) {
+  const kernels::Window window = sliding.window(x.dim(0));
+  return {.kind = Form::Kind::kStrided,
+          .layer = layer,
+          .window = {std::begin(window.axes), std::end(window.axes)}};
+}
+
 NDArray batch_of_images(const Primitive& primitive, const Batch& batch) {
   Arrays inputs{batch.input(0)};
   for (size_t i = 1; i < batch.input_count(); ++i) {

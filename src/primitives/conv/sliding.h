@@ -25,6 +25,8 @@ inline Shape image_shape(int64_t batch, const Dims& spatial, int64_t channels) {
   return Shape{batch} + spatial + Shape{channels};
 }
 
+Form layer_form(Form::Layer layer, const Sliding& sliding, const NDArray& x);
+
 /// A `batch` rule: examples of the first input, if they share the others, are only more images.
 NDArray batch_of_images(const Primitive& primitive, const Batch& batch);
 

@@ -121,7 +121,9 @@ struct Matmul {
     return summed_outer(matrix_transpose(b.input(0)), matrix_transpose(b.grad()), b.input(1));
   }
   Form form(ArraySpan inputs) const {
-    return {.kind = Form::Kind::kMatmul, .takes_epilogue = is_layer(inputs[0], inputs[1])};
+    return {.kind = Form::Kind::kMatmul,
+            .takes_epilogue = is_layer(inputs[0], inputs[1]),
+            .layer = inputs[1].ndim() == 2 ? Form::Layer::kProduct : Form::Layer::kNone};
   }
 };
 
