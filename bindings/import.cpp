@@ -28,7 +28,7 @@ StreamedFile streamed(const val& given) {
   StreamedFile file(bytes_of(given["bytes"].as<Handle>()));
   file.size = count_of(given["size"]);
   const val parts = given["parts"];
-  file.parts.resize(parts["length"].as<size_t>());
+  file.parts = std::vector<StreamedFile::Part>(parts["length"].as<size_t>());
   for (size_t i = 0; i < file.parts.size(); ++i) {
     file.parts[i] = {count_of(parts[i][0]), borrow(parts[i][1].as<Handle>())};
   }

@@ -38,8 +38,10 @@ class Quantizer {
     const NDArray& x = node.outputs[0];
     if (bits != 16) return add_blocks(node, uses_[n], is_sensitive(x, uses_[n]) ? 8 : bits);
     if (is_half(x.dtype()) || !has_range_within(x, 0x1p-12, 65504)) return std::nullopt;
-    const NodeArgument halves = add_part(node, "/float16", copy_elements(x, DType::kFloat16));
-    return add_widening(node, "astype", {halves, {x.dtype()}});
+    std::vector<NodeArgument> arguments(2);
+    add_part(node, "/float16", copy_elements(x, DType::kFloat16), arguments[0]);
+    arguments[1].literal = x.dtype();
+    return add_widening(node, "astype", arguments);
   }
 
  private:
@@ -98,25 +100,27 @@ class Quantizer {
                              scales.data<float>() + j * blocks,
                              zeros.data<uint8_t>() + j * zeros.dim(1));
     }
-    return add_widening(node, kBlockWeightsOp,
-                        {add_part(node, "/levels", levels),
-                         add_part(node, "/scales", scales),
-                         add_part(node, "/zeros", zeros),
-                         {bits},
-                         {block},
-                         {x.shape()},
-                         {transposed},
-                         {x.dtype()}});
+    std::vector<NodeArgument> arguments(8);
+    add_part(node, "/levels", levels, arguments[0]);
+    add_part(node, "/scales", scales, arguments[1]);
+    add_part(node, "/zeros", zeros, arguments[2]);
+    arguments[3].literal = bits;
+    arguments[4].literal = block;
+    arguments[5].literal = x.shape();
+    arguments[6].literal = transposed;
+    arguments[7].literal = x.dtype();
+    return add_widening(node, kBlockWeightsOp, arguments);
   }
 
-  NodeArgument add_part(const Node& node, const char* suffix, const NDArray& value) {
+  void add_part(const Node& node, const char* suffix, const NDArray& value,
+                NodeArgument& argument) {
     std::string name = node.name + suffix;
     while (source_.has_name(name) || target_.has_name(name)) name += '_';
-    return {{}, {target_.add_constant(name, value)}};
+    argument.edges.push_back(target_.add_constant(name, value));
   }
 
   uint32_t add_widening(const Node& node, std::string_view op,
-                        std::vector<NodeArgument> arguments) {
+                        std::vector<NodeArgument>& arguments) {
     return target_.add_op(node.name, find_op(op), std::move(arguments)).node;
   }
 

@@ -1,6 +1,6 @@
 #include "import/wire.h"
 
-#include <cstring>
+#include <bit>
 #include <utility>
 
 #include "core/error.h"
@@ -166,14 +166,9 @@ void Field::append_to(std::vector<int64_t>& values) {
 }
 
 void Field::append_to(std::vector<float>& values) {
-  if (is_delimited()) return append_packed(values);
-  values.push_back(real());
-}
-
-void Field::append_to(std::vector<double>& values) {
-  if (is_delimited()) return append_packed(values);
-  take(pbf_wire_type::fixed64);
-  values.push_back(reader_.get_double());
+  each_value(sizeof(float), [&](uint64_t bits) {
+    values.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  });
 }
 
 bool Field::is_delimited() const { return reader_.wire_type() == pbf_wire_type::length_delimited; }
@@ -181,16 +176,6 @@ bool Field::is_delimited() const { return reader_.wire_type() == pbf_wire_type::
 void Field::take(pbf_wire_type expected) {
   if (reader_.wire_type() != expected) throw OtherWireType();
   taken_ = true;
-}
-
-template <class T>
-void Field::append_packed(std::vector<T>& values) {
-  const std::string_view packed = bytes();
-  if (packed.size() % sizeof(T) != 0) throw protozero::end_of_buffer_exception();
-  if (packed.empty()) return;
-  const size_t before = values.size();
-  values.resize(before + packed.size() / sizeof(T));
-  std::memcpy(&values[before], packed.data(), packed.size());
 }
 
 }  // namespace nd

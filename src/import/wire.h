@@ -43,7 +43,6 @@ class Field {
   /// These append a repeated field's values, packed or not.
   void append_to(std::vector<int64_t>& values);
   void append_to(std::vector<float>& values);
-  void append_to(std::vector<double>& values);
 
  private:
   explicit Field(std::string_view message)
@@ -53,8 +52,6 @@ class Field {
   bool next();
   void skip();
   void take(protozero::pbf_wire_type expected);
-  template <class T>
-  void append_packed(std::vector<T>& values);
 
   protozero::pbf_reader reader_;
   const char* end_;

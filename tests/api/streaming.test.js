@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { after, describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
+import protobuf from 'protobufjs';
 import { assertRejects, assertSameArray } from '../support/assertions.js';
 import { writeSavedModel } from '../support/checkpoint.js';
 import { constNode, graphDef } from '../support/graph-def.js';
@@ -185,6 +186,26 @@ for (const [name, read, file] of READERS) {
     });
   });
 }
+
+it('joins floats that an ONNX tensor lists in several fields', async () => {
+  const field = (number, ...parts) =>
+    protobuf.Writer.create()
+      .uint32(8 * number + 2)
+      .bytes(Buffer.concat(parts))
+      .finish();
+  const raw = rawOf(0, 2 * SIZE + 1);
+  const head = protobuf.Writer.create()
+    .uint32(8)
+    .uint32(2 * SIZE + 1)
+    .uint32(16)
+    .uint32(1)
+    .finish();
+  const single = Uint8Array.of(8 * 4 + 5, ...raw.subarray(4 * SIZE, 4 * SIZE + 4));
+  const floats = [field(4, raw.subarray(0, 4 * SIZE)), single, field(4, raw.subarray(-4 * SIZE))];
+  const more = field(7, field(5, head, field(8, Buffer.from('w')), ...floats));
+  const sd = await nd.importOnnx(Buffer.concat([onnxModel({ output: ['w'] }), more]));
+  assert.deepEqual(sd.output().w.bytes(), raw);
+});
 
 describe('the memory of a load', () => {
   const [count, length] = [4, 2 ** 18];

@@ -46,9 +46,8 @@ struct Header {
   ExternalPlace external;
 };
 
-template <class T>
-std::vector<T> listed(const Message& message, uint32_t number) {
-  std::vector<T> values;
+std::vector<int64_t> listed(const Message& message, uint32_t number) {
+  std::vector<int64_t> values;
   Field::each(message, [&](Field& field) {
     if (field.number() == number) field.append_to(values);
   });
@@ -56,7 +55,7 @@ std::vector<T> listed(const Message& message, uint32_t number) {
 }
 
 Shape shape_in(const Message& message, uint32_t number) {
-  const std::vector<int64_t> sizes = listed<int64_t>(message, number);
+  const std::vector<int64_t> sizes = listed(message, number);
   for (int64_t size : sizes) {
     if (size < 0) fail(ErrorCode::kFormat, "a tensor has the negative size ", size);
   }
@@ -71,39 +70,41 @@ NDArray from_bytes(const StoredBytes& stored, uint64_t needed, DType dtype, cons
   return stored.to_array(dtype, shape);
 }
 
-template <class T>
-NDArray from_list(const std::vector<T>& values, DType dtype, const Shape& shape) {
-  if (std::ssize(values) != checked_element_count(shape)) {
-    fail(ErrorCode::kFormat, "a tensor of shape ", shape, " lists ", values.size(), " values");
-  }
+void require_count(size_t count, const Shape& shape) {
+  if (static_cast<int64_t>(count) == checked_element_count(shape)) return;
+  fail(ErrorCode::kFormat, "a tensor of shape ", shape, " lists ", count, " values");
+}
+
+NDArray from_integers(const std::vector<int64_t>& values, DType dtype, const Shape& shape) {
+  require_count(values.size(), shape);
   NDArray x = NDArray::empty(dtype, shape);
   // The 16-bit floats are listed by their bits.
   const DType stored = is_half(dtype) ? DType::kUInt16 : dtype;
-  const DType given = std::is_integral_v<T> ? DType::kInt64 : dtype;
-  if (!values.empty()) kernels::cast(given, values.data(), stored, x.data(), values.size());
+  if (!values.empty()) kernels::cast(DType::kInt64, values.data(), stored, x.data(), values.size());
   return x;
 }
 
 /// Floats that are packed into one field are their own bytes, and need no list in between.
-template <class T>
 NDArray from_floats(const Message& message, uint32_t number, const StreamedFile& file, DType dtype,
                     const Shape& shape) {
-  const uint64_t needed = static_cast<uint64_t>(element_count(shape)) * sizeof(T);
-  int fields = 0;
-  Field::each(message, [&](Field& field) { fields += field.number() == number; });
-  const StoredBytes only = fields == 1 ? file.field(Field::last(message, number)) : StoredBytes();
-  if (fields == 1 && only.bytes.size() == needed) return only.to_array(dtype, shape);
-  std::vector<T> values;
+  const size_t width = size_of(dtype);
+  StoredBytes last;
+  std::string before;
   Field::each(message, [&](Field& field) {
     if (field.number() != number) return;
-    if (!field.is_delimited()) return field.append_to(values);
-    const std::string_view bytes = file.field(field.bytes()).bytes;
-    if (bytes.size() % sizeof(T) != 0) fail(ErrorCode::kFormat, "a list of floats is damaged");
-    const size_t before = values.size();
-    values.resize(before + bytes.size() / sizeof(T));
-    std::ranges::copy(bytes, reinterpret_cast<char*>(values.data() + before));
+    before += std::exchange(last, {}).bytes;
+    if (field.is_delimited()) {
+      last = file.field(field.bytes());
+      if (last.bytes.size() % width != 0) fail(ErrorCode::kFormat, "a list of floats is damaged");
+      return;
+    }
+    field.each_value(width, [&](uint64_t bits) {
+      for (size_t i = 0; i < width; ++i) before += static_cast<char>(bits >> 8 * i);
+    });
   });
-  return from_list(values, dtype, shape);
+  if (!before.empty()) last = {before += last.bytes};
+  require_count(last.bytes.size() / width, shape);
+  return last.to_array(dtype, shape);
 }
 
 constexpr uint32_t kDims = 1;
@@ -131,11 +132,11 @@ NDArray read_dense(const Message& message, ExternalData& files, bool is_packed =
   const StoredBytes raw =
       header.is_external ? files.bytes_at(header.external, needed) : file.field(header.raw);
   if (header.is_external || !raw.bytes.empty()) return from_bytes(raw, needed, dtype, shape);
-  if (dtype == DType::kFloat32) return from_floats<float>(message, kFloats, file, dtype, shape);
-  if (dtype == DType::kFloat64) return from_floats<double>(message, kDoubles, file, dtype, shape);
+  if (dtype == DType::kFloat32) return from_floats(message, kFloats, file, dtype, shape);
+  if (dtype == DType::kFloat64) return from_floats(message, kDoubles, file, dtype, shape);
   uint32_t number = dtype == DType::kInt64 ? kInt64s : kInt32s;
   if (dtype == DType::kUInt32 || dtype == DType::kUInt64) number = kUInt64s;
-  return from_list(listed<int64_t>(message, number), dtype, shape);
+  return from_integers(listed(message, number), dtype, shape);
 }
 
 /// An element's indices are either its coordinates or its place in C order.

@@ -68,10 +68,11 @@ struct StripRow {
   is_packed = !is_packed;
 }
 
-/// Adds some rows of A times some strips of one block to C. A strip may be named twice.
+/// Adds some rows of A times `steps` rows of some strips to C. A strip may be named twice.
 template <size_t kRows>
-[[gnu::noinline]] void add_strips(size_t depth, const StridedMatrix<float>& a, const float* block,
-                                  const size_t* columns, float* c, size_t c_stride) {
+[[gnu::noinline]] void add_strips(size_t steps, size_t depth, const StridedMatrix<float>& a,
+                                  const float* block, const size_t* columns, float* c,
+                                  size_t c_stride) {
   constexpr size_t kVectors = kStreams / kRows * kTileVectors;
   const auto column = [&](size_t v) { return columns[v / kTileVectors]; };
   const auto lane = [](size_t v) { return v % kTileVectors * kLanes<float>; };
@@ -84,7 +85,7 @@ template <size_t kRows>
   const auto [first, row_stride, column_stride] = a;
   const float* x = first;
 #pragma clang loop unroll(disable)
-  for (size_t p = 0; p != depth * kColumns; p += kColumns, x += column_stride) {
+  for (size_t p = 0; p != steps * kColumns; p += kColumns, x += column_stride) {
     for (size_t v = 0; v < kVectors; ++v) {
       const Batch<float> weights = load(strips[v] + p + lane(v));
       for (size_t i = 0; i < kRows; ++i) {
@@ -103,6 +104,8 @@ void multiply_few_rows(size_t m, size_t whole, size_t k, const StridedMatrix<flo
                        const float* b, float* c, size_t n) {
   std::fill_n(c, m * n, 0.0F);
   const size_t block_depth = even_part(k, kBlockDepth);
+  // Rows take short turns, so that memory does not idle while the later ones read the cache.
+  const size_t turn = m == 1 ? kBlockDepth : 32;
   split(whole / kColumns, kStreams, 2.0 * k, [&](size_t first, size_t count) {
     const size_t gap = (count + kStreams - 1) / kStreams;
     for (size_t p = 0; p < k; p += block_depth) {
@@ -114,11 +117,17 @@ void multiply_few_rows(size_t m, size_t whole, size_t k, const StridedMatrix<flo
         for (size_t s = 0, next = strip; s < kStreams; ++s, next += gap) {
           columns[s] = s == 0 || next < count ? (first + next) * kColumns : columns[s - 1];
         }
-        if (m % 2 == 1) add_strips<1>(depth, a.from(0, p), block, columns, c, n);
-        for (size_t i = m % 2; i < m; i += 2) {
-          add_strips<2>(depth, a.from(i, p), block, columns, c + i * n, n);
-          if (columns[2] == columns[1]) continue;
-          add_strips<2>(depth, a.from(i, p), block, columns + 2, c + i * n, n);
+        for (size_t q = 0; q < depth; q += turn) {
+          const size_t steps = std::min(turn, depth - q);
+          const float* const part = block + q * kColumns;
+          if (m % 2 == 1) add_strips<1>(steps, depth, a.from(0, p + q), part, columns, c, n);
+#pragma clang loop unroll(disable)
+          for (size_t i = m % 2; i < m; i += 2) {
+            const StridedMatrix<float> rows = a.from(i, p + q);
+            add_strips<2>(steps, depth, rows, part, columns, c + i * n, n);
+            if (columns[2] == columns[1]) continue;
+            add_strips<2>(steps, depth, rows, part, columns + 2, c + i * n, n);
+          }
         }
       }
     }
