@@ -63,7 +63,7 @@ if (isWanted(wanted, 'download')) printSize();
 if (isWanted(wanted, 'memory')) printMemory(print);
 if (isWanted(wanted, 'growth')) printGrowth(print);
 if (isWanted(wanted, 'imports')) await printImports(print);
-if (isWanted(wanted, 'heap')) printModelHeaps(print);
+if (isWanted(wanted, 'footprint')) printModelHeaps(print);
 if (process.argv.length === 2) {
   writePage(lines);
   await writeChart(results);
