@@ -91,6 +91,38 @@ describe('a large float32 constant', () => {
   });
 });
 
+it('loses no weights, wherever an allocation fails', () => {
+  const { sd, w } = layer(300, 261);
+  const x = normal(2, 300);
+  const steps = () => {
+    const copy = nd.quantize(sd, { bits: 8 });
+    try {
+      return [
+        sd.output({ x }).y,
+        sd.get('w').value(),
+        ...Object.values(copy.output({ x }, ['y', 'w'])),
+      ];
+    } finally {
+      copy.dispose();
+    }
+  };
+  const expected = steps();
+  for (let spared = 0, hasFailed = true; hasFailed; spared++) {
+    nd.scope(() => {
+      let results = [];
+      nd.NDArray.failAllocations(spared, 1);
+      try {
+        results = steps();
+      } catch (error) {
+        assert.equal(error.code, 'out_of_memory');
+      }
+      hasFailed = nd.NDArray.failAllocations(0, 0) === 0;
+      results.forEach((y, i) => assert.ok(nd.allclose(y, expected[i], { atol: 1e-4 })));
+      assert.ok(nd.arrayEqual(sd.get('w').value(), w));
+    });
+  }
+});
+
 describe('weights that a model widens', () => {
   const [K, N] = [200, 300];
   const raw = (name, x) => tensor(name, x.dtype, x.shape, { raw: x.bytes() });
