@@ -1,4 +1,5 @@
 // Each library's way to run a workload. A loader gives a contestant.
+import { loadLiteRt } from './litert.js';
 import { textFeeds } from './workloads.js';
 
 /** A decoder begins again after this many tokens, so that its position stays near the first. */
@@ -73,4 +74,6 @@ export const LOADERS = {
     };
     return contestantOf(library, work);
   },
+
+  'LiteRT.js': loadLiteRt,
 };

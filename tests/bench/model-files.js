@@ -12,6 +12,9 @@ export async function gatherModels() {
   symlinkSync(casePath('bench/mobilenet_v2.onnx'), join(FOLDER, 'mobilenet_v2.onnx'));
   writeFileSync(join(FOLDER, 'minilm.onnx'), await readMiniLm('model'));
   writeFileSync(join(FOLDER, 'minilm_int8.onnx'), await readMiniLm('quantized'));
+  for (const file of ['litert_wasm_internal.js', 'litert_wasm_internal.wasm']) {
+    symlinkSync(resolve('node_modules/@litertjs/core/wasm', file), join(FOLDER, file));
+  }
   const large = process.env.ND4WASM_MODELS;
   if (!large) console.error('The rows of large models are left out: ND4WASM_MODELS is not set.');
   const own = readdirSync(FOLDER);

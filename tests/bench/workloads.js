@@ -58,6 +58,9 @@ const SYNTHETIC = {
  */
 export async function workload({ name, tokens, past }) {
   if (name in SYNTHETIC) return SYNTHETIC[name]();
+  if (name.endsWith('.tflite')) {
+    return { model: await readModel(name), feeds: { x: noise('float32', [1, 224, 224, 3]) } };
+  }
   const data = name === 'smollm2_q4' ? [`${name}.onnx.data`] : [];
   return {
     model: await readModel(`${name}.onnx`),
