@@ -61,7 +61,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM library_sources ${kernel_sources} ${per_call_sources})
 
 # The files in which multiply_add() may fuse. They alone differ between the variants.
-set(fusing_sources conv/depthwise conv/multiply_indexed decompositions/vectors linalg/gemm_packed
+set(fusing_sources conv/depthwise conv/depthwise_3x3 conv/multiply_indexed
+                   decompositions/vectors linalg/gemm_packed
                    linalg/gemm_small linalg/gemm_thin linalg/strips
                    linalg/triangular_solve math/elementary
                    narrow/blocks narrow/few_rows narrow/halves variant)

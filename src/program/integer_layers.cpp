@@ -56,21 +56,17 @@ void IntegerConvolve::eval(ArraySpan inputs, const NDArray& y) const {
     return IntegerConvolve{window_of_rows(y.size() / width), type, low, high}.eval(own, y);
   }
   const auto depth = static_cast<size_t>(given.dim(-2));
-  const size_t taps = window.product(&kernels::WindowAxis::size);
   size_t groups = inputs[kX].dim(-1) / depth;
   // A depthwise layer with a multiplier is one without, of repeated channels.
   const int64_t repeats = depth == 1 && groups > 1 ? width / static_cast<int64_t>(groups) : 1;
   groups *= repeats;
 
-  // Weights that lie as [outputs, inputs, ...kernel] need only a plain transposition.
-  const bool has_taps_first = given.is_contiguous();
-  const Dims axes = Dims::iota(given.ndim());
-  const Dims order = axes.from(axes.size() - 2).first(1) + axes.first(axes.size() - 2) +
-                     axes.from(axes.size() - 1);
-  const NDArray view =
-      has_taps_first ? given : given.view(pick(given.shape(), order), pick(given.strides(), order));
-  const NDArray weights = y.size() / width < kMinPixels ? row_major(view) : packed(view);
-
+  const Dims order = Dims{std::ssize(given.shape()) - 1, std::ssize(given.shape()) - 2} +
+                     Dims::iota(given.ndim() - 2);
+  const bool has_outputs_first =
+      !given.is_contiguous() && y.size() / width >= kMinPixels &&
+      given.view(pick(given.shape(), order), pick(given.strides(), order)).is_contiguous();
+  const NDArray weights = has_outputs_first ? given : row_major(given);
   const NDArray x = unsigned_levels(inputs[kX], repeats);
   const NDArray zeros = by_channel(inputs[kWeightZero], DType::kInt32, width);
   const NDArray bias = by_channel(inputs[kBias], DType::kInt32, width);
@@ -83,8 +79,7 @@ void IntegerConvolve::eval(ArraySpan inputs, const NDArray& y) const {
                                                 : Result::kSums;
   kernels::convolve_levels({window, groups, depth, outputs / groups}, x.data<uint8_t>(),
                            format_of(inputs[kX].dtype(), inputs[kXZero]).zero,
-                           {weights.data<uint8_t>(), outputs * (has_taps_first ? depth : 1),
-                            outputs * (has_taps_first ? 1 : taps),
+                           {weights.data<uint8_t>(), has_outputs_first,
                             level_format(given.dtype(), 0).flip, zeros.data<int32_t>()},
                            {result,
                             bias.data<int32_t>(),

@@ -63,6 +63,20 @@ function assertMatches(convolve, [x, w, dy], expected) {
 }
 
 describe('convolution', () => {
+  it('matches its definition for depthwise 3×3 windows, which have their own kernel', () => {
+    forSeeds(150, (chance) => {
+      const { axes, list, options } = randomWindow(chance, { rank: 2, extent: 14, sizes: [3] });
+      const groups = chance.pick([4, 12]);
+      const arrays = [
+        [2, ...list('input'), groups],
+        [3, 3, 1, groups],
+        [2, ...list('output'), groups],
+      ].map((shape) => chance.array(shape, 'float32'));
+      const convolve = (x, w) => nd.nn.conv2d(x, w, null, { ...options, groups });
+      assertMatches(convolve, arrays, naiveConvolution(axes, groups, arrays));
+    });
+  });
+
   it('matches its definition, as do its gradients', () => {
     forSeeds(200, (chance) => {
       const channels = randomChannels(chance);

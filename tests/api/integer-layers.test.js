@@ -58,6 +58,7 @@ function randomConvolution(chance) {
   const [groups, inputs, outputs] = chance.pick([
     [1, chance.integer(1, 9), chance.integer(1, 20)],
     [1, 8, 16],
+    [1, 2, 270],
     [chance.pick([3, 8, 21, 32]), 1, chance.pick([1, 1, 2])],
     [3, chance.pick([2, 8]), 5],
   ]);

@@ -1,5 +1,6 @@
 #include "kernels/conv/convolve.h"
 
+#include "kernels/conv/depthwise_3x3.h"
 #include "kernels/conv/patches.h"
 #include "kernels/conv/split_window.h"
 #include "kernels/linalg/gemm.h"
@@ -80,6 +81,11 @@ void convolve(const Convolution& convolution, const T* x, const T* weights, bool
                                      : depth <= kMaxWindow && outputs >= kMinIndexedColumns<T>;
   const double cycles = static_cast<double>(depth) * width / (depthwise ? 2 : 2 * kLanes<T>);
   split_window(window, suits_tasks ? cycles : 0, [&](const Window& part, size_t from, size_t to) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (depthwise &&
+          convolve_depthwise_3x3(part, groups, x + from * groups, weights, finish, y + to * groups))
+        return;
+    }
     const Convolution piece{part, groups, inputs, outputs};
     for_each_product(piece, x + from * groups * inputs,
                      [&](const IndexedMatrix& windows, size_t pixel, size_t j, auto multiply) {

@@ -4,6 +4,7 @@
 #include "kernels/conv/patches.h"
 #include "kernels/conv/split_window.h"
 #include "kernels/parallel.h"
+#include "kernels/transpose.h"
 
 namespace nd::kernels {
 namespace {
@@ -14,7 +15,7 @@ using Sums = Words[kBandRows][2];
 
 /// A panel of weights stays in the second cache while each band of pixels meets it.
 constexpr size_t kPanelBytes = 448 * 1024;
-/// The deepest window whose patch, offsets, band and panel fit in a task's working space.
+/// The deepest window whose patch, offsets, band and weights fit in a task's working space.
 constexpr size_t kMaxTaskDepth = 8192;
 
 /// Where a band's results go.
@@ -178,11 +179,19 @@ size_t strip_count(size_t channels) { return (channels + kStripColumns - 1) / kS
     strips[v / 2 * strip + v % 2] = load_as<Words>(to.rule.bias + first + 4 * v);
     centres[v] = (load_as<Words>(weights.zeros + first + 4 * v) + weights.flip) * 0x10001;
   }
-  const uint8_t* tap = weights.levels + first;
+  const bool transposes = weights.has_outputs_first;
+  const Workspace transposed(transposes ? uint64_t{depth} * width : 0);
+  if (transposes) {
+    transpose(reinterpret_cast<const std::byte*>(weights.levels + first * depth), depth,
+              transposed.as<std::byte>(), width, 1, width, depth);
+  }
+  const uint8_t* tap = transposes ? transposed.as<uint8_t>() : weights.levels + first;
+  const size_t input_stride = transposes ? depth / inputs * width : to.stride / to.element_bytes;
+  const size_t tap_stride = transposes ? width : inputs * input_stride;
   size_t input = 0;
   const auto next_row = [&] {
-    const uint8_t* const row = tap + input * weights.input_stride;
-    if (++input == inputs) input = 0, tap += weights.tap_stride;
+    const uint8_t* const row = tap + input * input_stride;
+    if (++input == inputs) input = 0, tap += tap_stride;
     return row;
   };
   for (size_t k = 0, left = run; k < depth;) {
@@ -227,7 +236,7 @@ void multiply_dense(const IndexedMatrix& windows, uint8_t x_zero, const LevelWei
   const size_t strip_bytes = (steps + 1) * sizeof(Words[2]);
   const size_t end = to.end_channel;
   const size_t strips = std::min(strip_count(end - to.first_channel),
-                                 std::clamp<size_t>(kPanelBytes / strip_bytes, 1, 32));
+                                 std::clamp<size_t>(kPanelBytes / strip_bytes / 2 * 2, 1, 32));
   const Workspace panel(uint64_t{strips} * strip_bytes);
   const Workspace band((uint64_t{steps} + 3) * sizeof(Words));
   for (; to.first_channel < end; to.first_channel = to.end_channel) {
@@ -267,8 +276,9 @@ void flip_signs(uint8_t* levels, size_t count) {
   for (size_t i = 0; i < count; ++i) levels[i] ^= 0x80;
 }
 
-void convolve_levels(const Convolution& convolution, const uint8_t* x, uint8_t x_zero,
-                     const LevelWeights& weights, const Requantization& finish, void* y) {
+[[clang::minsize]] void convolve_levels(const Convolution& convolution, const uint8_t* x,
+                                        uint8_t x_zero, const LevelWeights& weights,
+                                        const Requantization& finish, void* y) {
   const auto& [window, groups, inputs, outputs] = convolution;
   const size_t width = groups * outputs;
   const size_t channels = groups * inputs;

@@ -22,11 +22,10 @@ struct LevelFormat {
 /// The rows of a Requantization, and a LevelWeights' zeros, are read this far past their ends.
 inline constexpr size_t kChannelPadding = 8;
 
-/// Element (tap, input, output) is at tap·tap_stride + input·input_stride + output.
 struct LevelWeights {
   const uint8_t* levels;
-  size_t tap_stride;
-  size_t input_stride;
+  /// Whether they are [outputs, inputs, taps], and not [taps, inputs, outputs].
+  bool has_outputs_first;
   uint8_t flip;
   /// For each output channel, as the levels' dtype has them.
   const int32_t* zeros;

@@ -12,6 +12,7 @@ template <class Lanes>
   x += run.input;
   y += run.output;
   for (size_t i = 0; i < run.count; ++i, x += run.step, y += run.channels) {
+#pragma clang loop unroll(disable) vectorize(disable)
     for (size_t next = 0; next < run.channels; next += sizeof(Lanes)) {
       const size_t c = std::min(next, run.channels - sizeof(Lanes));
       Lanes most = {};

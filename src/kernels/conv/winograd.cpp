@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "kernels/conv/indexed_matrix.h"
 #include "kernels/conv/lanes.h"
 #include "kernels/linalg/gemm_packed.h"
 #include "kernels/linalg/pack.h"
@@ -242,8 +243,8 @@ size_t winograd_weights_size(const Convolution& convolution, size_t tile) {
   return (tile + 2) * (tile + 2) * packed_size<float>(convolution.inputs, convolution.outputs);
 }
 
-void transform_weights(const Convolution& convolution, size_t tile, const float* weights,
-                       float* transformed) {
+[[clang::minsize]] void transform_weights(const Convolution& convolution, size_t tile,
+                                          const float* weights, float* transformed) {
   const auto& [_, groups, inputs, outputs] = convolution;
   const size_t size = inputs * outputs;
   const size_t side = tile + 2;
@@ -269,8 +270,9 @@ void transform_weights(const Convolution& convolution, size_t tile, const float*
   }
 }
 
-bool convolve_by_winograd(const Convolution& convolution, size_t tile, const float* x,
-                          const float* transformed, const TileEpilogue<float>& finish, float* y) {
+[[clang::minsize]] bool convolve_by_winograd(const Convolution& convolution, size_t tile,
+                                             const float* x, const float* transformed,
+                                             const TileEpilogue<float>& finish, float* y) {
   const auto& [window, groups, inputs, outputs] = convolution;
   const size_t points = (tile + 2) * (tile + 2);
   const size_t tiles = tile_count(window, tile);
@@ -285,6 +287,10 @@ bool convolve_by_winograd(const Convolution& convolution, size_t tile, const flo
   float* const products = factors + block * in_stride;
   float* const zeros = products + block * out_stride;
   std::memset(zeros, 0, inputs * sizeof(float));
+  const Scratch<uint32_t> offsets(block + inputs);
+  offsets[0] = offsets[block] = 0;
+  repeat_offsets(offsets.data(), 1, block, in_stride * sizeof(float));
+  repeat_offsets(offsets.data() + block, 1, inputs, sizeof(float));
   const Tiler tiler(convolution, tile);
   Extremes extremes[kMaxThreads] = {};
   for (size_t start = 0; start < tiles; start += block) {
@@ -295,10 +301,11 @@ bool convolve_by_winograd(const Convolution& convolution, size_t tile, const flo
     });
     split(points, 1, 0.125 * rows * inputs * outputs, [&](size_t first, size_t count) {
       for (size_t p = first; p < first + count; ++p) {
-        gemm_packed<float>(GemmMode::kAssign, rows, outputs, inputs,
-                           {factors + p * inputs, static_cast<ptrdiff_t>(in_stride), 1},
-                           {{}, transformed + p * packed_size<float>(inputs, outputs)},
-                           products + p * outputs, out_stride);
+        multiply_indexed<float>({reinterpret_cast<const std::byte*>(factors + p * inputs),
+                                 {offsets.data(), rows, 1},
+                                 {offsets.data() + block, inputs, inputs}},
+                                {{}, transformed + p * packed_size<float>(inputs, outputs)},
+                                outputs, {products + p * outputs, out_stride, false});
       }
     });
     split(rows, 1, 1.0 * out_stride, [&](size_t first, size_t count) {
