@@ -9,8 +9,8 @@ async function provideModule() {
     ? null
     : (await import(/* @vite-ignore */ name)).createRequire(import.meta.url);
   const ignore = () => {};
+  globalThis.self ??= globalThis;
   Object.assign(globalThis, {
-    self: globalThis,
     importScripts: ignore,
     ModuleFactory: new Function('require', '__dirname', `${script}; return ModuleFactory;`)(
       require,
