@@ -91,7 +91,7 @@ bool is_lendable(Handle handle) {
   // A trace would not see the writes, so only a constant that no step has read may have them.
   const bool is_unread = x.header().references == 2 && x.buffer()->references == 1;
   if (innermost_trace() && !(is_known(x) && is_unread)) fail_to_read();
-  return x.is_contiguous() && !x.is_read_only();
+  return x.is_contiguous() && !x.is_read_only() && !x.buffer()->has_shared_bytes();
 }
 
 bool is_followed(Handle handle) { return Tape::any_follows(borrow(handle)); }
@@ -100,6 +100,7 @@ bool is_known_array(Handle handle) { return is_known(borrow(handle)); }
 
 void check_writable(Handle handle) {
   if (borrow(handle).is_read_only()) fail(ErrorCode::kArgument, "a broadcast view is read-only");
+  borrow(handle).buffer()->prepare_to_write();
 }
 
 void end_writing(const NDArray& x) {

@@ -15,6 +15,7 @@ struct Assign {
   bool writes(size_t input) const { return input == 0; }
   Types infer(ArraySpan) const { return {}; }
   void eval(ArraySpan inputs, ArraySpan) const {
+    inputs[0].buffer()->prepare_to_write();
     write_elements(inputs[1], inputs[0]);
     inputs[0].buffer()->mark_written();
   }
@@ -27,6 +28,7 @@ struct InPlace {
   bool writes(size_t input) const { return input == 0; }
   Types infer(ArraySpan) const { return {}; }
   void eval(ArraySpan inputs, ArraySpan) const {
+    inputs[0].buffer()->prepare_to_write();
     const Setting donated(context.donated, inputs.data());
     const NDArray result = nd::apply(inner, inputs);
     if (result.buffer() != inputs[0].buffer()) write_elements(result, inputs[0]);

@@ -40,6 +40,9 @@ struct Form {
     kMaximum,  // of each window
   };
 
+  /// What it can be in attention. A masked softmax gives zeros for a row of -∞.
+  enum class Part : uint8_t { kNone, kProduct, kSoftmax, kMaskedSoftmax };
+
   Kind kind = Kind::kOpaque;
   kernels::TypedLoop loop{};
   kernels::Fold fold{};
@@ -50,6 +53,7 @@ struct Form {
   Layer layer = Layer::kNone;
   /// The axes of a layer's kernels::Window, if it has one.
   std::vector<kernels::WindowAxis> window;
+  Part part = Part::kNone;
 };
 
 }  // namespace nd

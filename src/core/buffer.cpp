@@ -44,19 +44,48 @@ void Buffer::place_in(void* block) {
   data_ = elements_in(block);
 }
 
+void Buffer::allocate_block() {
+  void* block = allocate_elements(kCacheLineBytes + size_);
+  if (!block) fail_to_allocate(size_);
+  place_in(block);
+}
+
 Ref<Buffer> Buffer::allocate(uint64_t size) {
   const bool is_large = size >= kLargeBytes;
   Ref<Buffer> buffer = make(size, is_large ? 0 : kVectorBytes - 1 + size);
   if (is_large) {
-    void* block = allocate_elements(kCacheLineBytes + size);
-    if (!block) fail_to_allocate(size);
-    buffer->place_in(block);
+    buffer->allocate_block();
   } else {
     buffer->data_ = aligned_after(buffer.get(), sizeof(Buffer), kVectorBytes);
   }
   buffer->is_counted_ = true;
   total_bytes += size;
   return buffer;
+}
+
+Ref<Buffer> Buffer::prefix(uint64_t size) {
+  Ref<Buffer> buffer = make(size, 0);
+  buffer->storage_ = Ref<Buffer>::share(this);
+  buffer->taken_ = std::exchange(taken_, buffer->size_);
+  return buffer;
+}
+
+Ref<Buffer> Buffer::with_room(uint64_t size, uint64_t capacity) {
+  return allocate(capacity)->prefix(size);
+}
+
+Ref<Buffer> Buffer::extended(uint64_t size) {
+  Buffer* const storage = holder().storage_.get();
+  if (!storage || storage->taken_ != size_ || size > storage->size_) return {};
+  return storage->prefix(size);
+}
+
+void Buffer::unshare() {
+  allocate_block();
+  std::memcpy(data_, storage_->data_, size_);
+  storage_ = {};
+  is_counted_ = true;
+  total_bytes += size_;
 }
 
 Ref<Buffer> Buffer::placeholder(uint64_t size, uint64_t trace) {
@@ -85,6 +114,9 @@ void Buffer::stop_counting() {
 
 void Buffer::destroy(Buffer* buffer) noexcept {
   buffer->stop_counting();
+  // The longest prefix gives its room back.
+  Buffer* const storage = buffer->storage_.get();
+  if (storage && storage->taken_ == buffer->size_) storage->taken_ = buffer->taken_;
   std::free(buffer->block_);
   buffer->~Buffer();
   std::free(buffer);

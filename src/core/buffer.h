@@ -32,7 +32,20 @@ class Buffer : public RefCounted {
   static Ref<Buffer> allocate(uint64_t size);
   /// One without bytes, which stands for a value in the trace of that serial number.
   static Ref<Buffer> placeholder(uint64_t size, uint64_t trace);
+  /// A buffer that `extended()` can lengthen to `capacity` bytes.
+  static Ref<Buffer> with_room(uint64_t size, uint64_t capacity);
   static void destroy(Buffer* buffer) noexcept;
+
+  /// A longer buffer that begins with these bytes and shares them until either is written. Null if
+  /// there is no room, or if another buffer has taken it.
+  Ref<Buffer> extended(uint64_t size);
+  bool has_shared_bytes() { return static_cast<bool>(holder().storage_); }
+  /// Must come before any write to bytes that may be shared. It may allocate.
+  void prepare_to_write() {
+    if (has_shared_bytes()) holder().unshare();
+  }
+  /// Whether its one holder may overwrite it.
+  bool is_reusable() const { return references == 1 && !storage_; }
 
   /// Where the bytes of all but small buffers come from; std::free() takes them back.
   static void* (*allocate_elements)(size_t size);
@@ -55,8 +68,10 @@ class Buffer : public RefCounted {
   bool is_adopted = false;
   /// Whether its elements are held in another form, which its attachment knows. data() ends that.
   bool is_encoded = false;
+  /// Whether it stands for a feed of a graph's run.
+  bool is_fed = false;
 
-  bool has_bytes() const { return data_ || owner_ || is_encoded; }
+  bool has_bytes() const { return data_ || owner_ || is_encoded || storage_; }
   /// Gives a buffer without bytes those of another, which has kLargeBytes or more.
   void take_bytes(Buffer& source);
   /// Gives a placeholder the bytes of another buffer.
@@ -70,7 +85,7 @@ class Buffer : public RefCounted {
     if (holder.is_encoded) [[unlikely]] {
       holder.attachment_->decode(holder);
     }
-    return holder.encoded_data();
+    return (holder.storage_ ? *holder.storage_ : holder).encoded_data();
   }
   /// Its own bytes as they lie.
   std::byte* encoded_data() {
@@ -94,17 +109,23 @@ class Buffer : public RefCounted {
   explicit Buffer(size_t size) : size_(size) {}
   static Ref<Buffer> make(uint64_t size, size_t inline_bytes);
   void place_in(void* block);
+  void allocate_block();
+  Ref<Buffer> prefix(uint64_t size);
+  void unshare();
 
   static inline uint32_t period_ = 1;
 
   std::byte* data_ = nullptr;
   void* block_ = nullptr;  // of allocate_elements(), unless the bytes follow this header
   size_t size_;
+  /// Of a storage, how many bytes its longest prefix has. Of a prefix, how many were taken before.
+  size_t taken_ = 0;
   uint32_t last_read_ = 0;  // the period in which data() was last called
   uint32_t version_ = 0;
   bool is_counted_ = false;
   std::unique_ptr<Attachment> attachment_;
-  Ref<Buffer> owner_;  // of the bytes, if it began as a placeholder
+  Ref<Buffer> owner_;    // of the bytes, if it began as a placeholder
+  Ref<Buffer> storage_;  // of which it is a prefix
 };
 
 /// A kernel's uninitialised working space.

@@ -20,11 +20,15 @@ Arrays finish(Ref<Executable> executable, const Arrays& feeds, RunningStatistics
 
 }  // namespace
 
-Arrays CompiledRuns::run(const Arrays& feeds, int mode, RunningStatistics& statistics,
-                         Function function) {
-  const auto found = std::ranges::find_if(runs_, [&](const Run& run) {
-    return run.mode == mode && std::ranges::equal(feeds, run.feeds, is_laid_out_as);
+std::list<CompiledRuns::Run>::iterator CompiledRuns::find(const Arrays& feeds, const Dims& key) {
+  return std::ranges::find_if(runs_, [&](const Run& run) {
+    return run.key == key && std::ranges::equal(feeds, run.feeds, is_laid_out_as);
   });
+}
+
+Arrays CompiledRuns::run(const Arrays& feeds, const Dims& key, RunningStatistics& statistics,
+                         Function function) {
+  const auto found = find(feeds, key);
   if (found != runs_.end()) {
     // An allocation may drop the cache.
     std::list<Run> held;
@@ -36,7 +40,7 @@ Arrays CompiledRuns::run(const Arrays& feeds, int mode, RunningStatistics& stati
     return finish(std::move(executable), feeds, statistics);
   }
 
-  std::list<Run> added{{mode}};
+  std::list<Run> added{{key}};
   Run& run = added.front();
   {
     Trace trace(Trace::Kind::kRun);

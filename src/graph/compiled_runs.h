@@ -15,20 +15,25 @@ class CompiledRuns : public Cache {
   /// Calls the graph's ops on placeholders for the feeds.
   using Function = FunctionRef<Arrays(Arrays feeds, RunningStatistics& statistics)>;
 
-  /// Runs the program for such feeds and that `mode`, tracing it first if need be. A run whose
-  /// course depends on elements is no program, and is traced each time.
-  Arrays run(const Arrays& feeds, int mode, RunningStatistics& statistics, Function function);
+  /// Runs the program for such feeds, tracing it first if need be. `key` holds whatever else the
+  /// function depends on. A run whose course depends on elements is no program, and is traced each
+  /// time.
+  Arrays run(const Arrays& feeds, const Dims& key, RunningStatistics& statistics,
+             Function function);
+  bool has(const Arrays& feeds, const Dims& key) { return find(feeds, key) != runs_.end(); }
 
   void drop() override { runs_.clear(); }
 
  private:
   struct Run {
-    int mode;
+    Dims key;
     Arrays feeds;  // only for their layouts
     Ref<Executable> executable;
     /// Their values are the program's last results.
     RunningStatistics statistics;
   };
+
+  std::list<Run>::iterator find(const Arrays& feeds, const Dims& key);
 
   std::list<Run> runs_;  // the most recently used first
 };

@@ -65,11 +65,12 @@ Arrays merged(const Arrays& inputs) {
 }  // namespace
 
 PlanRun::PlanRun(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape,
-                 RunningStatistics* statistics)
+                 RunningStatistics* statistics, Signatures* signatures)
     : graph_(graph),
       plan_(plan),
       tape_(tape),
       statistics_(statistics),
+      signatures_(signatures),
       slots_(plan.slot_count),
       watched_(tape ? plan.slot_count : 0) {
   if (tape) {
@@ -81,16 +82,25 @@ PlanRun::PlanRun(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape,
 void PlanRun::store(uint32_t slot, const NDArray& value) {
   if (slot == Plan::kNoSlot) return;
   slots_[slot] = tape_ && value && watched_[slot] ? tape_->watch(value) : value;
+  if (signatures_) signatures_->note(plan_, slot, value);
 }
 
-Arrays PlanRun::results() const {
+Arrays PlanRun::values_at(std::span<const uint32_t> slots) const {
   Arrays values;
-  for (uint32_t slot : plan_.fetched_slots) values.push_back(at(slot));
+  for (uint32_t slot : slots) values.push_back(at(slot));
   return values;
 }
 
+Arrays PlanRun::run_steps(size_t first, size_t end, std::span<const uint32_t> wanted) {
+  next_ = first;
+  end_ = end;
+  Deadline never;
+  resume(never);
+  return values_at(wanted);
+}
+
 bool PlanRun::resume(Deadline& deadline) {
-  while (next_ < plan_.steps.size()) {
+  while (next_ < end_) {
     const Node& own = node();
     if (own.kind <= Node::Kind::kVariable) {
       const NDArray& value = own.outputs[0];
@@ -180,9 +190,9 @@ Arrays PlanRun::with_argument(Arrays values, size_t index) const {
 }
 
 void PlanRun::start_block(size_t block, Arrays values) {
-  block_ =
-      std::make_unique<PlanRun>(graph_, step().blocks[block],
-                                with_argument(std::move(values), 1 + block), nullptr, statistics_);
+  block_ = std::make_unique<PlanRun>(graph_, step().blocks[block],
+                                     with_argument(std::move(values), 1 + block), nullptr,
+                                     statistics_, signatures_);
 }
 
 Arrays PlanRun::run_block(size_t block, ArraySpan values) const {
@@ -269,12 +279,20 @@ Arrays PlanRun::run_gradient() const {
   return results;
 }
 
+Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (results[i] && !results[i].is_list()) continue;
+    fail(ErrorCode::kArgument, "'", graph.name_of(plan.fetches[i]),
+         results[i] ? "' is a list of arrays, which cannot be fetched"
+                    : "' has no value in this run: it stands on a branch that was not taken");
+  }
+  return results;
+}
+
 Arrays execute(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape,
                RunningStatistics* statistics) {
-  PlanRun run(graph, plan, std::exchange(feeds, {}), tape, statistics);
-  Deadline never;
-  run.resume(never);
-  return run.results();
+  return PlanRun(graph, plan, std::exchange(feeds, {}), tape, statistics)
+      .run_steps(0, plan.steps.size(), plan.fetched_slots);
 }
 
 }  // namespace nd

@@ -2,6 +2,7 @@
 
 #include "array/tape.h"
 #include "graph/plan.h"
+#include "graph/signatures.h"
 #include "graph/statistics.h"
 #include "program/task.h"
 
@@ -13,17 +14,21 @@ class PlanRun {
  public:
   /// With a tape, every fetch but the first is watched from where it arises.
   PlanRun(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape = nullptr,
-          RunningStatistics* statistics = nullptr);
+          RunningStatistics* statistics = nullptr, Signatures* signatures = nullptr);
+
+  void store(uint32_t slot, const NDArray& value);
+  /// Runs just those steps, whose inputs have been stored, and gives the values of some slots.
+  Arrays run_steps(size_t first, size_t end, std::span<const uint32_t> wanted);
 
   /// True once it has ended.
   bool resume(Deadline& deadline);
   /// The fetches. One that stands on a branch that was not taken is null.
-  Arrays results() const;
+  Arrays results() const { return values_at(plan_.fetched_slots); }
 
  private:
   /// Null for a value that is not needed, or that stands on a branch that was not taken.
   NDArray at(uint32_t slot) const { return slot == Plan::kNoSlot ? NDArray() : slots_[slot]; }
-  void store(uint32_t slot, const NDArray& value);
+  Arrays values_at(std::span<const uint32_t> slots) const;
   const Plan::Step& step() const { return plan_.steps[next_]; }
   const Node& node() const { return graph_.nodes()[step().node]; }
 
@@ -45,9 +50,11 @@ class PlanRun {
   const Plan& plan_;
   Tape* tape_;
   RunningStatistics* statistics_;
+  Signatures* signatures_;
   Arrays slots_;
   std::vector<bool> watched_;
   size_t next_ = 0;
+  size_t end_ = plan_.steps.size();
 
   /// Of the branch or loop that is running.
   std::unique_ptr<PlanRun> block_;
@@ -55,6 +62,9 @@ class PlanRun {
   Arrays loop_values_;
   int64_t turns_ = 0;
 };
+
+/// Fails if a fetch has no value, or is a list.
+Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results);
 
 /// Runs a plan to its end, and gives its fetches.
 Arrays execute(const Graph& graph, const Plan& plan, Arrays feeds, Tape* tape = nullptr,

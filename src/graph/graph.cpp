@@ -204,19 +204,22 @@ std::vector<Edge> Graph::nodes_of_kind(Node::Kind kind) const {
 }
 
 std::vector<Edge> Graph::final_outputs() const {
-  std::vector<Dims> outputs_read(nodes_.size());
-  for (const Node& node : nodes_) {
-    for (const NodeArgument& argument : node.arguments) {
-      for (Edge edge : argument.edges) outputs_read[edge.node].push_back(edge.output);
+  const uint32_t first = std::min<size_t>(declared_.node_count, nodes_.size());
+  std::vector<Dims> outputs_read(nodes_.size() - first);
+  for (uint32_t n = first; n < nodes_.size(); ++n) {
+    for (const NodeArgument& argument : nodes_[n].arguments) {
+      for (Edge edge : argument.edges) {
+        if (edge.node >= first) outputs_read[edge.node - first].push_back(edge.output);
+      }
     }
   }
   std::vector<Edge> edges = declared_.outputs;
-  for (uint32_t n = declared_.node_count; n < nodes_.size(); ++n) {
+  for (uint32_t n = first; n < nodes_.size(); ++n) {
     const bool computes = nodes_[n].kind > Node::Kind::kVariable;
     if (!computes || nodes_[n].region != 0) continue;
-    if (nodes_[n].kind == Node::Kind::kUnsupported && !outputs_read[n].empty()) continue;
+    if (nodes_[n].kind == Node::Kind::kUnsupported && !outputs_read[n - first].empty()) continue;
     for (uint32_t output = 0; output < nodes_[n].outputs.size(); ++output) {
-      if (!outputs_read[n].contains(output)) edges.push_back({n, output});
+      if (!outputs_read[n - first].contains(output)) edges.push_back({n, output});
     }
   }
   return edges;

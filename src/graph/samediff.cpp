@@ -33,16 +33,6 @@ Arrays checked_feeds(const Graph& graph, std::span<const Feed> feeds) {
   return values;
 }
 
-Arrays checked_results(const Graph& graph, const Plan& plan, Arrays results) {
-  for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i] && !results[i].is_list()) continue;
-    fail(ErrorCode::kArgument, "'", graph.name_of(plan.fetches[i]),
-         results[i] ? "' is a list of arrays, which cannot be fetched"
-                    : "' has no value in this run: it stands on a branch that was not taken");
-  }
-  return results;
-}
-
 void collect_streams(const Graph& graph, const Plan& plan, std::vector<RandomStream*>& streams) {
   for (const Plan::Step& step : plan.steps) {
     for (const Plan& block : step.blocks) collect_streams(graph, block, streams);
@@ -65,11 +55,7 @@ Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fe
     const Cache::InUse in_use;
     Arrays constants;
     const Plan& plan = folded_plan(plans, constants);
-    RunningStatistics none;
-    return plans.compiled.run(values, training, none, [&](Arrays fed, RunningStatistics&) {
-      for (const NDArray& x : constants) Trace::adopt_constant(fed.emplace_back(x));
-      return checked_results(graph_, plan, execute(graph_, plan, std::move(fed)));
-    });
+    return plans.staged.run(graph_, plan, values, constants, training, plans.compiled);
   };
   if (std::optional<Arrays> results = optimize ? try_compiled(plans, compiled) : std::nullopt) {
     return std::move(*results);
@@ -98,6 +84,7 @@ std::optional<Arrays> SameDiff::try_compiled(Plans& plans, FunctionRef<Arrays()>
 
 const Plan& SameDiff::folded_plan(Plans& plans, Arrays& feeds) {
   if (!plans.folded || plans.generation != constants_.generation()) {
+    plans.staged.drop();
     plans.folded.reset();
     plans.generation = constants_.generation();
     std::vector<Edge> fed = plans.plain.feeds;
@@ -177,7 +164,7 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
   // The modes of output() are 0 and 1.
   const int mode = 2 + 2 * zeros_for_unreached + training;
   std::optional<Arrays> results = try_compiled(
-      plans, [&] { return plans.compiled.run(values, mode, statistics, differentiate); });
+      plans, [&] { return plans.compiled.run(values, {mode}, statistics, differentiate); });
   if (!results) results = unshared(differentiate(values, statistics = {}));
   statistics_ = std::move(statistics);
   return std::move(*results);

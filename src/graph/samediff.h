@@ -8,6 +8,7 @@
 #include "graph/folding.h"
 #include "graph/graph.h"
 #include "graph/plan.h"
+#include "graph/staged_runs.h"
 #include "program/pause_guard.h"
 
 namespace nd {
@@ -73,6 +74,7 @@ class SameDiff {
     std::optional<Plan> folded;
     uint32_t generation = 0;  // of those constants
     CompiledRuns compiled;
+    StagedRuns staged;  // of the folded plan
   };
 
   std::shared_ptr<Plans> plans_for(std::span<const Feed> feeds, const std::vector<Edge>& fetches);

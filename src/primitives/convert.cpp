@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
+#include "primitives/shape/append.h"
 
 namespace nd {
 
@@ -11,7 +12,8 @@ Arrays unshared(Arrays arrays) {
   for (NDArray& x : arrays) {
     if (!x) continue;
     const bool alone = x.header().references == 1 && x.buffer()->references == 1;
-    if (!alone || !x.is_whole_buffer()) x = copy(x);
+    // A cache keeps the layout in which it can grow.
+    if (!alone || !(x.is_whole_buffer() || is_whole_cache(x))) x = copy(x);
   }
   return arrays;
 }

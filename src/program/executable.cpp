@@ -5,6 +5,7 @@
 #include "array/assign.h"
 #include "array/elements.h"
 #include "core/text.h"
+#include "program/fuse_attention.h"
 #include "program/fuse_epilogues.h"
 #include "program/fuse_quantized.h"
 #include "program/layout.h"
@@ -172,6 +173,8 @@ Ref<Executable> Executable::compile(const Program& program, bool runs_once) {
   const Evaluation evaluation;
   Dataflow flow(program);
   fuse_quantized(flow, runs_once);
+  flow.prune();
+  fuse_attention(flow);
   choose_layouts(flow);
   flow.prune();
   write_in_place(flow);

@@ -148,7 +148,7 @@ void Execution::allocate_outputs(const Operation& operation) {
   if (is_parameter ? operation.donor < own_parameters_ : operation.donor != kNone) {
     const Slot& donor = slots_[operation.donor];
     const size_t size = donor.buffer->size();
-    if (size > Slot::kMaxKeptBytes && donor.buffer->references == 1 &&
+    if (size > Slot::kMaxKeptBytes && donor.buffer->is_reusable() &&
         size == bytes_of(operation.output_headers[0])) {
       slots_[operation.outputs[0]] = donor;
       return;

@@ -35,7 +35,7 @@ Slot Slot::of(const NDArray& x) {
 
 void Slot::allocate(uint64_t bytes) {
   offset = 0;
-  if (buffer && buffer->references == 1 && buffer->size() == bytes) return;
+  if (buffer && buffer->is_reusable() && buffer->size() == bytes) return;
   buffer = {};
   buffer = Buffer::allocate(bytes);
 }

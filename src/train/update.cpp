@@ -40,6 +40,7 @@ void apply_update(const kernels::UpdateRule& rule, const NDArray& weights, const
   for (const NDArray& moment : {m, v, u}) {
     if (moment) check_alike(weights, moment, "the updater's state");
   }
+  weights.buffer()->prepare_to_write();
   const NDArray w = packed(weights);
   const NDArray g = may_overlap(gradient, w) ? copy_elements(gradient) : packed(gradient);
   (w.dtype() == DType::kFloat32 ? update_as<float> : update_as<double>)(rule, w, g, m, v, u);

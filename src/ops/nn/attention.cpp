@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/families.h"
+#include "ops/nn/fused_attention.h"
 #include "ops/nn/layers.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
@@ -61,7 +62,16 @@ NDArray Attention::visible(int64_t m, int64_t n) const {
 
 Attention::Result Attention::operator()(const Precision& precision, const NDArray& query,
                                         const NDArray& key, const NDArray& value) const {
-  return (*this)(precision, query, key, value, [](const NDArray& x) { return x; });
+  Result result{.key = past_key ? concat({past_key, key}, -2) : key,
+                .value = past_value ? concat({past_value, value}, -2) : value};
+  const NDArray y = fused_attention(*this, precision, query, result.key, result.value);
+  if (!y || kept) {
+    Attention plain = *this;
+    plain.past_key = plain.past_value = {};
+    result = plain(precision, query, result.key, result.value, [](const NDArray& x) { return x; });
+  }
+  if (y) result.y = y;
+  return result;
 }
 
 Attention::Result Attention::operator()(const Precision& precision, const NDArray& query,
@@ -131,7 +141,9 @@ NDArray attention(const NDArray& query, const NDArray& key, const NDArray& value
   const auto drop = [&](const NDArray& weights) {
     return dropout(weights, rate, training, stream);
   };
-  return precision.finish(attend(precision, query, key, value, drop).y);
+  return precision.finish((rate == 0 ? attend(precision, query, key, value)
+                                     : attend(precision, query, key, value, drop))
+                              .y);
 }
 
 constexpr Op kOps[] = {

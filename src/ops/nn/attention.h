@@ -21,13 +21,14 @@ struct Attention {
     NDArray value;
   };
 
-  /// The results are in the precision's working dtype. `drop` may change the weights.
-  Result operator()(const Precision& precision, const NDArray& query, const NDArray& key,
-                    const NDArray& value, FunctionRef<NDArray(const NDArray&)> drop) const;
-
-  /// The same, without dropout.
+  /// The results are in the precision's working dtype. It is one fused step, unless a gradient
+  /// needs the scores.
   Result operator()(const Precision& precision, const NDArray& query, const NDArray& key,
                     const NDArray& value) const;
+
+  /// The same as plain steps, between which `drop` may change the weights.
+  Result operator()(const Precision& precision, const NDArray& query, const NDArray& key,
+                    const NDArray& value, FunctionRef<NDArray(const NDArray&)> drop) const;
 
   /// Where m queries may see n keys, by `causal_offset`, `window` and `key_counts`; or null if
   /// everywhere.
@@ -54,7 +55,7 @@ struct Attention {
   DType softmax_dtype = DType::kFloat32;
   /// Whether the products are grouped_product().
   bool groups_heads = false;
-  /// Scores that are kept cannot be fused or overwritten, so none are by default.
+  /// Scores that are kept are computed apart, so none are by default.
   std::optional<Stage> kept;
 };
 

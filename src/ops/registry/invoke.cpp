@@ -193,6 +193,7 @@ void call_op_into(const RegisteredOp& op, std::span<const Value> values, ArraySp
   if (Tape::any_recording()) fail(ErrorCode::kArgument, "out cannot be used under grad");
   // Checked first, so that a call that is refused draws no random numbers.
   check_outs(infer(op, values), outs);
+  for (const NDArray& out : outs) out.buffer()->prepare_to_write();
   Arrays results;
   {
     const bool donates = op.has(kDirectOut) && !context.interpreter;

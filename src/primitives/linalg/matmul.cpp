@@ -123,7 +123,8 @@ struct Matmul {
   Form form(ArraySpan inputs) const {
     return {.kind = Form::Kind::kMatmul,
             .takes_epilogue = is_layer(inputs[0], inputs[1]),
-            .layer = inputs[1].ndim() == 2 ? Form::Layer::kProduct : Form::Layer::kNone};
+            .layer = inputs[1].ndim() == 2 ? Form::Layer::kProduct : Form::Layer::kNone,
+            .part = Form::Part::kProduct};
   }
 };
 

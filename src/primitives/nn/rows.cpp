@@ -62,6 +62,11 @@ struct Softmax {
     if (kind != SoftmaxKind::kLog) return apply(ThroughSoftmax{}, {b.grad(), b.output()});
     return b.grad() - exp(b.output()) * row_sums(b.grad());
   }
+  Form form(ArraySpan) const {
+    if (kind == SoftmaxKind::kLog) return {};
+    return {.part =
+                kind == SoftmaxKind::kPlain ? Form::Part::kSoftmax : Form::Part::kMaskedSoftmax};
+  }
 };
 
 /// The inputs are the logits, and probabilities or classes.

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "primitives/batch.h"
 #include "primitives/gradients/sources.h"
+#include "primitives/shape/append.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -129,6 +130,7 @@ NDArray concat(ArraySpan parts, int64_t wanted_axis) {
            parts[0].shape(), " and ", part.shape());
     }
   }
+  if (lengthens_cache(parts, axis)) return append_to_cache(parts[0], parts[1]);
   return nd::apply(primitive, parts);
 }
 
