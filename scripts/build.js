@@ -37,14 +37,33 @@ async function bundle(glue) {
   const { build } = await import('rolldown');
   const comments = { jsdoc: false, annotation: true, legal: true };
   const entries = { index: 'index.ts', embind: 'embind.ts', worker: 'loading/worker.ts' };
+  const transform = { target: 'es2022' };
+  const output = { dir: dist, codeSplitting: false, comments, ...(isDev ? {} : MINIFIED) };
   for (const [name, path] of Object.entries(entries)) {
     await build({
       input: { [name]: join(root, 'web/lib', path) },
       resolve: { alias: { '../wasm/nd4wasm.js': glue } },
-      transform: { target: 'es2022' },
-      output: { dir: dist, codeSplitting: false, comments, ...(isDev ? {} : MINIFIED) },
+      external: './on-demand.js',
+      makeAbsoluteExternalsRelative: false,
+      transform,
+      output: { ...output, paths: { './on-demand.js': './dl4j.js' } },
     });
   }
+  // See web/lib/dl4j/on-demand.d.ts.
+  await build({
+    input: { dl4j: join(root, 'web/lib/dl4j/parts.ts') },
+    external: './host.js',
+    makeAbsoluteExternalsRelative: false,
+    transform,
+    output: {
+      ...output,
+      format: 'iife',
+      name: 'parts',
+      globals: { './host.js': 'host' },
+      postBanner: 'export default function link(host) {',
+      postFooter: 'return parts; }',
+    },
+  });
 }
 
 /**

@@ -20,7 +20,7 @@ describe('the tarball', () => {
     const paths = runIn(app, 'tar', '-tzf', tarball).trim().split('\n');
     const names = paths.filter((path) => !path.endsWith('.d.ts')).map((path) => path.slice(8));
     const built =
-      'THIRD-PARTY-LICENSES.txt embind.js index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
+      'THIRD-PARTY-LICENSES.txt dl4j.js embind.js index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
     const withMap = (name) => (name.endsWith('.js') ? [name, `${name}.map`] : name);
     const dist = built
       .split(' ')

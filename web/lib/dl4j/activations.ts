@@ -1,8 +1,6 @@
 // DL4J's activations. Several differ from those of the same name in nd.nn.
-import * as nn from '../generated/nn.js';
-import { uniform } from '../generated/random.js';
-import { shape, softplus, where } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
+import { nn, shape, softplus, uniform, where } from './host.js';
 import { ifTraining } from './noise.js';
 import { Settings, type Table } from './settings.js';
 import type { Site } from './site.js';

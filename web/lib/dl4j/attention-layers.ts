@@ -1,9 +1,17 @@
 // Attention and capsules, which DL4J builds on SameDiff.
-import { fail } from '../core/error.js';
-import { conv2d, leakyRelu, linear, scaledDotProductAttention, softmax } from '../generated/nn.js';
-import { einsum, where, zerosLike } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { activate } from './activations.js';
+import {
+  conv2d,
+  einsum,
+  fail,
+  leakyRelu,
+  linear,
+  scaledDotProductAttention,
+  softmax,
+  where,
+  zerosLike,
+} from './host.js';
 import { overTime, sequential } from './recurrent-layers.js';
 import type { Settings, Table } from './settings.js';
 import { reshaped, root, shapeOf, sizeOf } from './shapes.js';

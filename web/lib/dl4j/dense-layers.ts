@@ -1,9 +1,7 @@
 // Layers on vectors, and those that work on each element or channel of any input.
-import { batchNorm, embedding, layerNorm, linear, prelu } from '../generated/nn.js';
-import { fail } from '../core/error.js';
-import { exp, isnan, where } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { activate, applyActivation } from './activations.js';
+import { batchNorm, embedding, exp, fail, isnan, layerNorm, linear, prelu, where } from './host.js';
 import type { Settings, Table } from './settings.js';
 import { ensured, inLayout, reshaped, sizeOf, timeFirst } from './shapes.js';
 import { biasOf, type Kind, parameter, same, type Site } from './site.js';

@@ -1,9 +1,8 @@
 // All kinds of layer, and those that wrap another.
-import { fail } from '../core/error.js';
-import { concat, moveaxis, size, takeAlongAxis } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { ATTENTION_LAYERS } from './attention-layers.js';
 import { DENSE_LAYERS } from './dense-layers.js';
+import { concat, fail, moveaxis, size, takeAlongAxis } from './host.js';
 import { withDropout } from './noise.js';
 import { RECURRENT_LAYERS } from './recurrent-layers.js';
 import type { Settings, Table } from './settings.js';

@@ -1,11 +1,16 @@
 // Adds a whole network to a graph: inputs, normaliser, vertices and outputs.
-import { scope } from '../array/ownership.js';
-import { isHalf } from '../core/dtype.js';
-import { fail, naming } from '../core/error.js';
-import { checked } from '../core/native.js';
-import { writeVariables } from '../graph/control-flow.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { nativeOf, reservedNames, setNamePrefix } from '../graph/state.js';
+import {
+  checked,
+  fail,
+  isHalf,
+  naming,
+  nativeOf,
+  reservedNames,
+  scope,
+  setNamePrefix,
+  writeVariables,
+} from './host.js';
 import { normalized, type Normalizer, reverted, type Scaling } from './normalizer.js';
 import type { Sizes } from './shapes.js';
 import type { Network } from './site.js';

@@ -1,10 +1,7 @@
 // DL4J's kinds of dropout, which act on a layer's input in training only.
-import { dropout } from '../generated/nn.js';
-import { bernoulli, normal } from '../generated/random.js';
-import { ones, shape, where } from '../generated/root.js';
 import type { SameDiff } from '../graph/samediff.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { callGeneric } from '../ops/generic-call.js';
+import { bernoulli, callGeneric, dropout, normal, ones, shape, where } from './host.js';
 import type { Settings, Table } from './settings.js';
 import { shapeOf, sizeOf } from './shapes.js';
 import type { Site } from './site.js';

@@ -1,10 +1,7 @@
 // An archive's normalizer.bin, as maps to apply to the network's inputs and to undo on its outputs.
-import { array } from '../array/create.js';
-import { describe, fail } from '../core/error.js';
-import { DataInput } from '../files/big-endian.js';
-import { readStored, toArray } from '../files/nd4j-array.js';
 import type { NDArray } from '../array/ndarray.js';
 import type { SDVariable } from '../graph/sd-variable.js';
+import { array, DataInput, describe, fail, readStored, toArray } from './host.js';
 import { ensured } from './shapes.js';
 
 /** ND4J's least standard deviation or range. */

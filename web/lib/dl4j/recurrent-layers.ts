@@ -1,11 +1,8 @@
 // Recurrent layers. Each works on [batch, time, features].
-import { array } from '../array/create.js';
-import { layerNorm, linear, lstm } from '../generated/nn.js';
-import { concat, size, split, zeros } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { callGeneric } from '../ops/generic-call.js';
 import { activate, applyActivation } from './activations.js';
 import { LAYER_NORM, matrix } from './dense-layers.js';
+import { array, callGeneric, concat, layerNorm, linear, lstm, size, split, zeros } from './host.js';
 import type { Settings, Table } from './settings.js';
 import { inLayout, shapeOf, sizeOf, timeFirst } from './shapes.js';
 import { type Kind, parameter, type Site } from './site.js';

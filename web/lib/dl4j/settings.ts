@@ -1,6 +1,5 @@
 // One object of an archive's configuration.json, whose fields are checked as they are read.
-import { describe, fail } from '../core/error.js';
-import { isList, isPlainObject } from '../core/options.js';
+import { describe, fail, isList, isPlainObject } from './host.js';
 
 const MAX_DEPTH = 64;
 const MAX_SIZES = 1024;

@@ -1,8 +1,6 @@
 // Shapes whose batch size or length is known only when the graph runs.
-import { fail } from '../core/error.js';
-import { moveaxis, size, where } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
-import { callGeneric } from '../ops/generic-call.js';
+import { callGeneric, fail, moveaxis, size, where } from './host.js';
 import type { Settings } from './settings.js';
 
 export type Sizes = (number | null)[];

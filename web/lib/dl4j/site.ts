@@ -1,13 +1,17 @@
 // What a layer has to work with while it adds its nodes.
 import type { NDArray } from '../array/ndarray.js';
-import { scope } from '../array/ownership.js';
-import { bitsOf } from '../core/dtype.js';
-import { fail } from '../core/error.js';
-import { type StoredArray, toArray } from '../files/nd4j-array.js';
-import { identity } from '../generated/root.js';
+import type { StoredArray } from '../files/nd4j-array.js';
 import type { SameDiff } from '../graph/samediff.js';
-import { SDVariable } from '../graph/sd-variable.js';
-import { nativeOf, unusedName } from '../graph/state.js';
+import {
+  bitsOf,
+  fail,
+  identity,
+  nativeOf,
+  scope,
+  SDVariable,
+  toArray,
+  unusedName,
+} from './host.js';
 import type { Settings } from './settings.js';
 import { ensured, product, type Sizes } from './shapes.js';
 

@@ -1,11 +1,7 @@
 // Layers on one to three spatial axes. Each works with channels first.
-import { array } from '../array/create.js';
-import { fail } from '../core/error.js';
-import { extractPatches } from '../generated/image.js';
-import * as nn from '../generated/nn.js';
-import { concat, einsum, pad } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { activate } from './activations.js';
+import { array, concat, einsum, extractPatches, fail, nn, pad } from './host.js';
 import type { Settings, Table } from './settings.js';
 import {
   channelsFirst,

@@ -1,5 +1,5 @@
 // Either kind of network as a list of vertices, in the order in which their parameters are stored.
-import { fail, naming } from '../core/error.js';
+import { fail, naming } from './host.js';
 import { preprocessorPasses } from './preprocessors.js';
 import { Settings } from './settings.js';
 import type { Sizes } from './shapes.js';

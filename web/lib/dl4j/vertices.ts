@@ -1,8 +1,7 @@
 // The vertices of a ComputationGraph. Those on sequences take [batch, features, time].
-import { fail } from '../core/error.js';
-import { arange, concat, size } from '../generated/root.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { attention } from './attention-layers.js';
+import { arange, concat, fail, size } from './host.js';
 import { addLayer, innerOf, layerTakes } from './layers.js';
 import { preprocess, preprocessorTakes } from './preprocessors.js';
 import type { Settings, Table } from './settings.js';
