@@ -78,11 +78,12 @@ class Cutter {
   }
 
   Stages cut() {
+    const std::vector<bool> changes = find_changes();
     uint32_t steady_start = 0;
     size_t steady_work = 0;
     for (uint32_t i = 0; i <= plan_.steps.size(); ++i) {
       const bool is_end = i == plan_.steps.size();
-      if (!is_end && !changes(i)) {
+      if (!is_end && !changes[i]) {
         steady_work += !is_stored(i) && !gives_sizes(i);
         continue;
       }
@@ -112,10 +113,21 @@ class Cutter {
     return {slot, slot == kNoSlot ? Source() : sources_[slot], is_known(slot)};
   }
 
-  bool changes(uint32_t step) const {
-    return !was_seen() || std::ranges::any_of(plan_.steps[step].inputs, [&](uint32_t slot) {
+  /// For each step. Those that must be compiled together change together.
+  std::vector<bool> find_changes() const {
+    const auto differs = [&](uint32_t slot) {
       return slot != kNoSlot && before_[slot] != now_[slot];
-    });
+    };
+    std::vector<bool> changes;
+    bool any = !was_seen();
+    for (size_t i = 0; i < plan_.steps.size(); ++i) {
+      any = any || std::ranges::any_of(plan_.steps[i].inputs, differs);
+      if (plan_.steps[i].joins_next) continue;
+      changes.resize(i + 1, any);
+      any = !was_seen();
+    }
+    changes.resize(plan_.steps.size(), true);
+    return changes;
   }
 
   bool gives_sizes(uint32_t step) const {

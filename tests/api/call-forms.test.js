@@ -82,7 +82,7 @@ describe('these are refused, with advice', () => {
     await assertRejects(nd.saveNpy([1], options), 'argument', unknown);
     await assertRejects(nd.loadNpy(file, options), 'argument', unknown);
     await assertRejects(sd.save(options), 'argument', unknown);
-    await assertRejects(nd.SameDiff.load(await sd.save(), options), 'argument', unknown);
+    await assertRejects(nd.SameDiff.load(await sd.save(), options), 'argument', /unknown option/);
   });
 
   it('operators on a value of a graph', () => {

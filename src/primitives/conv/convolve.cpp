@@ -42,19 +42,23 @@ NDArray arranged(const NDArray& weights, const kernels::Convolution& convolution
   });
 }
 
-/// Null unless they are float32, and can be kept so.
+/// Null unless they are a graph's float32 weights. If there is no room to keep them, they are
+/// transformed for each run, so that a result does not depend on how full the memory is.
 NDArray winograd_weights(const NDArray& weights, const kernels::Convolution& convolution,
                          size_t tile) {
   /// Apart from the numbers of groups, and from the forms of matrices.
   constexpr int64_t kFirstForm = -16;
-  if (tile == 0 || weights.dtype() != DType::kFloat32) return {};
+  if (tile == 0 || weights.dtype() != DType::kFloat32 || !can_keep_packed(weights)) return {};
   // Beyond this, the size of the transformed weights may not fit in size_t.
   if (weights.size() > 1 << 26) return {};
-  return packed_weights(weights, kFirstForm - static_cast<int64_t>(tile),
-                        kernels::winograd_weights_size(convolution, tile), [&](const NDArray& out) {
-                          kernels::transform_weights(
-                              convolution, tile, packed(weights).data<float>(), out.data<float>());
-                        });
+  const auto size = static_cast<int64_t>(kernels::winograd_weights_size(convolution, tile));
+  const auto transform = [&](const NDArray& out) {
+    kernels::transform_weights(convolution, tile, packed(weights).data<float>(), out.data<float>());
+  };
+  NDArray result =
+      packed_weights(weights, kFirstForm - static_cast<int64_t>(tile), size, transform);
+  if (!result) transform(result = NDArray::empty(DType::kFloat32, {size}));
+  return result;
 }
 
 /// With `keeps`, weights are arranged once for all calls.
