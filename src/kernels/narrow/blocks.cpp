@@ -274,46 +274,33 @@ class CommonRow {
     }
   }
 
-  /// Columns are read in order: taking turns between streams, a column at a time, is far slower.
-  [[gnu::noinline]] void multiply(const BlockMatrix& b, size_t first, size_t end, float* c) const {
+  /// Columns take turns, four blocks at a time: memory gives several streams that
+  /// lie far apart faster than one. The columns are `first` and those every `gap` after it.
+  [[gnu::noinline]] void multiply(const BlockMatrix& b, size_t first, size_t gap, size_t end,
+                                  float* c) const {
     const Words mask = opaque(F::kMask);
-    const uint8_t* const levels = b.levels;
-    const float* const scales = b.scales;
-    for (size_t j = first; j < end; ++j)
-      c[j] = times(levels + j * blocks_ * sizeof(Words), scales + j * blocks_, mask);
-  }
-
- private:
-  [[gnu::always_inline]] float times(const uint8_t* levels, const float* scales, Words mask) const {
-    const Quad* quad = quads_.data();
     const size_t blocks = blocks_;
-    Words total{};
+    const size_t count = (end - first + gap - 1) / gap;
+    Words totals[kStreams] = {};
+    const Quad* quad = quads_.data();
 #pragma clang loop unroll(disable)
     for (size_t next = 0; next < blocks; next += 4, ++quad) {
-      const size_t first = std::min(next, blocks - 4);
-      Words sums[4] = {};
-      for (size_t i = 0; i < 4; ++i) {
-        const auto word = load_as<Words>(levels + first * sizeof(Words) + i * sizeof(Words));
-        for (uint32_t s = 0; s < kSteps; ++s) {
-          sums[i] =
-              NibbleRule::add_product(sums[i], quad->levels[i][s], F::step(word, s, mask, {}));
-        }
+      size_t block = first * blocks + std::min(next, blocks - 4);
+#pragma clang loop unroll(disable)
+      for (size_t i = 0; i < count; ++i, block += gap * blocks) {
+        totals[i] =
+            add_quad(totals[i], *quad, b.levels + block * sizeof(Words), b.scales + block, mask);
       }
-      for (size_t i = 0; i < 2; ++i) {
-        sums[i] =
-            NibbleRule::add(__builtin_shufflevector(sums[2 * i], sums[2 * i + 1], 0, 4, 1, 5),
-                            __builtin_shufflevector(sums[2 * i], sums[2 * i + 1], 2, 6, 3, 7));
-      }
-      const Words sum = NibbleRule::add(__builtin_shufflevector(sums[0], sums[1], 0, 1, 4, 5),
-                                        __builtin_shufflevector(sums[0], sums[1], 2, 3, 6, 7));
-      total = FloatRule::add_product(
-          total, bits_as<Words>(to_floats(NibbleRule::widen(sum)) + quad->offsets),
-          bits_as<Words>(load_as<Floats>(scales + first) * quad->scales));
     }
-    const auto lanes = bits_as<Floats>(total);
-    return lanes[0] + lanes[2] + (lanes[1] + lanes[3]);
+    for (size_t i = 0; i < count; ++i) {
+      const auto lanes = bits_as<Floats>(totals[i]);
+      c[first + i * gap] = lanes[0] + lanes[2] + (lanes[1] + lanes[3]);
+    }
   }
 
+  static constexpr size_t kStreams = 4;
+
+ private:
   using F = Format<4, Scaled<NibbleRule>>;
   static constexpr size_t kSteps = F::kStepsPerWord;
 
@@ -322,6 +309,25 @@ class CommonRow {
     Floats scales;
     Floats offsets;
   };
+
+  [[gnu::always_inline]] static Words add_quad(Words total, const Quad& quad, const uint8_t* levels,
+                                               const float* scales, Words mask) {
+    Words sums[4] = {};
+    for (size_t i = 0; i < 4; ++i) {
+      const auto word = load_as<Words>(levels + i * sizeof(Words));
+      for (uint32_t s = 0; s < kSteps; ++s)
+        sums[i] = NibbleRule::add_product(sums[i], quad.levels[i][s], F::step(word, s, mask, {}));
+    }
+    for (size_t i = 0; i < 2; ++i) {
+      sums[i] = NibbleRule::add(__builtin_shufflevector(sums[2 * i], sums[2 * i + 1], 0, 4, 1, 5),
+                                __builtin_shufflevector(sums[2 * i], sums[2 * i + 1], 2, 6, 3, 7));
+    }
+    const Words sum = NibbleRule::add(__builtin_shufflevector(sums[0], sums[1], 0, 1, 4, 5),
+                                      __builtin_shufflevector(sums[0], sums[1], 2, 3, 6, 7));
+    return FloatRule::add_product(total,
+                                  bits_as<Words>(to_floats(NibbleRule::widen(sum)) + quad.offsets),
+                                  bits_as<Words>(load_as<Floats>(scales) * quad.scales));
+  }
 
   size_t blocks_;
   Scratch<Quad> quads_;
@@ -374,9 +380,8 @@ void multiply_blocks(size_t m, size_t n, size_t k, const float* a, const BlockMa
   if (m == 1 && quantizes_a && CommonRow::takes(b)) {
     const CommonRow row(rows, b.blocks_per_column);
     return split(n, 4, static_cast<double>(k) / 8, [&](size_t first, size_t count) {
-      constexpr size_t kPerCall = 64;
-      for (size_t j = first, end = first + count; j < end; j += kPerCall)
-        row.multiply(b, j, std::min(j + kPerCall, end), c);
+      const size_t gap = (count + CommonRow::kStreams - 1) / CommonRow::kStreams;
+      for (size_t j = first; j < first + gap; ++j) row.multiply(b, j, gap, first + count, c);
     });
   }
   if (m == 1 && group * b.bits == 128) {
