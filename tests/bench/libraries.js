@@ -3,7 +3,7 @@ import { loadLiteRt } from './litert.js';
 import { textFeeds } from './workloads.js';
 
 /** A decoder begins again after this many tokens, so that its position stays near the first. */
-const TOKENS_IN_A_ROW = 32;
+const TOKENS_IN_A_ROW = 64;
 
 /**
  * `library` is { inputs, first, tensor, run, read, free, isAsync }: the names of the inputs and of
@@ -40,17 +40,21 @@ function contestantOf(library, { feeds, past }) {
 
 export const LOADERS = {
   async nd4wasm(work, threads) {
-    const { model, externalData = [], eager, feeds } = work;
+    const { model, externalData = [], eager, feeds, alsoSums } = work;
     const nd = await import('nd4wasm');
     await nd.init({ threads });
     if (nd.runtime().threadsReason) throw new Error(nd.runtime().threadsReason);
     const files = Object.fromEntries(externalData.map(({ path, data }) => [path, data]));
     const sd = model && (await nd.importOnnx(model, { externalData: files }));
+    const summed = alsoSums && nd.ones([alsoSums], 'float32');
     const library = {
       inputs: sd?.inputs.map(({ name }) => name) ?? Object.keys(feeds),
       first: sd?.outputs[0].name ?? 'y',
       tensor: ({ data, shape }) => nd.array(data, { shape }),
-      run: (arrays) => (sd ? sd.output(arrays) : { y: eager(nd, arrays) }),
+      run(arrays) {
+        summed?.sum().dispose();
+        return sd ? sd.output(arrays) : { y: eager(nd, arrays) };
+      },
       read: (y) => y.data(),
       free: (y) => y.dispose(),
     };

@@ -54,9 +54,9 @@ const SYNTHETIC = {
 
 /**
  * Gives { model, externalData, feeds, past }, or { eager, feeds } for work that only we do. Work
- * with a `past` makes one token in each run.
+ * with a `past` makes one token in each run, and as a yardstick `alsoSums` that many floats.
  */
-export async function workload({ name, tokens, past }) {
+export async function workload({ name, tokens, past, alsoSums }) {
   if (name in SYNTHETIC) return SYNTHETIC[name]();
   if (name.endsWith('.tflite')) {
     return { model: await readModel(name), feeds: { x: noise('float32', [1, 224, 224, 3]) } };
@@ -69,5 +69,6 @@ export async function workload({ name, tokens, past }) {
     ),
     feeds: feedsFor(name, { tokens, past }),
     past,
+    alsoSums,
   };
 }

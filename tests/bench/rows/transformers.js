@@ -2,6 +2,8 @@ import { againstPeer, race, withModels } from '../model-row.js';
 
 /** A rounding error can move an activation to the next level. */
 const QUANTISED = { tolerance: 0.2 };
+/** The file asks for 8-bit activations, which onnxruntime uses natively but not on the web. */
+const UNLIKE = { tolerance: null };
 const HALF = { tolerance: 1e-2 };
 const POSITION = 32;
 
@@ -14,8 +16,8 @@ const text = (name, tokens, targets, options) =>
 export const rows = await withModels([
   token('distilgpt2_int8', [2.5, 4.5], QUANTISED),
   token('smollm2_int8', [3.5, 6], QUANTISED),
-  token('smollm2_q4', [30, 60], QUANTISED),
-  text('smollm2_q4', 128, [2.5, 4], QUANTISED),
+  token('smollm2_q4', [30, 60], UNLIKE),
+  text('smollm2_q4', 128, [2.5, 4], UNLIKE),
   token('distilgpt2', [1.3, 1.8]),
   token('smollm2', [1.3, 1.8]),
   {
@@ -30,6 +32,24 @@ export const rows = await withModels([
           'our float32': { library: 'nd4wasm', work: { name: 'distilgpt2', past: POSITION } },
         },
         HALF.tolerance,
+      ),
+  },
+  {
+    name: 'A token of smollm2_int8 at position 2,000',
+    floor: 0.9,
+    goal: 1,
+    isShare: true,
+    model: 'smollm2_int8',
+    prepare: () =>
+      race(
+        {
+          nd4wasm: { work: { name: 'smollm2_int8', past: 2000 } },
+          'one at 32 and a sum of that cache': {
+            library: 'nd4wasm',
+            work: { name: 'smollm2_int8', past: POSITION, alsoSums: 30 * 2 * 3 * 2000 * 64 },
+          },
+        },
+        null,
       ),
   },
   ...[5, 24, 128].map((tokens) => text('minilm_int8', tokens, [1.3, 1.7], QUANTISED)),

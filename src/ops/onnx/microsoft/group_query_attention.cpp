@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "array/apply.h"
+#include "array/copy.h"
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/checks.h"
@@ -236,8 +237,12 @@ Arrays GroupQueryAttention::attend(int64_t first, int64_t count, int64_t keys) c
   }
 
   const Attention::Result result = attention(precision, query, key, rows(value_));
-  Arrays results = {astype(joined_heads(result.y), query_.dtype()), filled_to(result.key, 2, room_),
-                    filled_to(result.value, 2, room_)};
+  // A prompt's keys and values are views, which would keep its queries alive with the cache.
+  const auto present = [&](const NDArray& x) {
+    return filled_to(past > 0 ? x : copy(x), 2, room_);
+  };
+  Arrays results = {astype(joined_heads(result.y), query_.dtype()), present(result.key),
+                    present(result.value)};
   if (shown_ == kNoScores) return results;
   const NDArray seen = attention.visible(length_, past + length_);
   const NDArray scores = seen ? only_where(seen, result.scores) : result.scores;
