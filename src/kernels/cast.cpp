@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "kernels/half.h"
+#include "kernels/half_vectors.h"
 
 // Six hub types convert to each other directly; the narrow types go through int32 or float32.
 // No switch has a default, so that a new dtype does not compile until it has its cases.
@@ -73,7 +74,7 @@ void to_half(const void* source, DType to, void* target, size_t count) {
     each<From, float>(source, odd, count, to_odd<From>);
     to_half<float>(odd, to, target, count);
   } else if (to == DType::kFloat16) {
-    each<float, uint16_t>(source, target, count, [](float x) { return float_to_float16(x); });
+    round_to_float16(static_cast<const float*>(source), static_cast<uint16_t*>(target), count);
   } else {
     each<float, uint16_t>(source, target, count, [](float x) { return float_to_bfloat16(x); });
   }
@@ -125,7 +126,8 @@ void from_hub(const void* source, DType to, void* target, size_t count) {
 void widen(DType from, const void* source, void* target, size_t count) {
   switch (from) {
     case DType::kFloat16:
-      return each<uint16_t, float>(source, target, count, float16_to_float);
+      return widen_float16(static_cast<const uint16_t*>(source), static_cast<float*>(target),
+                           count);
     case DType::kBFloat16:
       return each<uint16_t, float>(source, target, count, bfloat16_to_float);
     case DType::kInt8:
