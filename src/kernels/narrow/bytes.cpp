@@ -9,6 +9,8 @@ using namespace narrow;
 using Bytes = Vector<int8_t>;
 
 constexpr size_t kRun = sizeof(Bytes);
+/// More rows gain from decoding the weights once, into panels.
+constexpr size_t kMaxStreamedRows = 5;
 
 /// A pair of bytes is read as one int16, which is 256 times the signed second plus the unsigned
 /// first. So 8 columns give 4 sums of such pairs, then 4 of their second bytes. `flip` gives each
@@ -36,12 +38,8 @@ constexpr size_t kRun = sizeof(Bytes);
   }
 }
 
-/// For whole runs of columns. The products are with B's bytes made unsigned.
-void multiply_row(size_t n, size_t k, const int16_t* a, uint32_t a_sum, const ByteMatrix& b,
-                  size_t stride, uint32_t* c) {
-  for_each_streams(n, k, a, b.levels, stride, 1, [&](const auto& streams, size_t j, size_t count) {
-    add_streams(streams, count, b.is_signed ? 0x0080 : INT16_MIN, c + j);
-  });
+/// Turns what add_streams() has summed into products with B's bytes made unsigned.
+void finish_row(size_t n, uint32_t a_sum, uint32_t* c) {
 #pragma clang loop unroll(disable)
   for (size_t j = 0; j < n; j += 8) {
     const auto seconds = load_as<Words>(c + j + 4);
@@ -88,14 +86,30 @@ void multiply_row(size_t n, size_t k, const int16_t* a, uint32_t a_sum, const By
   }
 }
 
+template <class Level>
+void centre(const void* const* inputs, void* output, size_t count) {
+  const Level* __restrict levels = static_cast<const Level*>(inputs[0]);
+  const Level* __restrict zeros = static_cast<const Level*>(inputs[1]);
+  auto* __restrict out = static_cast<int16_t*>(output);
+#pragma clang loop interleave(disable)
+  for (size_t i = 0; i < count; ++i) out[i] = static_cast<int16_t>(levels[i] - zeros[i]);
+}
+
 }  // namespace
+
+constexpr Loops kCentre =
+    Loops{}.with(DType::kInt8, centre<int8_t>).with(DType::kUInt8, centre<uint8_t>);
 
 void multiply_bytes(size_t m, size_t n, size_t k, const int16_t* a, const ByteMatrix& b,
                     int32_t* result) {
   auto* const c = reinterpret_cast<uint32_t*>(result);
   const size_t steps = (k + 1) / 2;
-  const size_t done = m == 1 ? n / kRun * kRun : 0;
+  const size_t done = m <= kMaxStreamedRows ? n / kRun * kRun : 0;
   std::fill_n(c, m * n, 0);
+  for_each_streams(m, done, k, a, 2 * steps, b.levels, n, 1,
+                   [&](const auto& streams, size_t i, size_t j, size_t count) {
+                     add_streams(streams, count, b.is_signed ? 0x0080 : INT16_MIN, c + i * n + j);
+                   });
   // The kernels see unsigned bytes, so signed zero points move up with the levels.
   const uint8_t flip = b.is_signed ? 0x80 : 0;
   const Scratch<uint8_t> no_zeros(b.zeros ? 0 : n);
@@ -106,7 +120,7 @@ void multiply_bytes(size_t m, size_t n, size_t k, const int16_t* a, const ByteMa
 #pragma clang loop interleave(disable)
     for (size_t p = 0; p < k; ++p) a_sum += a[i * 2 * steps + p];
     uint32_t* const row = c + i * n;
-    if (done > 0) multiply_row(done, k, a, a_sum, b, n, row);
+    finish_row(done, a_sum, row);
 #pragma clang loop interleave(disable)
     for (size_t j = 0; j < n; ++j) row[j] -= a_sum * (zeros[j] ^ flip);
   }

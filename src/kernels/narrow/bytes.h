@@ -3,7 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/elementwise/loops.h"
+
 namespace nd::kernels {
+
+/// Bytes less their zero points, as int16.
+extern const Loops kCentre;
 
 /// A contiguous matrix of int8 or uint8.
 struct ByteMatrix {

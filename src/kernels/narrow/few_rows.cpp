@@ -62,8 +62,8 @@ void multiply_few_rows(size_t m, size_t n, size_t k, const float* a, const float
   }
   const size_t whole = n / 16 * 16;
   std::fill_n(c, m * n, 0.0F);
-  for_each_streams(whole, k, columns.data(), b, n, sizeof(float),
-                   [&](const auto& streams, size_t j, size_t count) {
+  for_each_streams(1, whole, k, columns.data(), k, b, n, sizeof(float),
+                   [&](const auto& streams, size_t, size_t j, size_t count) {
                      kKernels[m - 2](streams, count, c + j, n);
                    });
   gemm<float>(GemmMode::kAssign, m, n - whole, k, {a, static_cast<ptrdiff_t>(k), 1},

@@ -109,9 +109,10 @@ void multiply_halves(size_t m, size_t n, size_t k, const float* a, const HalfMat
   std::fill_n(c, m * n, 0.0F);
   size_t done = m == 1 ? n / 16 * 16 : 0;
   if (done > 0) {
-    for_each_streams(done, k, a, b.bits, n, 2, [&](const auto& streams, size_t j, size_t count) {
-      (b.is_bfloat ? add_streams<true> : add_streams<false>)(streams, count, c + j);
-    });
+    for_each_streams(
+        1, done, k, a, k, b.bits, n, 2, [&](const auto& streams, size_t, size_t j, size_t count) {
+          (b.is_bfloat ? add_streams<true> : add_streams<false>)(streams, count, c + j);
+        });
 #pragma clang loop unroll(disable)
     for (float* eight = c; eight != c + done; eight += 8) {
       store_in_order(eight, load_as<Words>(eight), load_as<Words>(eight + 4));

@@ -26,23 +26,27 @@ struct Streams {
 }
 
 /// For the first n columns, a multiple of 16, of a matrix with elements of `width` bytes: calls
-/// `add(streams, first, count)` until those columns have met every row.
+/// `add(streams, row of A, first, count)` until those columns have met every row. A's m rows are
+/// `a_stride` apart, and all but the first find the streams in the cache.
 template <class Factor, class Add>
-void for_each_streams(size_t n, size_t k, const Factor* a, const void* b, size_t stride,
-                      size_t width, Add add) {
-  constexpr size_t kCachedSums = 4096;
+void for_each_streams(size_t m, size_t n, size_t k, const Factor* a, size_t a_stride, const void* b,
+                      size_t stride, size_t width, Add add) {
+  const size_t cached_sums = m == 1 ? 4096 : 1024;
   const size_t gap = (k + kStreams - 1) / kStreams;
-  split(n, 64, static_cast<double>(k * width) / 8, [&](size_t first, size_t count) {
-    for (size_t j = first; j < first + count; j += kCachedSums) {
+  split(n, 64, static_cast<double>(m * k * width) / 8, [&](size_t first, size_t count) {
+    for (size_t j = first; j < first + count; j += cached_sums) {
       for (size_t p = 0; p < gap; ++p) {
         Streams<Factor> streams;
         for (size_t s = 0, row = p; s < kStreams; ++s, row += gap) {
           streams.rows[s] =
               static_cast<const uint8_t*>(b) + (std::min(row, k - 1) * stride + j) * width;
-          streams.factors[s] = row < k ? a[row] : Factor{};
           if (row < k) streams.count = s + 1;
         }
-        add(streams, j, std::min(kCachedSums, first + count - j));
+        for (size_t i = 0; i < m; ++i) {
+          for (size_t s = 0, row = p; s < kStreams; ++s, row += gap)
+            streams.factors[s] = row < k ? a[i * a_stride + row] : Factor{};
+          add(streams, i, j, std::min(cached_sums, first + count - j));
+        }
       }
     }
   });

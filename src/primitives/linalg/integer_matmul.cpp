@@ -7,6 +7,7 @@
 #include "kernels/value_range.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/map.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/reduce/reduce.h"
@@ -39,6 +40,8 @@ void multiply_into(const NDArray& out, const NDArray& a, const NDArray& b) {
     }
   });
 }
+
+constexpr MapRule kCentre{"centre_levels", nullptr};
 
 struct IntegerMatmul {
   static constexpr Traits traits{.name = "integer_matmul", .batching = Batching::kBroadcast};
@@ -90,8 +93,10 @@ NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b
   const Shape shape = broadcast_shapes(batch_of(a), batch_of(b)) + Shape{a.dim(-2), b.dim(-1)};
   if (inferring() || a.dim(-1) == 0) return filled(shape, 0.0, DType::kInt32);
 
-  const NDArray wide = astype(a, DType::kInt16);
-  const NDArray centred = a_zero ? wide - a_zero : wide;
+  constexpr DType kWide = DType::kInt16;
+  const kernels::TypedLoop centre{kernels::kCentre[a.dtype()], {a.dtype(), a.dtype()}, kWide};
+  const NDArray centred =
+      a_zero ? map_elements(kCentre, centre, {a, a_zero}, kWide) : astype(a, kWide);
   NDArray product = apply(IntegerMatmul{}, {centred, b});
   if (!b_zero || (is_known(b_zero) && is_all_zeros(b_zero))) return product;
   // Taking b's zero point off afterwards spares a pass over b, which is usually the weights.
