@@ -15,8 +15,9 @@ export async function gatherModels() {
   for (const file of ['litert_wasm_internal.js', 'litert_wasm_internal.wasm']) {
     symlinkSync(resolve('node_modules/@litertjs/core/wasm', file), join(FOLDER, file));
   }
-  const large = process.env.ND4WASM_MODELS;
-  if (!large) console.error('The rows of large models are left out: ND4WASM_MODELS is not set.');
+  const large = process.env.ND4WASM_BENCH_MODELS;
+  if (!large)
+    console.error('The rows of large models are left out: ND4WASM_BENCH_MODELS is not set.');
   const own = readdirSync(FOLDER);
   for (const file of large ? readdirSync(large) : []) {
     if (!own.includes(file)) symlinkSync(resolve(large, file), join(FOLDER, file));

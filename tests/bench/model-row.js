@@ -40,7 +40,7 @@ export const againstPeer = (name, work, [floor, goal], { threads, tolerance = 1e
   prepare: () => race({ nd4wasm: { work, threads }, [PEER]: { work, threads } }, tolerance),
 });
 
-/** Leaves out each row whose `model` or `peerFile` is not in the folder that $ND4WASM_MODELS names. */
+/** Leaves out each row whose `model` or `peerFile` is not in the folder that $ND4WASM_BENCH_MODELS names. */
 export async function withModels(rows) {
   const files = JSON.parse(new TextDecoder().decode(await readModel('files.json')));
   return rows.filter(

@@ -41,6 +41,8 @@ export function threadedWork(nd) {
   const rng = new nd.Generator(3);
   const normal = (shape, dtype = 'float32') => nd.random.normal(shape, 0, 1, { rng, dtype });
   const count = [300_001];
+  const attention = (queries) =>
+    nd.nn.scaledDotProductAttention(...[queries, 900, 900].map((n) => normal([12, n, 32])));
   const work = {
     matmul: () => normal([301, 403]).matmul(normal([403, 297])),
     wide: () => normal([3, 500], 'float64').matmul(normal([500, 2001], 'float64')),
@@ -70,6 +72,8 @@ export function threadedWork(nd) {
     network: () => network(nd, normal),
     winograd: () =>
       inGraph(nd, normal([2, 37, 41, 64]), (x) => nd.nn.conv2d(x, normal([3, 3, 64, 72]))),
+    attention: () => attention(150),
+    decoding: () => attention(1),
     quantized: () => quantizedBlock(nd, normal),
     compiled: () =>
       nd.jit((x) => nd.roll(x, 1, 1).multiply(x).add(1).sum(1).divide(x.square().sum()))(
