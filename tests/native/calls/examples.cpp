@@ -100,6 +100,7 @@ constexpr Example kExamples[] = {
     {"onnx.QLinearMatMul", "uint8[2, 3], f[], uint8[], uint8[3, 2], f[], uint8[], f[], uint8[]"},
     {"tf.SparseSoftmaxCrossEntropyWithLogits", "f[2, 3], int32[2]"},
     {"tf.SparseTensorDenseAdd", "int64[2, 2](0, 1, 1, 2), f[2], [2, 3], f[2, 3]"},
+    {"dequantize_blocks", "uint8[3, 2, 8], f[3, 2], uint8[3, 1], 4, 16, [3, 20], false, float32"},
 
     // onnxruntime's own.
     {"onnx._Int4", "uint8[5], shape=[3, 3], signed=true"},
