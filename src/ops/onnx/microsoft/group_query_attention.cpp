@@ -11,6 +11,7 @@
 #include "ops/onnx/families.h"
 #include "ops/onnx/heads.h"
 #include "ops/registry/call.h"
+#include "ops/registry/required.h"
 #include "ops/reshaping.h"
 #include "ops/sizes.h"
 #include "primitives/convert.h"
@@ -97,7 +98,7 @@ class GroupQueryAttention {
   Arrays operator()() const;
 
  private:
-  int64_t integer(const char* name) const { return *arguments_.named<int64_t>(name); }
+  int64_t integer(const char* name) const { return required<int64_t>(arguments_, name); }
   void read_heads();
   /// The results of a run of examples, each of which has that many keys.
   Arrays attend(int64_t first, int64_t count, int64_t keys) const;

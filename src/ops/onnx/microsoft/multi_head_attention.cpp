@@ -11,6 +11,7 @@
 #include "ops/nn/rotary.h"
 #include "ops/onnx/families.h"
 #include "ops/onnx/heads.h"
+#include "ops/registry/required.h"
 #include "ops/sizes.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -90,7 +91,7 @@ Arrays attend(const Arguments& arguments, Operands x, const NDArray& mask, DType
     return split_into(buffer, 2, {past, x.key.dim(2), inferring() ? kUnknown : room - keys})[part];
   };
   if (arguments.flag("do_rotary")) {
-    const int64_t features = *arguments.named<int64_t>("rotary_embedding_dim");
+    const int64_t features = required<int64_t>(arguments, "rotary_embedding_dim");
     x.query = rotated(x.query, past, features);
     x.key = rotated(x.key, past, features);
   }
@@ -161,7 +162,7 @@ Arrays projecting_attention(const NDArray& x, const NDArray& weights, const NDAr
   const auto before = [&](size_t i) { return past ? squeeze(pasts[i], {0}) : past; };
   const Arrays results =
       attend(arguments, {part(0), part(1), part(2), before(0), before(1)}, mask, x.dtype(), false);
-  if (*arguments.named<int64_t>("outputs") == 1) return {results[0]};
+  if (required<int64_t>(arguments, "outputs") == 1) return {results[0]};
   return {results[0], stack({results[1], results[2]}, 0)};
 }
 
@@ -179,7 +180,7 @@ Arrays multi_head_attention(const NDArray& query, const NDArray& key, const NDAr
     fail(ErrorCode::kUnsupported, "cache_indirection is not supported");
   }
   if (value && !key) fail(ErrorCode::kArgument, "expected a key with the value");
-  const int64_t heads = *arguments.named<int64_t>("num_heads");
+  const int64_t heads = required<int64_t>(arguments, "num_heads");
   Arrays parts = value ? Arrays{by_head("a key", key, heads), by_head("a value", value, heads)}
                  : key ? unpacked("a key without a value", key, heads, 2)
                        : unpacked("a query without a key", query, heads, 3);
@@ -202,7 +203,7 @@ Arrays multi_head_attention(const NDArray& query, const NDArray& key, const NDAr
     return arguments.named<NDArray>(name).value_or(NDArray());
   };
   return attend(arguments, {parts[0], parts[1], parts[2], past("past_key"), past("past_value")},
-                mask, query.dtype(), *arguments.named<int64_t>("outputs") > 3);
+                mask, query.dtype(), required<int64_t>(arguments, "outputs") > 3);
 }
 
 #define ND_ATTENTION_OPTIONS                                                                     \

@@ -7,6 +7,7 @@
 #include "ops/onnx/quantized.h"
 #include "ops/onnx/window_attributes.h"
 #include "ops/registry/call.h"
+#include "ops/registry/required.h"
 #include "primitives/conv/pool.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -51,7 +52,7 @@ NDArray input_at(const Arguments& arguments, size_t first) {
 NDArray output(const Arguments& arguments, const NDArray& y) {
   const size_t first = arguments.schema().index_of("y_scale");
   return levels_of(y, arguments.array(first), arguments.array(first + 1),
-                   *arguments.named<NDArray>("x"));
+                   required<NDArray>(arguments, "x"));
 }
 
 NDArray quantized_add(const Arguments& arguments) {
@@ -77,7 +78,7 @@ NDArray quantized_leaky_relu(const Arguments& arguments) {
 
 /// `opset` is the node's attribute, and says which Softmax it stands for.
 NDArray quantized_softmax(const Arguments& arguments) {
-  const char* op = *arguments.named<int64_t>("opset") < 13 ? "onnx.Softmax" : "softmax";
+  const char* op = required<int64_t>(arguments, "opset") < 13 ? "onnx.Softmax" : "softmax";
   return output(arguments,
                 call(op, {input_at(arguments, 0)}, {{"axis", arguments.named<int64_t>("axis")}}));
 }
