@@ -13,7 +13,7 @@ constexpr size_t kMinSteadySteps = 4;
 class Fingerprint {
  public:
   template <class T>
-    requires std::is_scalar_v<T>
+    requires std::is_arithmetic_v<T> || std::is_enum_v<T>
   void add(T value) {
     add_bytes(&value, sizeof(value));
   }
@@ -22,6 +22,7 @@ class Fingerprint {
     add(items.size());
     for (const auto& item : items) add(item);
   }
+  void add(const void* address) { add(reinterpret_cast<uintptr_t>(address)); }
   void add(std::monostate) {}
   void add(const Ref<RandomStream>& stream) { add(stream.get()); }
   void add(const NDArray& x) {

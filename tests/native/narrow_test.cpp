@@ -2,6 +2,7 @@
 // All values are small whole numbers, for which every order of summing is exact.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "kernels/half.h"

@@ -38,7 +38,7 @@ NDArray shaped(const char* role, const NDArray& x, const Shape& shape) {
   return reshape(x, shape);
 }
 
-const NDArray& checked_bytes(const NDArray& x) {
+NDArray checked_bytes(const NDArray& x) {
   if (x.dtype() == DType::kUInt8) return x;
   fail(ErrorCode::kDType, "expected packed levels of uint8, got ", x.dtype());
 }
