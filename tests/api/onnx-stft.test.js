@@ -30,3 +30,8 @@ it('leaves a positive term real, and any term of a frame whose length is a power
   assert.deepEqual((await firstTerm([1, 2, -1, 4, 0, -2])).map(Math.abs), [4, 0]);
   assert.deepEqual((await firstTerm([-1, -2, 1, -4])).map(Math.abs), [6, 0]);
 });
+
+it('leaves no term at 0 / 0 where a frame cancels, unless the frame is silent', async () => {
+  assert.deepEqual((await firstTerm([1, 2, -1, -3, 0, 1])).map(Math.abs), [2 ** -57, 0]);
+  assert.deepEqual((await firstTerm([0, 0, 0, 0, 0, 0])).map(Math.abs), [0, 0]);
+});

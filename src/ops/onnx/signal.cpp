@@ -19,6 +19,7 @@
 #include "primitives/fft/fourier.h"
 #include "primitives/index/sequence.h"
 #include "primitives/nn/pointwise.h"
+#include "primitives/reduce/reduce.h"
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
@@ -43,12 +44,15 @@ NDArray dft(const NDArray& x, std::optional<int64_t> length, std::optional<int64
 }
 
 /// Exporters write atan2 out in steps that give −π, not π, for a negative term whose imaginary part
-/// is exactly 0. This lifts the first term of a real signal's spectrum [batch, frames, terms, 2]
-/// off the axis, by less than any float's rounding.
-NDArray lifted_off_branch_cut(const NDArray& spectrum) {
-  const Arrays terms = split_into(spectrum, 2, {1, spectrum.dim(2) - 1});
-  const NDArray real = narrow(terms[0], 3, 0, 1);
-  return concat({concat({real, relu(-real) * 0x1p-60}, 3), terms[1]}, 2);
+/// is exactly 0, and NaN for a term that has cancelled to 0. This moves such terms of a real
+/// signal's spectrum [batch, frames, terms, 2], by less than any float's rounding of its frames.
+NDArray lifted_off_branch_cut(const NDArray& spectrum, const NDArray& frames) {
+  constexpr double kTiny = 0x1p-60;
+  const Arrays parts = split_into(spectrum, 3, {1, 1});
+  const NDArray real = parts[0] + sum(abs(frames) * kTiny, Dims{2}, true);
+  const NDArray first = relu(-narrow(parts[0], 2, 0, 1)) * kTiny;
+  const NDArray others = split_into(parts[1], 2, {1, spectrum.dim(2) - 1})[1];
+  return concat({real, concat({first, others}, 2)}, 3);
 }
 
 NDArray stft(const NDArray& given, int64_t step, const NDArray& window,
@@ -64,7 +68,7 @@ NDArray stft(const NDArray& given, int64_t step, const NDArray& window,
   const NDArray spectrum = dft(frames, {}, 2, false, one_sided, 0);
   // For a power of two, onnxruntime gives the exact 0 too.
   const bool lifts = x.dim(2) == 1 && !std::has_single_bit(static_cast<uint64_t>(length));
-  return precision.finish(lifts ? lifted_off_branch_cut(spectrum) : spectrum);
+  return precision.finish(lifts ? lifted_off_branch_cut(spectrum, frames) : spectrum);
 }
 
 NDArray hann(int64_t size, bool periodic, DType dtype) {
