@@ -53,6 +53,8 @@ class Cutter {
     std::unordered_map<std::string, std::shared_ptr<Stage::Programs>> programs;
     size_t steps = 0;
     size_t steady_steps = 0;
+    /// No program takes a list, and a branch that neither trace took may make one.
+    bool may_have_lists = false;
   };
 
   Cutter(Shared& shared, const Plan& plan, std::vector<Source> feeds)
@@ -68,6 +70,7 @@ class Cutter {
       for (const uint32_t slot : step.inputs) {
         if (slot != kNoSlot) last_readers_[slot] = i;
       }
+      for (const NDArray& type : node(i).outputs) shared.may_have_lists |= !type || type.is_list();
       if (!is_stored(i) || step.outputs[0] == kNoSlot) continue;
       const bool is_variable = node(i).kind == Node::Kind::kVariable;
       sources_[step.outputs[0]] = {is_variable ? Source::kVariable : Source::kConstant,
@@ -138,9 +141,7 @@ class Cutter {
 
   /// Exporters put a whole decoder in a branch, which chooses between a prompt and a next token.
   bool can_enter(uint32_t step) const {
-    const auto is_array = [](const NDArray& type) { return type && !type.is_list(); };
     return was_seen() && node(step).kind == Node::Kind::kIf &&
-           std::ranges::all_of(node(step).outputs, is_array) &&
            std::ranges::any_of(plan_.steps[step].blocks, [](const Plan& block) {
              return block.steps.size() > 8 * kMinSteadySteps;
            });
@@ -234,7 +235,7 @@ Stages cut_into_stages(const Graph& graph, const Plan& plan, std::vector<Source>
   Cutter::Shared shared{graph, before, now};
   Stages stages = Cutter(shared, plan, std::move(feeds)).cut();
   const bool pays = 2 * shared.steady_steps > shared.steps && shared.steady_steps < shared.steps;
-  return pays ? std::move(stages) : Stages();
+  return pays && !shared.may_have_lists ? std::move(stages) : Stages();
 }
 
 }  // namespace nd
