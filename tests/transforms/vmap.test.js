@@ -9,7 +9,8 @@ import {
 } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 
-const normal = (shape, seed = 1) => nd.random.normal(shape, 0, 1, { rng: new nd.Generator(seed) });
+const normal = (shape, seed = 1) =>
+  nd.random.normal(shape, 0, 1, { rng: new nd.Generator(seed), dtype: 'float64' });
 
 describe('vmap', () => {
   it('takes any axis in and out, shared arguments, trees and plain values', () => {
