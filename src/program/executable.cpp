@@ -173,7 +173,6 @@ Ref<Executable> Executable::compile(const Program& program, bool runs_once) {
   const Evaluation evaluation;
   Dataflow flow(program);
   fuse_quantized(flow, runs_once);
-  flow.prune();
   fuse_attention(flow);
   choose_layouts(flow);
   flow.prune();

@@ -242,9 +242,12 @@ class Match {
 }  // namespace
 
 void fuse_attention(Dataflow& flow) {
+  const auto is_softmax = [](const Node& node) { return node.form.part >= Part::kSoftmax; };
+  if (std::ranges::none_of(flow.nodes, is_softmax)) return;
+  flow.prune();
   bool has_fused = false;
   for (size_t n = 0; n < flow.nodes.size(); ++n) {
-    if (flow.nodes[n].form.part < Part::kSoftmax) continue;
+    if (!is_softmax(flow.nodes[n])) continue;
     Match match(flow, flow.nodes[n]);
     const std::optional<uint32_t> last = match.find();
     if (last) flow.nodes[*last] = match.node(flow.nodes[*last]);
