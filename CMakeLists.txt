@@ -140,9 +140,18 @@ if(EMSCRIPTEN)
   endforeach()
   target_compile_options(relaxed_kernels PRIVATE -mrelaxed-simd)
 
-  function(add_module name variant optimization)
+  # The module of nd4wasm/core links bindings/core.cpp in place of the files that reach the foreign
+  # ops, the importers and the exporters. The linker then drops all of those.
+  set(left_out_of_core "/(ops/foreign|bindings/(import|export)[a-z_]*)\\.cpp")
+  set(left_out_of_full "/bindings/core\\.cpp")
+
+  function(add_module name entry variant optimization)
     add_executable(${name})
-    target_link_libraries(${name} PRIVATE ${variant}_kernels bindings kernels per_call library embind)
+    foreach(part ${variant}_kernels bindings kernels per_call library)
+      target_sources(${name} PRIVATE
+                     "$<FILTER:$<TARGET_OBJECTS:${part}>,EXCLUDE,${left_out_of_${entry}}>")
+    endforeach()
+    target_link_libraries(${name} PRIVATE embind)
     target_link_options(${name} PRIVATE ${optimization})
     set_target_properties(${name} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${name})
   endfunction()
@@ -153,17 +162,22 @@ if(EMSCRIPTEN)
                reference-types relaxed-simd sign-ext simd threads)
   list(TRANSFORM features PREPEND --enable-)
   set(reorder ${PROJECT_SOURCE_DIR}/scripts/reorder-functions.js)
-  foreach(variant simd relaxed)
-    add_module(${variant} ${variant} -O3)
-    set_target_properties(${variant} PROPERTIES LINK_DEPENDS
+  function(add_release_module name entry variant)
+    add_module(${name} ${entry} ${variant} -O3)
+    set_target_properties(${name} PROPERTIES LINK_DEPENDS
                           "${reorder};${PROJECT_SOURCE_DIR}/scripts/lib/function-order.js")
-    add_custom_command(TARGET ${variant} POST_BUILD VERBATIM
-                       COMMAND node ${reorder} $<TARGET_FILE_DIR:${variant}>/nd4wasm.wasm
+    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
+                       COMMAND node ${reorder} $<TARGET_FILE_DIR:${name}>/nd4wasm.wasm
                                ${binaryen}/bin/wasm-opt ${features} --optimize-level=2
                                --optimize-stack-ir)
+  endfunction()
+  foreach(variant simd relaxed)
+    add_release_module(${variant} full ${variant})
+    add_release_module(core-${variant} core ${variant})
   endforeach()
   # The same objects without Binaryen's passes, which take most of a link's time.
-  add_module(dev simd "-O1;--profiling-funcs")
+  add_module(dev full simd "-O1;--profiling-funcs")
+  add_module(core-dev core simd "-O1;--profiling-funcs")
 else()
   find_package(GTest REQUIRED)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/native/*.cpp)

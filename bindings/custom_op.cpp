@@ -2,6 +2,7 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "ops/foreign.h"
 #include "ops/nd4j/table.h"
 #include "ops/registry/invoke.h"
 #include "primitives/convert.h"
@@ -13,6 +14,7 @@ constexpr std::string_view kPrefix = "nd4j.";
 
 const RegisteredOp& nd4j_op(std::string_view name) {
   if (const RegisteredOp* op = op_named(text(kPrefix, name))) return *op;
+  check_in_build(text(kPrefix, name));
   std::vector<std::string_view> names;
   for (const RegisteredOp& op : all_ops()) {
     if (op.nd4j_row()) names.push_back(std::string_view(op.name()).substr(kPrefix.size()));

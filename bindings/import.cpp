@@ -1,10 +1,8 @@
 #include "import.h"
 
-#include <emscripten/bind.h>
-
 #include "core/error.h"
+#include "file_bytes.h"
 #include "frame.h"
-#include "import/file_kind.h"
 #include "import/onnx/import.h"
 #include "import/onnx/op_types.h"
 #include "import/samediff/import.h"
@@ -16,11 +14,6 @@ namespace nd::bindings {
 namespace {
 
 using emscripten::val;
-
-std::string_view bytes_of(Handle handle) {
-  const NDArray file = borrow(handle);
-  return {file.data<char>(), static_cast<size_t>(file.size())};
-}
 
 uint64_t count_of(const val& number) { return static_cast<uint64_t>(number.as<double>()); }
 
@@ -63,12 +56,6 @@ val entry_to_js(const OpTypes::Entry& entry) {
 val tensorflow_types() { return list_to_js(tensorflow::supported_types(), entry_to_js); }
 val onnx_types() { return list_to_js(onnx::supported_types(), entry_to_js); }
 
-void refuse_kind(Handle file) { refuse_known_kinds(bytes_of(file)); }
-void refuse_model(Handle file) { refuse_models(bytes_of(file)); }
-void refuse_other(Handle file, uint8_t expected) {
-  refuse_other_kinds(bytes_of(file), static_cast<FileKind>(expected));
-}
-
 bool needs_checkpoint(Handle file, const std::string& tags, const std::string& signature) {
   return tensorflow::MetaGraph(bytes_of(file), {tags, signature}).needs_checkpoint();
 }
@@ -107,17 +94,18 @@ class JavaScriptShards : public tensorflow::Shards {
   val shards_;
 };
 
-}  // namespace
-
+// Each of these fills an empty graph. `file` is a StreamedFile of web/lib/core/bindings.ts.
 void import_tensorflow(SameDiff& sd, val file, double max_iterations) {
   tensorflow::import_graph_def(streamed(file), sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
+/// `external` lists `{ location, file }` for each file of external data.
 void import_onnx(SameDiff& sd, val file, val external, double max_iterations) {
   onnx::import_model(streamed(file), external_files(external), sd.graph(),
                      static_cast<int64_t>(max_iterations));
 }
 
+/// `shards` is a list of Uint8Arrays. `index` is 0 for a model that needs no checkpoint.
 void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
                         const std::string& signature, Handle index, val uncompress, val shards,
                         double max_iterations) {
@@ -126,6 +114,7 @@ void import_saved_model(SameDiff& sd, Handle file, const std::string& tags,
                                  sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
+/// Gives what the file says of training, and leaves the updater's arrays in the frame.
 val import_samediff(SameDiff& sd, Handle file, double max_iterations, bool any_shape) {
   const samediff::Training training = samediff::import_graph(
       bytes_of(file), sd.graph(), static_cast<int64_t>(max_iterations), any_shape);
@@ -141,12 +130,15 @@ val import_samediff(SameDiff& sd, Handle file, double max_iterations, bool any_s
   return info;
 }
 
-EMSCRIPTEN_BINDINGS(import) {
+}  // namespace
+
+void bind_importers(const emscripten::class_<SameDiff>& graph) {
+  graph.function("importSavedModel", guarded<import_saved_model>)
+      .function("importSameDiff", guarded<import_samediff>)
+      .function("importOnnx", guarded<import_onnx>)
+      .function("importTensorFlow", guarded<import_tensorflow>);
   emscripten::function("tensorflowTypes", guarded<tensorflow_types>);
   emscripten::function("onnxTypes", guarded<onnx_types>);
-  emscripten::function("refuseKnownKinds", guarded<refuse_kind>);
-  emscripten::function("refuseModels", guarded<refuse_model>);
-  emscripten::function("refuseOtherKinds", guarded<refuse_other>);
   emscripten::function("externalRanges", guarded<external_ranges>);
   emscripten::function("needsCheckpoint", guarded<needs_checkpoint>);
   emscripten::function("shardPaths", guarded<shard_paths>);

@@ -281,6 +281,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
   emscripten::class_<SameDiff::PausingRun>("GraphRun").function("resume", guarded<resume>);
   const emscripten::class_<SameDiff> graph("SameDiff");
   bind_public_members(graph);
+  bind_importers(graph);
   graph.function("addPlaceholder", guarded<add_placeholder>)
       .function("addConstant", guarded<add_constant>)
       .function("addVariable", guarded<add_variable>)
@@ -324,11 +325,7 @@ EMSCRIPTEN_BINDINGS(samediff) {
       .function("setStream", guarded<set_stream>)
       .function("describeNode", guarded<describe_node>)
       .function("describeRegions", guarded<describe_regions>)
-      .function("importSavedModel", guarded<import_saved_model>)
-      .function("assignVariable", guarded<assign>)
-      .function("importSameDiff", guarded<import_samediff>)
-      .function("importOnnx", guarded<import_onnx>)
-      .function("importTensorFlow", guarded<import_tensorflow>);
+      .function("assignVariable", guarded<assign>);
 }
 
 }  // namespace nd::bindings

@@ -1,11 +1,13 @@
 // Installs what is missing, and builds the package into dist/.
-// With --dev it links one variant quickly, and neither checks nor declares types.
+// With --dev it links one variant quickly, and neither checks nor declares types. It then leaves out
+// nd4wasm/core, unless --core is given too.
 import { createHash } from 'node:crypto';
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { enumsSource } from '../bindings/generator/enums.js';
 import { readRegistry } from '../bindings/generator/registry.js';
 import { wrapperSources } from '../bindings/generator/wrappers.js';
+import { bundle } from './lib/bundle.js';
 import { buildWasm } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
@@ -13,9 +15,8 @@ import { thirdPartyLicences } from './lib/licences.js';
 import { asProgress, progress, root, runTool, stop } from './lib/process.js';
 
 const isDev = process.argv.includes('--dev');
+const hasCore = !isDev || process.argv.includes('--core');
 const dist = join(root, 'dist');
-/** Errors and consoles show the names of functions and classes. */
-const MINIFIED = { minify: true, keepNames: true, sourcemap: true };
 
 /** @param {string} wasmFolder */
 async function generateTypeScript(wasmFolder) {
@@ -30,49 +31,13 @@ async function generateTypeScript(wasmFolder) {
 }
 
 /**
- * One file for each entry, so that a page needs neither a bundler nor an import map, and Node starts quickly.
- * @param {string} glue the path of Emscripten's loader
- */
-async function bundle(glue) {
-  const { build } = await import('rolldown');
-  const comments = { jsdoc: false, annotation: true, legal: true };
-  const entries = { index: 'index.ts', embind: 'embind.ts', worker: 'loading/worker.ts' };
-  const transform = { target: 'es2022' };
-  const output = { dir: dist, codeSplitting: false, comments, ...(isDev ? {} : MINIFIED) };
-  for (const [name, path] of Object.entries(entries)) {
-    await build({
-      input: { [name]: join(root, 'web/lib', path) },
-      resolve: { alias: { '../wasm/nd4wasm.js': glue } },
-      external: './on-demand.js',
-      makeAbsoluteExternalsRelative: false,
-      transform,
-      output: { ...output, paths: { './on-demand.js': './dl4j.js' } },
-    });
-  }
-  // See web/lib/dl4j/on-demand.d.ts.
-  await build({
-    input: { dl4j: join(root, 'web/lib/dl4j/parts.ts') },
-    external: './host.js',
-    makeAbsoluteExternalsRelative: false,
-    transform,
-    output: {
-      ...output,
-      format: 'iife',
-      name: 'parts',
-      globals: { './host.js': 'host' },
-      postBanner: 'export default function link(host) {',
-      postFooter: 'return parts; }',
-    },
-  });
-}
-
-/**
  * Does nothing if dist/ was compiled from the same sources.
- * @param {string} glue
+ * @param {{ full: string, core?: string }} glues
  */
-async function compileTypeScript(glue) {
-  const hash = createHash('sha256').update(readFileSync(glue));
-  const settings = ['tsconfig.json', 'package.json', 'scripts/build.js'];
+async function compileTypeScript(glues) {
+  const hash = createHash('sha256');
+  for (const glue of Object.values(glues)) hash.update(readFileSync(glue));
+  const settings = ['tsconfig.json', 'package.json', 'scripts/build.js', 'scripts/lib/bundle.js'];
   for (const file of [...filesUnder(['web/lib'], /\.ts$/), ...settings]) {
     hash.update(file).update(readFileSync(join(root, file)));
   }
@@ -81,22 +46,33 @@ async function compileTypeScript(glue) {
   progress('compiling TypeScript');
   for (const stale of [mark, dist]) rmSync(stale, { recursive: true, force: true });
   if (!isDev) runTool('tsc', ['--emitDeclarationOnly'], asProgress);
-  await bundle(glue);
+  await bundle(glues, !isDev);
   writeFileSync(mark, digest);
 }
 
+const [simd, relaxed] = isDev ? ['dev', 'dev'] : ['simd', 'relaxed'];
+/** The target of CMakeLists.txt that each module of dist/ comes from. */
+const modules = {
+  nd4wasm: simd,
+  'nd4wasm-relaxed': relaxed,
+  ...(hasCore && { 'nd4wasm-core': `core-${simd}`, 'nd4wasm-core-relaxed': `core-${relaxed}` }),
+};
+
 installDependencies();
-const wasmFolder = buildWasm(isDev ? ['dev'] : ['simd', 'relaxed']);
-const [simd, relaxed] = [
-  join(wasmFolder, isDev ? 'dev' : 'simd'),
-  join(wasmFolder, isDev ? 'dev' : 'relaxed'),
-];
-const glue = join(simd, 'nd4wasm.js');
-if (!readFileSync(glue).equals(readFileSync(join(relaxed, 'nd4wasm.js')))) {
-  stop('the variants no longer share their glue');
+const wasmFolder = buildWasm(Object.values(modules));
+
+/** @param {string} prefix of the targets */
+function glueOf(prefix) {
+  const glue = join(wasmFolder, prefix + simd, 'nd4wasm.js');
+  if (readFileSync(glue).equals(readFileSync(join(wasmFolder, prefix + relaxed, 'nd4wasm.js')))) {
+    return glue;
+  }
+  return stop('the variants no longer share their glue');
 }
-await generateTypeScript(simd);
-await compileTypeScript(glue);
-copyFileSync(join(simd, 'nd4wasm.wasm'), join(dist, 'nd4wasm.wasm'));
-copyFileSync(join(relaxed, 'nd4wasm.wasm'), join(dist, 'nd4wasm-relaxed.wasm'));
+
+await generateTypeScript(join(wasmFolder, simd));
+await compileTypeScript({ full: glueOf(''), ...(hasCore && { core: glueOf('core-') }) });
+for (const [name, target] of Object.entries(modules)) {
+  copyFileSync(join(wasmFolder, target, 'nd4wasm.wasm'), join(dist, `${name}.wasm`));
+}
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicences(wasmFolder));

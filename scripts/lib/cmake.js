@@ -38,7 +38,7 @@ function build(folder, targets, env) {
 
 /**
  * Returns the folder that holds, in a folder for each module, nd4wasm.js and nd4wasm.wasm.
- * @param {('simd' | 'relaxed' | 'dev')[]} modules
+ * @param {string[]} modules targets of CMakeLists.txt
  */
 export function buildWasm(modules) {
   const { env, cmakeArguments } = wasmToolchain();

@@ -6,9 +6,7 @@
 #include "core/error.h"
 #include "core/lasting.h"
 #include "ops/families.h"
-#include "ops/nd4j/table.h"
-#include "ops/onnx/families.h"
-#include "ops/tensorflow/families.h"
+#include "ops/foreign.h"
 
 namespace nd {
 namespace {
@@ -23,16 +21,10 @@ std::string snake_case(std::string_view camel_case) {
   return result;
 }
 
-std::vector<RegisteredOp> register_families() {
+std::vector<RegisteredOp> register_all() {
   std::vector<RegisteredOp> ops;
-  for (const auto families :
-       {std::span<const Family>(kFamilies), std::span<const Family>(tensorflow::kFamilies),
-        std::span<const Family>(onnx::kFamilies)}) {
-    for (const Family family : families) {
-      for (const Op& op : family()) ops.emplace_back(op);
-    }
-  }
-  nd4j::register_rows(ops);
+  register_families(kFamilies, ops);
+  register_foreign_ops(ops);
   return ops;
 }
 
@@ -71,8 +63,14 @@ const Schema& RegisteredOp::schema() const {
   return *schema_;
 }
 
+void register_families(std::span<const Family> families, std::vector<RegisteredOp>& ops) {
+  for (const Family family : families) {
+    for (const Op& op : family()) ops.emplace_back(op);
+  }
+}
+
 std::span<const RegisteredOp> all_ops() {
-  static const std::vector<RegisteredOp> ops = make_lasting(register_families);
+  static const std::vector<RegisteredOp> ops = make_lasting(register_all);
   return ops;
 }
 
@@ -88,6 +86,7 @@ const RegisteredOp* op_named(std::string_view name) {
 
 const RegisteredOp& find_op(std::string_view name) {
   if (const RegisteredOp* op = op_named(name)) return *op;
+  check_in_build(name);
   std::vector<std::string_view> names;
   for (const RegisteredOp& op : all_ops()) {
     const std::vector<std::string_view> aliases = op.aliases();

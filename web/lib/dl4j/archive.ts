@@ -1,6 +1,7 @@
 // The zip archives of DL4J's ModelSerializer.
 import { scope } from '../array/ownership.js';
 import { fail, NdError, reasonOf } from '../core/error.js';
+import { needsFullEntry } from '../core/full-entry.js';
 import { loaded } from '../core/native.js';
 import { refuseOtherKinds } from '../files/inspect.js';
 import { load, type LoadOptions, unlessIndex } from '../files/loading.js';
@@ -44,6 +45,7 @@ const layersModule = () =>
 export function importDl4j(file: FileSource, options?: LoadOptions): Promise<SameDiff>;
 export function importDl4j(file: FileSource): Promise<SameDiff>;
 export function importDl4j(file: FileSource, options?: unknown): Promise<SameDiff> {
+  if (IS_CORE) return needsFullEntry('importDl4j');
   return load('importDl4j', unlessIndex(options), [], async (loading) => {
     const parts = partsOf(await loading.readAll(file));
     const { addParts } = (await layersModule()).default(host);

@@ -1,5 +1,4 @@
-// dist/dl4j.js, which only a page that opens an archive downloads. The build makes it from parts.ts,
-// as a function of what those files import from host.ts.
+// dist/dl4j.js, which only a page that opens an archive downloads. See scripts/lib/bundle.js.
 import type * as Host from './host.js';
 import type * as Parts from './parts.js';
 

@@ -1,4 +1,5 @@
 import { inContext, naming, refuse } from '../core/error.js';
+import { needsFullEntry } from '../core/full-entry.js';
 import { checked, type Handle, native, type StreamedFile } from '../core/native.js';
 import { isPlainObject } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
@@ -55,6 +56,7 @@ async function streamRanges(stream: ByteStream, ranges: Range[]): Promise<Stream
 
 /** Opens an ONNX model. Nodes of op types that are not supported are in `sd.unsupported`. */
 export function importOnnx(model: FileSource, options?: OnnxImportOptions): Promise<SameDiff> {
+  if (IS_CORE) return needsFullEntry('importOnnx');
   return load('importOnnx', options, ['externalData', 'maxIterations'], async (loading, given) => {
     const limit = iterationLimit(given);
     const sources = given.externalData ?? {};

@@ -4,6 +4,7 @@ import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { isFloat } from '../core/dtype.js';
 import { fail, NdError, reasonOf, refuse } from '../core/error.js';
+import { needsFullEntry } from '../core/full-entry.js';
 import { checked, type NativeGraph } from '../core/native.js';
 import { isList, isPlainObject, type Options } from '../core/options.js';
 import { add, full, identity, reshape, sum } from '../generated/root.js';
@@ -136,6 +137,7 @@ export function importSameDiff(
   file: FileSource,
   options?: SameDiffImportOptions,
 ): Promise<SameDiff> {
+  if (IS_CORE) return needsFullEntry('importSameDiff');
   return load('importSameDiff', options, ['maxIterations', 'anyShape'], async (loading, given) => {
     const { anyShape = false } = given;
     if (typeof anyShape !== 'boolean') refuse('true or false for anyShape', anyShape);

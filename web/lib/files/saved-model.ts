@@ -1,4 +1,5 @@
 import { refuse } from '../core/error.js';
+import { needsFullEntry } from '../core/full-entry.js';
 import { native } from '../core/native.js';
 import { checkString, isList, type Options } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
@@ -55,6 +56,7 @@ export function importSavedModel(
   files: FolderSource,
   options?: SavedModelOptions,
 ): Promise<SameDiff> {
+  if (IS_CORE) return needsFullEntry('importSavedModel');
   return load(
     'importSavedModel',
     options,

@@ -5,10 +5,18 @@ const VITE_CACHE = '/node_modules/.vite/deps/';
 
 const atHome = (url: URL): string => url.href.replace(VITE_CACHE, '/node_modules/nd4wasm/dist/');
 
-const plainModule = (): URL => new URL('./nd4wasm.wasm', import.meta.url);
+const plainModule = (): URL =>
+  IS_CORE
+    ? new URL('./nd4wasm-core.wasm', import.meta.url)
+    : new URL('./nd4wasm.wasm', import.meta.url);
+
+const relaxedModule = (): URL =>
+  IS_CORE
+    ? new URL('./nd4wasm-core-relaxed.wasm', import.meta.url)
+    : new URL('./nd4wasm-relaxed.wasm', import.meta.url);
 
 export const moduleUrl = (relaxed: boolean): string =>
-  atHome(relaxed ? new URL('./nd4wasm-relaxed.wasm', import.meta.url) : plainModule());
+  atHome(relaxed ? relaxedModule() : plainModule());
 
 export function newWebWorker(): Worker {
   const neighbour = plainModule();

@@ -57,8 +57,8 @@ export function opInfo(name: string): OpInfo {
     inputs: op.parameters.filter(isInput).flatMap(parameterInfo),
     attributes: op.parameters.filter((parameter) => !isInput(parameter)).flatMap(parameterInfo),
     outputs: op.results.map((result) => ({ name: result.name, dtype: result.dtypeRule })),
-    tensorflow: typesOf(op.name, checked(native().tensorflowTypes())),
-    onnx: typesOf(op.name, checked(native().onnxTypes())),
+    tensorflow: IS_CORE ? [] : typesOf(op.name, checked(native().tensorflowTypes())),
+    onnx: IS_CORE ? [] : typesOf(op.name, checked(native().onnxTypes())),
     differentiable: op.differentiable,
   };
 }

@@ -3,6 +3,7 @@ import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { checkDType, type DType } from '../core/dtype.js';
 import { fail, naming, refuse } from '../core/error.js';
+import { fullEntryError } from '../core/full-entry.js';
 import { checked, native } from '../core/native.js';
 import { checkOptions, checkString } from '../core/options.js';
 import type { Generator } from '../generator.js';
@@ -59,6 +60,7 @@ const flag = (item: unknown): number =>
 export function exec(name: string, args?: Nd4jArguments & { graph?: undefined }): NDArray[];
 export function exec(name: string, args: Nd4jArguments<Operand | SDVariable>): SDVariable[];
 export function exec(target: unknown, given?: unknown): (NDArray | SDVariable)[] {
+  if (IS_CORE) throw fullEntryError('nd4j.exec');
   const op = naming('nd4j.exec', () => opNamed(PREFIX + checkName(target)));
   return naming(op.name, () => {
     const args = checkOptions(given, KEYS);

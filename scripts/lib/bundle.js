@@ -1,0 +1,91 @@
+// Bundles web/lib into dist/: one file for each entry, so that a page needs neither a bundler nor an
+// import map, and Node starts quickly.
+import { basename, dirname, join, relative } from 'node:path';
+import { filesUnder } from './files.js';
+import { root } from './process.js';
+
+const lib = join(root, 'web/lib');
+
+/** @typedef {{ name: string, source: string, isCore?: boolean }} Entry */
+
+/** @type {Entry[]} */
+const ENTRIES = [
+  { name: 'index', source: 'index.ts' },
+  { name: 'core', source: 'index.ts', isCore: true },
+  { name: 'embind', source: 'embind.ts' },
+  { name: 'worker', source: 'loading/worker.ts' },
+];
+
+/** Errors and consoles show the names of functions and classes. */
+const MINIFIED = { minify: true, keepNames: true, sourcemap: true };
+
+/**
+ * A folder with an on-demand.d.ts is a chunk, named after the folder, which only the call that
+ * imports './on-demand.js' downloads. The chunk is a function: it takes the exports of the folder's
+ * host.ts, which are all that it may use of the package, and gives those of its parts.ts.
+ */
+export const chunkFolders = () =>
+  filesUnder(['web/lib'], /\/on-demand\.d\.ts$/).map((file) => dirname(join(root, file)));
+
+/** @type {import('rolldown').Plugin} */
+const onDemand = {
+  name: 'on-demand',
+  resolveId(source, importer) {
+    if (!importer || !source.endsWith('/on-demand.js')) return null;
+    return { id: `./${basename(dirname(join(dirname(importer), source)))}.js`, external: true };
+  },
+};
+
+/**
+ * @param {string} folder of a chunk
+ * @returns {import('rolldown').Plugin}
+ */
+const hosted = (folder) => ({
+  name: 'hosted',
+  resolveId(source, importer) {
+    const isHost = importer && relative(folder, join(dirname(importer), source)) === 'host.js';
+    return isHost ? { id: 'host', external: true } : null;
+  },
+});
+
+/**
+ * @param {{ full: string, core?: string }} glues the paths of Emscripten's loaders
+ * @param {boolean} minified
+ */
+export async function bundle(glues, minified) {
+  const { build } = await import('rolldown');
+  const comments = { jsdoc: false, annotation: true, legal: true };
+  const output = {
+    dir: join(root, 'dist'),
+    codeSplitting: false,
+    comments,
+    ...(minified && MINIFIED),
+  };
+  const transform = (isCore = false) => ({ target: 'es2022', define: { IS_CORE: String(isCore) } });
+  for (const { name, source, isCore } of ENTRIES) {
+    const glue = isCore ? glues.core : glues.full;
+    if (!glue) continue;
+    await build({
+      input: { [name]: join(lib, source) },
+      resolve: { alias: { '../wasm/nd4wasm.js': glue } },
+      plugins: [onDemand],
+      transform: transform(isCore),
+      output,
+    });
+  }
+  for (const folder of chunkFolders()) {
+    await build({
+      input: { [basename(folder)]: join(folder, 'parts.ts') },
+      plugins: [hosted(folder)],
+      transform: transform(),
+      output: {
+        ...output,
+        format: 'iife',
+        name: 'parts',
+        globals: { host: 'host' },
+        postBanner: 'export default function link(host) {',
+        postFooter: 'return parts; }',
+      },
+    });
+  }
+}
