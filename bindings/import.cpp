@@ -45,6 +45,20 @@ val external_ranges(val file, val external) {
   });
 }
 
+val stated_size_to_js(const onnx::StatedSize& size) {
+  if (size.value != kUnknown) return val(static_cast<double>(size.value));
+  return size.symbol.empty() ? val::null() : to_js(size.symbol);
+}
+
+val stated_value_to_js(const onnx::ValueInfo& value) {
+  const onnx::StatedType type(value.type);
+  val info = val::object();
+  info.set("name", to_js(value.name));
+  info.set("type", to_js(type.name()));
+  info.set("shape", type.has_rank ? list_to_js(type.sizes, stated_size_to_js) : val::null());
+  return info;
+}
+
 val entry_to_js(const OpTypes::Entry& entry) {
   val info = val::object();
   info.set("type", to_js(entry.type));
@@ -99,10 +113,14 @@ void import_tensorflow(SameDiff& sd, val file, double max_iterations) {
   tensorflow::import_graph_def(streamed(file), sd.graph(), static_cast<int64_t>(max_iterations));
 }
 
-/// `external` lists `{ location, file }` for each file of external data.
-void import_onnx(SameDiff& sd, val file, val external, double max_iterations) {
-  onnx::import_model(streamed(file), external_files(external), sd.graph(),
-                     static_cast<int64_t>(max_iterations));
+/// `external` lists `{ location, file }` for each file of external data. Gives the Signature.
+val import_onnx(SameDiff& sd, val file, val external, double max_iterations) {
+  const onnx::Signature signature = onnx::import_model(
+      streamed(file), external_files(external), sd.graph(), static_cast<int64_t>(max_iterations));
+  val info = val::object();
+  info.set("inputs", list_to_js(signature.inputs, stated_value_to_js));
+  info.set("outputs", list_to_js(signature.outputs, stated_value_to_js));
+  return info;
 }
 
 /// `shards` is a list of Uint8Arrays. `index` is 0 for a model that needs no checkpoint.

@@ -49,6 +49,36 @@ describe('importOnnx', () => {
     assertArray(sd.output({ x: [[1, 1]], w: [5, 6] }, ['sum']).sum, [[6, 7]]);
   });
 
+  it('keeps the names of symbolic sizes, through save, load and quantize', async () => {
+    const sd = await open({
+      input: [
+        input('x', 'float32', ['batch', undefined, 2]),
+        input('w', 'float32', [2]),
+        input('words', 'string'),
+        { name: 'list', type: { sequence: {} } },
+      ],
+      initializer: [tensor('w', 'float32', [2], { floats: [1, 2] })],
+      node: [node('Add', ['x', 'w'], ['y']), node('Neg', ['y'], ['z'])],
+      output: [input('y', 'float32', ['batch', 'time', 2]), 'z'],
+    });
+    const expected = {
+      inputs: [
+        { name: 'x', type: 'float32', shape: ['batch', null, 2] },
+        { name: 'words', type: 'string', shape: null },
+        { name: 'list', type: 'sequence', shape: null },
+      ],
+      outputs: [
+        { name: 'y', type: 'float32', shape: ['batch', 'time', 2] },
+        { name: 'z', type: 'undefined', shape: null },
+      ],
+    };
+    sd.signature.inputs.pop();
+    assert.deepEqual(sd.signature, expected);
+    assert.deepEqual((await nd.SameDiff.load(await sd.save())).signature, expected);
+    assert.deepEqual(nd.quantize(sd, { bits: 8 }).signature, expected);
+    assert.equal(new nd.SameDiff().signature, null);
+  });
+
   it('reads initializers in each of their encodings', async () => {
     const dense = constants(
       tensor('raw', 'float32', [2], { raw: bytesOf(1, 2) }),

@@ -84,9 +84,10 @@ export const tensor = (name, dtype, dims, elements) => ({
   ...elements,
 });
 
+/** An output is a name, or has a type as an input does. */
 export const graph = ({ output, ...parts }) => ({
   ...parts,
-  output: output.map((name) => ({ name })),
+  output: output.map((value) => (typeof value === 'string' ? { name: value } : value)),
 });
 
 export function onnxModel(parts, { opset = 21, functions = [] } = {}) {

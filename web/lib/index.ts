@@ -8,7 +8,7 @@ export { keep, scope } from './array/ownership.js';
 export * from './constants.js';
 export type { DType, FloatDType } from './core/dtype.js';
 export { type ErrorCode, NdError } from './core/error.js';
-export type { ArrayType } from './core/native.js';
+export type { ArrayType, Signature, StatedValue } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';
 export { importDl4j } from './dl4j/archive.js';
 export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';

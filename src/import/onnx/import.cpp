@@ -34,6 +34,16 @@ struct RangeFinder {
   std::vector<ExternalRange> ranges;
 };
 
+Signature signature_of(Body& body) {
+  // The inputs have the first slots.
+  for (const Tensor& tensor : body.initializers) {
+    const uint32_t slot = body.slots.at(tensor.name());
+    if (slot < body.inputs.size()) body.inputs[slot].name = {};
+  }
+  std::erase_if(body.inputs, [](const ValueInfo& input) { return input.name.empty(); });
+  return {std::move(body.inputs), std::move(body.outputs)};
+}
+
 }  // namespace
 
 std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files) {
@@ -47,14 +57,15 @@ std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFil
   return std::move(finder.ranges);
 }
 
-void import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
-                  int64_t max_iterations) {
+Signature import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
+                       int64_t max_iterations) {
   uint64_t bytes = file.size;
   for (const ExternalFile& external : files) bytes += external.file.size;
   Importer importer(parse(file.bytes), {file, files}, graph, max_iterations, bytes);
   const Edges outputs = Scope(importer).translate_all({});
   importer.files.check_sizes();
   importer.finish(outputs);
+  return signature_of(importer.model.graph);
 }
 
 }  // namespace nd::onnx

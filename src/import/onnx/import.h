@@ -1,16 +1,22 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "import/onnx/tensor_proto.h"
+#include "import/onnx/model_proto.h"
 
 namespace nd::onnx {
 
 /// What import_model() would read of the files, of which this needs only the locations.
 std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files);
 
+/// A model's outputs, and those of its inputs that have no initializer. They view the file.
+struct Signature {
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+};
+
 /// Adds the nodes of a model. One whose op or dtype is not supported is kept as such, and fails
 /// only the runs that need it.
-void import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
-                  int64_t max_iterations);
+Signature import_model(const StreamedFile& file, ExternalFiles files, Graph& graph,
+                       int64_t max_iterations);
 
 }  // namespace nd::onnx

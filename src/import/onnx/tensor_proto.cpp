@@ -170,40 +170,53 @@ NDArray read_sparse(const Message& message, ExternalData& files, Budget& budget)
   return x;
 }
 
-/// A size that is symbolic, missing or negative is unknown.
-Shape parse_shape(const Message& message) {
-  enum : uint8_t { kDim = 1, kValue = 1, kSymbol = 2 };
-  Shape shape;
-  for (std::string_view dim : Field::all(message, kDim)) {
-    int64_t size = -1;
-    Field::each(dim, [&](Field& field) {
-      if (field.number() == kValue) size = field.integer();
-      if (field.number() == kSymbol && field.is_delimited()) size = -1;
-    });
-    shape.push_back(size < 0 ? kUnknown : size);
-  }
-  return shape;
+StatedSize parse_size(std::string_view dim) {
+  enum : uint8_t { kValue = 1, kSymbol = 2 };
+  StatedSize size;
+  Field::each(dim, [&](Field& field) {
+    if (field.number() == kValue) size = {field.integer(), {}};
+    if (field.number() == kSymbol) size = {kUnknown, field.bytes()};
+  });
+  if (size.value < 0) size.value = kUnknown;
+  return size;
 }
+
+bool is_type_code(int64_t code) { return code >= 0 && code < std::ssize(kTypeNames); }
 
 }  // namespace
 
 DType parse_dtype(int64_t code) {
-  if (code < 0 || code >= std::ssize(kTypeNames)) fail(ErrorCode::kUnsupported, "dtype ", code);
+  if (!is_type_code(code)) fail(ErrorCode::kUnsupported, "dtype ", code);
   const std::optional<DType> dtype = dtype_named(kTypeNames[code]);
   if (!dtype) fail(ErrorCode::kUnsupported, "dtype ", kTypeNames[code]);
   return *dtype;
 }
 
-NDArray parse_type(const Message& message) {
+StatedType::StatedType(const Message& message) {
   enum : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kSparse = 8, kOptional = 9 };
-  enum : uint8_t { kElementType = 1, kShape = 2 };
-  if (message.find(kSequence)) fail(ErrorCode::kUnsupported, "type sequence");
-  if (message.find(kMap)) fail(ErrorCode::kUnsupported, "type map");
-  if (message.find(kOptional)) fail(ErrorCode::kUnsupported, "type optional");
+  enum : uint8_t { kElementType = 1, kShape = 2, kDim = 1 };
+  if (message.find(kOptional)) container = "optional";
+  if (message.find(kMap)) container = "map";
+  if (message.find(kSequence)) container = "sequence";
   const Message tensor = message.find(kTensor).value_or(message.at(kSparse));
-  const DType dtype = parse_dtype(Field::last_integer(tensor, kElementType));
+  code = Field::last_integer(tensor, kElementType);
   const std::optional<Message> shape = tensor.find(kShape);
-  return shape ? NDArray::without_data(dtype, parse_shape(*shape)) : NDArray::without_rank(dtype);
+  has_rank = shape.has_value();
+  if (!shape) return;
+  for (std::string_view dim : Field::all(*shape, kDim)) sizes.push_back(parse_size(dim));
+}
+
+std::string_view StatedType::name() const {
+  return container.empty() ? kTypeNames[is_type_code(code) ? code : 0] : container;
+}
+
+NDArray parse_type(const Message& message) {
+  const StatedType type(message);
+  if (!type.container.empty()) fail(ErrorCode::kUnsupported, "type ", type.container);
+  const DType dtype = parse_dtype(type.code);
+  Shape shape;
+  for (const StatedSize& size : type.sizes) shape.push_back(size.value);
+  return type.has_rank ? NDArray::without_data(dtype, shape) : NDArray::without_rank(dtype);
 }
 
 NDArray declared_type(const Message& type) try { return parse_type(type); } catch (const Error&) {

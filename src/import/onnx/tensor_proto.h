@@ -12,6 +12,26 @@ namespace nd::onnx {
 
 DType parse_dtype(int64_t code);
 
+struct StatedSize {
+  /// Unknown if it is symbolic, missing or negative.
+  int64_t value = kUnknown;
+  std::string_view symbol;
+};
+
+/// A TypeProto as the file has it, whether or not we have such values.
+struct StatedType {
+  explicit StatedType(const Message& message);
+
+  /// The container, or else the type of the elements.
+  std::string_view name() const;
+
+  /// "sequence", "map" or "optional"; empty for a tensor.
+  std::string_view container;
+  int64_t code = 0;
+  bool has_rank = false;
+  std::vector<StatedSize> sizes;
+};
+
 /// A TypeProto, as an array without data.
 NDArray parse_type(const Message& message);
 /// The same, but null for a type that is missing or that we lack.

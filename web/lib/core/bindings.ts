@@ -152,6 +152,20 @@ export interface RegionDescription {
   readonly results: EdgePair[];
 }
 
+/** An input or output, as an ONNX model states it. */
+export interface StatedValue {
+  readonly name: string;
+  /** A dtype; or another of ONNX's types, such as 'string', 'sequence', 'map' or 'undefined'. */
+  readonly type: string;
+  /** A symbolic size is its name, or null if it has none. Null if the rank is not stated. */
+  readonly shape: readonly (number | string | null)[] | null;
+}
+
+export interface Signature {
+  readonly inputs: readonly StatedValue[];
+  readonly outputs: readonly StatedValue[];
+}
+
 /** The outputs that a model's file names, among the nodes that it gave. */
 export interface Declared {
   readonly outputs: EdgePair[];
@@ -226,7 +240,7 @@ export interface NativeGraph {
     file: StreamedFile,
     external: { location: string; file: StreamedFile }[],
     maxIterations: number,
-  ): void;
+  ): Signature;
   importSavedModel(
     file: Handle,
     tags: string,

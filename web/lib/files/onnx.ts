@@ -3,6 +3,7 @@ import { needsFullEntry } from '../core/full-entry.js';
 import { checked, type Handle, native, type StreamedFile } from '../core/native.js';
 import { isPlainObject } from '../core/options.js';
 import type { SameDiff } from '../graph/samediff.js';
+import { setSignature } from '../graph/state.js';
 import { ByteList } from './byte-list.js';
 import { type ByteStream, load } from './loading.js';
 import { importModel, type ImportOptions, iterationLimit } from './model.js';
@@ -79,6 +80,6 @@ export function importOnnx(model: FileSource, options?: OnnxImportOptions): Prom
         }
       }),
     );
-    return importModel((graph) => graph.importOnnx(file, external, limit));
+    return importModel((graph, sd) => setSignature(sd, graph.importOnnx(file, external, limit)));
   });
 }

@@ -10,6 +10,8 @@ import {
   native,
   type NativeGraph,
   type Parameter,
+  type Signature,
+  type StatedValue,
 } from '../core/native.js';
 import { isList, type Options, toWord64 } from '../core/options.js';
 import { checksumOf, runningChecksum } from '../files/checksum.js';
@@ -31,7 +33,7 @@ import {
   type SavedOp,
   VERSION,
 } from './saved-format.js';
-import { nativeOf } from './state.js';
+import { nativeOf, setSignature } from './state.js';
 
 /** Each can be taken once, since whoever takes it may write to it. */
 type TakeTensor = (name: string) => Handle;
@@ -52,6 +54,17 @@ function checkPairs(pairs: unknown): EdgePair[] {
 
 const checkName = (name: unknown): string =>
   typeof name === 'string' ? name : corrupted(`expected a name, got ${describe(name)}`);
+
+function checkSignature({ inputs, outputs }: Signature): Signature {
+  const checkSize = (size: unknown) =>
+    size === null || typeof size === 'number' ? size : checkName(size);
+  const checkValue = ({ name, type, shape }: StatedValue) => ({
+    name: checkName(name),
+    type: checkName(type),
+    shape: shape === null ? null : shape.map(checkSize),
+  });
+  return { inputs: inputs.map(checkValue), outputs: outputs.map(checkValue) };
+}
 
 function argumentWords({ name, type }: Parameter, argument: SavedArgument | undefined): number[] {
   if (!argument) return [Tag.absent];
@@ -230,6 +243,7 @@ function fill(sd: SameDiff, saved: SavedGraph, source: Source): void {
   graph.setLenient(false);
   writeEdges(checkPairs(saved.declared?.outputs ?? []));
   checked(graph.declare(saved.declared?.nodeCount ?? 0));
+  setSignature(sd, saved.signature && checkSignature(saved.signature));
   trainingOf(sd).restore(saved.training, (name) => {
     const array = checked(native().NDArray.fromHandle(source.take(name)));
     try {

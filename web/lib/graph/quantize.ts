@@ -2,7 +2,7 @@ import { naming, refuse } from '../core/error.js';
 import { checked } from '../core/native.js';
 import { checkOptions } from '../core/options.js';
 import { SameDiff } from './samediff.js';
-import { nativeOf, rulesOf } from './state.js';
+import { nativeOf, rulesOf, setSignature, signatureOf } from './state.js';
 
 export interface QuantizeOptions {
   /** For each weight. 16 gives float16, and the others give integers with a scale for each block. */
@@ -24,6 +24,7 @@ export function quantize(sd: SameDiff, options: QuantizeOptions): SameDiff {
       throw error;
     }
     for (const rule of rulesOf(sd)) rulesOf(copy).add(rule);
+    setSignature(copy, signatureOf(sd));
     return copy;
   });
 }

@@ -13,6 +13,7 @@ import {
   type NativeGraph,
   type NativeTime,
   type NativeValue,
+  type Signature,
 } from '../core/native.js';
 import { identityOf, opaque } from '../core/opaque.js';
 import { checkOptions, checkString, isList } from '../core/options.js';
@@ -31,7 +32,7 @@ import { listNodes, type NodeInfo, type NodeTime, nodeTimes } from './nodes.js';
 import { findValue, runGradients, runOutput, runOutputInTurns } from './run.js';
 import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
-import { building, createState, disposeState, nativeOf } from './state.js';
+import { building, createState, disposeState, nativeOf, signatureOf } from './state.js';
 import { summarize } from './summary.js';
 import { makeTrainable, type WeightFilter } from './trainable.js';
 
@@ -226,6 +227,12 @@ export class SameDiff {
   /** The outputs of an imported model, and other computed values that no node reads. */
   get outputs(): ValueInfo[] {
     return checked(this.#graph.outputs()).map(infoOf);
+  }
+
+  /** The inputs and outputs as an imported ONNX model states them, with its names for sizes. */
+  get signature(): Signature | null {
+    nativeOf(this);
+    return structuredClone(signatureOf(this) ?? null);
   }
 
   get variables(): ValueInfo[] {

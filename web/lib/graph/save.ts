@@ -16,7 +16,7 @@ import {
   type SavedNode,
   VERSION,
 } from './saved-format.js';
-import { nativeOf } from './state.js';
+import { nativeOf, signatureOf } from './state.js';
 
 function savedArgument(argument: NativeArgument): SavedArgument {
   if ('number' in argument) return { number: numberText(argument.number) };
@@ -72,7 +72,8 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
     savedNode(node, () => store(node.name, NDArray.adopt(graph.shareValue(i)))),
   );
   const declared = checked(graph.describeDeclared());
-  return { nodes, regions, declared, training: trainingOf(sd).saved(store), tensors };
+  const signature = signatureOf(sd);
+  return { nodes, regions, declared, signature, training: trainingOf(sd).saved(store), tensors };
 }
 
 /** The weights are copied once, from the heap into the file. */

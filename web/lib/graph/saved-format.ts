@@ -6,6 +6,7 @@ import type {
   EdgePair,
   NativeArgument,
   RegionDescription,
+  Signature,
 } from '../core/native.js';
 import type { SavedTraining } from '../train/state.js';
 
@@ -44,6 +45,7 @@ export interface SavedGraph {
   readonly nodes: SavedNode[];
   readonly regions: RegionDescription[];
   readonly declared?: Declared;
+  readonly signature?: Signature;
   readonly training: SavedTraining;
   readonly tensors: { name: string; dtype: DType; shape: readonly number[]; crc32: number }[];
 }

@@ -2,7 +2,13 @@
 // need not import it.
 import { classes } from '../core/classes.js';
 import { fail, naming, refuse } from '../core/error.js';
-import { checked, native, type NativeGraph, type NativeValue } from '../core/native.js';
+import {
+  checked,
+  native,
+  type NativeGraph,
+  type NativeValue,
+  type Signature,
+} from '../core/native.js';
 import { Life } from '../core/tracing.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import type { SameDiff } from './samediff.js';
@@ -17,6 +23,7 @@ interface State {
   readonly identities: object[];
   readonly life: Life;
   reserved?: Set<string>;
+  signature?: Signature;
   runs: number;
   /** What made-up names of nodes begin with. */
   prefix: string;
@@ -105,6 +112,13 @@ export const madeUpName = (sd: SameDiff, stem: string): string =>
 
 export const nodeIdentity = (sd: SameDiff, node: number): object =>
   (stateOf(sd).identities[node] ??= {});
+
+/** What the ONNX model that the graph came from states of its inputs and outputs. */
+export const signatureOf = (sd: SameDiff): Signature | undefined => stateOf(sd).signature;
+
+export function setSignature(sd: SameDiff, signature: Signature | undefined): void {
+  stateOf(sd).signature = signature;
+}
 
 export const rulesOf = (sd: SameDiff): RuleHolder => stateOf(sd).rules;
 
