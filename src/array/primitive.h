@@ -88,6 +88,12 @@ struct Traits {
   bool dequantizes = false;
 };
 
+/// A primitive's fields as a list, for its `attributes()`.
+template <class... Fields>
+Dims integers_of(Fields... fields) {
+  return {static_cast<int64_t>(fields)...};
+}
+
 /// Refers to an operation that the library does not build from others. That is any struct whose
 /// fields are its attributes, with `traits` that outlive it, and one of:
 ///
@@ -103,6 +109,8 @@ struct Traits {
 ///   differentiated again. It may keep the broadcast shape and promoted dtype; null means zeros.
 /// - `batch(batch)`, its results for all examples at once, or none to leave that to a loop.
 /// - `form(inputs)`, and `eval(inputs, out, epilogue)`, for the compiler.
+/// - `attributes()`, as integers, those of its fields that the types of a step do not show. An
+///   exporter reads them.
 /// - `sources(step, output)`, if it only picks elements of its first input.
 /// - `writes(index)`, whether it overwrites that input.
 /// - `streams()` that it uses, and `programs()` that it runs.
@@ -141,6 +149,7 @@ class Primitive {
   NDArray vjp(const Backward& b) const { return rules_->vjp ? rules_->vjp(self_, b) : NDArray(); }
   Arrays batch(Batch& batch) const { return rules_->batch(self_, batch); }
   Form form(ArraySpan inputs) const { return rules_->form ? rules_->form(self_, inputs) : Form(); }
+  Dims attributes() const { return rules_->attributes ? rules_->attributes(self_) : Dims(); }
   void find_sources(const Step& step, size_t output, Sources& sources) const {
     rules_->sources(self_, step, output, sources);
   }
@@ -175,6 +184,7 @@ class Primitive {
     NDArray (*vjp)(const void*, const Backward&);
     Arrays (*batch)(const void*, Batch&);
     Form (*form)(const void*, ArraySpan);
+    Dims (*attributes)(const void*);
     void (*sources)(const void*, const Step&, size_t, Sources&);
     bool (*writes)(const void*, size_t);
     Streams (*streams)(const void*);
@@ -246,6 +256,9 @@ constexpr Primitive::Rules Primitive::rules_for() {
   }
   if constexpr (requires { &P::form; }) {
     rules.form = [](Self p, ArraySpan in) { return as<P>(p).form(in); };
+  }
+  if constexpr (requires { &P::attributes; }) {
+    rules.attributes = [](Self p) { return as<P>(p).attributes(); };
   }
   if constexpr (requires { &P::sources; }) {
     rules.sources = [](Self p, const Step& step, size_t output, auto& sources) {

@@ -41,6 +41,7 @@ struct OneHot {
     return apply(OneHot{depth, axis + 1, wrap_negative},
                  {batch.input(kIndices), batch.input(kOn), batch.input(kOff)});
   }
+  Dims attributes() const { return integers_of(axis, wrap_negative); }
 };
 
 }  // namespace

@@ -42,6 +42,7 @@ struct Frames {
   NDArray batch(const Batch& batch) const {
     return apply(Frames{axis + 1, count, length, step}, {batch.input()});
   }
+  Dims attributes() const { return integers_of(axis, step); }
 };
 
 }  // namespace

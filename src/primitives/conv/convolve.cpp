@@ -168,6 +168,7 @@ struct Convolve {
     form.takes_epilogue = true;
     return form;
   }
+  Dims attributes() const { return sliding.attributes(); }
 };
 
 /// The inputs are y and the weights.
@@ -192,6 +193,7 @@ struct ConvolveTransposed {
   }
   NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
   Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+  Dims attributes() const { return sliding.attributes(); }
 };
 
 /// The inputs are x and y.
@@ -219,6 +221,7 @@ struct Correlate {
                           : convolve(b.input(0), b.grad(), {}, sliding, groups);
   }
   Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+  Dims attributes() const { return sliding.attributes(); }
 };
 
 }  // namespace

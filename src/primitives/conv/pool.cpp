@@ -61,6 +61,7 @@ struct MaxPool {
   Form form(ArraySpan inputs) const {
     return layer_form(Form::Layer::kMaximum, sliding, inputs[0]);
   }
+  Dims attributes() const { return sliding.attributes(); }
 };
 
 struct MaxPositions {
@@ -73,6 +74,7 @@ struct MaxPositions {
   void eval(ArraySpan inputs, const NDArray& out) const {
     run(kernels::locate_maxima<float>, kernels::locate_maxima<double>, inputs[0], out, sliding);
   }
+  Dims attributes() const { return sliding.attributes(); }
 };
 
 /// The averages, or their transpose, which shares each value out over its window.
@@ -103,6 +105,9 @@ struct AveragePool {
   }
   NDArray batch(const Batch& batch) const { return batch_of_images(*this, batch); }
   Form form(ArraySpan) const { return {Form::Kind::kStrided}; }
+  Dims attributes() const {
+    return sliding.attributes() + integers_of(counts_padding, is_transposed);
+  }
 };
 
 }  // namespace

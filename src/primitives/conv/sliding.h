@@ -19,6 +19,7 @@ struct Sliding {
   Dims output;
 
   kernels::Window window(int64_t batch) const;
+  Dims attributes() const { return size + stride + dilation + before + after; }
 };
 
 inline Shape image_shape(int64_t batch, const Dims& spatial, int64_t channels) {

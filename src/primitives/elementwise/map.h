@@ -28,6 +28,7 @@ struct Map {
   void eval(ArraySpan inputs, const NDArray& out) const;
   NDArray vjp(const Backward& b) const;
   Form form(ArraySpan) const { return {Form::Kind::kMap, loop}; }
+  Dims attributes() const { return integers_of(loop.inputs[0], loop.inputs[1], loop.inputs[2]); }
 };
 
 NDArray map_elements(const MapRule& rule, const kernels::TypedLoop& loop, ArraySpan inputs,

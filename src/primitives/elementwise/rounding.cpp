@@ -17,7 +17,8 @@ constexpr Elementwise kFloor{"floor", kernels::kFloor, as_promoted};
 constexpr Elementwise kCeil{"ceil", kernels::kCeil, as_promoted};
 constexpr Elementwise kTrunc{"trunc", kernels::kTrunc, as_promoted};
 constexpr Elementwise kRint{"rint", kernels::kRint, float_for};
-constexpr MapRule kRound{"round", zero_gradient};
+constexpr MapRule kToFraction{"round_to_fraction", zero_gradient};
+constexpr MapRule kToMultiple{"round_to_multiple", zero_gradient};
 
 /// The quotient comes from the remainder, since a / b may round up to a whole number.
 NDArray remainder_gradient(const Backward& b) {
@@ -37,7 +38,8 @@ NDArray to_whole(const Elementwise& function, const NDArray& x) {
 
 NDArray round_with(const kernels::Loops& loops, DType computed, const NDArray& x,
                    const NDArray& power_of_ten) {
-  return map_elements(kRound, {loops[computed], {computed, computed}, computed}, {x, power_of_ten},
+  const MapRule& rule = &loops == &kernels::kRoundToFraction ? kToFraction : kToMultiple;
+  return map_elements(rule, {loops[computed], {computed, computed}, computed}, {x, power_of_ten},
                       x.dtype());
 }
 

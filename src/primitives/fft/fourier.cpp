@@ -52,6 +52,7 @@ struct Fourier {
     g = apply(Fourier{opposite, n, half_powers}, {g});
     return opposite == Transform::kFromReal ? g * multiplicities(n, g.dtype()) : g;
   }
+  Dims attributes() const { return integers_of(transform, n, half_powers); }
 };
 
 NDArray with_size(const NDArray& x, size_t axis, int64_t size) {

@@ -9,7 +9,7 @@ namespace {
 
 /// The inputs are the positions and the table, either of which may be null.
 struct MapPositions {
-  static constexpr Traits traits{"positions"};
+  static constexpr Traits traits{"source_positions"};
   Layout layout;
 
   Type infer(ArraySpan inputs) const {

@@ -82,6 +82,10 @@ struct Interpolate {
     }
     return stack(slopes, -1);
   }
+  Dims attributes() const {
+    return integers_of(interpolation, boundary, is_transposed || std::ranges::max(orders) > 0) +
+           images_of_sets;
+  }
 };
 
 }  // namespace

@@ -67,6 +67,7 @@ struct Resample {
     return apply(Resample{axis + 1, size, is_transposed},
                  {batch.input(0), batch.input(1), batch.input(2), batch.input(3)});
   }
+  Dims attributes() const { return integers_of(axis, is_transposed); }
 };
 
 NDArray resample_axis(const NDArray& x, size_t axis, int64_t size, TapWriter write) {

@@ -171,6 +171,7 @@ struct Gather {
             0,
             step.inputs[1]};
   }
+  Dims attributes() const { return integers_of(axes.first, axes.last); }
 };
 
 /// The inputs are the target, the positions and the updates.
@@ -192,6 +193,7 @@ struct Scatter {
                              axes.updates_for_all(batch, 2, example), combine),
                      axis, 0);
   }
+  Dims attributes() const { return integers_of(axes.first, axes.last, combine); }
 };
 
 /// The inputs are the updates and the positions.
@@ -213,6 +215,7 @@ struct ScatterAdd {
         scatter_add(all, axes.for_all(batch, shape), axes.updates_for_all(batch, 0, shape)),
         axes.axis(batch), 0);
   }
+  Dims attributes() const { return integers_of(axes.first, axes.last); }
 };
 
 }  // namespace

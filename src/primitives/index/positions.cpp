@@ -29,6 +29,7 @@ struct Locate {
          is_unsigned ? text(static_cast<uint64_t>(*refused)) : text(*refused),
          " is out of range for axis ", axis, " of size ", size);
   }
+  Dims attributes() const { return integers_of(size, mode); }
 };
 
 // An alias, since no gradient is lost at an index, even at one that a quantiser gave.
@@ -38,7 +39,7 @@ NDArray locate(const NDArray& indices, const Shape& shape, size_t axis, IndexMod
 
 /// The flat positions in `source` of one array of coordinates for each of its axes.
 struct Flatten {
-  static constexpr Traits traits{.name = "positions", .batching = Batching::kBroadcast};
+  static constexpr Traits traits{.name = "flat_positions", .batching = Batching::kBroadcast};
   Shape source;
   Shape min_shape;
 
@@ -56,10 +57,11 @@ struct Flatten {
                                out.data<uint32_t>());
     }
   }
+  Dims attributes() const { return source; }
 };
 
 struct Superseded {
-  static constexpr Traits traits{"positions"};
+  static constexpr Traits traits{"superseded"};
   int64_t size;
 
   Type infer(ArraySpan inputs) const { return {DType::kBool, inputs[0].shape()}; }
@@ -71,7 +73,7 @@ struct Superseded {
 };
 
 struct Unravel {
-  static constexpr Traits traits{.name = "positions", .effect = Effect::kMayFail};
+  static constexpr Traits traits{.name = "unravel", .effect = Effect::kMayFail};
   Shape shape;
 
   Type infer(ArraySpan inputs) const {
@@ -84,6 +86,7 @@ struct Unravel {
     kernels::unravel(packed(inputs[0]).data<uint32_t>(), inputs[0].size(), shape,
                      out.data<uint32_t>());
   }
+  Dims attributes() const { return shape; }
 };
 
 /// 0, 1, ... along the axis that has `trailing` axes after it.

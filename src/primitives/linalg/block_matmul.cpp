@@ -59,6 +59,7 @@ struct DequantizeBlocks {
     const PackedBlocks b(inputs.data(), format);
     kernels::decode_blocks(out.size() / k, k, b.matrix, out.data<float>());
   }
+  Dims attributes() const { return {format.bits}; }
 };
 
 /// The inputs are x, the levels, the scales and the zero points.
@@ -108,6 +109,7 @@ struct BlockMatmul {
     if (batch.varies(1) || batch.varies(2) || batch.varies(3)) return {};
     return {apply(*this, {batch.input(0), batch.input(1), batch.input(2), batch.input(3)})};
   }
+  Dims attributes() const { return {format.bits}; }
 };
 
 void require_type(const char* role, const NDArray& x, bool is_bytes, const Shape& shape) {

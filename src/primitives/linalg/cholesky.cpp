@@ -44,6 +44,7 @@ struct Cholesky {
     const NDArray solved = triangular_solve(u, matrix_transpose(half_solved), Triangle::kUpper);
     return as_lower(lower_half(solved + matrix_transpose(solved)));
   }
+  Dims attributes() const { return integers_of(triangle); }
 };
 
 }  // namespace

@@ -56,6 +56,7 @@ struct PermuteRows {
     const size_t ndim = std::max(batch.ndim(0), batch.ndim(1) + 1);
     return apply(*this, {batch.aligned(0, ndim), batch.aligned(1, ndim - 1)});
   }
+  Dims attributes() const { return integers_of(is_inverse); }
 };
 
 }  // namespace

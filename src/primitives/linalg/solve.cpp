@@ -54,6 +54,7 @@ struct Solve {
     return apply(*this, {batch.aligned(kA, ndim), batch.aligned(kB, ndim),
                          batch.aligned(kFactors, ndim), batch.aligned(kOrder, ndim - 1)});
   }
+  Dims attributes() const { return integers_of(is_transposed); }
 };
 
 /// The inputs are A, which is there for its gradient, its factors and their order.

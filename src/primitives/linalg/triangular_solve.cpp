@@ -53,6 +53,7 @@ struct TriangularSolve {
     const int64_t unread = diagonal == Diagonal::kUnit ? 1 : 0;
     return triangle == Triangle::kLower ? tril(for_a, -unread) : triu(for_a, unread);
   }
+  Dims attributes() const { return integers_of(triangle, diagonal); }
 };
 
 }  // namespace

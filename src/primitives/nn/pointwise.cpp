@@ -84,8 +84,8 @@ NDArray gelu_gradient(const Backward& b) {
 
 constexpr Elementwise kSilu{"silu", kernels::kSilu, integers_as_float64, silu_gradient};
 constexpr Elementwise kGelu{"gelu", kernels::kGelu, integers_as_float64, gelu_gradient};
-constexpr Elementwise kApproximateGelu{"gelu", kernels::kApproximateGelu, integers_as_float64,
-                                       approximate_gelu_gradient};
+constexpr Elementwise kApproximateGelu{"approximate_gelu", kernels::kApproximateGelu,
+                                       integers_as_float64, approximate_gelu_gradient};
 
 NDArray kept(const NDArray& x, const NDArray& keep, const NDArray& factor);
 

@@ -1,5 +1,7 @@
 #include "primitives/nn/rows.h"
 
+#include <bit>
+
 #include "array/apply.h"
 #include "array/elements.h"
 #include "primitives/convert.h"
@@ -67,6 +69,7 @@ struct Softmax {
     return {.part =
                 kind == SoftmaxKind::kPlain ? Form::Part::kSoftmax : Form::Part::kMaskedSoftmax};
   }
+  Dims attributes() const { return integers_of(kind); }
 };
 
 /// The inputs are the logits, and probabilities or classes.
@@ -121,6 +124,7 @@ struct ThroughStandardize {
     return (h * row_sums(g * y) + g * row_sums(h * y)) *
            (factors / -static_cast<double>(y.dim(-1)));
   }
+  Dims attributes() const { return integers_of(is_centred); }
 };
 
 /// Gives the rows, and the factor that scaled each. Only a higher derivative reaches those.
@@ -149,6 +153,7 @@ struct Standardize {
     const NDArray by_factors = y * (b.grad(1) * square(factors) / -static_cast<double>(y.dim(-1)));
     return direct ? direct + by_factors : by_factors;
   }
+  Dims attributes() const { return integers_of(is_centred, std::bit_cast<int64_t>(epsilon)); }
 };
 
 }  // namespace

@@ -48,6 +48,7 @@ struct Reduce {
   Form form(ArraySpan) const {
     return {.kind = Form::Kind::kReduce, .fold = fold, .axes = reduction.reduced};
   }
+  Dims attributes() const { return reduction.reduced; }
 };
 
 NDArray fold_axes(Fold fold, DType dtype, const NDArray& x, const Axes& axes, bool keepdims) {
@@ -90,6 +91,7 @@ struct IndexOfExtreme {
     const NDArray& x = batch.input();
     return apply(IndexOfExtreme{is_highest, {x.shape(), after_examples(reduction.reduced)}}, {x});
   }
+  Dims attributes() const { return integers_of(is_highest) + reduction.reduced; }
 };
 
 NDArray index_of_extreme(bool highest, const NDArray& x, std::optional<int64_t> axis,

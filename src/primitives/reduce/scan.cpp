@@ -80,6 +80,7 @@ struct Accumulate {
     if (options.exclusive) return earlier * apply(later, {x, gradient});
     return earlier * (gradient + apply(later, {x, gradient * x}));
   }
+  Dims attributes() const { return integers_of(scan, axis, options.exclusive, options.reverse); }
 };
 
 NDArray accumulate(Scan scan, const NDArray& x, int64_t axis, ScanOptions options) {

@@ -46,6 +46,7 @@ struct MatrixDiagonal {
             contiguous_strides(x.shape()).first(x.ndim() - 2) + Dims{x.dim(-1) + 1},
             shift < 0 ? -shift * x.dim(-1) : shift};
   }
+  Dims attributes() const { return {offset}; }
 };
 
 struct EmbedDiagonal {
@@ -62,6 +63,7 @@ struct EmbedDiagonal {
   NDArray batch(const Batch& batch) const {
     return embed_diagonal(batch.aligned(0, shape.size() - 1), Shape{batch.size()} + shape, offset);
   }
+  Dims attributes() const { return {offset}; }
 };
 
 struct Band {
@@ -78,6 +80,7 @@ struct Band {
                        size_of(out.dtype()), out.data());
   }
   NDArray vjp(const Backward& b) const { return apply(*this, {b.grad()}); }
+  Dims attributes() const { return {lowest, highest}; }
 };
 
 }  // namespace

@@ -77,6 +77,7 @@ struct Concat {
     }
     return form;
   }
+  Dims attributes() const { return integers_of(axis); }
 };
 
 /// One step for all pieces keeps its gradient linear in their number.
@@ -107,6 +108,7 @@ struct Split {
     const Dims strides = contiguous_strides(step.inputs[0].shape());
     return {step.outputs[piece].shape(), strides, starts[piece] * strides[axis]};
   }
+  Dims attributes() const { return integers_of(axis); }
 };
 
 }  // namespace

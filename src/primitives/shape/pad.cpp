@@ -166,6 +166,7 @@ struct Pad {
     }
     return form;
   }
+  Dims attributes() const { return integers_of(mode) + widths; }
 };
 
 }  // namespace

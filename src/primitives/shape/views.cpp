@@ -104,6 +104,7 @@ struct Permute {
   Sources sources(const Step& step, size_t) const {
     return {step.outputs[0].shape(), pick(contiguous_strides(step.inputs[0].shape()), order)};
   }
+  Dims attributes() const { return order; }
 };
 
 struct Broadcast {
@@ -139,6 +140,7 @@ struct Window {
     const Layout at = place(contiguous_strides(step.inputs[0].shape()), starts, steps, sizes);
     return {sizes, at.strides, at.offset};
   }
+  Dims attributes() const { return starts + steps; }
 };
 
 struct Embed {
@@ -165,6 +167,7 @@ struct Embed {
     }
     return bordered(inputs[0], starts, shape, Piece::kZeros);
   }
+  Dims attributes() const { return starts + steps; }
 };
 
 }  // namespace

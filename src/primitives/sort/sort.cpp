@@ -55,6 +55,7 @@ struct Sort {
     return scatter_add(shape, select_along_axis(shape, argsort(b.input(), -1, order), -1),
                        b.grad());
   }
+  Dims attributes() const { return integers_of(order.descending, order.nan_first); }
 };
 
 struct Argsort {
@@ -68,6 +69,7 @@ struct Argsort {
   void eval(ArraySpan inputs, const NDArray& out) const {
     kernels::first_indices(rows_of(keyed(inputs[0])), order, count, out.data<int32_t>());
   }
+  Dims attributes() const { return integers_of(order.descending, order.nan_first); }
 };
 
 /// The inputs are the sorted vector and the values, which are compared in the dtype.
@@ -85,6 +87,7 @@ struct Search {
   NDArray batch(const Batch& batch) const {
     return batch.varies(0) ? NDArray() : apply(*this, {batch.input(0), batch.input(1)});
   }
+  Dims attributes() const { return integers_of(dtype, after_ties); }
 };
 
 }  // namespace
