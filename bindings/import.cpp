@@ -37,11 +37,13 @@ std::vector<onnx::ExternalFile> external_files(const val& list) {
   return files;
 }
 
-val external_ranges(val file, val external) {
-  const auto ranges = onnx::external_ranges(streamed(file), external_files(external));
-  return list_to_js(ranges, [](const onnx::ExternalRange& range) {
-    const std::array<uint64_t, 3> numbers{range.file, range.offset, range.length};
-    return list_to_js(numbers, [](uint64_t number) { return val(static_cast<double>(number)); });
+val external_ranges(val file) {
+  return list_to_js(onnx::external_ranges(streamed(file)), [](const onnx::ExternalRange& range) {
+    val info = val::object();
+    info.set("location", to_js(range.location));
+    info.set("offset", static_cast<double>(range.offset));
+    info.set("length", static_cast<double>(range.length));
+    return info;
   });
 }
 

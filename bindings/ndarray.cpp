@@ -12,6 +12,7 @@
 #include "frame.h"
 #include "members.h"
 #include "primitives/convert.h"
+#include "primitives/shape/append.h"
 #include "primitives/shape/views.h"
 
 // NOLINTNEXTLINE(*-identifier-naming): Emscripten's own
@@ -92,6 +93,13 @@ bool is_lendable(Handle handle) {
   const bool is_unread = x.header().references == 2 && x.buffer()->references == 1;
   if (innermost_trace() && !(is_known(x) && is_unread)) fail_to_read();
   return x.is_contiguous() && !x.is_read_only() && !x.buffer()->has_shared_bytes();
+}
+
+/// 0 unless it is a decoder's cache. Of two at one address, the shorter is the start of the longer.
+uintptr_t cache_address(Handle handle) {
+  const NDArray x = borrow(handle);
+  const bool is_cache = x.ndim() >= 3 && is_whole_cache(x) && move_axis(x, -2, 0).is_contiguous();
+  return is_cache ? reinterpret_cast<uintptr_t>(x.data()) : 0;
 }
 
 bool is_followed(Handle handle) { return Tape::any_follows(borrow(handle)); }
@@ -201,6 +209,7 @@ EMSCRIPTEN_BINDINGS(ndarray) {
       .class_function("allocate", guarded<allocate>, owned)
       .class_function("packedFrom", guarded<packed_from>, owned)
       .class_function("isLendable", guarded<is_lendable>)
+      .class_function("cacheAddress", guarded<cache_address>)
       .class_function("isFollowed", is_followed)
       .class_function("isKnown", is_known_array)
       .class_function("checkWritable", guarded<check_writable>)

@@ -73,6 +73,14 @@ export async function bundle(glues, minified) {
       output,
     });
   }
+  // It shares the loaded module with index.js, and the class Tensor with its callers.
+  await build({
+    input: { onnxruntime: join(lib, 'onnxruntime.ts') },
+    external: ['../index.js', 'onnxruntime-common'],
+    makeAbsoluteExternalsRelative: false,
+    transform: transform(),
+    output: { ...output, paths: { '../index.js': './index.js' } },
+  });
   for (const folder of chunkFolders()) {
     await build({
       input: { [basename(folder)]: join(folder, 'parts.ts') },

@@ -79,6 +79,7 @@ const WEB_LAYERS = Object.entries({
     'files/tensorflow',
   ],
   entry: ['embind', 'index', 'nd4j'],
+  adapter: ['onnxruntime/', 'onnxruntime'],
 });
 
 function webLayerOf(file) {

@@ -15,6 +15,9 @@ const FOR_BROWSERS = ['docs/bundlers.md', 'docs/images-and-signals.md'];
 describe("the manual's samples", () => {
   const app = installApp(packTarball());
   cpSync('tests/browser/empty.html', join(app, 'index.html'));
+  cpSync('node_modules/onnxruntime-common', join(app, 'node_modules/onnxruntime-common'), {
+    recursive: true,
+  });
   cpSync('web/demo/model/sample.onnx', join(app, 'model.onnx'));
   cpSync('web/examples/core-ops.pb', join(app, 'frozen.pb'));
   const trained = readFixture('samediff/training.jsonl.gz').find(

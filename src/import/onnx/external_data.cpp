@@ -31,6 +31,13 @@ void refuse_placeholder(const ExternalFile& file) try {
 
 }  // namespace
 
+ExternalRange::ExternalRange(const ExternalPlace& place, uint64_t needed)
+    : location(without_dot(place.location)),
+      offset(byte_count(place.offset)),
+      length(byte_count(place.length)) {
+  if (length == 0) length = needed;
+}
+
 size_t ExternalData::index_of(const ExternalPlace& place) const {
   size_t i = 0;
   while (i < files_.size() && without_dot(files_[i].location) != without_dot(place.location)) ++i;
@@ -43,18 +50,13 @@ void ExternalData::note_start(const ExternalPlace& place) {
   if (i < uses_.size() && offset > uses_[i].last_start) uses_[i] = {offset};
 }
 
-ExternalRange ExternalData::range_at(const ExternalPlace& place, uint64_t needed) const {
+StoredBytes ExternalData::bytes_at(const ExternalPlace& place, uint64_t needed) {
   const size_t i = index_of(place);
   if (i == files_.size()) {
     fail(ErrorCode::kArgument, "its data is in the file '", place.location,
          "': pass that in the option externalData");
   }
-  const uint64_t stated = byte_count(place.length);
-  return {i, byte_count(place.offset), stated > 0 ? stated : needed};
-}
-
-StoredBytes ExternalData::bytes_at(const ExternalPlace& place, uint64_t needed) {
-  const auto [i, offset, length] = range_at(place, needed);
+  const auto [_, offset, length] = ExternalRange(place, needed);
   const auto& [location, file] = files_[i];
   const bool is_within = offset <= file.size && length <= file.size - offset;
   const StoredBytes stored = is_within ? file.range(offset, length) : StoredBytes();

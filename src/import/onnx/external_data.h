@@ -25,9 +25,12 @@ struct ExternalPlace {
   std::string_view length;
 };
 
-/// The bytes of one tensor, among the files.
+/// The bytes of one tensor, in the file at that location.
 struct ExternalRange {
-  size_t file;
+  ExternalRange(const ExternalPlace& place, uint64_t needed);
+
+  /// Without a leading "./".
+  std::string_view location;
   uint64_t offset;
   uint64_t length;
 };
@@ -42,7 +45,6 @@ class ExternalData {
 
   /// Every tensor counts towards its file's size, even one of a dtype that cannot be read.
   void note_start(const ExternalPlace& place);
-  ExternalRange range_at(const ExternalPlace& place, uint64_t needed) const;
   StoredBytes bytes_at(const ExternalPlace& place, uint64_t needed);
 
   /// Once all are read. A tensor without a length runs up to the next one, or to its file's end.

@@ -18,19 +18,17 @@ Model parse(std::string_view file) {
 
 struct RangeFinder {
   void add(const Body& body) {
-    for (const Tensor& tensor : body.initializers) tensor.list_ranges(files, ranges);
+    for (const Tensor& tensor : body.initializers) tensor.list_ranges(ranges);
     for (const NodeProto& node : body.nodes) add(node.attributes);
   }
 
   void add(const std::vector<Attribute>& attributes) {
     for (const Attribute& attribute : attributes) {
-      if (const std::optional<Tensor> tensor = attribute.tensor())
-        tensor->list_ranges(files, ranges);
+      if (const std::optional<Tensor> tensor = attribute.tensor()) tensor->list_ranges(ranges);
       if (attribute.graph) add(*attribute.graph);
     }
   }
 
-  ExternalData files;
   std::vector<ExternalRange> ranges;
 };
 
@@ -46,9 +44,9 @@ Signature signature_of(Body& body) {
 
 }  // namespace
 
-std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files) {
+std::vector<ExternalRange> external_ranges(const StreamedFile& file) {
   const Model model = parse(file.bytes);
-  RangeFinder finder{{file, files}};
+  RangeFinder finder;
   finder.add(model.graph);
   for (const Function& function : model.functions) {
     finder.add(function.body);

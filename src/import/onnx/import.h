@@ -5,8 +5,8 @@
 
 namespace nd::onnx {
 
-/// What import_model() would read of the files, of which this needs only the locations.
-std::vector<ExternalRange> external_ranges(const StreamedFile& file, ExternalFiles files);
+/// What import_model() would read of other files.
+std::vector<ExternalRange> external_ranges(const StreamedFile& file);
 
 /// A model's outputs, and those of its inputs that have no initializer. They view the file.
 struct Signature {

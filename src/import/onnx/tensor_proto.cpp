@@ -235,15 +235,15 @@ std::optional<Int4Type> Tensor::int4_type() const {
   return Int4Type{shape_in(message, kDims), code == kInt4};
 }
 
-void Tensor::list_ranges(const ExternalData& files, std::vector<ExternalRange>& ranges) const try {
+void Tensor::list_ranges(std::vector<ExternalRange>& ranges) const try {
   if (is_sparse) {
-    Tensor{message.at(kSparseValues)}.list_ranges(files, ranges);
-    return Tensor{message.at(kSparseIndices)}.list_ranges(files, ranges);
+    Tensor{message.at(kSparseValues)}.list_ranges(ranges);
+    return Tensor{message.at(kSparseIndices)}.list_ranges(ranges);
   }
   const Header header(message);
   if (!header.is_external) return;
   const uint64_t needed = bytes_for(stored_type(message, header, int4_type().has_value()));
-  ranges.push_back(files.range_at(header.external, needed));
+  ranges.emplace_back(header.external, needed);
 } catch (const Error&) {
   return;  // reading the tensor reports it, with the tensor's name
 }

@@ -51,7 +51,7 @@ struct Tensor {
   /// Empty unless it holds int4 or uint4.
   std::optional<Int4Type> int4_type() const;
   /// Appends what reading it would take from the files.
-  void list_ranges(const ExternalData& files, std::vector<ExternalRange>& ranges) const;
+  void list_ranges(std::vector<ExternalRange>& ranges) const;
   /// For int4 and uint4, a vector of the bytes, each with two elements.
   NDArray read_packed(ExternalData& files, Budget& budget) const;
   NDArray read(ExternalData& files, Budget& budget) const;

@@ -65,6 +65,11 @@ export class NDArray<D extends DType = DType> {
     return native().allocatedBytes();
   }
 
+  /** @internal See cache_address in bindings/ndarray.cpp. It holds until the next allocation. */
+  static cacheAddress(array: NDArray): number {
+    return checked(native().NDArray.cacheAddress(NDArray.handleOf(array)));
+  }
+
   /** @internal Unlike `instanceof`, it runs no code of a proxy. */
   static is(value: unknown): value is NDArray {
     return typeof value === 'object' && value !== null && #handle in value;

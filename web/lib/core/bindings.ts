@@ -331,10 +331,7 @@ export interface NativeModule {
   refuseKnownKinds(file: Handle): void;
   refuseModels(file: Handle): void;
   refuseOtherKinds(file: Handle, expected: number): void;
-  externalRanges(
-    file: StreamedFile,
-    external: { location: string }[],
-  ): [file: number, offset: number, length: number][];
+  externalRanges(file: StreamedFile): { location: string; offset: number; length: number }[];
   needsCheckpoint(file: Handle, tags: string, signature: string): boolean;
   shardPaths(
     index: Handle,
@@ -360,6 +357,7 @@ export interface NativeModule {
     fromHandle(handle: Handle): NativeArray;
     packedFrom(handle: Handle, dtype: number): NativeArray;
     isLendable(handle: Handle): boolean;
+    cacheAddress(handle: Handle): number;
     isFollowed(handle: Handle): boolean;
     isKnown(handle: Handle): boolean;
     checkWritable(handle: Handle): void;

@@ -11,8 +11,12 @@ import { type Layout, streamProtobuf } from './protobuf.js';
 import type { FileSource } from './read.js';
 
 export interface OnnxImportOptions extends ImportOptions {
-  /** The files that hold the model's weights, by the locations that the model gives them. */
-  externalData?: Readonly<Record<string, FileSource>>;
+  /**
+   * The files that hold the model's weights, by the locations that the model gives them; or a
+   * function that is asked for the file at each location.
+   */
+  externalData?:
+    Readonly<Record<string, FileSource>> | ((location: string) => FileSource | Promise<FileSource>);
 }
 
 /** kHeadBytes, in src/import/file_kind.h. */
@@ -40,6 +44,16 @@ function disjoint(ranges: Range[]): Range[] {
   return joined;
 }
 
+/** What the model needs of other files. */
+function rangesByLocation(model: StreamedFile): Map<string, Range[]> {
+  const ranges = new Map<string, Range[]>();
+  for (const { location, offset, length } of checked(native().externalRanges(model))) {
+    if (!ranges.has(location)) ranges.set(location, []);
+    ranges.get(location)!.push([offset, offset + length]);
+  }
+  return ranges;
+}
+
 /** The importer reports a range that the file lacks. */
 async function streamRanges(stream: ByteStream, ranges: Range[]): Promise<StreamedFile> {
   const head = new ByteList();
@@ -61,18 +75,25 @@ export function importOnnx(model: FileSource, options?: OnnxImportOptions): Prom
   return load('importOnnx', options, ['externalData', 'maxIterations'], async (loading, given) => {
     const limit = iterationLimit(given);
     const sources = given.externalData ?? {};
-    if (!isPlainObject(sources)) refuse('an object of files by name for externalData', sources);
+    const isFinder = typeof sources === 'function';
+    if (!isFinder && !isPlainObject(sources)) {
+      refuse('an object of files by name, or a function, for externalData', sources);
+    }
     const modelStream = loading.open(model);
-    const files = Object.entries(sources).map(([location, source]) => {
+    const open = (location: string, source: unknown) => {
       const context = `externalData '${location}'`;
-      const stream = naming(context, () => loading.open(source));
-      return { location, context, stream, ranges: [] as Range[] };
-    });
+      return { location, context, stream: naming(context, () => loading.open(source)) };
+    };
+    const files = isFinder ? [] : Object.entries(sources).map((entry) => open(...entry));
     const file = await streamProtobuf(modelStream, modelLayout());
-    const wanted = files.length > 0 ? checked(native().externalRanges(file, files)) : [];
-    for (const [i, offset, length] of wanted) files[i]!.ranges.push([offset, offset + length]);
+    const wanted = isFinder || files.length > 0 ? rangesByLocation(file) : undefined;
+    if (isFinder) {
+      const find = sources as (location: string) => unknown;
+      for (const location of wanted!.keys()) files.push(open(location, await find(location)));
+    }
     const external = await Promise.all(
-      files.map(async ({ location, context, stream, ranges }) => {
+      files.map(async ({ location, context, stream }) => {
+        const ranges = wanted!.get(location.replace(/^\.\//, '')) ?? [];
         try {
           return { location, file: await streamRanges(stream, ranges) };
         } catch (error) {
