@@ -53,7 +53,7 @@ class Cutter {
     std::unordered_map<std::string, std::shared_ptr<Stage::Programs>> programs;
     size_t steps = 0;
     size_t steady_steps = 0;
-    /// No program takes a list, and a branch that neither trace took may make one.
+    /// No program takes a list. The traces saw none, but a branch that they did not take may make one.
     bool may_have_lists = false;
   };
 
@@ -70,7 +70,7 @@ class Cutter {
       for (const uint32_t slot : step.inputs) {
         if (slot != kNoSlot) last_readers_[slot] = i;
       }
-      for (const NDArray& type : node(i).outputs) shared.may_have_lists |= !type || type.is_list();
+      shared.may_have_lists |= !was_seen() && may_give_list(i);
       if (!is_stored(i) || step.outputs[0] == kNoSlot) continue;
       const bool is_variable = node(i).kind == Node::Kind::kVariable;
       sources_[step.outputs[0]] = {is_variable ? Source::kVariable : Source::kConstant,
@@ -111,6 +111,15 @@ class Cutter {
   bool was_seen() const { return !before_.empty() && !now_.empty(); }
   bool is_known(uint32_t slot) const {
     return slot != kNoSlot && was_seen() && now_[slot].is_known;
+  }
+
+  /// An optional result that nothing reads has no type either.
+  bool may_give_list(uint32_t step) const {
+    const NDArray* type = node(step).outputs.data();
+    return std::ranges::any_of(plan_.steps[step].outputs, [&](uint32_t slot) {
+      const NDArray& own = *type++;
+      return slot != kNoSlot && (!own || own.is_list());
+    });
   }
 
   Stage::Input input_at(uint32_t slot) const {
