@@ -105,6 +105,7 @@ if(EMSCRIPTEN)
   target_compile_definitions(bindings PRIVATE EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
   # These are not on the path of a typed function.
   set_source_files_properties(bindings/custom_op.cpp bindings/graph_description.cpp
+                              bindings/export.cpp
                               bindings/graph_members.cpp bindings/import.cpp bindings/members.cpp
                               bindings/op_classes.cpp bindings/op_members.cpp bindings/samediff.cpp
                               PROPERTIES COMPILE_OPTIONS -Oz)

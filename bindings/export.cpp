@@ -1,5 +1,5 @@
 // What an exporter asks of the module: the nodes that it needs, and the primitives behind each.
-// web/lib/export/native.ts is the other side.
+// web/lib/export/tracing/transcript.ts is the other side.
 #include <emscripten/bind.h>
 
 #include "array/elements.h"

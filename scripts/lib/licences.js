@@ -28,6 +28,8 @@ export function thirdPartyLicences(wasmFolder) {
   const files = {
     fflate: join(root, 'node_modules/fflate/LICENSE'),
     hysnappy: join(root, 'node_modules/hysnappy/LICENSE'),
+    protobufjs: join(root, 'node_modules/protobufjs/LICENSE'),
+    long: join(root, 'node_modules/protobufjs/node_modules/long/LICENSE'),
     xsimd: join(xsimd, 'LICENSE'),
     Eigen: join(eigen, 'COPYING.MPL2'),
     FlatBuffers: join(flatbuffers, 'LICENSE'),

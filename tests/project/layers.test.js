@@ -70,6 +70,11 @@ const WEB_LAYERS = Object.entries({
   samediff: ['graph/samediff', 'graph/save', 'graph/load', 'graph/quantize', 'files/inspect'],
   importers: [
     'dl4j/',
+    'export/',
+    'export/onnx/',
+    'export/ops/',
+    'export/primitives/',
+    'export/tracing/',
     'files/nd4j-array',
     'files/model',
     'files/numpy',

@@ -13,6 +13,7 @@ export type { DataOf, TypedArray } from './core/typed-array.js';
 export { importDl4j } from './dl4j/archive.js';
 export { loadNpy, loadNpz, saveNpy, saveNpz } from './files/numpy.js';
 export type { LoadOptions, LoadProgress } from './files/loading.js';
+export { type ExportedValue, exportOnnx, type ExportOptions } from './export/export-onnx.js';
 export type { ImportOptions } from './files/model.js';
 export { importOnnx, type OnnxImportOptions } from './files/onnx.js';
 export type { FileSource } from './files/read.js';

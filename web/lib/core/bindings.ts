@@ -1,4 +1,5 @@
 // The types of what bindings/ exposes.
+import type { NativeTranscript } from '../export/tracing/transcript.js';
 import type { DType } from './dtype.js';
 import type { TypedArray } from './typed-array.js';
 
@@ -322,6 +323,10 @@ export interface NativeModule {
   run(op: number): void;
   runInto(op: number): void;
   infer(op: number): ArrayType[];
+  /** For these three, see bindings/export.cpp. */
+  transcribeOp(op: number): NativeTranscript;
+  transcribeNodes(graph: NativeGraph): NativeTranscript;
+  neededValues(graph: NativeGraph): boolean[][];
   describeOp(name: string): OpDescription;
   opNames(): string[];
   allOpNames(): string[];

@@ -66,7 +66,10 @@ function checkSignature({ inputs, outputs }: Signature): Signature {
   return { inputs: inputs.map(checkValue), outputs: outputs.map(checkValue) };
 }
 
-function argumentWords({ name, type }: Parameter, argument: SavedArgument | undefined): number[] {
+export function argumentWords(
+  { name, type }: Parameter,
+  argument: SavedArgument | undefined,
+): number[] {
   if (!argument) return [Tag.absent];
   if ('edges' in argument) {
     const edges = checkPairs(argument.edges);

@@ -21,7 +21,7 @@ export function findValue(sd: SameDiff, ref: unknown): NativeValue {
 }
 
 /** Where a model's input and output share a name, a result is the output. */
-const findResult = (sd: SameDiff, ref: unknown): NativeValue =>
+export const findResult = (sd: SameDiff, ref: unknown): NativeValue =>
   (typeof ref === 'string' && outputNamedAsInput(sd, ref)) || findValue(sd, ref);
 
 /** Numbers and lists become arrays of the dtype that they feed, in the caller's scope. */
