@@ -52,12 +52,25 @@ val stated_size_to_js(const onnx::StatedSize& size) {
   return size.symbol.empty() ? val::null() : to_js(size.symbol);
 }
 
+/// An integer that a number would round is given as its digits.
+val labels_to_js(const onnx::Labels& labels) {
+  constexpr int64_t kExact = int64_t{1} << 53;
+  val list = val::array();
+  for (std::string_view word : labels.words) list.call<void>("push", to_js(word));
+  for (int64_t n : labels.integers) {
+    list.call<void>("push",
+                    n > -kExact && n < kExact ? val(static_cast<double>(n)) : to_js(text(n)));
+  }
+  return list;
+}
+
 val stated_value_to_js(const onnx::ValueInfo& value) {
   const onnx::StatedType type(value.type);
   val info = val::object();
   info.set("name", to_js(value.name));
   info.set("type", to_js(type.name()));
   info.set("shape", type.has_rank ? list_to_js(type.sizes, stated_size_to_js) : val::null());
+  if (value.labels) info.set("labels", labels_to_js(*value.labels));
   return info;
 }
 

@@ -64,7 +64,7 @@ describe('importOnnx', () => {
     const expected = {
       inputs: [
         { name: 'x', type: 'float32', shape: ['batch', null, 2] },
-        { name: 'words', type: 'string', shape: null },
+        { name: 'words', type: 'string', shape: null, labels: [] },
         { name: 'list', type: 'sequence', shape: null },
       ],
       outputs: [
@@ -193,7 +193,6 @@ describe('importOnnx', () => {
       output: ['fine', 'y'],
     });
     assert.deepEqual(sd.unsupported, [
-      { node: 'words', op: 'input with dtype string' },
       { node: 'list', op: 'input with type sequence' },
       { node: 'a', op: 'TfIdfVectorizer' },
       { node: 'b', op: 'com.example.Neg' },

@@ -5,14 +5,12 @@ import { needs, readCases } from '../support/shared-cases.js';
 
 const SUITE = 'onnx-extended.jsonl.gz';
 
-// The file's other groups need sequences and the domain ai.onnx.ml.
-const supportedCases = () =>
-  readCases(SUITE).filter(({ name }) => /^(microsoft|blocked|model)\//.test(name));
-
-describe("onnxruntime's op types and 4-bit weights", needs(SUITE), () =>
-  describeCases(supportedCases()),
+describe(
+  "onnxruntime's op types, 4-bit weights, classical models and sequences",
+  needs(SUITE),
+  () => describeCases(readCases(SUITE)),
 );
 
 describe(`optimised against plain: ${SUITE}`, needs(SUITE), () =>
-  describeOptimized(supportedCases()),
+  describeOptimized(readCases(SUITE)),
 );

@@ -57,13 +57,22 @@ NDArray completed(const NDArray& inferred, const NDArray& declared) {
 class ControlFlow {
  public:
   ControlFlow(const Scope& scope, const OnnxNode& node)
-      : scope_(scope), node_(node), importer_(scope.importer()), graph_(importer_.graph) {}
+      : scope_(scope),
+        node_(node),
+        importer_(scope.importer()),
+        graph_(importer_.graph),
+        containers_(importer_.containers) {}
 
   Edges add_if() {
     const Edge condition = node_.input(0);
     const uint32_t if_true = branch("then_branch");
     const uint32_t if_false = branch("else_branch");
-    return importer_.outputs_of(graph_.add_if(node_.name, condition, if_true, if_false));
+    const Edges results =
+        importer_.outputs_of(graph_.add_if(node_.name, condition, if_true, if_false));
+    for (size_t i = 0; i < results.size(); ++i) {
+      containers_.mark(results[i], containers_.at(graph_.regions()[if_true].results[i]));
+    }
+    return results;
   }
 
   /// As in onnxruntime, the body's condition ends the loop even if the node is given none.
@@ -72,8 +81,16 @@ class ControlFlow {
     const Edges initial = inputs_from(2);
     const size_t carried = initial.size();
     check_body(body, 2 + carried, 1 + carried);
+    // A value that starts as an optional may come back as what that holds, and then ends so.
+    Dims wrapped;
     const auto step = [&](const Edges& values) {
-      const Edges results = body.translate_all(values);
+      Edges results = body.translate_all(values);
+      for (size_t i = 0; i < carried; ++i) {
+        Edge& next = results[1 + i];
+        if (!containers_.is_optional(initial[i]) || containers_.is_optional(next)) continue;
+        next = add_wrapping(node_, name_for("optional"), next);
+        wrapped.push_back(static_cast<int64_t>(i));
+      }
       return Iteration{results[0], part_of(results, 1, 1 + carried),
                        part_of(results, 1 + carried, results.size())};
     };
@@ -81,8 +98,37 @@ class ControlFlow {
     const std::optional<Edge> condition = optional_input(1);
     auto [results, collections] = repeat({optional_input(0), condition ? *condition : truth(),
                                           initial, false, outputs.size() - 1 - carried, step});
+    for (int64_t i : wrapped) results[i] = add_unwrapping(node_, name_for("value"), results[i]);
     for (const Collection& collection : collections) {
       results.push_back(stacked(collection, {}, 0, false, &outputs[1 + results.size()]));
+    }
+    return results;
+  }
+
+  /// The body takes an element of each sequence, and each tensor whole.
+  Edges add_sequence_map() {
+    Scope body(scope_, node_, "body");
+    const Edges inputs = inputs_from(0);
+    check_body(body, inputs.size(), 1);
+    Edges sequences{node_.input(0)};
+    for (Edge input : inputs) {
+      if (containers_.at(input)) sequences.push_back(input);
+    }
+    const auto step = [&](const Edges& values) {
+      Edges arguments = inputs;
+      for (Edge& argument : arguments) {
+        if (!containers_.at(argument)) continue;
+        argument = add(
+            "SequenceAt",
+            {edge_argument(argument), edge_argument(values[0]), {containers_.dtype_at(argument)}});
+      }
+      return Iteration{values[1], {}, body.translate_all(arguments)};
+    };
+    const Edge length = add("SequenceLength", {{{}, sequences}});
+    Edges results;
+    for (const auto& [list, element] :
+         repeat({length, truth(), {}, true, body.body().outputs.size(), step}).collections) {
+      results.push_back(containers_.mark_sequence(list, containers_.dtype_at(element)));
     }
     return results;
   }
@@ -116,13 +162,13 @@ class ControlFlow {
   }
 
  private:
-  std::string name_for(std::string_view part) const {
-    return importer_.made_up_name(text(node_.name, "/", part));
-  }
+  std::string name_for(std::string_view part) const { return node_.part_name(part); }
 
-  /// One of the ops in src/ops/onnx/control.cpp. Arguments at the end may be left out.
+  /// One of the ops in control.cpp or sequence.cpp of src/ops/onnx. Arguments at the end may be
+  /// left out.
   Edge add(std::string_view type, std::vector<NodeArgument> arguments) {
-    return importer_.add_op(name_for(type.substr(1)), text("onnx.", type), std::move(arguments));
+    return importer_.add_op(name_for(type.substr(type[0] == '_' ? 1 : 0)), text("onnx.", type),
+                            std::move(arguments));
   }
 
   Edge truth() { return graph_.add_constant(name_for("true"), scalar(1, DType::kBool)); }
@@ -203,7 +249,7 @@ class ControlFlow {
     for (size_t i = 0; i < initial.size(); ++i) {
       NDArray type = graph_.value_at(initial[i]);
       const bool may_vary = i == 1 || (i > 1 && i < first_list && !loop.keeps_shapes);
-      if (type && may_vary) type = NDArray::without_rank(type.dtype());
+      if (type && may_vary && !type.is_list()) type = NDArray::without_rank(type.dtype());
       variables.push_back({text(node_.name, "/value", i), initial[i], type});
     }
     const auto goes_on = [&](const Edges& values) {
@@ -212,6 +258,8 @@ class ControlFlow {
     };
     Iteration step;
     const auto body = [&](const Edges& values) {
+      for (size_t i = 0; i < first_list; ++i)
+        containers_.mark(values[i], containers_.at(initial[i]));
       step = loop.step(part_of(values, 0, first_list));
       Edges next = joined({add("_Next", {edge_argument(values[0])}), step.goes_on}, step.carried);
       for (Edge element : step.collected) {
@@ -221,6 +269,7 @@ class ControlFlow {
       return next;
     };
     const Edges ends = importer_.add_loop(node_.name + "/loop", variables, goes_on, body);
+    for (size_t i = 0; i < first_list; ++i) containers_.mark(ends[i], containers_.at(initial[i]));
     Repeated result{part_of(ends, 2, first_list)};
     for (size_t i = first_list; i < ends.size(); ++i) {
       result.collections.push_back({ends[i], step.collected[i - first_list]});
@@ -262,6 +311,7 @@ class ControlFlow {
   const OnnxNode& node_;
   Importer& importer_;
   Graph& graph_;
+  Containers& containers_;
 };
 
 }  // namespace
@@ -271,6 +321,7 @@ Edges add_control_flow(const Scope& scope, const OnnxNode& node, Role role) {
   ControlFlow flow(scope, node);
   if (role == Role::kIf) return flow.add_if();
   if (role == Role::kLoop) return flow.add_loop();
+  if (role == Role::kSequenceMap) return flow.add_sequence_map();
   return node.opset < kUnbatchedScan ? flow.add_batched_scan() : flow.add_scan();
 }
 

@@ -32,6 +32,21 @@ struct RangeFinder {
   std::vector<ExternalRange> ranges;
 };
 
+void note_labels(Importer& importer, const Edges& outputs) {
+  Body& body = importer.model.graph;
+  for (ValueInfo& input : body.inputs) {
+    if (StatedType(input.type).code == kStringCode)
+      input.labels = importer.labels[LabelLists::kShared];
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::optional<uint32_t> list = importer.labels.list_of(outputs[i]);
+    if (!list) continue;
+    const Labels& labels = importer.labels[*list];
+    importer.budget.spend((labels.words.size() + labels.integers.size()) * Budget::kEdgeBytes);
+    body.outputs[i].labels = labels;
+  }
+}
+
 Signature signature_of(Body& body) {
   // The inputs have the first slots.
   for (const Tensor& tensor : body.initializers) {
@@ -63,6 +78,7 @@ Signature import_model(const StreamedFile& file, ExternalFiles files, Graph& gra
   const Edges outputs = Scope(importer).translate_all({});
   importer.files.check_sizes();
   importer.finish(outputs);
+  note_labels(importer, outputs);
   return signature_of(importer.model.graph);
 }
 

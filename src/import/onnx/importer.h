@@ -1,6 +1,8 @@
 #pragma once
 
 #include "import/graph_builder.h"
+#include "import/onnx/containers.h"
+#include "import/onnx/labels.h"
 #include "import/onnx/model_proto.h"
 
 namespace nd::onnx {
@@ -19,6 +21,8 @@ class Importer final : public GraphBuilder {
 
   Model model;
   ExternalData files;
+  LabelLists labels{graph};
+  Containers containers{graph};
 
  private:
   bool file_has(std::string_view name) const override;

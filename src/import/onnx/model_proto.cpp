@@ -1,5 +1,6 @@
 #include "import/onnx/model_proto.h"
 
+#include "array/elements.h"
 #include "core/error.h"
 #include "import/graph_builder.h"
 #include "import/wire.h"
@@ -79,6 +80,22 @@ std::optional<Tensor> Attribute::tensor() const {
   if (type == kTensor) return Tensor{Message(message).at(field_of(type))};
   if (type == kSparseTensor) return Tensor{Message(message).at(kSparseTensorField), true};
   return std::nullopt;
+}
+
+NDArray Attribute::numbers() const {
+  if (type == kInt || type == kInts) return int64_vector(integers());
+  const std::vector<double> values = reals();
+  NDArray x = NDArray::empty(DType::kFloat32, {std::ssize(values)});
+  std::ranges::copy(values, x.data<float>());
+  return x;
+}
+
+std::optional<TextTensor> Attribute::text() const {
+  if (const std::optional<Tensor> given = tensor()) return given->text();
+  if (type != kString && type != kStrings) return std::nullopt;
+  TextTensor result{{}, strings()};
+  if (type == kStrings) result.shape = {std::ssize(result.words)};
+  return result;
 }
 
 NodeProto::NodeProto(std::string_view message, int depth) {

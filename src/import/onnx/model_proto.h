@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "import/onnx/labels.h"
 #include "import/onnx/tensor_proto.h"
 
 // The messages of an ONNX file. They hold views of its bytes.
@@ -32,6 +33,10 @@ struct Attribute {
   std::vector<double> reals() const;
   std::vector<std::string_view> strings() const;
   std::optional<Tensor> tensor() const;
+  /// Its integers as an int64 vector, or else its reals as a float32 one.
+  NDArray numbers() const;
+  /// Its string, strings or tensor of strings.
+  std::optional<TextTensor> text() const;
 
   std::string_view message;
   std::string_view name;
@@ -62,6 +67,8 @@ struct ValueInfo {
   std::string_view name;
   /// A TypeProto; a function's values have none.
   Message type;
+  /// Once imported, for an input or output of the model: see labels.h.
+  std::optional<Labels> labels;
 };
 
 /// The nodes of a graph or function, and the values that they pass by name.

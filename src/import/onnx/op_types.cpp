@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/lasting.h"
+#include "import/onnx/classical.h"
 #include "import/onnx/mappings/families.h"
 
 namespace nd::onnx {
@@ -13,7 +14,8 @@ constexpr int64_t kOldestOpset = 6;
 constexpr int64_t kNewestOpset = 27;
 
 /// In the order of Role.
-constexpr std::string_view kTypesByRole[] = {"Constant", "Identity", "If", "Loop", "Scan"};
+constexpr std::string_view kTypesByRole[] = {"Constant", "Identity", "If",
+                                             "Loop",     "Scan",     "SequenceMap"};
 
 /// The op types that opsets 2 to 6 changed. A model may state an older opset if it has none of
 /// them.
@@ -38,6 +40,10 @@ std::vector<OpTypes::Entry> supported_types() {
   for (std::string_view type : kTypesByRole) {
     entries.push_back({type, type == "Identity" ? "identity" : ""});
   }
+  for (std::string_view type : {"Optional", "OptionalGetElement", "OptionalHasElement"}) {
+    entries.push_back({type});
+  }
+  for (std::string_view type : classical_types()) entries.push_back({type});
   return entries;
 }
 

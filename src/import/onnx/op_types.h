@@ -8,7 +8,7 @@ namespace nd::onnx {
 const OpTypes& op_types();
 
 /// What the importer itself makes of an op type.
-enum class Role : uint8_t { kConstant, kIdentity, kIf, kLoop, kScan, kOp };
+enum class Role : uint8_t { kConstant, kIdentity, kIf, kLoop, kScan, kSequenceMap, kOp };
 
 Role role_of(std::string_view type);
 

@@ -1,9 +1,11 @@
 #include "import/onnx/scope.h"
 
 #include "core/error.h"
+#include "import/onnx/classical.h"
 #include "import/onnx/control_flow.h"
 #include "import/onnx/int4.h"
 #include "import/onnx/op_types.h"
+#include "import/onnx/text.h"
 
 namespace nd::onnx {
 namespace {
@@ -25,6 +27,21 @@ bool may_be_weight(std::string_view name, const NDArray& value) {
 
 int depth_within(int depth, const OnnxNode& node) try { return one_deeper(depth); } catch (...) {
   rethrow_in(in_node(node.name));
+}
+
+Edge add_operator(OnnxNode& node) {
+  Graph& graph = node.importer().graph;
+  if (!bind_int4_inputs(graph, node))
+    return add_unsupported(graph, node.name, node, "a 4-bit input");
+  std::optional<Edge> added = add_classical_op(node);
+  if (!added && reads_text(node)) return add_text_op(node);
+  if (!added) added = add_optional_op(node);
+  if (!added) {
+    added = op_types().add(graph, node.name, node);
+    note_sequence(node, *added);
+  }
+  note_class_labels(node, *added);
+  return *added;
 }
 
 }  // namespace
@@ -120,6 +137,8 @@ Edge Scope::add_initializer(const Tensor& tensor) {
   Graph& graph = importer_.graph;
   const std::string name = name_for(tensor.name());
   if (const std::optional<Edge> levels = add_int4(name, "initializer", tensor)) return *levels;
+  if (const std::optional<TextTensor> words = tensor.text())
+    return add_text(importer_, name, *words);
   const NDArray type = open_input_type(tensor.name());
   const Edge value =
       add_source(type ? importer_.made_up_name(name + "/default") : name, "initializer",
@@ -141,7 +160,11 @@ OptionalEdges Scope::translate(const OptionalEdges& arguments) {
   for (uint32_t i = 0; is_root() && i < body_.inputs.size(); ++i) {
     const ValueInfo& input = body_.inputs[i];
     if (values_[i]) continue;
-    values_[i] = add_source(name_for(input.name), "input", [&] { return parse_type(input.type); });
+    const Edge value =
+        add_source(name_for(input.name), "input", [&] { return parse_input_type(input.type); });
+    if (StatedType(input.type).code == kStringCode)
+      importer_.labels.mark(value, LabelLists::kShared);
+    values_[i] = value;
   }
   for (uint32_t n : body_.order) add_node(body_.nodes[n]);
   OptionalEdges outputs;
@@ -160,7 +183,10 @@ Edges Scope::translate_all(const Edges& arguments) {
       fail(ErrorCode::kUnsupported, "a subgraph gives the 4-bit tensor '",
            body_.outputs[outputs.size()].name, "'");
     }
-    outputs.push_back(*output);
+    const bool loses_labels = !is_root() && importer_.labels.list_of(*output);
+    outputs.push_back(loses_labels ? importer_.graph.add_unsupported(
+                                         name_for("text"), "subgraph with a text output", {*output})
+                                   : *output);
   }
   return outputs;
 }
@@ -207,22 +233,21 @@ OptionalEdges Scope::results_of(OnnxNode& node) {
     for (uint32_t i = 0; i < edges.size(); ++i) edges[i] = Edge{first.node, i};
     return edges;
   };
-  const auto add_op = [&] {
-    return bind_int4_inputs(graph, node) ? op_types().add(graph, node.name, node)
-                                         : add_unsupported(graph, node.name, node, "a 4-bit input");
-  };
   const Role role = role_of(node.type);
   if (!proto.domain.empty() || (role == Role::kOp && !op_types().has(node.type))) {
     const std::string key = Function::key_of(proto.domain, proto.type, proto.overload);
     if (Function* function = importer_.function_for(key)) return inline_call(node, *function);
     node.type = key;
-    const Edge added = add_op();
+    const Edge added = add_operator(node);
     node.type = proto.type;
     return outputs_of(added);
   }
   check_opset(node.type, opset_);
   switch (role) {
     case Role::kConstant:
+      if (const std::optional<TextTensor> words = node.constant_text()) {
+        return {add_text(importer_, node.name, *words)};
+      }
       if (const std::optional<Tensor> tensor = node.constant_tensor()) {
         if (const std::optional<Edge> levels = add_int4(node.name, "Constant", *tensor))
           return {levels};
@@ -231,9 +256,9 @@ OptionalEdges Scope::results_of(OnnxNode& node) {
     case Role::kIdentity:
       return {node.input(0)};
     case Role::kOp:
-      return outputs_of(add_op());
+      return outputs_of(add_operator(node));
     default:
-      if (!bind_int4_inputs(graph, node)) return outputs_of(add_op());
+      if (!bind_int4_inputs(graph, node) || reads_text(node)) return outputs_of(add_operator(node));
       const Edges edges = add_control_flow(*this, node, role);
       return {edges.begin(), edges.end()};
   }

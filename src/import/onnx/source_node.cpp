@@ -126,16 +126,44 @@ NodeArgument OnnxNode::attribute(std::string_view key, const Parameter& paramete
     };
     return {has(1) || has(2)};
   }
+  if (key == "element_dtype") return {importer_.containers.dtype_at(input(0))};
   if (key == "int4_shape") return {packed_input ? Value(packed_input->shape) : Value()};
   if (key == "int4_signed") return {packed_input && packed_input->is_signed};
   const BoundAttribute* found = find(key);
   if (!found || (parameter.optional && is_unset(*found->value, parameter))) return {};
   const std::optional<Tensor> tensor = found->value->tensor();
-  if (!tensor) return {literal_of(*found, parameter.type)};
-  const std::string constant_name = importer_.made_up_name(text(name, "/", key));
-  return {{},
-          {importer_.graph.add_constant(constant_name,
-                                        tensor->read(importer_.files, importer_.budget))}};
+  if (tensor) return part(key, tensor->read(importer_.files, importer_.budget));
+  if (proto.domain == "ai.onnx.ml" && parameter.takes_arrays()) {
+    return list_as_constant(key, *found->value);
+  }
+  return {literal_of(*found, parameter.type)};
+}
+
+/// A classical model keeps its weights in attributes. Text becomes indices: see labels.h.
+NodeArgument OnnxNode::list_as_constant(std::string_view key, const Attribute& list) const {
+  if (list.type == Attribute::kStrings) {
+    const Words words = list.strings();
+    return part(key, key == "cats_strings" ? importer_.labels.share(words)
+                                           : int64_vector(Dims::iota(words.size())));
+  }
+  NodeArgument argument = part(key, list.numbers());
+  if (key == "coefficients" || key == "intercepts" || key == "rho") {
+    importer_.weights.push_back(argument.edges[0].node);
+  }
+  return argument;
+}
+
+std::string OnnxNode::part_name(std::string_view key) const {
+  return importer_.made_up_name(text(name, "/", key));
+}
+
+NodeArgument OnnxNode::part(std::string_view key, const NDArray& value) const {
+  return value ? edge_argument(importer_.graph.add_constant(part_name(key), value))
+               : NodeArgument();
+}
+
+std::optional<TextTensor> OnnxNode::constant_text() const {
+  return attribute_names.size() == 1 ? find(attribute_names[0])->value->text() : std::nullopt;
 }
 
 std::optional<Tensor> OnnxNode::constant_tensor() const {
@@ -147,15 +175,11 @@ NDArray OnnxNode::constant() const {
   const Attribute& value = *find(attribute_names[0])->value;
   if (const std::optional<Tensor> tensor = value.tensor())
     return tensor->read(importer_.files, importer_.budget);
-  if (value.type == Attribute::kInts) return int64_vector(value.integers());
-  if (value.type == Attribute::kInt)
-    return copy_elements(int64_vector(value.integers()).view({}, {}));
-  if (value.type == Attribute::kFloat) return scalar(value.reals()[0], DType::kFloat32);
-  if (value.type != Attribute::kFloats) fail(ErrorCode::kUnsupported, "dtype string");
-  const std::vector<double> reals = value.reals();
-  NDArray x = NDArray::empty(DType::kFloat32, {std::ssize(reals)});
-  std::ranges::copy(reals, x.data<float>());
-  return x;
+  if (value.type == Attribute::kInts || value.type == Attribute::kFloats) return value.numbers();
+  if (value.type != Attribute::kInt && value.type != Attribute::kFloat) {
+    fail(ErrorCode::kUnsupported, "attribute '", value.name, "'");
+  }
+  return copy_elements(value.numbers().view({}, {}));
 }
 
 }  // namespace nd::onnx

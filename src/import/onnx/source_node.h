@@ -22,6 +22,12 @@ class OnnxNode : public SourceNode {
 
   NodeArgument attribute(std::string_view key, const Parameter& parameter) const override;
 
+  Importer& importer() const { return importer_; }
+  /// A name for a further node that its translation adds.
+  std::string part_name(std::string_view key) const;
+  /// A new constant under such a name, or nothing for a null array.
+  NodeArgument part(std::string_view key, const NDArray& value) const;
+
   void add_attribute(const BoundAttribute& attribute);
   /// Null if it has none of that name.
   const BoundAttribute* find(std::string_view key) const;
@@ -33,6 +39,8 @@ class OnnxNode : public SourceNode {
 
   /// The tensor of a Constant node, if that is how it gives its value.
   std::optional<Tensor> constant_tensor() const;
+  /// Its words, if it gives text.
+  std::optional<TextTensor> constant_text() const;
   /// The value of a Constant node.
   NDArray constant() const;
 
@@ -45,6 +53,7 @@ class OnnxNode : public SourceNode {
  private:
   int64_t output_count() const;
   Value stream() const;
+  NodeArgument list_as_constant(std::string_view key, const Attribute& list) const;
 
   Importer& importer_;
   std::vector<BoundAttribute> attributes_;

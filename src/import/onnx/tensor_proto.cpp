@@ -211,9 +211,14 @@ std::string_view StatedType::name() const {
 }
 
 NDArray parse_type(const Message& message) {
+  if (StatedType(message).code == kStringCode) fail(ErrorCode::kUnsupported, "dtype string");
+  return parse_input_type(message);
+}
+
+NDArray parse_input_type(const Message& message) {
   const StatedType type(message);
   if (!type.container.empty()) fail(ErrorCode::kUnsupported, "type ", type.container);
-  const DType dtype = parse_dtype(type.code);
+  const DType dtype = type.code == kStringCode ? DType::kInt64 : parse_dtype(type.code);
   Shape shape;
   for (const StatedSize& size : type.sizes) shape.push_back(size.value);
   return type.has_rank ? NDArray::without_data(dtype, shape) : NDArray::without_rank(dtype);
@@ -233,6 +238,14 @@ std::optional<Int4Type> Tensor::int4_type() const {
   const int64_t code = is_sparse ? 0 : Header(message).dtype;
   if (code != kUInt4 && code != kInt4) return std::nullopt;
   return Int4Type{shape_in(message, kDims), code == kInt4};
+}
+
+std::optional<TextTensor> Tensor::text() const {
+  constexpr uint32_t kStrings = 6;
+  if (is_sparse || Header(message).dtype != kStringCode) return std::nullopt;
+  TextTensor tensor{shape_in(message, kDims), Field::all(message, kStrings)};
+  require_count(tensor.words.size(), tensor.shape);
+  return tensor;
 }
 
 void Tensor::list_ranges(std::vector<ExternalRange>& ranges) const try {

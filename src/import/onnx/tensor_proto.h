@@ -10,6 +10,8 @@
 // ONNX's tensors and types. A dtype or kind that we lack fails with code `unsupported`.
 namespace nd::onnx {
 
+inline constexpr int64_t kStringCode = 8;
+
 DType parse_dtype(int64_t code);
 
 struct StatedSize {
@@ -34,12 +36,19 @@ struct StatedType {
 
 /// A TypeProto, as an array without data.
 NDArray parse_type(const Message& message);
+/// The same, but int64 for a tensor of strings.
+NDArray parse_input_type(const Message& message);
 /// The same, but null for a type that is missing or that we lack.
 NDArray declared_type(const Message& type);
 
 struct Int4Type {
   Shape shape;
   bool is_signed;
+};
+
+struct TextTensor {
+  Shape shape;
+  std::vector<std::string_view> words;
 };
 
 /// A TensorProto or a SparseTensorProto.
@@ -50,6 +59,8 @@ struct Tensor {
   std::string_view name() const;
   /// Empty unless it holds int4 or uint4.
   std::optional<Int4Type> int4_type() const;
+  /// Empty unless it holds strings.
+  std::optional<TextTensor> text() const;
   /// Appends what reading it would take from the files.
   void list_ranges(std::vector<ExternalRange>& ranges) const;
   /// For int4 and uint4, a vector of the bytes, each with two elements.

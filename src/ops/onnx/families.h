@@ -19,6 +19,7 @@ std::span<const Op> pooling_ops();
 std::span<const Op> quantized_ops();
 std::span<const Op> recurrent_ops();
 std::span<const Op> reduce_ops();
+std::span<const Op> sequence_ops();
 std::span<const Op> shape_ops();
 std::span<const Op> slice_ops();
 std::span<const Op> sort_ops();
@@ -35,6 +36,10 @@ std::span<const Op> multi_head_attention_ops();
 std::span<const Op> packed_weight_ops();
 std::span<const Op> quantized_layer_ops();
 
+// Of the domain ai.onnx.ml.
+std::span<const Op> feature_ops();
+std::span<const Op> model_ops();
+
 inline constexpr Family kFamilies[] = {
     activation_ops,
     attention_ops,
@@ -50,6 +55,7 @@ inline constexpr Family kFamilies[] = {
     quantized_ops,
     recurrent_ops,
     reduce_ops,
+    sequence_ops,
     shape_ops,
     slice_ops,
     sort_ops,
@@ -64,6 +70,9 @@ inline constexpr Family kFamilies[] = {
     multi_head_attention_ops,
     packed_weight_ops,
     quantized_layer_ops,
+
+    feature_ops,
+    model_ops,
 };
 
 }  // namespace nd::onnx

@@ -143,6 +143,24 @@ constexpr Example kExamples[] = {
     {"onnx.com.microsoft.GatherBlockQuantized",
      "uint8[3, 10], int32[2](2, 0), f[3, 2], uint8[3, 1], block_size=16"},
 
+    // Classical models.
+    {"onnx.ai.onnx.ml.ArrayFeatureExtractor", "f[2, 3], int64[2](2, 0)"},
+    {"onnx.ai.onnx.ml.Imputer", "f[2, 3], imputed_value_floats=f[3]"},
+    {"onnx.ai.onnx.ml.OneHotEncoder", "int64[2, 3], cats_int64s=int64[3](0, 1, 2)"},
+    {"onnx.ai.onnx.ml.FeatureVectorizer", "(f[2, 3] int32[2, 1]), [2, 2]"},
+    {"onnx.ai.onnx.ml.LinearRegressor", "f[2, 3], f[6], f[2], 2"},
+    {"onnx.ai.onnx.ml.LinearClassifier", "f[2, 3], f[6], f[2], classlabels_ints=int64[2]"},
+    {"onnx.ai.onnx.ml.SVMRegressor", "f[2, 3], f[2], f[1], 2, support_vectors=f[6]"},
+    {"onnx.ai.onnx.ml.SVMClassifier",
+     "f[2, 3], f[8], f[3], [1, 2, 1], f[3], f[3], f[12], 'RBF', [0.5, 0, 3], "
+     "classlabels_ints=int64[3]"},
+    {"onnx._Forest",
+     "f[9, 3], int32[12](0, 1, -2, -2, 0, 0, -1, -1, 0, 0, -1, -2), int32[1](0), int32[1](4), "
+     "int32[2](0, 1), float64[2], leaf_count=2, target_count=2, aggregate='SUM'"},
+    {"onnx._Classify", "f[2, 3], int64[3], true"},
+    {"onnx._Columns", "f[2, 3], 3"},
+    {"onnx._LookUp", "f[2, 3], f[2](0, 1), int64[2], int64[1]"},
+
     // Boxes.
     {"non_max_suppression soft_non_max_suppression", "f[5, 4], f[5], 3"},
     {"tf.NonMaxSuppressionV4", "f[5, 4], f[5], 3, 0.5, 0"},
@@ -162,7 +180,10 @@ constexpr Example kExamples[] = {
     {"stateless_poisson stateless_gamma stateless_categorical", "[2, 3], f[3], seed=int32[2]"},
 
     // Lists.
-    {"tf.TensorListLength", "list[3, 2]"},
+    {"tf.TensorListLength onnx.SequenceErase onnx._HasValue onnx._Unwrap", "list[3, 2]"},
+    {"onnx.SequenceLength", "(list[3, 2] list[3, 1])"},
+    {"onnx.SequenceInsert", "list[3, 2], f[2], 1"},
+    {"onnx.SequenceAt onnx.ConcatFromSequence", "list[3, 2], 0, element_dtype=float32"},
     {"tf.TensorListElementShape", "list[3, 2], int32"},
     {"tf.TensorListPushBack onnx._Append", "list[3, 2], f[2]"},
     {"tf.TensorListResize", "list[3, 2], 5"},

@@ -160,6 +160,8 @@ export interface StatedValue {
   readonly type: string;
   /** A symbolic size is its name, or null if it has none. Null if the rank is not stated. */
   readonly shape: readonly (number | string | null)[] | null;
+  /** For text, the word that each index stands for. For a ZipMap, the class of each column. */
+  readonly labels?: readonly (string | number)[];
 }
 
 export interface Signature {

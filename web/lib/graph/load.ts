@@ -58,10 +58,11 @@ const checkName = (name: unknown): string =>
 function checkSignature({ inputs, outputs }: Signature): Signature {
   const checkSize = (size: unknown) =>
     size === null || typeof size === 'number' ? size : checkName(size);
-  const checkValue = ({ name, type, shape }: StatedValue) => ({
+  const checkValue = ({ name, type, shape, labels }: StatedValue) => ({
     name: checkName(name),
     type: checkName(type),
     shape: shape === null ? null : shape.map(checkSize),
+    ...(labels && { labels: labels.map((x) => (typeof x === 'number' ? x : checkName(x))) }),
   });
   return { inputs: inputs.map(checkValue), outputs: outputs.map(checkValue) };
 }

@@ -235,6 +235,20 @@ export class SameDiff {
     return structuredClone(signatureOf(this) ?? null);
   }
 
+  /**
+   * What the indices in an ONNX model's input or output of text stand for, or the classes of the
+   * columns that a ZipMap gives. Null for any other value.
+   */
+  labels(value: ValueRef): (string | number)[] | null {
+    return naming('labels', () => {
+      const { name } = findValue(this, value);
+      const { inputs = [], outputs = [] } = signatureOf(this) ?? {};
+      return (
+        [...inputs, ...outputs].find((stated) => stated.name === name)?.labels?.slice() ?? null
+      );
+    });
+  }
+
   get variables(): ValueInfo[] {
     return checked(this.#graph.variables()).map(infoOf);
   }
