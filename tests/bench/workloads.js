@@ -1,5 +1,6 @@
 // Work that several libraries can do at any thread count.
 import { randomLcg } from 'd3-random';
+import { randomForest } from '../support/random-forest.js';
 import { readModel } from './host.js';
 import { singleNodeModel } from './onnx-node.js';
 
@@ -45,6 +46,10 @@ const SYNTHETIC = {
   matmul: () => ({
     model: singleNodeModel('MatMul', 'float32', 2),
     feeds: { x0: noise('float32', [1024, 1024]), x1: noise('float32', [1024, 1024], 2) },
+  }),
+  forest: () => ({
+    model: randomForest({ trees: 100, features: 20, classes: 3, samples: 1000 }).model,
+    feeds: { x: noise('float32', [10_000, 20]) },
   }),
   lu: () => ({
     eager: (nd, { a }) => nd.scope(() => nd.linalg.lu(a)[0]),

@@ -7,6 +7,7 @@ import { needsChromium, withPage } from '../support/chromium.js';
 import { installApp, packTarball, runIn } from '../support/installed-app.js';
 import { programOf } from '../support/manual.js';
 import { SAVED_MODELS, writeFolder } from '../support/saved-models.js';
+import { EXPORTS } from '../support/scikit-learn.js';
 import { readFixture } from '../support/shared-cases.js';
 
 const PAGES = ['README.md', ...filesUnder(['docs'], /\.md$/)];
@@ -27,6 +28,8 @@ describe("the manual's samples", () => {
   for (const name of ['model.zip', 'features.bin']) {
     cpSync(`tests/fixtures/dl4j/${name}`, join(app, name));
   }
+  const forest = EXPORTS.find(({ name }) => name === 'forest/two classes');
+  writeFileSync(join(app, 'classifier.onnx'), forest.model);
   writeFolder(join(app, 'exported'), SAVED_MODELS.keras.files);
 
   for (const page of PAGES.filter((page) => !FOR_BROWSERS.includes(page) && programOf(page))) {

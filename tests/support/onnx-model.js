@@ -6,14 +6,16 @@ const { root } = protobuf.parse(`
   message Entry { optional string key = 1; optional string value = 2; }
   message Tensor {
     repeated int64 dims = 1; optional int32 dtype = 2; repeated float floats = 4 [packed = true];
-    repeated int32 ints = 5; repeated int64 longs = 7; optional string name = 8;
+    repeated int32 ints = 5; repeated string strings = 6; repeated int64 longs = 7;
+    optional string name = 8;
     optional bytes raw = 9; repeated double doubles = 10; repeated uint64 naturals = 11;
     repeated Entry external = 13; optional int32 place = 14;
   }
   message Sparse { optional Tensor values = 1; optional Tensor indices = 2; repeated int64 dims = 3; }
   message Attribute {
     optional string name = 1; optional float f = 2; optional int64 i = 3; optional string s = 4;
-    optional Tensor t = 5; optional Graph g = 6; repeated int64 ints = 8; optional int32 type = 20;
+    optional Tensor t = 5; optional Graph g = 6; repeated float floats = 7;
+    repeated int64 ints = 8; repeated string strings = 9; optional int32 type = 20;
   }
   message Node {
     repeated string input = 1; repeated string output = 2; optional string op = 4;
@@ -60,7 +62,7 @@ export const TYPE_CODES = {
   int4: 22,
 };
 
-const ATTRIBUTE_TYPES = { f: 1, i: 2, s: 3, t: 4, g: 5, ints: 7 };
+const ATTRIBUTE_TYPES = { f: 1, i: 2, s: 3, t: 4, g: 5, floats: 6, ints: 7, strings: 8 };
 
 /** Each attribute is written by its field, as in `{ axis: { i: 1 } }`. */
 export const node = (op, input, output, attributes = {}) => ({
@@ -73,6 +75,9 @@ export const node = (op, input, output, attributes = {}) => ({
     ...value,
   })),
 });
+
+/** The same, of the domain of classical models. */
+export const mlNode = (...parts) => ({ ...node(...parts), domain: 'ai.onnx.ml' });
 
 /** A size is a number or a symbol. */
 export function input(name, dtype, shape) {
@@ -96,5 +101,8 @@ export const graph = ({ output, ...parts }) => ({
 
 export function onnxModel(parts, { opset = 21, functions = [] } = {}) {
   const model = { version: 10, graph: graph(parts), opset: [{ version: opset }], functions };
+  if (parts.node?.some(({ domain }) => domain === 'ai.onnx.ml')) {
+    model.opset.push({ domain: 'ai.onnx.ml', version: 3 });
+  }
   return Model.encode(Model.fromObject(model)).finish();
 }

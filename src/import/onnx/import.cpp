@@ -33,17 +33,19 @@ struct RangeFinder {
 };
 
 void note_labels(Importer& importer, const Edges& outputs) {
+  const auto note = [&](ValueInfo& value, std::optional<uint32_t> list) {
+    if (!list) return;
+    const Labels& labels = importer.labels[*list];
+    importer.budget.spend(labels.integers.size() * sizeof(int64_t));
+    for (std::string_view word : labels.words) importer.budget.spend(word.size() + sizeof(int64_t));
+    value.labels = labels;
+  };
   Body& body = importer.model.graph;
   for (ValueInfo& input : body.inputs) {
-    if (StatedType(input.type).code == kStringCode)
-      input.labels = importer.labels[LabelLists::kShared];
+    if (StatedType(input.type).code == kStringCode) note(input, LabelLists::kShared);
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::optional<uint32_t> list = importer.labels.list_of(outputs[i]);
-    if (!list) continue;
-    const Labels& labels = importer.labels[*list];
-    importer.budget.spend((labels.words.size() + labels.integers.size()) * Budget::kEdgeBytes);
-    body.outputs[i].labels = labels;
+    note(body.outputs[i], importer.labels.list_of(outputs[i]));
   }
 }
 

@@ -142,6 +142,9 @@ NodeArgument OnnxNode::attribute(std::string_view key, const Parameter& paramete
 /// A classical model keeps its weights in attributes. Text becomes indices: see labels.h.
 NodeArgument OnnxNode::list_as_constant(std::string_view key, const Attribute& list) const {
   if (list.type == Attribute::kStrings) {
+    if (key == "cats_strings" && !importer_.labels.list_of(input(0))) {
+      fail(ErrorCode::kUnsupported, "categories of text for numbers");
+    }
     const Words words = list.strings();
     return part(key, key == "cats_strings" ? importer_.labels.share(words)
                                            : int64_vector(Dims::iota(words.size())));

@@ -34,10 +34,12 @@ Edge as_shared_text(const OnnxNode& node, Edge text) {
   Importer& importer = node.importer();
   const uint32_t list = importer.labels.list_of(text).value_or(LabelLists::kShared);
   if (list == LabelLists::kShared) return text;
-  const NodeArgument places =
-      node.part("places", importer.labels.share(importer.labels[list].words));
-  return importer.add_op(node.part_name("shared"), "take",
-                         {places, edge_argument(text), {int64_t{0}}});
+  const Words& words = importer.labels[list].words;
+  importer.budget.spend(words.size() * sizeof(int64_t));
+  const NodeArgument places = node.part("places", importer.labels.share(words));
+  return importer.labels.mark(importer.add_op(node.part_name("shared"), "take",
+                                              {places, edge_argument(text), {int64_t{0}}}),
+                              LabelLists::kShared);
 }
 
 bool reads_text(const OnnxNode& node) {
