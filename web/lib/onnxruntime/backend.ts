@@ -2,8 +2,8 @@
 import { type Backend, env, InferenceSession, registerBackend } from 'onnxruntime-common';
 import { importFromNode, inNode } from '../core/host.js';
 import { init, NdError, runtime } from '../index.js';
+import { LabelledSession } from './labelled-session.js';
 import { openModel } from './model-files.js';
-import { Session } from './session.js';
 
 type Options = InferenceSession.SessionOptions;
 
@@ -41,7 +41,7 @@ const backend: Backend = {
     await start();
     const sd = await openModel(model, options.externalData);
     try {
-      return new Session(sd, options);
+      return new LabelledSession(sd, options);
     } catch (error) {
       sd.dispose();
       throw error;

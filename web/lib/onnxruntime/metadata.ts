@@ -21,7 +21,7 @@ export function checkOverrides(overrides: SizeOverrides = {}): Map<string, numbe
 /** What the file states, completed by inference. An unknown rank shows as no sizes. */
 export function metadataOf(
   sd: SameDiff,
-  { name, type, shape }: StatedValue,
+  { name, type, shape, labels }: StatedValue,
   overrides: Map<string, number>,
 ): Metadata {
   if (CONTAINERS.includes(type)) return { name, isTensor: false };
@@ -31,7 +31,8 @@ export function metadataOf(
     const stated = typeof size === 'string' ? overrides.get(size) : size;
     return stated ?? known?.[axis] ?? size ?? UNKNOWN;
   });
-  const elements = type === 'undefined' ? (inferred.dtype ?? type) : type;
+  const isText = labels && inferred.dtype === 'int64';
+  const elements = isText ? 'string' : type === 'undefined' ? (inferred.dtype ?? type) : type;
   return { name, isTensor: true, type: elements as Tensor.Type, shape: sizes };
 }
 

@@ -90,6 +90,10 @@ export function fill(name: string, target: Tensor, result: Tensor): Tensor {
     const code = target.type === result.type ? 'shape' : 'dtype';
     throw new NdError(code, `output '${name}' is ${expected}, but its tensor is ${given}`);
   }
+  if (target.type === 'string') {
+    Object.assign(target.data, result.data);
+    return target;
+  }
   const bytesOf = ({ data }: Tensor) => {
     const { buffer, byteOffset, byteLength } = data as ArrayBufferView;
     return new Uint8Array(buffer, byteOffset, byteLength);
