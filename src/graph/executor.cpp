@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "graph/settings.h"
+#include "graph/wide_halves.h"
 #include "ops/registry/invoke.h"
 #include "primitives/backward.h"
 #include "primitives/control/branch.h"
@@ -172,10 +173,15 @@ bool PlanRun::is_dead() const {
 
 Arrays PlanRun::run_op_node() {
   const Node& own = node();
-  auto input = step().inputs.begin();
-  const auto arguments = resolve_arguments(own, [&](Edge) { return slots_[*input++]; });
+  size_t next = 0;
+  const auto arguments = resolve_arguments(own, [&](Edge) {
+    const size_t i = next++;
+    const NDArray& x = slots_[step().inputs[i]];
+    return step().computes_wide ? widened_input(own, i, x) : x;
+  });
   Arrays results;
   run_op(*own.op, arguments, results);
+  if (step().computes_wide && !step().stays_wide) round_results(own, results);
   if (statistics_) statistics_->observe(own, arguments, results);
   if (Tape::open_tapes() != 0) guard_settings(*own.op, arguments, results);
   return results;

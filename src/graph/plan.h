@@ -22,6 +22,8 @@ struct Plan {
     std::vector<uint32_t> last_uses;
     std::vector<Plan> blocks;  // of a branch or loop; each is fed its parameters, then its captures
     bool joins_next = false;   // a run may not pause between them
+    bool computes_wide = false;  // see wide_halves.h
+    bool stays_wide = false;
   };
 
   std::vector<Edge> feeds;

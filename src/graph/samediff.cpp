@@ -6,6 +6,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "graph/quantized_layers.h"
+#include "graph/wide_halves.h"
 #include "primitives/backward.h"
 #include "primitives/convert.h"
 #include "program/trace.h"
@@ -91,6 +92,7 @@ const Plan& SameDiff::folded_plan(Plans& plans, Arrays& feeds) {
     for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
     plans.folded.emplace(graph_, std::move(fed), plans.plain.fetches);
     join_quantized_layers(graph_, *plans.folded);
+    keep_halves_wide(graph_, *plans.folded);
   }
   for (Edge edge : std::span(plans.folded->feeds).subspan(plans.plain.feeds.size())) {
     feeds.push_back(constants_.at(edge));

@@ -206,6 +206,8 @@ class Cutter {
     const Node& own = node(step);
     print.add(own.kind);
     print.add(own.op);
+    print.add(plan_.steps[step].computes_wide);
+    print.add(plan_.steps[step].stays_wide);
     print.add(own.blocks);
     print.add(own.outputs.size());
     print.add(own.arguments.size());

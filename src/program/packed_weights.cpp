@@ -3,6 +3,8 @@
 #include "array/context.h"
 #include "array/elements.h"
 #include "kernels/linalg/strips.h"
+#include "kernels/narrow/bytes.h"
+#include "kernels/narrow/halves.h"
 
 namespace nd {
 namespace {
@@ -10,6 +12,22 @@ namespace {
 constexpr size_t kMaxViews = 16;
 constexpr int64_t kRowMajor = -1;
 constexpr int64_t kStrips = -2;
+
+void toggle_strips(DType dtype, size_t k, size_t n, void* b, bool& is_packed) {
+  if (dtype == DType::kFloat32)
+    return kernels::toggle_strips(k, n, static_cast<float*>(b), is_packed);
+  kernels::toggle_byte_strips(k, n, dtype == DType::kInt8, static_cast<uint8_t*>(b), is_packed);
+}
+
+/// Null if none can be kept.
+const void* copy_in_strips(const NDArray& matrix) {
+  const NDArray copy = packed_weights(matrix, kStrips, matrix.size(), [&](const NDArray& out) {
+    write_elements(matrix, out.view(matrix.shape(), contiguous_strides(matrix.shape())));
+    bool is_packed = false;
+    toggle_strips(matrix.dtype(), matrix.dim(-2), matrix.dim(-1), out.data(), is_packed);
+  });
+  return copy ? copy.data() : nullptr;
+}
 
 struct PackedViews : Buffer::Attachment, GraphCache {
   PackedViews() : Attachment(Role::kWeights) {}
@@ -23,10 +41,14 @@ struct PackedViews : Buffer::Attachment, GraphCache {
   uint32_t version = 0;
   uint64_t viewed_bytes = 0;
   bool is_constant = false;
+  /// The version whose float16 have been checked.
+  std::optional<uint32_t> checked_version;
+  bool is_finite = false;
   bool is_read_both_ways = false;
   /// Of the matrix that the buffer holds in strips, while it is encoded.
   size_t depth = 0;
   size_t columns = 0;
+  DType dtype{};
   std::unique_ptr<WeightSource> source;
 
   using GraphCache::claim;
@@ -49,8 +71,7 @@ struct PackedViews : Buffer::Attachment, GraphCache {
   }
 
   void toggle_strips(Buffer& buffer) const {
-    kernels::toggle_strips(depth, columns, reinterpret_cast<float*>(buffer.encoded_data()),
-                           buffer.is_encoded);
+    nd::toggle_strips(dtype, depth, columns, buffer.encoded_data(), buffer.is_encoded);
   }
 };
 
@@ -108,32 +129,39 @@ void mark_as_constant(const NDArray& x, bool is_constant) {
   packed_views_of(x)->is_constant = is_constant;
 }
 
-const float* weights_in_strips(const NDArray& matrix) {
+const void* weights_in_strips(const NDArray& matrix) {
   PackedViews* const kept = packed_views_of(matrix);
-  if (!kept || !kept->is_constant || !Cache::are_in_use()) return nullptr;
+  if (!kept || !Cache::are_in_use()) return nullptr;
   Buffer& buffer = *matrix.buffer();
+  const DType dtype = matrix.dtype();
   const auto k = static_cast<size_t>(matrix.dim(-2));
   const auto n = static_cast<size_t>(matrix.dim(-1));
-  if (matrix.dtype() != DType::kFloat32 || !matrix.is_contiguous() ||
-      k * n * sizeof(float) != buffer.size() || !kernels::suits_strips(k, n)) {
-    return nullptr;
-  }
-  if (buffer.is_encoded && kept->depth != k) kept->decode(buffer);
+  const bool are_bytes = size_of(dtype) == 1;
+  if (are_bytes ? k * n < Buffer::kLargeBytes : !kernels::suits_strips(k, n)) return nullptr;
+  if (!kept->is_constant || !matrix.is_contiguous() || k * n * size_of(dtype) != buffer.size())
+    return are_bytes ? copy_in_strips(matrix) : nullptr;
+  if (buffer.is_encoded && (kept->depth != k || kept->dtype != dtype)) kept->decode(buffer);
   if (!buffer.is_encoded) kept->is_read_both_ways |= buffer.is_being_read();
-  if (kept->is_read_both_ways) {
-    const NDArray copy = packed_weights(matrix, kStrips, matrix.size(), [&](const NDArray& out) {
-      std::copy_n(matrix.data<float>(), k * n, out.data<float>());
-      bool is_packed = false;
-      kernels::toggle_strips(k, n, out.data<float>(), is_packed);
-    });
-    return copy ? copy.data<float>() : nullptr;
-  }
+  if (kept->is_read_both_ways) return copy_in_strips(matrix);
   if (!buffer.is_encoded) {
     kept->depth = k;
     kept->columns = n;
+    kept->dtype = dtype;
     kept->toggle_strips(buffer);
   }
-  return reinterpret_cast<const float*>(buffer.encoded_data());
+  return buffer.encoded_data();
+}
+
+bool are_finite_halves(const NDArray& x) {
+  PackedViews* const kept = packed_views_of(x);
+  if (!kept) return kernels::are_finite_halves(x.data<uint16_t>(), x.size());
+  Buffer& buffer = *x.buffer();
+  if (kept->checked_version != buffer.version()) {
+    const auto* const bits = reinterpret_cast<const uint16_t*>(buffer.data());
+    kept->is_finite = kernels::are_finite_halves(bits, buffer.size() / sizeof(uint16_t));
+    kept->checked_version = buffer.version();
+  }
+  return kept->is_finite;
 }
 
 NDArray deferred_weights(DType dtype, const Shape& shape, std::unique_ptr<WeightSource> source) {

@@ -40,10 +40,14 @@ NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
 /// Says whether such weights are a constant, which may be packed within its own memory.
 void mark_as_constant(const NDArray& x, bool is_constant);
 
-/// A matrix as kernels::multiply_strips() takes it; null unless it is all of a large float32
-/// constant, and the caches are in use. The constant is packed where it lies, until something else
-/// reads it. If one run reads it both ways, it gets a packed copy.
-const float* weights_in_strips(const NDArray& matrix);
+/// A large matrix of float32 or bytes as multiply_strips() or multiply_bytes() takes it, if the
+/// caches are in use. A whole constant is packed where it lies, until something else reads it. If
+/// one run reads it both ways, it gets a packed copy, as other weights of bytes do. Otherwise null.
+const void* weights_in_strips(const NDArray& matrix);
+
+/// Whether x is finite, for float16 that is contiguous or weights. Those are judged by their whole
+/// buffer, and only once.
+bool are_finite_halves(const NDArray& x);
 
 /// What weights are computed from.
 struct WeightSource {

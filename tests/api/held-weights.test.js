@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { assertClose, assertSameArray, numbersOf } from '../support/assertions.js';
+import { dynamicModel } from '../support/narrow-models.js';
 import * as nd from '../support/nd.js';
 import { input, node, onnxModel, tensor } from '../support/onnx-model.js';
 
@@ -87,6 +88,93 @@ describe('a large float32 constant', () => {
         const fetches = (isFirst ? steps : steps.toReversed()).map((step) => step());
         for (const rows of [1, 9]) keptBy(sd, { x: normal(rows, 256) }, fetches);
       }
+    }
+  });
+});
+
+describe('a large constant of bytes', () => {
+  const modelOf = (levels) =>
+    nd.importOnnx(dynamicModel({ levels, scales: nd.ones([], 'float32') }));
+  const bytes = (shape, dtype) => integers(shape, 0, 256).astype(dtype);
+
+  it('is multiplied exactly without a copy, and keeps its values', async () => {
+    for (const [shape, dtype] of [
+      [[512, 512], 'int8'],
+      [[1283, 213], 'uint8'],
+      [[65, 4103], 'int8'],
+      [[40001, 7], 'int8'],
+    ]) {
+      const levels = bytes(shape, dtype);
+      const sd = await modelOf(levels);
+      for (const rows of [1, 2, 3, 5, 14]) {
+        // With both ends of the range, each element is its own level.
+        const x = nd.concat(
+          [nd.tile(nd.array([[0, 255]]), [rows, 1]), integers([rows, shape[0] - 2], 0, 256)],
+          1,
+        );
+        const feeds = { x: x.astype('float32') };
+        assert.ok(keptBy(sd, feeds, 'y') < levels.size / 4, `${shape}`);
+        const exact = x.astype('float64').matmul(levels.astype('float64')).astype('float32');
+        assertSameArray(sd.output(feeds).y, exact);
+      }
+      assertSameArray((await nd.SameDiff.load(await sd.save())).get('levels').value(), levels);
+    }
+  });
+
+  it('serves a run that also fetches it', async () => {
+    const levels = bytes([600, 501], 'int8');
+    const sd = await modelOf(levels);
+    const x = normal(1, 600);
+    const { y } = sd.output({ x });
+    const both = sd.output({ x }, ['y', 'levels']);
+    assertSameArray(sd.output({ x }).y, y);
+    assertSameArray(both.y, y);
+    assertSameArray(both.levels, levels);
+  });
+});
+
+it('notices an infinity that is assigned to float16 weights', () => {
+  const sd = new nd.SameDiff();
+  const w = sd.variable('w', nd.ones([256, 512], 'float16'));
+  nd.matmul(sd.placeholder('x', { dtype: 'float32' }), w, { name: 'y' });
+  const run = () => sd.output({ x: nd.full([1, 256], 0.5, 'float32') }).y;
+  assertSameArray(run(), nd.full([1, 512], 128, 'float32'));
+  w.assign(nd.full([256, 512], Infinity, 'float16'));
+  assertSameArray(run(), nd.full([1, 512], Infinity, 'float32'));
+});
+
+describe('a graph with large float16 constants', () => {
+  const half = (...shape) => normal(...shape).astype('float16');
+  const [w, b, x] = [half(128, 128), half(128).multiply(100), half(3, 128)];
+  function graphOf(finish) {
+    const sd = new nd.SameDiff();
+    const shift = sd.constant('b', b);
+    const product = sd.placeholder('x', { dtype: 'float16' }).matmul(sd.constant('w', w));
+    const sum = nd.add(product, shift, { name: 'sum' });
+    nd.identity(finish(sum, shift, sd), { name: 'y' });
+    return sd;
+  }
+
+  it('does not round between arithmetic ops, only at their end', () => {
+    const sd = graphOf((sum, shift) => sum.subtract(shift).reshape([-1]));
+    const { y } = sd.output({ x }, 'y');
+    const exact = numbersOf(x.astype('float64').matmul(w.astype('float64')));
+    assert.equal(y.dtype, 'float16');
+    assertClose(y, exact, { rtol: 2 ** -11, atol: 1e-4 });
+  });
+
+  it('gives float16 to fetches, and to ops of other kinds', () => {
+    const readers = [
+      (sum) => nd.floor(sum),
+      (sum) => sum.reshape([-1]).astype('int32'),
+      (sum, shift) => nd.concat([sum, shift.reshape([1, -1])]),
+      (sum) => nd.equal(sum, nd.round(sum)),
+    ];
+    for (const read of readers) {
+      const { sum, y } = graphOf(read).output({ x }, ['sum', 'y']);
+      assert.equal(sum.dtype, 'float16');
+      assertSameArray(y, read(sum, b));
+      assertSameArray(graphOf(read).output({ x }, 'y').y, y);
     }
   });
 });

@@ -34,7 +34,7 @@ std::vector<T> plain_product(size_t m, size_t n, size_t k, const std::vector<A>&
 template <class Check>
 void for_each_size(Check check) {
   for (size_t m : {1, 2, 3, 5, 8, 13}) {
-    for (const auto [n, k] : {std::pair{1, 1}, {7, 531}, {16, 33}, {277, 18}}) {
+    for (const auto [n, k] : {std::pair{1, 1}, {7, 531}, {16, 33}, {277, 18}, {43, 701}}) {
       SCOPED_TRACE(testing::Message() << "m " << m << ", n " << n << ", k " << k);
       check(m, n, k);
     }
@@ -80,11 +80,18 @@ TEST(Narrow, Bytes) {
     const auto zeros = drawn<uint8_t>(n, 0, 255);
     for (bool is_signed : {false, true}) {
       const auto value = [&](uint8_t x) { return is_signed ? static_cast<int8_t>(x) : x; };
-      std::vector<int32_t> c(m * n, 1);
-      multiply_bytes(m, n, k, a.data(), {b.data(), is_signed, zeros.data()}, c.data());
-      EXPECT_EQ(c, plain_product<int32_t>(m, n, k, a, [&](size_t p, size_t j) {
-                  return value(b[p * n + j]) - value(zeros[j]);
-                }));
+      const auto expected = plain_product<int32_t>(
+          m, n, k, a, [&](size_t p, size_t j) { return value(b[p * n + j]) - value(zeros[j]); });
+      auto levels = b;
+      bool is_packed = false;
+      do {
+        std::vector<int32_t> c(m * n, 1);
+        multiply_bytes(m, n, k, a.data(), {levels.data(), is_signed, zeros.data(), is_packed},
+                       c.data());
+        EXPECT_EQ(c, expected);
+        toggle_byte_strips(k, n, is_signed, levels.data(), is_packed);
+      } while (is_packed);
+      EXPECT_EQ(levels, b);
     }
   });
 }
@@ -99,7 +106,7 @@ TEST(Narrow, Floats) {
       std::vector<uint16_t> bits(k * n);
       std::ranges::transform(b, bits.begin(), is_bfloat ? float_to_bfloat16 : float_to_float16);
       std::vector<float> c(m * n, NAN);
-      multiply_halves(m, n, k, a.data(), {bits.data(), is_bfloat}, c.data());
+      multiply_halves(m, n, k, a.data(), {bits.data(), is_bfloat, true}, c.data());
       EXPECT_EQ(c, expected);
     }
     if (m < 2 || m > 4) return;

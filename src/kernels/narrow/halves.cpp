@@ -1,7 +1,5 @@
 #include "kernels/narrow/halves.h"
 
-#include <cmath>
-
 #include "kernels/narrow/streams.h"
 #include "kernels/value_range.h"
 
@@ -30,13 +28,11 @@ struct Widener {
   }
 };
 
-/// Eight columns give their even sums, then their odd ones. The first sum becomes NaN if a float16
-/// was not finite.
+/// Eight columns give their even sums, then their odd ones.
 template <bool kIsBfloat>
 [[gnu::noinline]] void add_streams(const Streams<float>& streams, size_t columns, float* c) {
   constexpr size_t kAtOnce = 4;
   const Widener<kIsBfloat> widen;
-  Bits largest{};
 #pragma clang loop unroll(disable)
   for (size_t first = 0; first < kStreams; first += kAtOnce) {
     Words factors[kAtOnce];
@@ -52,7 +48,6 @@ template <bool kIsBfloat>
       Words odd{};
       for (size_t s = 0; s < kAtOnce; ++s) {
         const auto x = load_as<Words>(rows[s] + 2 * j);
-        if (!kIsBfloat) largest = __builtin_elementwise_max(largest, bits_as<Bits>(x) << 1);
         even = FloatRule::add_product(even, factors[s], widen.even(x));
         odd = FloatRule::add_product(odd, factors[s], widen.odd(x));
       }
@@ -60,7 +55,6 @@ template <bool kIsBfloat>
       store_as(c + j + 4, load_as<Floats>(c + j + 4) + bits_as<Floats>(odd));
     }
   }
-  if (__builtin_reduce_max(largest) >= 2 * kExponent) c[0] = NAN;
 }
 
 /// Exact for every value.
@@ -105,9 +99,16 @@ template <bool kIsBfloat>
 
 }  // namespace
 
+bool are_finite_halves(const uint16_t* bits, size_t count) {
+  uint16_t largest = 0;
+#pragma clang loop interleave_count(2)
+  for (size_t i = 0; i < count; ++i) largest = std::max<uint16_t>(largest, bits[i] & kExponent);
+  return largest != kExponent;
+}
+
 void multiply_halves(size_t m, size_t n, size_t k, const float* a, const HalfMatrix& b, float* c) {
   std::fill_n(c, m * n, 0.0F);
-  size_t done = m == 1 ? n / 16 * 16 : 0;
+  size_t done = m == 1 && b.can_stream ? n / 16 * 16 : 0;
   if (done > 0) {
     for_each_streams(
         1, done, k, a, k, b.bits, n, 2, [&](const auto& streams, size_t, size_t j, size_t count) {
@@ -117,7 +118,7 @@ void multiply_halves(size_t m, size_t n, size_t k, const float* a, const HalfMat
     for (float* eight = c; eight != c + done; eight += 8) {
       store_in_order(eight, load_as<Words>(eight), load_as<Words>(eight + 4));
     }
-    // Only the panels are right for infinities, and for factors that overflow once rebiased.
+    // Only the panels are right for factors that overflow once rebiased.
     if (!all_finite({reinterpret_cast<std::byte*>(c),
                      DType::kFloat32,
                      {static_cast<int64_t>(done)},

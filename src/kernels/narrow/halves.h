@@ -9,7 +9,11 @@ namespace nd::kernels {
 struct HalfMatrix {
   const uint16_t* bits;
   bool is_bfloat;
+  /// Whether one row may take the quick way, which cannot read an infinity or a NaN of float16.
+  bool can_stream = false;
 };
+
+bool are_finite_halves(const uint16_t* bits, size_t count);
 
 /// The sums are plain, so a much longer one would lose accuracy.
 inline constexpr int64_t kMaxHalfDepth = 16384;

@@ -53,16 +53,20 @@ void add_panel(const PanelProduct& product, const uint32_t* bands, const Panel& 
 
 }  // namespace
 
+Scratch<uint32_t> interleave_bands(size_t m, size_t steps, const void* a) {
+  Scratch<uint32_t> bands((uint64_t{m} + kBandRows - 1) * steps);
+  for (size_t i = 0; i < m; i += kBandRows) {
+    interleave_band(m - i, steps, static_cast<const uint32_t*>(a) + i * steps, &bands[i * steps]);
+  }
+  return bands;
+}
+
 void add_by_panels(const PanelProduct& product, size_t first_column,
                    FunctionRef<void(const Panel&)> decode) {
   const size_t m = product.m;
   const size_t steps = product.steps;
   if (first_column == product.n) return;
-  const Scratch<uint32_t> bands((uint64_t{m} + kBandRows - 1) * steps);
-  for (size_t i = 0; i < m; i += kBandRows) {
-    interleave_band(m - i, steps, static_cast<const uint32_t*>(product.a) + i * steps,
-                    bands.data() + i * steps);
-  }
+  const Scratch<uint32_t> bands = interleave_bands(m, steps, product.a);
   const bool has_few_rows = m <= kFewRows;
   const size_t unit = product.group + product.trailer;
   const size_t max_depth = has_few_rows && product.is_row_major ? kShallowSteps : kDeepSteps;

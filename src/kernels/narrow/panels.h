@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/buffer.h"
 #include "core/function_ref.h"
 #include "kernels/fma.h"
 
@@ -163,6 +164,9 @@ struct PanelProduct {
   size_t group = 1;
   size_t trailer = 0;
 };
+
+/// Contiguous rows of words, as bands. A last band that is short repeats its last row.
+Scratch<uint32_t> interleave_bands(size_t m, size_t steps, const void* a);
 
 /// Adds A·B to a contiguous C, from that column on.
 void add_by_panels(const PanelProduct& product, size_t first_column,

@@ -84,38 +84,77 @@ void fill_with(float value, float* target, size_t count) { fill(target, &value, 
   }
 }
 
-/// The products of a query with kCount keys, 8 or 1, whose scores lie `gap` apart.
-template <size_t kCount>
-[[gnu::noinline]] void dot_keys(const float* query, const float* keys, ptrdiff_t stride,
-                                size_t depth, float* scores, size_t gap) {
-  Floats sums[kCount];
-  std::fill_n(sums, kCount, 0.0F);
+/// Keys or values that lie `gap` apart in their cache, and the rows that read them together.
+struct Cached {
+  const float* first;
+  ptrdiff_t stride;
+  size_t length;  // of each, and of each row of `rows`
+  float* rows;    // queries, or weighted sums of values
+  float* scores;  // of the first row and key
+  size_t score_stride;
+  size_t gap;
+};
+
+/// The products of kRows queries with kCount keys, 8 or 1.
+template <size_t kRows, size_t kCount>
+[[gnu::noinline]] void dot_keys(const Cached& cached) {
+  constexpr size_t kAtOnce = kRows == 1 ? kCount : 4;
+  auto [keys, stride, depth, queries, scores, score_stride, gap] = cached;
 #pragma clang loop unroll(disable)
-  for (size_t p = 0; p < depth; p += 4) {
-    const Floats factors = load(query + p);
-    for (ptrdiff_t j = 0; j < std::ssize(sums); ++j)
-      sums[j] = multiply_add(load(keys + j * stride + p), factors, sums[j]);
-  }
-  if constexpr (kCount == 1) *scores = xsimd::reduce_add(sums[0]);
-  for (size_t j = 0; j + 4 <= kCount; j += 4) {
-    const Vector<float> four = as_vector(xsimd::haddp(sums + j));
-    for (size_t i = 0; i < 4; ++i) scores[(j + i) * gap] = four[i];
+  for (size_t left = kCount; left > 0; left -= kAtOnce) {
+    Floats sums[kRows][kAtOnce] = {};
+#pragma clang loop unroll(disable)
+    for (size_t p = 0; p < depth; p += 4) {
+      for (ptrdiff_t j = 0; j < std::ssize(sums[0]); ++j) {
+        const Floats key = load(keys + j * stride + p);
+        for (size_t i = 0; i < kRows; ++i)
+          sums[i][j] = multiply_add(key, load(queries + i * depth + p), sums[i][j]);
+      }
+    }
+    if constexpr (kCount == 1) *scores = xsimd::reduce_add(sums[0][0]);
+    for (size_t i = 0; i < kRows; ++i) {
+      for (size_t j = 0; j + 4 <= kAtOnce; j += 4) {
+        const Vector<float> four = as_vector(xsimd::haddp(sums[i] + j));
+        for (size_t v = 0; v < 4; ++v) scores[i * score_stride + (j + v) * gap] = four[v];
+      }
+    }
+    keys += std::ssize(sums[0]) * stride;
+    scores += kAtOnce * gap;
   }
 }
 
-template <size_t kCount>
-[[gnu::noinline]] void add_values(const float* weights, size_t gap, const float* values,
-                                  ptrdiff_t stride, size_t features, float* y) {
-  Floats factors[kCount];
-  for (size_t j = 0; j < kCount; ++j) factors[j] = Floats(weights[j * gap]);
+template <size_t kRows, size_t kCount>
+[[gnu::noinline]] void add_values(const Cached& cached) {
+  constexpr size_t kAtOnce = kRows == 1 ? kCount : 4;
+  auto [values, stride, features, y, weights, weight_stride, gap] = cached;
 #pragma clang loop unroll(disable)
-  for (size_t p = 0; p < features; p += 4) {
-    Floats sum = load(values + p) * factors[0];
-    for (ptrdiff_t j = 1; j < std::ssize(factors); ++j)
-      sum = multiply_add(load(values + j * stride + p), factors[j], sum);
-    store(y + p, load(y + p) + sum);
+  for (size_t left = kCount; left > 0; left -= kAtOnce) {
+    Floats factors[kRows][kAtOnce];
+    for (size_t i = 0; i < kRows; ++i) {
+      for (size_t j = 0; j < kAtOnce; ++j)
+        factors[i][j] = Floats(weights[i * weight_stride + j * gap]);
+    }
+#pragma clang loop unroll(disable)
+    for (size_t p = 0; p < features; p += 4) {
+      Floats sums[kRows];
+      for (ptrdiff_t j = 0; j < std::ssize(factors[0]); ++j) {
+        const Floats value = load(values + j * stride + p);
+        for (size_t i = 0; i < kRows; ++i)
+          sums[i] = j == 0 ? value * factors[i][0] : multiply_add(value, factors[i][j], sums[i]);
+      }
+      for (size_t i = 0; i < kRows; ++i)
+        store(y + i * features + p, load(y + i * features + p) + sums[i]);
+    }
+    values += std::ssize(factors[0]) * stride;
+    weights += kAtOnce * gap;
   }
 }
+
+/// The first serves one row and one key; the others serve so many rows, and eight keys.
+using CacheKernels = std::array<void (*)(const Cached&), 4>;
+constexpr CacheKernels kDotKeys{dot_keys<1, 1>, dot_keys<1, 8>, dot_keys<2, 8>, dot_keys<3, 8>};
+constexpr CacheKernels kAddValues{add_values<1, 1>, add_values<1, 8>, add_values<2, 8>,
+                                  add_values<3, 8>};
 
 class Attender : AttentionSizes {
  public:
@@ -199,21 +238,37 @@ class Attender : AttentionSizes {
     return suits && rows > operand_count_ ? (rows - operand_count_) / queries : 0;
   }
 
-  /// Calls `visit(row, first of the keys, stride, key, gap)` for eight keys that lie `gap` apart,
-  /// or for one with a gap of 0. Memory gives several streams faster than one, and a cache lies
-  /// token by token, so every head has its turn before the streams move on.
-  template <class Visit>
-  void for_each_keys(Input input, size_t first_head, size_t count, Visit visit) const {
+  /// How many rows, up to three, always read the same keys or values: the queries of a head, or
+  /// heads of one group.
+  size_t rows_at_once(Input input, size_t first_head, size_t count) const {
+    const auto* const offsets = &inputs_[input].offsets[first_head];
+    for (size_t together : {3, 2}) {
+      bool fits = count * queries % together == 0;
+      for (size_t row = 0; fits && row < count * queries; ++row)
+        fits = offsets[row / queries] == offsets[(row - row % together) / queries];
+      if (fits) return together;
+    }
+    return 1;
+  }
+
+  /// Runs a kernel on eight keys that lie far apart, or on one of the last few. Memory gives several
+  /// streams faster than one, and a cache lies token by token, so every head has its turn before
+  /// the streams move on.
+  void read_cache(Input input, const CacheKernels& kernels, size_t first_head, size_t count,
+                  size_t length, float* rows, float* scores) const {
     const size_t first = first_key(0);
     const size_t end = std::max(first, end_key(queries - 1));
     const size_t spacing = (end - first) / 8;
+    const size_t together = rows_at_once(input, first_head, count);
+    const size_t stride = row_floats();
     for (size_t step = 0; step < end - first - 7 * spacing; ++step) {
       const size_t gap = step < spacing ? spacing : 0;
       const size_t key = first + step + 7 * (spacing - gap);
-      for (size_t head = 0, row = 0; head < count; ++head) {
-        const Matrix some = matrix(input, first_head + head, key);
-        for (size_t i = 0; i < queries; ++i)
-          visit(row++, some.data, some.row_stride * static_cast<ptrdiff_t>(gap), key, gap);
+      for (size_t row = 0; row < count * queries; row += gap > 0 ? together : 1) {
+        const Matrix some = matrix(input, first_head + row / queries, key);
+        kernels[gap > 0 ? together : 0]({some.data, some.row_stride * static_cast<ptrdiff_t>(gap),
+                                         length, rows + row * length, scores + row * stride + key,
+                                         stride, gap});
       }
     }
   }
@@ -232,22 +287,13 @@ class Attender : AttentionSizes {
       const Matrix query = matrix(kQueries, first_head + row / queries, row % queries);
       for (size_t p = 0; p < depth; ++p) scaled[row * depth + p] = *query.at(0, p) * rule_.scale;
     }
-    for_each_keys(kKeys, first_head, count,
-                  [&](size_t row, const float* some, ptrdiff_t step, size_t key, size_t gap) {
-                    (gap > 0 ? dot_keys<8> : dot_keys<1>)(scaled + row * depth, some, step, depth,
-                                                          scores + row * stride + key, gap);
-                  });
+    read_cache(kKeys, kDotKeys, first_head, count, depth, scaled, scores);
     for (size_t row = 0; row < rows; ++row) {
       totals[row] =
           weigh_row(first_head + row / queries, row % queries, scores + row * stride, space.next);
     }
     fill_with(0, y, rows * features);
-    for_each_keys(kValues, first_head, count,
-                  [&](size_t row, const float* some, ptrdiff_t step, size_t key, size_t gap) {
-                    (gap > 0 ? add_values<8> : add_values<1>)(scores + row * stride + key, gap,
-                                                              some, step, features,
-                                                              y + row * features);
-                  });
+    read_cache(kValues, kAddValues, first_head, count, features, y, scores);
     for (size_t row = 0; row < rows; ++row) {
       for (size_t p = 0; p < features; p += 4)
         store(y + row * features + p, load(y + row * features + p) / totals[row]);

@@ -68,7 +68,6 @@ struct DynamicMatmul {
       return values ? packed(broadcast_to(values, {1, n})) : values;
     };
     const NDArray x = packed(inputs[0]);
-    const NDArray b = row_major(inputs[1]);
     const NDArray scales = by_column(inputs[2]);
     const NDArray zeros = by_column(inputs[3]);
     const size_t m = out.size() / n;
@@ -79,10 +78,7 @@ struct DynamicMatmul {
       rows[(i + 1) * stride - 1] = 0;
       kernels::write_levels(x.data<float>() + i * k, k, range, &rows[i * stride]);
     }
-    kernels::multiply_bytes(
-        m, n, k, rows.data(),
-        {b.data<uint8_t>(), b.dtype() == DType::kInt8, zeros ? zeros.data<uint8_t>() : nullptr},
-        out.data<int32_t>());
+    multiply_by_bytes(rows.data(), inputs[1], zeros ? zeros.data<uint8_t>() : nullptr, out);
     kernels::scale_sums(m, n, range.scale, scales.data<float>(), out.data());
   }
 

@@ -24,19 +24,15 @@ void multiply_into(const NDArray& out, const NDArray& a, const NDArray& b) {
   Dims widths = Dims::filled(2 * a.ndim(), 0);
   widths.back() = 1;
   const NDArray left = packed(depth % 2 == 0 ? a : pad(a, widths, PadMode::kConstant, number(0)));
-  const NDArray right = row_major(b);
   // The matrices of a batch that shares one b stack into one.
-  const bool stacks = b.ndim() == 2;
+  if (b.ndim() == 2) return multiply_by_bytes(left.data<int16_t>(), b, nullptr, out);
   const size_t n = out.dim(-1);
-  const size_t m = stacks ? out.size() / n : out.dim(-2);
-  const auto multiply = [&](size_t i, const int16_t* rows, const uint8_t* bytes) {
-    kernels::multiply_bytes(m, n, depth, rows, {bytes, b.dtype() == DType::kInt8},
-                            out.data<int32_t>() + i * m * n);
-  };
-  if (stacks) return multiply(0, left.data<int16_t>(), right.data<uint8_t>());
-  for_each_run(batch_of(out), left, right, [&](const PairedRun& run) {
+  const size_t m = out.dim(-2);
+  for_each_run(batch_of(out), left, row_major(b), [&](const PairedRun& run) {
     for (size_t i = 0; i < run.count; ++i) {
-      multiply(run.first + i, run.of<int16_t>(0)[i].data, run.of<uint8_t>(1)[i].data);
+      kernels::multiply_bytes(m, n, depth, run.of<int16_t>(0)[i].data,
+                              {run.of<uint8_t>(1)[i].data, b.dtype() == DType::kInt8},
+                              out.data<int32_t>() + (run.first + i) * m * n);
     }
   });
 }
@@ -61,6 +57,16 @@ bool is_all_zeros(const NDArray& x) {
 }
 
 }  // namespace
+
+void multiply_by_bytes(const int16_t* rows, const NDArray& b, const uint8_t* zeros,
+                       const NDArray& out) {
+  const auto* const strips = static_cast<const uint8_t*>(weights_in_strips(b));
+  const NDArray plain = strips ? NDArray() : packed(b);
+  kernels::multiply_bytes(
+      out.size() / b.dim(1), b.dim(1), b.dim(0), rows,
+      {strips ? strips : plain.data<uint8_t>(), b.dtype() == DType::kInt8, zeros, strips != nullptr},
+      out.data<int32_t>());
+}
 
 void require_bytes(const NDArray& levels, const NDArray& zero) {
   const DType dtype = levels.dtype();

@@ -17,4 +17,8 @@ void require_constant_along(int64_t axis, const char* role, const NDArray& value
 NDArray integer_matmul(const NDArray& a, const NDArray& a_zero, const NDArray& b,
                        const NDArray& b_zero);
 
+/// Fills `out` with int32: rows as kernels::multiply_bytes() takes them, times one matrix.
+void multiply_by_bytes(const int16_t* rows, const NDArray& b, const uint8_t* zeros,
+                       const NDArray& out);
+
 }  // namespace nd

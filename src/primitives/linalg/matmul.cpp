@@ -51,7 +51,7 @@ bool multiply_by_strips(const NDArray& a, const NDArray& b, const NDArray& c,
   // a is read first, since it may be the same constant.
   const NDArray rows = as_rows(a);
   const auto left = matrix_of<float>(rows);
-  const float* const strips = weights_in_strips(b);
+  const auto* const strips = static_cast<const float*>(weights_in_strips(b));
   if (!strips) return false;
   kernels::multiply_strips(c.size() / c.dim(-1), c.dim(-1), a.dim(-1), left, strips, finish,
                            c.data<float>());
@@ -144,9 +144,12 @@ struct HalfMatmul {
   void eval(ArraySpan inputs, const NDArray& out) const {
     const NDArray a = packed(inputs[0]);
     const NDArray b = row_major(inputs[1]);
-    kernels::multiply_halves(a.size() / b.dim(0), b.dim(1), b.dim(0), a.data<float>(),
-                             {b.data<uint16_t>(), b.dtype() == DType::kBFloat16},
-                             out.data<float>());
+    const int64_t m = a.size() / b.dim(0);
+    const bool is_bfloat = b.dtype() == DType::kBFloat16;
+    const bool can_stream =
+        m == 1 && (is_bfloat || are_finite_halves(are_weights(inputs[1]) ? inputs[1] : b));
+    kernels::multiply_halves(m, b.dim(1), b.dim(0), a.data<float>(),
+                             {b.data<uint16_t>(), is_bfloat, can_stream}, out.data<float>());
   }
   NDArray vjp(const Backward& b) const { return Matmul{}.vjp(b); }
   NDArray batch(const Batch& batch) const {
