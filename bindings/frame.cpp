@@ -27,6 +27,7 @@ enum class Tag : uint8_t {
   kType,
   kEdges,
   kIntegers,
+  kComplex,
 };
 
 /// JavaScript knows this size too.
@@ -121,6 +122,12 @@ Value FrameReader::value() {
       Dims integers;
       for (uint32_t left = word(); left > 0; --left) integers.push_back(long_word());
       return integers;
+    }
+    case Tag::kComplex: {
+      const NDArray z = NDArray::empty(DType::kComplex128, {});
+      for (double& part : std::span(z.data<double>(), 2)) part = number();
+      z.header().weak = true;
+      return z;
     }
     default:
       fail(ErrorCode::kInternal, "an argument has an unknown tag");

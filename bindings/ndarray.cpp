@@ -43,7 +43,8 @@ val view_as(const NDArray& x) {
   return val(emscripten::typed_memory_view(static_cast<size_t>(x.size()), x.data<T>()));
 }
 
-/// A TypedArray over the module's memory. 16-bit floats show their bits.
+/// A TypedArray over the module's memory. 16-bit floats show their bits, and complex numbers their
+/// parts.
 val elements(const NDArray& x) {
   switch (x.dtype()) {
     case DType::kInt8:
@@ -69,6 +70,9 @@ val elements(const NDArray& x) {
       return view_as<float>(x);
     case DType::kFloat64:
       return view_as<double>(x);
+    case DType::kComplex64:
+    case DType::kComplex128:
+      return elements(pairs_of(x));
   }
   trap_on_dtype();
 }
@@ -150,12 +154,17 @@ Handle to_handle(const NDArray& x) {
 }
 
 /// A copy of the data with that shape and dtype, which must hold its values unless it is a float.
+/// Complex numbers may come as their parts, interleaved.
 NDArray converted(const NDArray& data, const Shape& shape, DType dtype) {
+  if (is_complex(dtype) && data.dtype() == real_for(dtype) &&
+      data.size() == 2 * element_count(shape)) {
+    return numbers_of(reshape(copy_elements(data), shape + Shape{2}));
+  }
   if (data.size() != element_count(shape)) {
     fail(ErrorCode::kShape, data.size(), " elements do not fill the shape ", shape);
   }
   const NDArray x = copy_elements(data, dtype);
-  if (!is_float(dtype) && dtype != data.dtype() && to_doubles(x) != to_doubles(data)) {
+  if (!is_inexact(dtype) && dtype != data.dtype() && to_doubles(x) != to_doubles(data)) {
     fail(ErrorCode::kDType, "expected values that ", dtype, " can hold");
   }
   return reshape(x, shape);

@@ -6,6 +6,9 @@
 const FUNCTIONS = new Map([
   ['float', 'AsFloat'],
   ['quotient', 'AsQuotient'],
+  ['real', 'AsReal'],
+  ['magnitude', 'AsMagnitude'],
+  ['complex', 'AsComplex'],
   ['accumulate', 'AsAccumulator'],
   ['total', 'AsTotal'],
   ['numeric', 'AsNumeric'],

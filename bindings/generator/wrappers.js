@@ -6,7 +6,7 @@ import { overloads } from './signatures.js';
 
 const PREAMBLE = `// Generated from the op registry by bindings/generator. Do not edit.
 import type {
-  AsAccumulator, AsFloat, AsNumeric, AsPixel, AsQuotient, AsTotal, Integer, Integers, Joined, KindOf, KindOfAll,
+  AsAccumulator, AsFloat, AsNumeric, AsPixel, AsQuotient, AsReal, AsMagnitude, AsComplex, AsTotal, Integer, Integers, Joined, KindOf, KindOfAll,
   Operand, Promoted, Slice,
 } from '../array/operand.js';
 import type { DType } from '../core/dtype.js';

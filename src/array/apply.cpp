@@ -23,7 +23,21 @@ bool can_take_donation(Donation donation, ArraySpan inputs, const Type& type) {
   });
 }
 
+/// So that no kernel reads complex numbers as elements of another kind.
+void check_takes(const Primitive& primitive, DType dtype) {
+  if (is_complex(dtype) && primitive.is_kernel() && !primitive.traits().takes_complex) {
+    fail(ErrorCode::kDType, primitive.name(), " is not defined for ", dtype);
+  }
+}
+
+void check_takes(const Primitive& primitive, ArraySpan inputs) {
+  for (const NDArray& x : inputs) {
+    if (x) check_takes(primitive, x.dtype());
+  }
+}
+
 NDArray make_result(const Primitive& primitive, ArraySpan inputs, const Type& type) {
+  check_takes(primitive, type.dtype);
   if (inferring()) return NDArray::without_data(type.dtype, type.shape);
   return can_take_donation(primitive.traits().donation, inputs, type)
              ? *std::exchange(context.donated, nullptr)
@@ -31,6 +45,7 @@ NDArray make_result(const Primitive& primitive, ArraySpan inputs, const Type& ty
 }
 
 NDArray make_view(const NDArray& x, const Layout& layout) {
+  if (layout.regroups_parts) return is_complex(x.dtype()) ? pairs_of(x) : numbers_of(x);
   NDArray result = inferring() ? NDArray::without_data(x.dtype(), layout.shape)
                                : x.view(layout.shape, layout.strides, layout.offset);
   result.header().read_only |= layout.is_read_only;
@@ -69,6 +84,7 @@ Arrays evaluate(const Primitive& primitive, ArraySpan inputs) {
 }
 
 Arrays apply_many(const Primitive& primitive, ArraySpan inputs) {
+  check_takes(primitive, inputs);
   if (inferring()) return evaluate(primitive, inputs);
   Interpreter* taker = context.interpreter;
   while (taker && !taker->takes(primitive, inputs)) taker = taker->outer;
@@ -80,6 +96,7 @@ Arrays apply_many(const Primitive& primitive, ArraySpan inputs) {
 // Eager calls on small arrays would feel the lists that apply_many() makes.
 NDArray apply(const Primitive& primitive, ArraySpan inputs) {
   if (context.interpreter || !primitive.has_one_result()) return apply_many(primitive, inputs)[0];
+  check_takes(primitive, inputs);
   const bool is_view = primitive.is_view();
   NDArray out = is_view ? make_view(inputs.back(), primitive.view_one(inputs))
                         : make_result(primitive, inputs, primitive.infer_one(inputs));

@@ -9,8 +9,10 @@ namespace nd {
 namespace {
 
 struct Assign {
-  static constexpr Traits traits{
-      .name = "assign", .batching = Batching::kBroadcast, .effect = Effect::kWrites};
+  static constexpr Traits traits{.name = "assign",
+                                 .batching = Batching::kBroadcast,
+                                 .effect = Effect::kWrites,
+                                 .takes_complex = true};
 
   bool writes(size_t input) const { return input == 0; }
   Types infer(ArraySpan) const { return {}; }

@@ -6,6 +6,7 @@
 namespace nd {
 
 Type Convert::infer(ArraySpan inputs) const {
+  check_conversion(inputs[0].dtype(), dtype);
   // During inference, the shape may know less than the input does, and has the last word.
   if (inferring() && shape.size() >= inputs[0].ndim()) return {dtype, shape};
   return {dtype, broadcast_shapes(inputs[0].shape(), shape)};

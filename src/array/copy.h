@@ -6,7 +6,8 @@ namespace nd {
 
 /// A contiguous copy of its input, converted, and broadcast with the shape.
 struct Convert {
-  static constexpr Traits traits{.name = "copy", .batching = Batching::kBroadcast};
+  static constexpr Traits traits{
+      .name = "copy", .batching = Batching::kBroadcast, .takes_complex = true};
   DType dtype;
   Shape shape;
 

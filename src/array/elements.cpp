@@ -1,5 +1,7 @@
 #include "array/elements.h"
 
+#include "array/context.h"
+#include "core/error.h"
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/reader.h"
@@ -27,7 +29,33 @@ std::pair<const std::byte*, const std::byte*> extent_of(const NDArray& x) {
   return {first, last};
 }
 
+/// The same bytes as another dtype. Strides count elements, so they double or halve.
+NDArray regrouped(const NDArray& x, DType dtype) {
+  if (const NDArray all = x.examples()) {
+    return NDArray::example_of(regrouped(all, dtype), x.header().batch);
+  }
+  const bool splits = is_complex(x.dtype());
+  Shape shape = x.shape();
+  splits ? shape.push_back(2) : shape.erase(x.ndim() - 1);
+  if (!x.has_data() || inferring()) return NDArray::without_data(dtype, shape);
+  Dims strides = x.strides();
+  for (int64_t& stride : strides) stride = splits ? stride * 2 : stride / 2;
+  strides.push_back(1);
+  NDArray result = NDArray::over(x.header().buffer, x.header().offset, dtype, shape, strides);
+  result.header().read_only |= x.is_read_only();
+  return result;
+}
+
 }  // namespace
+
+NDArray pairs_of(const NDArray& z) { return regrouped(z, real_for(z.dtype())); }
+NDArray numbers_of(const NDArray& pairs) { return regrouped(pairs, complex_for(pairs.dtype())); }
+
+void check_conversion(DType from, DType to) {
+  if (!is_complex(from) || is_complex(to) || to == DType::kBool) return;
+  fail(ErrorCode::kDType, "cannot convert ", from, " to ", to,
+       " without losing the imaginary parts: take real, imag or abs");
+}
 
 NDArray scalar(double value, DType dtype) {
   NDArray result = NDArray::empty(dtype, {});
@@ -58,6 +86,7 @@ bool may_overlap(const NDArray& a, const NDArray& b) {
 }
 
 void write_elements(const NDArray& source, const NDArray& target) {
+  check_conversion(source.dtype(), target.dtype());
   if (target.size() == 0) return;
   const bool converts = source.dtype() != target.dtype();
   const bool converts_in_place = target.is_contiguous() && source.size() == target.size();

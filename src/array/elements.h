@@ -21,6 +21,14 @@ NDArray int64_vector(const Dims& values);
 /// All elements in C order.
 std::vector<double> to_doubles(const NDArray& x);
 
+/// Views of complex numbers as real and imaginary pairs [..., 2], and of such pairs as complex
+/// numbers. Pairs must lie as complex numbers do.
+NDArray pairs_of(const NDArray& z);
+NDArray numbers_of(const NDArray& pairs);
+
+/// Refuses to convert complex numbers to a real dtype, apart from bool.
+void check_conversion(DType from, DType to);
+
 /// Whether the two may have a byte in common.
 bool may_overlap(const NDArray& a, const NDArray& b);
 

@@ -33,6 +33,8 @@ struct Layout {
   bool is_read_only = false;
   /// False if the input's strides allow no such view.
   bool exists = true;
+  /// It shows complex numbers as pairs of reals, or the reverse, and the fields above do not count.
+  bool regroups_parts = false;
 };
 using Layouts = std::vector<Layout>;
 
@@ -86,6 +88,8 @@ struct Traits {
   bool quantizes = false;
   /// It converts 8-bit levels to float32. A trace keeps it as a step, for fuse_quantized() to find.
   bool dequantizes = false;
+  /// Its kernel knows complex arrays. Any other kernel is refused them, and every view takes them.
+  bool takes_complex = false;
 };
 
 /// A primitive's fields as a list, for its `attributes()`.

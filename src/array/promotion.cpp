@@ -60,7 +60,8 @@ DType result_dtype(ArraySpan arrays) {
     all_whole = all_whole && (!x.is_weak() || is_whole(x));
   }
   if (!strong) return weak.value_or(DType::kFloat64);
-  if (!weak || is_float(*strong)) return *strong;
+  if (weak && is_complex(*weak)) return complex_for(*strong);
+  if (!weak || is_inexact(*strong)) return *strong;
   if (!all_whole) return *weak;
   return is_integer(*strong) ? *strong : *weak == DType::kUInt64 ? *weak : DType::kInt64;
 }
@@ -71,6 +72,7 @@ bool fits(const NDArray& plain_number, DType dtype) {
     const uint64_t value = *plain_number.data<uint64_t>();
     return dtype == DType::kUInt64 || (value <= INT64_MAX && holds(dtype, value));
   }
+  if (is_complex(plain_number.dtype())) return false;
   const double value = *plain_number.data<double>();
   if (!is_whole(plain_number) || value < -0x1p63) return false;
   if (value >= 0x1p63) return dtype == DType::kUInt64 && value < 0x1p64;
@@ -79,7 +81,8 @@ bool fits(const NDArray& plain_number, DType dtype) {
 
 NDArray adapt(const NDArray& x, DType dtype) {
   if (!x.is_weak()) return x;
-  if (!is_float(dtype) && !fits(x, dtype)) {
+  check_conversion(x.dtype(), dtype);
+  if (!is_inexact(dtype) && !fits(x, dtype)) {
     fail(ErrorCode::kDType, "expected a number that ", dtype, " can hold, got ", number_text(x));
   }
   NDArray result = NDArray::empty(dtype, {});
@@ -89,7 +92,8 @@ NDArray adapt(const NDArray& x, DType dtype) {
 
 NDArray storable_as(const NDArray& x, DType dtype) {
   if (x.is_weak()) return adapt(x, dtype);
-  if (is_float(dtype) || promote(x.dtype(), dtype) == dtype) return x;
+  check_conversion(x.dtype(), dtype);
+  if (is_inexact(dtype) || promote(x.dtype(), dtype) == dtype) return x;
   if (is_float(x.dtype()) || dtype == DType::kBool) {
     fail(ErrorCode::kDType, "cannot store ", x.dtype(), " values as ", dtype,
          " without loss; convert them with astype");

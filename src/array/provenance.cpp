@@ -26,7 +26,7 @@ void add_sources(const Steps& steps, Provenance::Values& values) {
 Provenance::Provenance() : outer_(std::exchange(innermost, this)) {}
 
 void Provenance::trace(const NDArray& x) {
-  if (!is_float(x.dtype())) return;
+  if (!is_inexact(x.dtype())) return;
   traced_.push_back(x);
   ++x.header().traces;
 }
@@ -41,7 +41,7 @@ void Provenance::stop() {
 
 void Provenance::record(ArraySpan inputs, ArraySpan outputs) {
   if (std::ranges::none_of(inputs, is_traced)) return;
-  if (std::ranges::none_of(outputs, is_float, &NDArray::dtype)) return;
+  if (std::ranges::none_of(outputs, is_inexact, &NDArray::dtype)) return;
   for (Provenance* each = innermost; each; each = each->outer_) {
     each->steps_.push_back({{inputs.begin(), inputs.end()}, {outputs.begin(), outputs.end()}});
     for (const NDArray& x : outputs) each->trace(x);

@@ -75,7 +75,7 @@ void Tape::stop() {
 
 NDArray Tape::watch(const NDArray& x) {
   if (x.is_list()) fail(ErrorCode::kGradient, "cannot differentiate with respect to ", describe(x));
-  if (!is_float(x.dtype())) return x.alias();
+  if (!is_inexact(x.dtype())) return x.alias();
   NDArray watched = apply(kWatch, {&x, 1});
   watched_.push_back(watched);
   watched.header().tapes |= bit_;
@@ -105,13 +105,13 @@ void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan output
   uint32_t following_levels = 0;
   for (const NDArray& x : inputs) {
     if (!x) continue;
-    const bool is_value = is_float(x.dtype()) && !primitive.traits().quantizes;
+    const bool is_value = is_inexact(x.dtype()) && !primitive.traits().quantizes;
     (is_value ? following : following_levels) |= x.header().tapes & recording;
   }
   for (const NDArray& x : outputs) {
     if (is_integer(x.dtype())) follow_levels(following_levels, x);
   }
-  if (std::ranges::none_of(outputs, is_float, &NDArray::dtype)) return;
+  if (std::ranges::none_of(outputs, is_inexact, &NDArray::dtype)) return;
   following |= following_levels;
   for (; following != 0; following &= following - 1) {
     Tape& tape = *tapes[std::countr_zero(following)];
@@ -124,7 +124,7 @@ void Tape::record(const Primitive& primitive, ArraySpan inputs, ArraySpan output
                              std::move(followed),
                              tape.node_});
     for (const NDArray& x : outputs) {
-      if (is_float(x.dtype())) x.header().tapes |= tape.bit_;
+      if (is_inexact(x.dtype())) x.header().tapes |= tape.bit_;
     }
   }
 }

@@ -22,11 +22,14 @@ static_assert(is_enumerator<kDTypes[kDTypeCount - 1].dtype>() &&
                   !is_enumerator<static_cast<DType>(kDTypeCount)>(),
               "each DType needs a row in kDTypes");
 
-static_assert(std::ranges::all_of(kDTypes,
-                                  [](const DTypeTraits& row) {
-                                    return std::has_single_bit(row.size) && row.size <= 8;
-                                  }),
-              "kernels move elements of 1, 2, 4 or 8 bytes: see by_width()");
+static_assert(
+    std::ranges::all_of(kDTypes,
+                        [](const DTypeTraits& row) {
+                          return std::has_single_bit(row.size) &&
+                                 row.size <= (is_complex(row.dtype) ? 16 : 8) &&
+                                 is_complex(row.dtype) == (row.kind == DTypeTraits::kComplex);
+                        }),
+    "by_width() knows real elements of 1, 2, 4 or 8 bytes, and the complex dtypes come last");
 
 static_assert(std::ranges::all_of(kDTypes,
                                   [](const DTypeTraits& row) {
@@ -72,6 +75,7 @@ DType promote(DType a, DType b) noexcept {
   const auto [low, high] =
       std::minmax(a, b, [](DType x, DType y) { return traits_of(x).kind < traits_of(y).kind; });
   if (low == DType::kBool) return high;
+  if (is_complex(high)) return complex_for(promote(real_for(low), real_for(high)));
   if (is_half(low) && is_half(high)) return DType::kFloat32;
   if (is_float(high)) return wider(high, float_for(low));
   if (is_signed_integer(low) && is_unsigned_integer(high)) return promote_mixed_signs(low, high);
@@ -79,13 +83,13 @@ DType promote(DType a, DType b) noexcept {
 }
 
 DType float_for(DType dtype) noexcept {
-  if (is_float(dtype)) return dtype;
+  if (is_inexact(dtype)) return dtype;
   if (size_of(dtype) == 1) return DType::kFloat16;
   return size_of(dtype) == 2 ? DType::kFloat32 : DType::kFloat64;
 }
 
 DType accumulator_for(DType dtype) {
-  if (is_float(dtype)) return dtype;
+  if (is_inexact(dtype)) return dtype;
   return is_unsigned_integer(dtype) ? DType::kUInt64 : DType::kInt64;
 }
 

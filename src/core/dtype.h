@@ -23,10 +23,12 @@ enum class DType : uint8_t {
   kBFloat16,
   kFloat32,
   kFloat64,
+  kComplex64,
+  kComplex128,
 };
 
 struct DTypeTraits {
-  enum Kind : uint8_t { kBool, kSigned, kUnsigned, kFloat };
+  enum Kind : uint8_t { kBool, kSigned, kUnsigned, kFloat, kComplex };
 
   DType dtype;
   Kind kind;
@@ -50,9 +52,13 @@ inline constexpr DTypeTraits kDTypes[] = {
     {DType::kBFloat16, DTypeTraits::kFloat, 2, "bfloat16", 0x1.fep127, 0x1p8},
     {DType::kFloat32, DTypeTraits::kFloat, 4, "float32", FLT_MAX, 0x1p24},
     {DType::kFloat64, DTypeTraits::kFloat, 8, "float64", DBL_MAX, 0x1p53},
+    {DType::kComplex64, DTypeTraits::kComplex, 8, "complex64", FLT_MAX, 0x1p24},
+    {DType::kComplex128, DTypeTraits::kComplex, 16, "complex128", DBL_MAX, 0x1p53},
 };
 
 inline constexpr size_t kDTypeCount = std::size(kDTypes);
+/// The most bytes that an element takes.
+inline constexpr size_t kMaxElementSize = 16;
 
 constexpr const DTypeTraits& traits_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
 
@@ -62,6 +68,19 @@ constexpr bool is_half(DType d) { return is_float(d) && size_of(d) == 2; }
 constexpr bool is_signed_integer(DType d) { return traits_of(d).kind == DTypeTraits::kSigned; }
 constexpr bool is_unsigned_integer(DType d) { return traits_of(d).kind == DTypeTraits::kUnsigned; }
 constexpr bool is_integer(DType d) { return is_signed_integer(d) || is_unsigned_integer(d); }
+constexpr bool is_complex(DType d) { return d >= DType::kComplex64; }
+/// Real or complex floats: the dtypes that have gradients.
+constexpr bool is_inexact(DType d) { return traits_of(d).kind >= DTypeTraits::kFloat; }
+
+/// The dtype of a complex dtype's real and imaginary parts; any other dtype as it is.
+constexpr DType real_for(DType d) {
+  return d == DType::kComplex64 ? DType::kFloat32 : is_complex(d) ? DType::kFloat64 : d;
+}
+
+/// The least complex dtype that holds a float dtype's values. Integers give complex128.
+constexpr DType complex_for(DType d) {
+  return is_inexact(d) && real_for(d) != DType::kFloat64 ? DType::kComplex64 : DType::kComplex128;
+}
 
 std::string_view name_of(DType dtype) noexcept;
 std::optional<DType> dtype_named(std::string_view name);
@@ -80,7 +99,7 @@ double largest_exact_integer(DType dtype);
 /// NumPy 2's promotion of two arrays. bfloat16 ranks as float16, and the two meet in float32.
 DType promote(DType a, DType b) noexcept;
 
-/// The float dtype in which NumPy computes a function such as exp of this dtype.
+/// The float or complex dtype in which NumPy computes a function such as exp of this dtype.
 DType float_for(DType dtype) noexcept;
 
 /// The dtype of sums and products, as in NumPy: bool and integers widen to 64 bits.

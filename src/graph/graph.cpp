@@ -244,7 +244,7 @@ void Graph::mark_weight(uint32_t constant) { nodes_.at(constant).is_weight = tru
 bool Graph::can_be_variable(uint32_t n) const {
   const Node& node = nodes_.at(n);
   return (node.kind == Node::Kind::kConstant || node.kind == Node::Kind::kVariable) &&
-         is_float(node.outputs[0].dtype());
+         is_inexact(node.outputs[0].dtype());
 }
 
 void Graph::make_variable(uint32_t constant) {

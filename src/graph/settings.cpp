@@ -29,7 +29,7 @@ void guard_settings(const RegisteredOp& op, std::span<const Value> arguments, Ar
       continue;
     if (!setting || !Tape::any_follows(*setting)) continue;
     for (NDArray& result : results) {
-      if (!result || !is_float(result.dtype())) continue;
+      if (!result || !is_inexact(result.dtype())) continue;
       result = with_rule(GuardSetting{op.schema().parameters[i].name}, {result, *setting}, result);
     }
   }

@@ -6,7 +6,7 @@ namespace nd {
 
 bool could_be_sizes(const NDArray& x) {
   constexpr int64_t kMaxElements = 64;
-  return !is_float(x.dtype()) && x.size() <= kMaxElements;
+  return !is_inexact(x.dtype()) && x.size() <= kMaxElements;
 }
 
 void Signatures::note(const Plan& plan, uint32_t slot, const NDArray& value) {

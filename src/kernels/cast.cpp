@@ -5,6 +5,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "kernels/copy.h"
 #include "kernels/half.h"
 #include "kernels/half_vectors.h"
 
@@ -119,6 +120,10 @@ void from_hub(const void* source, DType to, void* target, size_t count) {
       int32_t wide[kChunk];
       convert<From, int32_t>(source, wide, count);
       narrow_int32(wide, to, target, count, std::is_floating_point_v<From>);
+      return;
+    case DType::kComplex64:
+    case DType::kComplex128:
+      trap_on_dtype();
   }
 }
 
@@ -145,12 +150,40 @@ void widen(DType from, const void* source, void* target, size_t count) {
     case DType::kUInt64:
     case DType::kFloat32:
     case DType::kFloat64:
+    case DType::kComplex64:
+    case DType::kComplex128:
       trap_on_dtype();
   }
 }
 
+/// One of the dtypes is complex. Of the real ones, only bool takes complex numbers.
+void cast_complex(DType from, const void* source, DType to, void* target, size_t count) {
+  if (is_complex(from) && is_complex(to)) {
+    return cast(real_for(from), source, real_for(to), target, 2 * count);
+  }
+  double parts[2 * kChunk];
+  if (is_complex(from)) {
+    if (to != DType::kBool) trap_on_dtype();
+    cast(real_for(from), source, DType::kFloat64, parts, 2 * count);
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (size_t i = 0; i < count; ++i) {
+      static_cast<bool*>(target)[i] = parts[2 * i] != 0 || parts[2 * i + 1] != 0;
+    }
+    return;
+  }
+  const size_t width = size_of(real_for(to));
+  cast(from, source, real_for(to), parts, count);
+  std::memset(target, 0, 2 * count * width);
+  copy_row(reinterpret_cast<const std::byte*>(parts), static_cast<ptrdiff_t>(width),
+           static_cast<std::byte*>(target), static_cast<ptrdiff_t>(2 * width), width, count);
+}
+
 void cast_chunk(DType from, const void* source, DType to, void* target, size_t count) {
+  if (is_complex(to)) return cast_complex(from, source, to, target, count);
   switch (from) {
+    case DType::kComplex64:
+    case DType::kComplex128:
+      return cast_complex(from, source, to, target, count);
     case DType::kInt32:
       return from_hub<int32_t>(source, to, target, count);
     case DType::kUInt32:

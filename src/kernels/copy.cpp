@@ -35,6 +35,11 @@ void copy_elements(const std::byte* source, ptrdiff_t source_step, std::byte* ta
   }
 }
 
+/// A complex128, which by_width() does not know.
+struct Wide {
+  uint64_t halves[2];
+};
+
 /// Reads down from `source`. There is at least one vector of elements.
 template <class T>
 void copy_reversed(const T* source, T* target, size_t count) {
@@ -112,7 +117,7 @@ ShortRowLoop loop_for_short_rows(const RowIterator& rows, ptrdiff_t width) {
   ShortRowLoop loop = rows.length() <= 4 ? copy_by_columns : nullptr;
   if (rows.step(1) != width) return loop;
   if (rows.step(0) == width && rows.length() > 2) return copy_contiguous_rows;
-  if (rows.step(0) == 0 && rows.axes()[1].step[1] == static_cast<ptrdiff_t>(bytes)) {
+  if (width <= 8 && rows.step(0) == 0 && rows.axes()[1].step[1] == static_cast<ptrdiff_t>(bytes)) {
     by_width(width, [&]<class T>(T) { loop = repeat_elements<T>; });
   }
   return loop;
@@ -135,6 +140,10 @@ void fill(void* target, const void* value, size_t width, size_t count) {
     std::memset(target, bytes[0], count * width);
     return;
   }
+  if (width == sizeof(Wide)) {
+    return copy_row(static_cast<const std::byte*>(value), 0, static_cast<std::byte*>(target),
+                    sizeof(Wide), width, count);
+  }
   by_width(width, [&]<class T>(T) {
     fill_with(static_cast<T*>(target), *static_cast<const T*>(value), count);
   });
@@ -142,6 +151,8 @@ void fill(void* target, const void* value, size_t width, size_t count) {
 
 void copy_row(const std::byte* source, ptrdiff_t source_step, std::byte* target,
               ptrdiff_t target_step, size_t width, size_t count) {
+  if (width == sizeof(Wide))
+    return copy_elements<Wide>(source, source_step, target, target_step, count);
   const size_t bytes = count * width;
   if (target_step == static_cast<ptrdiff_t>(width) && bytes >= 16) {
     if (source_step == 0) return fill(target, source, width, count);

@@ -19,9 +19,9 @@ const void* Reader::next(size_t count) {
   }
   if (within_row && rows_.step(0) == 0) {
     if (start != repeated_ || count > repeats_) {
-      uint64_t value = 0;
-      if (stored_ != wanted_) cast(stored_, start, wanted_, &value, 1);
-      const void* element = stored_ == wanted_ ? static_cast<const void*>(start) : &value;
+      alignas(16) std::byte value[kMaxElementSize] = {};
+      if (stored_ != wanted_) cast(stored_, start, wanted_, value, 1);
+      const void* element = stored_ == wanted_ ? static_cast<const void*>(start) : value;
       fill(chunk_, element, size_of(wanted_), count);
       repeated_ = start;
       repeats_ = count;
@@ -47,7 +47,7 @@ void Reader::read(size_t count, void* target) {
     cast(stored_, here(), wanted_, to, count);
     return skip_in_row(count);
   }
-  alignas(16) std::byte gathered[kChunk * sizeof(double)];
+  alignas(16) std::byte gathered[kChunk * kMaxElementSize];
   while (count > 0) {
     const size_t step = std::min(count, kChunk);
     gather(step, gathered);

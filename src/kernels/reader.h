@@ -44,7 +44,7 @@ class Reader {
   // The element that the chunk repeats, and how often.
   const std::byte* repeated_ = nullptr;
   size_t repeats_ = 0;
-  alignas(16) std::byte chunk_[kChunk * sizeof(double)];
+  alignas(16) std::byte chunk_[kChunk * kMaxElementSize];
 };
 
 }  // namespace nd::kernels

@@ -88,6 +88,17 @@ void transpose(const std::byte* source, ptrdiff_t source_step, std::byte* target
     target += done * 12;
     columns -= done;
   }
+  if (width == kMaxElementSize) {
+    constexpr size_t kBand = 16;
+    for (size_t i = 0; i < rows; i += kBand) {
+      for (size_t j = 0; j < columns; ++j) {
+        copy_row(source + static_cast<ptrdiff_t>(i) * source_step + j * width, source_step,
+                 target + static_cast<ptrdiff_t>(j) * target_step + i * width, kMaxElementSize,
+                 width, std::min(kBand, rows - i));
+      }
+    }
+    return;
+  }
   by_width(width, [&]<class T>(T) {
     constexpr ptrdiff_t kWidth = sizeof(T);
     const auto row_count = static_cast<ptrdiff_t>(rows);

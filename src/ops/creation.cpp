@@ -25,21 +25,24 @@ NDArray ones_like(const NDArray& x, std::optional<DType> dtype) {
 }
 
 constexpr Op kOps[] = {
-    {"zeros(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of zeros.", bind<zeros>},
-    {"ones(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of ones.", bind<ones>},
+    {"zeros(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of zeros.", bind<zeros>,
+     kComplex},
+    {"ones(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of ones.", bind<ones>,
+     kComplex},
     {"full(shape: shape, fillValue: array, dtype: dtype?) -> y: dtype | fillValue",
-     "An array of the value, broadcast, and of its dtype unless another is given.", bind<full>, 0,
-     "fill"},
+     "An array of the value, broadcast, and of its dtype unless another is given.", bind<full>,
+     kComplex, "fill"},
     {"zerosLike(x: array, dtype: dtype?) -> y: dtype | x", "Zeros of x's shape and dtype.",
-     bind<zeros_like>, 0, "zeros_as"},
+     bind<zeros_like>, kComplex, "zeros_as"},
     {"onesLike(x: array, dtype: dtype?) -> y: dtype | x", "Ones of x's shape and dtype.",
-     bind<ones_like>, 0, "ones_as"},
+     bind<ones_like>, kComplex, "ones_as"},
     {"fullLike(x: array, fillValue: array, dtype: dtype?) -> y: dtype | x",
-     "The value, broadcast, in x's shape and dtype.", bind<full_like>},
-    {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>, kMethod | kMovesElements, "dup"},
+     "The value, broadcast, in x's shape and dtype.", bind<full_like>, kComplex},
+    {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>,
+     kMethod | kMovesElements | kComplex, "dup"},
     {"astype(x: array, dtype: dtype) -> y: dtype",
      "A converted copy. Floats truncate into integers and saturate there; NaN gives 0.",
-     bind<astype>, kMethod | kMovesElements, "cast"},
+     bind<astype>, kMethod | kMovesElements | kComplex, "cast"},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "array/promotion.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/decompositions/factor.h"
 #include "primitives/decompositions/least_squares.h"
@@ -27,7 +28,8 @@ enum class Uplo : uint8_t { kLower, kUpper };
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 NDArray typed_for(const NDArray& a, const NDArray& result) {
-  return astype(result, decomposed_dtype(a.dtype()));
+  const DType dtype = decomposed_dtype(a.dtype());
+  return astype(result, is_complex(result.dtype()) ? dtype : real_for(dtype));
 }
 
 Arrays typed_for(const NDArray& a, Arrays results) {
@@ -83,7 +85,7 @@ NDArray matrix_rank(const NDArray& a, const NDArray& tol, const NDArray& rtol) {
   if (a.ndim() < 2) return astype(any(a), DType::kInt32);
   const NDArray s = svdvals(a);
   if (tol) return rank_above(s, tolerance(tol, "tol"));
-  const bool is_narrow = decomposed_dtype(a.dtype()) != DType::kFloat64;
+  const bool is_narrow = real_for(decomposed_dtype(a.dtype())) != DType::kFloat64;
   const double epsilon = is_narrow ? std::numeric_limits<float>::epsilon() : kEpsilon;
   return rank_above(s, cutoff_for(s, rtol ? tolerance(rtol, "rtol") : rounding_level(a, epsilon)));
 }
@@ -94,12 +96,12 @@ NDArray residuals_of(const NDArray& a, const NDArray& b, const NDArray& x, const
   const int64_t n = a.dim(-1);
   const bool may_be_tall = m > n || m == kUnknown;
   if (inferring()) {
-    return NDArray::without_data(x.dtype(), batch_of(x) + Shape{may_be_tall ? kUnknown : 0});
+    return NDArray::without_data(DType::kFloat64, batch_of(x) + Shape{may_be_tall ? kUnknown : 0});
   }
   if (may_be_tall && to_doubles(all(equal(rank, integer_number(n))))[0] != 0) {
-    return sum(square(b - matmul(a, x)), Dims{-2});
+    return sum(squared_magnitude(b - matmul(a, x)), Dims{-2});
   }
-  return NDArray::empty(x.dtype(), batch_of(x) + Shape{0});
+  return NDArray::empty(DType::kFloat64, batch_of(x) + Shape{0});
 }
 
 Arrays lstsq(const NDArray& a, const NDArray& b, std::optional<double> rcond) {
@@ -118,41 +120,43 @@ Arrays lstsq(const NDArray& a, const NDArray& b, std::optional<double> rcond) {
   const NDArray rank = rank_above(s, cutoff_for(s, relative));
   const DType dtype = decomposed_dtype(result_dtype({a, b}));
   return {astype(is_vector ? squeeze(x, {-1}) : x, dtype),
-          astype(residuals_of(a, targets, x, rank), dtype), rank, astype(s, dtype)};
+          astype(residuals_of(a, targets, x, rank), real_for(dtype)), rank,
+          astype(s, real_for(dtype))};
 }
 
 constexpr Op kOps[] = {
     {"linalg.qr(a: array, mode: 'reduced'|'complete' = 'reduced') "
      "-> q: quotient(a), r: quotient(a)",
      "a = q·r, where q has orthonormal columns and r is upper triangular. A complete q is square.",
-     bind<qr_op>},
+     bind<qr_op>, kComplex},
     {"linalg.svd(a: array, fullMatrices: bool = true) "
-     "-> u: quotient(a), s: quotient(a), vh: quotient(a)",
+     "-> u: quotient(a), s: magnitude(a), vh: quotient(a)",
      "a = u·diag(s)·vh, with s descending. With fullMatrices, u and vh are square. For s alone, "
      "use svdvals.",
-     bind<svd_op>},
-    {"linalg.svdvals(a: array) -> s: quotient(a)", "The singular values, in descending order.",
-     bind<svdvals_op>},
+     bind<svd_op>, kComplex},
+    {"linalg.svdvals(a: array) -> s: magnitude(a)", "The singular values, in descending order.",
+     bind<svdvals_op>, kComplex},
     {"linalg.eigh(a: array, uplo: 'L'|'U'?) "
-     "-> eigenvalues: quotient(a), eigenvectors: quotient(a)",
-     "The ascending eigenvalues of symmetric matrices, and their eigenvectors as columns. With "
+     "-> eigenvalues: magnitude(a), eigenvectors: quotient(a)",
+     "The ascending eigenvalues of symmetric or Hermitian matrices, and their eigenvectors as "
+     "columns. With "
      "uplo, only the lower or the upper triangle is read.",
-     bind<eigh_op>},
-    {"linalg.eigvalsh(a: array, uplo: 'L'|'U'?) -> eigenvalues: quotient(a)",
-     "The eigenvalues of eigh alone.", bind<eigvalsh_op>},
+     bind<eigh_op>, kComplex},
+    {"linalg.eigvalsh(a: array, uplo: 'L'|'U'?) -> eigenvalues: magnitude(a)",
+     "The eigenvalues of eigh alone.", bind<eigvalsh_op>, kComplex},
     {"linalg.lstsq(a: array, b: array, rcond: float?) "
-     "-> x: quotient(a, b), residuals: quotient(a, b), rank: int32, s: quotient(a, b)",
+     "-> x: quotient(a, b), residuals: magnitude(a, b), rank: int32, s: magnitude(a, b)",
      "The least-squares solution of least norm. Singular values up to rcond times the largest "
      "count as 0. The sums of squared residuals are empty unless a is tall and of full rank.",
-     bind<lstsq>},
+     bind<lstsq>, kComplex},
     {"linalg.pinv(a: array, rcond: array?, *, rtol: array?) -> inverse: quotient(a)",
      "The pseudo-inverse. Singular values up to rcond (or rtol; 1e-15 by default) times the "
      "largest count as 0.",
-     bind<pinv_op>},
+     bind<pinv_op>, kComplex},
     {"linalg.matrixRank(a: array, tol: array?, *, rtol: array?) -> rank: int32",
      "How many singular values exceed tol, or else rtol (by default max(m, n)·eps) times the "
      "largest.",
-     bind<matrix_rank>},
+     bind<matrix_rank>, kComplex},
 };
 
 }  // namespace

@@ -34,17 +34,17 @@ constexpr Op kOps[] = {
     {"eye(rows: size, columns: size?, k: int = 0, dtype: dtype = float64) -> y: dtype",
      "A matrix, square by default, with ones on diagonal k (positive above the main one) and zeros "
      "elsewhere.",
-     bind<eye>},
+     bind<eye>, kComplex},
     {"diag(x: array, k: int = 0) -> y: x",
      "A square matrix with the vector on diagonal k, or a copy of that diagonal of a matrix.",
-     bind<diag>},
+     bind<diag>, kComplex},
     {"diagonal(x: array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> y: x",
      "A view of a diagonal across two axes, which give way to a new last one.",
-     bind<diagonal_across>, kMethod | kView},
+     bind<diagonal_across>, kMethod | kView | kComplex},
     {"tril(x: array, k: int = 0) -> y: x",
-     "A copy with zeros above diagonal k of the last two axes.", bind<lower_triangle>},
+     "A copy with zeros above diagonal k of the last two axes.", bind<lower_triangle>, kComplex},
     {"triu(x: array, k: int = 0) -> y: x",
-     "A copy with zeros below diagonal k of the last two axes.", bind<upper_triangle>},
+     "A copy with zeros below diagonal k of the last two axes.", bind<upper_triangle>, kComplex},
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ std::span<const Op> logic_ops();
 std::span<const Op> exponential_ops();
 std::span<const Op> trigonometric_ops();
 std::span<const Op> special_ops();
+std::span<const Op> complex_ops();
 
 std::span<const Op> reduce_ops();
 std::span<const Op> statistics_ops();
@@ -65,6 +66,7 @@ inline constexpr Family kFamilies[] = {
     arithmetic_ops,    comparison_ops,
     logic_ops,         exponential_ops,
     trigonometric_ops, special_ops,
+    complex_ops,
 
     reduce_ops,        statistics_ops,
     quantile_ops,      sort_ops,

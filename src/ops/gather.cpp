@@ -90,41 +90,41 @@ constexpr Op kOps[] = {
      "A copy of the slices across the axis, or of the elements in C order, at the indices. "
      "Negative "
      "ones count from the end, and one out of range is an error unless the mode wraps or clips it.",
-     bind<take_slices>, kMethod | kDirectOut | kMovesElements},
+     bind<take_slices>, kMethod | kDirectOut | kMovesElements | kComplex},
     {"takeAlongAxis(x: array, indices: indices, axis: int = -1) -> y: x",
      "A copy of one element along the axis for each index, such as argsort gives. The other axes "
      "broadcast.",
-     bind<take_along_axis>, kDirectOut},
+     bind<take_along_axis>, kDirectOut | kComplex},
     {"gatherNd(x: array, indices: indices, *, batchDims: int = 0) -> y: x",
      "A copy of the slice at each index tuple; the tuples lie along the last axis of indices. The "
      "first batchDims axes of x and indices run together.",
-     bind<gather_nd>, kDirectOut},
+     bind<gather_nd>, kDirectOut | kComplex},
     {"scatter(x: array, indices: indices, updates: array, *, axis: int = 0, " ND_REDUCE
      ", overflow) -> y: x",
      "A copy of x with the updates, broadcast, written or combined into the slices that take would "
      "read. Repeated indices apply in order. With out: x it works in place.",
-     kScatterOp<select_checked_slices>, kDirectOut, "scatter_upd"},
+     kScatterOp<select_checked_slices>, kDirectOut | kComplex, "scatter_upd"},
     {"putAlongAxis(x: array, indices: indices, values: array, axis: int = -1, *, " ND_REDUCE
      ", overflow) -> y: x",
      "Like scatter, a copy of x, for the elements that takeAlongAxis would read.",
-     kScatterOp<select_along_axis>, kDirectOut},
+     kScatterOp<select_along_axis>, kDirectOut | kComplex},
     {"scatterNd(x: array, indices: indices, updates: array, *, batchDims: int = 0, " ND_REDUCE
      ", overflow) -> y: x",
      "Like scatter, a copy of x, for the slices that gatherNd would read.",
-     kScatterOp<select_tuples>, kDirectOut, "scatter_nd_update"},
+     kScatterOp<select_tuples>, kDirectOut | kComplex, "scatter_nd_update"},
     {"booleanMask(x: array, mask: array, *, axis: int = 0) -> y: x",
      "A copy of the slices where the mask is true, as x[mask] in NumPy. The mask covers axes of x "
      "from axis on, which become one.",
-     bind<boolean_mask>},
+     bind<boolean_mask>, kComplex},
     {"compress(condition: array, x: array, axis: int?) -> y: x",
      "A copy of the slices across the axis, or of the elements, for which a vector is not zero.",
-     bind<compress>},
+     bind<compress>, kComplex},
     {"nonzero(x: array) -> indices: int32...",
      "The indices of the elements that are not zero, in C order: a vector for each axis.",
-     bind<nonzero>, kMethod},
+     bind<nonzero>, kMethod | kComplex},
     {"argwhere(x: array) -> indices: int32",
      "The indices of the elements that are not zero, in C order: a row for each element.",
-     bind<argwhere>},
+     bind<argwhere>, kComplex},
 };
 
 #undef ND_REDUCE

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/function.h"
 #include "primitives/linalg/cholesky.h"
@@ -86,9 +87,9 @@ NDArray lu_solve(const NDArray& factors, const NDArray& p, const NDArray& b) {
 NDArray cholesky_solve(const NDArray& factor, const NDArray& b, std::optional<bool> upper) {
   const System system(factor, b);
   const NDArray lower =
-      reads_upper(factor, upper, Structure::kTriangular) ? matrix_transpose(system.a) : system.a;
+      reads_upper(factor, upper, Structure::kTriangular) ? adjoint(system.a) : system.a;
   const NDArray half = triangular_solve(lower, system.b, Triangle::kLower);
-  return system.finish(triangular_solve(matrix_transpose(lower), half, Triangle::kUpper));
+  return system.finish(triangular_solve(adjoint(lower), half, Triangle::kUpper));
 }
 
 Arrays lu_unpack(const NDArray& factors, const NDArray& p) {
@@ -106,7 +107,8 @@ NDArray det(const NDArray& a) { return astype(determinant(widened(a)), float_res
 
 Arrays slogdet(const NDArray& a) {
   Arrays results = log_determinant(widened(a));
-  for (NDArray& result : results) result = astype(result, float_result({a}));
+  results[0] = astype(results[0], float_result({a}));
+  results[1] = astype(results[1], real_for(float_result({a})));
   return results;
 }
 
@@ -116,13 +118,17 @@ NDArray cholesky_factor(const NDArray& a, std::optional<bool> upper) {
 }
 
 NDArray matrix_exponential(const NDArray& a) {
+  if (is_complex(a.dtype())) {
+    square_size(a);
+    return from_real_blocks(matrix_exponential(to_real_blocks(a)));
+  }
   return astype(expm(astype(a, DType::kFloat64)), float_result({a}));
 }
 
 NDArray matrix_power(const NDArray& a, int64_t n) {
   square_size(a);
   if (n == 0) return embed_diagonal(scalar(1, a.dtype()), a.shape());
-  if (n < 0 && !is_float(a.dtype())) {
+  if (n < 0 && !is_inexact(a.dtype())) {
     fail(ErrorCode::kDType, "expected float matrices for a negative power, got ", a.dtype());
   }
   NDArray square = astype(a, widen_half(a.dtype()));
@@ -140,37 +146,39 @@ constexpr Op kOps[] = {
      "-> lu: a, p: indexDtype",
      "LU factorisation with partial pivoting: U on and above the diagonal, L below it, and row i "
      "of L·U is row p[i] of a.",
-     bind<lu>, 0, "", R"({"inputs":["a"],"iArgs":["indexDtype"]})"},
+     bind<lu>, kComplex, "", R"({"inputs":["a"],"iArgs":["indexDtype"]})"},
     {"linalg.luUnpack(lu: array, p: indices) -> P: quotient(lu), L: quotient(lu), U: quotient(lu)",
-     "The results of lu as three matrices, with a = P·L·U.", bind<lu_unpack>},
+     "The results of lu as three matrices, with a = P·L·U.", bind<lu_unpack>, kComplex},
     {"linalg.luSolve(lu: array, p: indices, b: array) -> x: quotient(lu, b)",
-     "Solves a·x = b from the results of lu(a).", bind<lu_solve>},
+     "Solves a·x = b from the results of lu(a).", bind<lu_solve>, kComplex},
     {"linalg.solve(a: array, b: array) -> x: quotient(a, b)",
-     "Solves a·x = b, where b is one vector [n] or matrices [..., n, k].", bind<solve_general>},
+     "Solves a·x = b, where b is one vector [n] or matrices [..., n, k].", bind<solve_general>,
+     kComplex},
     {"linalg.triangularSolve(a: array, b: array, *, lower: bool?, transpose: bool = false, "
      "unitDiagonal: bool = false) -> x: quotient(a, b)",
      "Solves a·x = b, or aᵀ·x = b, for a lower triangular a. If lower is given, only that triangle "
      "of a, or the upper one, is read.",
-     bind<solve_triangular>},
+     bind<solve_triangular>, kComplex},
     {"linalg.cholesky(a: array, *, upper: bool?) -> factor: quotient(a)",
-     "L with a = L·Lᵀ, for a symmetric, positive definite a; or with upper, U with a = Uᵀ·U. If "
+     "L with a = L·Lᴴ, for a symmetric (Hermitian), positive definite a; or with upper, U with a = "
+     "Uᴴ·U. If "
      "upper is given, only that triangle of a is read.",
-     bind<cholesky_factor>},
+     bind<cholesky_factor>, kComplex},
     {"linalg.choleskySolve(factor: array, b: array, *, upper: bool?) "
      "-> x: quotient(factor, b)",
-     "Solves a·x = b from the result of cholesky(a).", bind<cholesky_solve>},
-    {"linalg.inv(a: array) -> y: quotient(a)", "The inverse of each matrix.", bind<inv>, 0,
+     "Solves a·x = b from the result of cholesky(a).", bind<cholesky_solve>, kComplex},
+    {"linalg.inv(a: array) -> y: quotient(a)", "The inverse of each matrix.", bind<inv>, kComplex,
      "matrix_inverse"},
-    {"linalg.det(a: array) -> y: quotient(a)", "The determinant of each matrix.", bind<det>, 0,
-     "matrix_determinant"},
-    {"linalg.slogdet(a: array) -> sign: quotient(a), logabsdet: quotient(a)",
+    {"linalg.det(a: array) -> y: quotient(a)", "The determinant of each matrix.", bind<det>,
+     kComplex, "matrix_determinant"},
+    {"linalg.slogdet(a: array) -> sign: quotient(a), logabsdet: magnitude(a)",
      "The determinant's sign and the logarithm of its magnitude: 0 and -Infinity if a is singular.",
-     bind<slogdet>},
-    {"linalg.expm(a: array) -> y: quotient(a)", "The matrix exponential.",
-     bind<matrix_exponential>},
+     bind<slogdet>, kComplex},
+    {"linalg.expm(a: array) -> y: quotient(a)", "The matrix exponential.", bind<matrix_exponential>,
+     kComplex},
     {"linalg.matrixPower(a: array, n: int, *, overflow) -> y: a",
      "Each matrix to a whole power, which may be negative for floats.",
-     bind_checked<matrix_power, kEstimated>},
+     bind_checked<matrix_power, kEstimated>, kComplex},
 };
 
 }  // namespace

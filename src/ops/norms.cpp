@@ -102,7 +102,7 @@ NDArray cond(const NDArray& x, const Order& order) {
 }
 
 NDArray in_dtype_for(const NDArray& x, const NDArray& norms) {
-  return astype(norms, decomposed_dtype(x.dtype()));
+  return astype(norms, real_for(decomposed_dtype(x.dtype())));
 }
 
 NDArray norm_op(const NDArray& x, const Arguments& arguments) {
@@ -125,18 +125,18 @@ NDArray cond_op(const NDArray& x, const Arguments& arguments) {
 
 constexpr Op kOps[] = {
     {"linalg.norm(x: array, ord: 'fro'|'nuc'|float?, axis: ints?, *, keepdims: bool = false) "
-     "-> y: quotient(x)",
+     "-> y: magnitude(x)",
      "The vector norm along one axis, or the matrix norm over two. Without ord, the root of the "
      "sum of squares.",
-     bind<norm_op>},
+     bind<norm_op>, kComplex},
     {"linalg.vectorNorm(x: array, *, ord: float = 2, axis: ints?, keepdims: bool = false) "
-     "-> y: quotient(x)",
-     "The vector norm over the axes taken together, or over all.", bind<vector_norm_op>},
+     "-> y: magnitude(x)",
+     "The vector norm over the axes taken together, or over all.", bind<vector_norm_op>, kComplex},
     {"linalg.matrixNorm(x: array, *, ord: 'fro'|'nuc'|float = 'fro', keepdims: bool = false) "
-     "-> y: quotient(x)",
-     "The matrix norm over the last two axes.", bind<matrix_norm_op>},
-    {"linalg.cond(x: array, p: 'fro'|'nuc'|float?) -> y: quotient(x)",
-     "The condition number in the matrix norm p, by default 2.", bind<cond_op>},
+     "-> y: magnitude(x)",
+     "The matrix norm over the last two axes.", bind<matrix_norm_op>, kComplex},
+    {"linalg.cond(x: array, p: 'fro'|'nuc'|float?) -> y: magnitude(x)",
+     "The condition number in the matrix norm p, by default 2.", bind<cond_op>, kComplex},
 };
 
 }  // namespace

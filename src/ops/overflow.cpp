@@ -151,6 +151,7 @@ constexpr OverflowRule kPolynomial{
 
 /// A float that a `dtype` option converts saturates, which no estimate of the result would show.
 void require_convertible(const NDArray& x, DType dtype) {
+  check_conversion(x.dtype(), dtype);
   if (!is_float(x.dtype()) || x.is_weak() || x.size() == 0) return;
   const kernels::ValueRange range = kernels::value_range(x.strided());
   const Interval limits = range_of_dtype(dtype);
@@ -163,7 +164,7 @@ void require_convertible(const NDArray& x, DType dtype) {
 /// Answers most calls on floats without reading the dtype rule.
 bool gives_floats(const Arguments& arguments) {
   const auto* first = std::get_if<NDArray>(arguments.values().data());
-  return first && is_float(first->dtype()) && arguments.schema().results.size() == 1 &&
+  return first && is_inexact(first->dtype()) && arguments.schema().results.size() == 1 &&
          std::ranges::none_of(arguments.values(), [](const Value& value) {
            return std::holds_alternative<DType>(value);
          });

@@ -6,6 +6,7 @@
 #include "ops/contraction/einsum.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/positions.h"
@@ -59,7 +60,7 @@ NDArray tensordot(const NDArray& a, const NDArray& b, const NDArray& given) {
 
 NDArray vecdot(const NDArray& a, const NDArray& b, int64_t axis) {
   require_same_sizes(a, normalize_axes({axis}, a.ndim()), b, normalize_axes({axis}, b.ndim()));
-  return dot_last_axes(move_axis(a, axis, -1), move_axis(b, axis, -1));
+  return dot_last_axes(move_axis(conj(a), axis, -1), move_axis(b, axis, -1));
 }
 
 /// Both in their common dtype, since a view of a plain number no longer adapts.
@@ -128,42 +129,43 @@ constexpr Op kOps[] = {
     {"matmul(a: array, b: array, *, overflow) -> y: promote(a, b)",
      "The matrix product. Leading axes broadcast; a vector is a row on the left and a column on "
      "the right.",
-     bind_checked<matmul, kMatrixProducts>, kMethod | kDirectOut, "mmul"},
+     bind_checked<matmul, kMatrixProducts>, kMethod | kDirectOut | kComplex, "mmul"},
     {"dot(a: array, b: array, *, overflow) -> y: promote(a, b)",
      "Sums products over the last axis of a and the only or second-to-last axis of b. A scalar "
      "multiplies.",
-     bind_checked<dot, kMatrixProducts>, kMethod},
+     bind_checked<dot, kMatrixProducts>, kMethod | kComplex},
     {"vecdot(a: array, b: array, *, axis: int = -1, overflow) -> y: promote(a, b)",
-     "The dot products of the vectors along an axis. The other axes broadcast.",
-     bind_checked<vecdot, kContractions>},
+     "The dot products of the vectors along an axis, with a conjugated. The other axes broadcast.",
+     bind_checked<vecdot, kContractions>, kComplex},
     {"outer(a: array, b: array, *, overflow) -> y: promote(a, b)",
-     "The matrix of each element of a times each of b.", bind_checked<outer, kOuterProducts>},
+     "The matrix of each element of a times each of b.", bind_checked<outer, kOuterProducts>,
+     kComplex},
     {"kron(a: array, b: array, *, overflow) -> y: promote(a, b)",
      "The Kronecker product: a block of b's shape for each element of a.",
-     bind_checked<kron, kOuterProducts>},
+     bind_checked<kron, kOuterProducts>, kComplex},
     {"tensordot(a: array, b: array, axes: indices?, *, overflow) -> y: promote(a, b)",
      "Sums products over a's last and b's first `axes` axes (2 by default), or over `[axesOfA, "
      "axesOfB]`.",
-     bind_checked<tensordot, kContractions>, 0, "tensormmul"},
+     bind_checked<tensordot, kContractions>, kComplex, "tensormmul"},
     {"einsum(equation: string, operands: arrays, *, overflow) -> y: promote(operands)",
      "Sums products as an equation such as 'ij,jk->ik' says.", bind_checked<einsum, kContractions>,
-     kVariadic},
+     kVariadic | kComplex},
     {"cross(a: array, b: array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int?, *, "
      "overflow) "
      "-> y: promote(a, b)",
      "The cross products of vectors of 3 elements. `axis` stands for the axes of a, b and the "
      "result at once.",
-     bind_checked<cross_along, kCrossProducts>},
+     bind_checked<cross_along, kCrossProducts>, kComplex},
     {"linalg.cross(a: array, b: array, *, axis: int = -1, overflow) -> y: promote(a, b)",
-     "The cross products of vectors of 3 elements.", bind_checked<cross, kCrossProducts>, 0,
+     "The cross products of vectors of 3 elements.", bind_checked<cross, kCrossProducts>, kComplex,
      "=linalg_cross"},
     {"trace(x: array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: dtype?, *, overflow) "
      "-> y: dtype|total(x)",
      "The sum of a diagonal across two axes, by default the first two.",
-     bind_checked<trace_across, kSums>, kMethod},
+     bind_checked<trace_across, kSums>, kMethod | kComplex},
     {"linalg.trace(x: array, *, offset: int = 0, dtype: dtype?, overflow) -> y: dtype|total(x)",
-     "The sum of a diagonal of each matrix in the last two axes.", bind_checked<trace, kSums>, 0,
-     "=linalg_trace"},
+     "The sum of a diagonal of each matrix in the last two axes.", bind_checked<trace, kSums>,
+     kComplex, "=linalg_trace"},
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "array/promotion.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/rounding.h"
@@ -101,6 +102,10 @@ NDArray linspace(const NDArray& start, const NDArray& stop, int64_t num, bool en
                  DType dtype) {
   if (num < 0 && num != kUnknown)
     fail(ErrorCode::kArgument, "expected 0 or more for num, got ", num);
+  if (is_complex(dtype)) {
+    return make_complex(linspace(real(start), real(stop), num, endpoint, real_for(dtype)),
+                        linspace(imag(start), imag(stop), num, endpoint, real_for(dtype)));
+  }
   const NDArray first = astype(start, DType::kFloat64);
   const NDArray last = astype(stop, DType::kFloat64);
   const int64_t intervals = num > 1 ? num - endpoint : 1;
@@ -144,12 +149,12 @@ constexpr Op kOps[] = {
      "dtype: dtype = float64) -> y: dtype",
      "num evenly spaced values from start to stop, along a new first axis if those are arrays. An "
      "integer dtype rounds down.",
-     bind<linspace>},
+     bind<linspace>, kComplex},
     {"meshgrid(vectors: arrays, *, indexing: 'xy'|'ij' = 'xy', sparse: bool = false) "
      "-> grids: vectors...",
      "A copy of each vector, repeated over the grid that they span. With 'xy' the first runs along "
      "axis 1 and the second along axis 0. Sparse grids keep size 1 on the other axes.",
-     bind<meshgrid>, kVariadic | kListsVectors},
+     bind<meshgrid>, kVariadic | kListsVectors | kComplex},
 };
 
 }  // namespace

@@ -62,12 +62,12 @@ constexpr OverflowRule kDifferences{differences_fit, agrees_with_estimate};
 constexpr Op kOps[] = {
     {"sum(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false, overflow) "
      "-> y: dtype | total(x)",
-     "The pairwise sum over the axes, or over all.", bind_checked<sum_op, kSums>, kMethod,
-     "reduce_sum"},
+     "The pairwise sum over the axes, or over all.", bind_checked<sum_op, kSums>,
+     kMethod | kComplex, "reduce_sum"},
     {"prod(x: array, axis: ints?, *, dtype: dtype?, keepdims: bool = false, overflow) "
      "-> y: dtype | accumulate(x)",
-     "The product over the axes, or over all.", bind_checked<prod_op, kProducts>, kMethod,
-     "reduce_prod"},
+     "The product over the axes, or over all.", bind_checked<prod_op, kProducts>,
+     kMethod | kComplex, "reduce_prod"},
     {"min(x: array, axis: ints?, *, keepdims: bool = false) -> y: x",
      "The least element over the axes, or over all. NaN wins.", bind<min>, kMethod, "reduce_min"},
     {"max(x: array, axis: ints?, *, keepdims: bool = false) -> y: x",
@@ -80,23 +80,23 @@ constexpr Op kOps[] = {
      "The index of the first maximum along the axis, or in C order. NaN wins.", bind<argmax>,
      kMethod},
     {"any(x: array, axis: ints?, *, keepdims: bool = false) -> y: bool",
-     "Whether any element over the axes is not zero.", bind<any>, kMethod | kPredicate},
+     "Whether any element over the axes is not zero.", bind<any>, kMethod | kPredicate | kComplex},
     {"all(x: array, axis: ints?, *, keepdims: bool = false) -> y: bool",
-     "Whether no element over the axes is zero.", bind<all>, kMethod | kPredicate},
+     "Whether no element over the axes is zero.", bind<all>, kMethod | kPredicate | kComplex},
     {"countNonzero(x: array, axis: ints?, *, keepdims: bool = false) -> count: int32",
-     "How many elements over the axes are not zero.", bind<count_nonzero>},
+     "How many elements over the axes are not zero.", bind<count_nonzero>, kComplex},
     {"cumsum(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
      "reverse: bool = false, overflow) -> y: dtype | total(x)",
      "Running sums along the axis, or of x flattened. With exclusive, each leaves out its own "
      "element; with reverse, they run from the end.",
-     bind_checked<scan_op<cumsum, total_for>, kSums>, kMethod},
+     bind_checked<scan_op<cumsum, total_for>, kSums>, kMethod | kComplex},
     {"cumprod(x: array, axis: int?, *, dtype: dtype?, exclusive: bool = false, "
      "reverse: bool = false, overflow) -> y: dtype | accumulate(x)",
      "Running products, with the options of cumsum.",
-     bind_checked<scan_op<cumprod, accumulator_for>, kProducts>, kMethod},
+     bind_checked<scan_op<cumprod, accumulator_for>, kProducts>, kMethod | kComplex},
     {"diff(x: array, n: int = 1, axis: int = -1, *, overflow) -> y: x",
      "The differences of neighbours along the axis, taken n times.",
-     bind_checked<diff, kDifferences>},
+     bind_checked<diff, kDifferences>, kComplex},
 };
 
 }  // namespace

@@ -108,19 +108,19 @@ NDArray roll(const NDArray& x, const Dims& shifts, const std::optional<Dims>& ax
 constexpr Op kOps[] = {
     {"tile(x: array, reps: shape) -> y: x",
      "Copies of x side by side, so many along each axis. The counts match the last axes.",
-     bind<tile>, kMethod},
+     bind<tile>, kMethod | kComplex},
     {"repeat(x: array, repeats: indices, axis: int?) -> y: x",
      "A copy with each slice across the axis, or each element, repeated: by one count, or by one "
      "each.",
-     bind<repeat>, kMethod},
+     bind<repeat>, kMethod | kComplex},
     {"pad(x: array, padWidth: indices, mode: 'constant'|'edge'|'reflect'|'symmetric'|'wrap' = "
      "'constant', *, constantValues: array?) -> y: x",
      "A copy with a border. padWidth and constantValues (0) are each one number, one [before, "
      "after] pair, or a pair for each axis.",
-     bind<pad_by_pairs>},
+     bind<pad_by_pairs>, kComplex},
     {"roll(x: array, shift: ints, axis: ints?) -> y: x",
      "A copy shifted along the axes, or in C order; what leaves one end enters at the other.",
-     bind<roll>},
+     bind<roll>, kComplex},
 };
 
 }  // namespace

@@ -65,7 +65,7 @@ NDArray segment_sum(const NDArray& data, const NDArray& ids, Count count) {
   const DType dtype = data.dtype();
   if (dtype == DType::kBool) fail(ErrorCode::kDType, "expected numbers, got bool: use astype");
   // The sums are sequential, so float32 would stall at 2^24.
-  const NDArray zero = scalar(0, is_float(dtype) ? DType::kFloat64 : dtype);
+  const NDArray zero = scalar(0, is_inexact(dtype) ? promote(dtype, DType::kFloat64) : dtype);
   return astype(Segments(data, ids, count).reduce(zero, Combine::kAdd), dtype);
 }
 
@@ -75,11 +75,12 @@ NDArray segment_prod(const NDArray& data, const NDArray& ids, Count count) {
 
 NDArray segment_mean(const NDArray& data, const NDArray& ids, Count count) {
   const Segments segments(data, ids, count);
-  const NDArray sums = segments.reduce(scalar(0, DType::kFloat64), Combine::kAdd);
+  const NDArray sums =
+      segments.reduce(scalar(0, promote(data.dtype(), DType::kFloat64)), Combine::kAdd);
   const NDArray sizes =
       segments.without_spare(segments.tally(0, 1, DType::kFloat64, Combine::kAdd));
   return astype(sums / maximum(sizes, number(1)),
-                is_float(data.dtype()) ? data.dtype() : DType::kFloat64);
+                is_inexact(data.dtype()) ? data.dtype() : DType::kFloat64);
 }
 
 NDArray segment_extreme(const NDArray& data, const NDArray& ids, Count count, Combine combine) {
@@ -105,12 +106,12 @@ constexpr Op kOps[] = {
      "Row i is the sum of the slices whose id is i. The ids may be in any order, and a negative "
      "one "
      "drops its slice. There are numSegments rows, or as many as the ids need.",
-     bind_checked<segment_sum, kSums>, 0, "unsorted_segment_sum"},
+     bind_checked<segment_sum, kSums>, kComplex, "unsorted_segment_sum"},
     {"segmentProd(data: array, segmentIds: indices, numSegments: size?, *, overflow) -> y: data",
      "Like segmentSum, for products. An empty segment gives 1.",
      bind_checked<segment_prod, kProducts>, 0, "unsorted_segment_prod"},
     {"segmentMean(data: array, segmentIds: indices, numSegments: size?) -> y: quotient(data)",
-     "Like segmentSum, for means. An empty segment gives 0.", bind<segment_mean>, 0,
+     "Like segmentSum, for means. An empty segment gives 0.", bind<segment_mean>, kComplex,
      "unsorted_segment_mean"},
     {"segmentMin(data: array, segmentIds: indices, numSegments: size?) -> y: data",
      "Like segmentSum, for minima. As in TensorFlow, an empty segment gives the dtype's highest "

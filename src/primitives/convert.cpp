@@ -23,7 +23,7 @@ NDArray astype(const NDArray& x, DType dtype) {
 }
 
 NDArray as_values_for(const NDArray& values, DType dtype) {
-  if (values.dtype() == DType::kFloat64 && !is_float(dtype) && values.has_data()) {
+  if (values.dtype() == DType::kFloat64 && !is_inexact(dtype) && values.has_data()) {
     verify({values}, [dtype](ArraySpan given) {
       const NDArray probe = number(0);
       for (double value : to_doubles(given[0])) {

@@ -50,8 +50,12 @@ Dataflow::Dataflow(const Program& program) : parameter_count(program.parameters.
         values[node.inputs.back().value].is_written = true;
     }
     for (const NDArray& y : step.outputs) node.outputs.push_back(add(Value::kComputed, y));
-    const auto is_empty = [](const NDArray& x) { return x && x.size() == 0; };
-    if (std::ranges::any_of(step.inputs, is_empty) || std::ranges::any_of(step.outputs, is_empty)) {
+    // A fused loop knows only real scalars.
+    const auto stays_apart = [](const NDArray& x) {
+      return x && (x.size() == 0 || is_complex(x.dtype()));
+    };
+    if (std::ranges::any_of(step.inputs, stays_apart) ||
+        std::ranges::any_of(step.outputs, stays_apart)) {
       node.form = {};
     }
     if (program.is_of_a_graph && is_small_sum(node.form, step))
@@ -74,7 +78,7 @@ Dataflow::Operand Dataflow::operand_for(const NDArray& x, uint64_t serial) {
   const Value& value = values[place->second];
   const size_t origin = value.kind == Value::kParameter ? value.array.header().offset : 0;
   const int64_t offset = (static_cast<int64_t>(x.header().offset) - static_cast<int64_t>(origin)) /
-                         static_cast<int64_t>(size_of(x.dtype()));
+                         static_cast<int64_t>(size_of(real_for(x.dtype())));
   return {
       place->second, x.dtype(), {x.shape(), x.strides(), offset, x.is_read_only()}, x.is_weak()};
 }
@@ -90,8 +94,9 @@ Dataflow::Operand Dataflow::whole(uint32_t value) const {
 
 NDArray Dataflow::elements_of(const Operand& operand) const {
   const auto& [value, dtype, layout, _] = operand;
-  return NDArray::over(values[value].array.header().buffer, layout.offset * size_of(dtype), dtype,
-                       layout.shape, layout.strides);
+  return NDArray::over(values[value].array.header().buffer,
+                       layout.offset * size_of(real_for(dtype)), dtype, layout.shape,
+                       layout.strides);
 }
 
 void Dataflow::prune() {

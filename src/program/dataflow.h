@@ -28,7 +28,8 @@ struct Dataflow {
   struct Operand {
     uint32_t value = kNone;  // for an input that is absent
     DType dtype{};
-    /// From the first element of a parameter, and otherwise of the buffer.
+    /// From the first element of a parameter, and otherwise of the buffer. The offset of
+    /// complex numbers counts their parts, since they may be a view of reals.
     Layout layout;
     bool is_weak = false;
 

@@ -73,7 +73,7 @@ Operation alone(const Node& node) {
   for (const Dataflow::Operand& input : node.inputs) {
     operation.inputs.push_back(input.value);
     operation.input_offsets.push_back(static_cast<size_t>(input.layout.offset) *
-                                      size_of(input.dtype));
+                                      size_of(real_for(input.dtype)));
     operation.cycles += static_cast<double>(input.size());
   }
   return operation;
@@ -96,16 +96,16 @@ bool can_overwrite(const Operation& operation, const NDArray& donor, uint32_t sl
   const NDArray& out = operation.output_headers[0];
   if (donor.size() != out.size() || size_of(donor.dtype()) != size_of(out.dtype())) return false;
   if (operation.loop) {
-    return operation.loop->can_overwrite(
-        1 + (std::ranges::find(operation.inputs, slot) - operation.inputs.begin()));
+    return !is_complex(donor.dtype()) &&
+           operation.loop->can_overwrite(
+               1 + (std::ranges::find(operation.inputs, slot) - operation.inputs.begin()));
   }
   const Primitive& primitive = *operation.primitive;
   if (primitive.traits().donation != Donation::kElementwise || donor.dtype() != out.dtype())
     return false;
   for (size_t i = 0; i < operation.inputs.size(); ++i) {
     const NDArray& x = operation.input_headers[i];
-    if (operation.inputs[i] == slot && (!x.is_contiguous() || x.shape() != out.shape()))
-      return false;
+    if (operation.inputs[i] == slot && !is_laid_out_as(x, out)) return false;
   }
   return true;
 }

@@ -89,8 +89,8 @@ void Execution::start(ArraySpan arguments) {
 Slot Execution::result(size_t index) const {
   const Executable::Operand& result = executable_->results[index];
   const Slot& slot = slots_[result.value];
-  return {slot.buffer,
-          slot.offset + static_cast<size_t>(result.layout.offset) * size_of(result.dtype)};
+  return {slot.buffer, slot.offset + static_cast<size_t>(result.layout.offset) *
+                                         size_of(real_for(result.dtype))};
 }
 
 Arrays Execution::results() const {

@@ -59,7 +59,7 @@ class LayoutPass {
     const Dataflow::Value& source = flow_.values[copy.source.value];
     const Dims strides = coalesced(copy.source.layout).strides;
     return source.kind == Dataflow::Value::kComputed && source.array.size() == copy.source.size() &&
-           (strides.empty() || strides == Dims{1});
+           source.array.dtype() == copy.source.dtype && (strides.empty() || strides == Dims{1});
   }
 
   void read_through_copies(Node& node) {

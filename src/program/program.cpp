@@ -33,6 +33,7 @@ class Replayed {
     const auto width = static_cast<ptrdiff_t>(size_of(traced.dtype()));
     for (auto each = first; each != last; ++each) {
       const NDArray& known = *each->second;
+      if (known.dtype() != traced.dtype()) continue;
       const NDArray& value = values_.at(&known.header());
       const auto bytes = static_cast<ptrdiff_t>(traced.header().offset - known.header().offset);
       if (bytes == 0 && is_laid_out_as(known, traced)) return value.alias();

@@ -75,14 +75,14 @@ NDArray Trace::placeholder_like(const NDArray& x) const {
 NDArray Trace::parameter_like(const NDArray& x) {
   NDArray result = parameters_.emplace_back(placeholder_like(x));
   if (kind_ == Kind::kRun) sources_[result.buffer()] = x;
-  if (is_float(x.dtype())) result.header().tapes = outer_tapes;
+  if (is_inexact(x.dtype())) result.header().tapes = outer_tapes;
   return result;
 }
 
 NDArray Trace::parameter(const Type& type) {
   NDArray result = parameters_.emplace_back(placeholder(type));
   // Ops ask whether a tape follows a value. Any outer one may, when the body is replayed.
-  if (is_float(type.dtype)) result.header().tapes = outer_tapes;
+  if (is_inexact(type.dtype)) result.header().tapes = outer_tapes;
   return result;
 }
 
@@ -187,7 +187,7 @@ Arrays Trace::process(const Primitive& primitive, ArraySpan given) {
   } else {
     for (const Type& type : primitive.infer(inputs)) outputs.push_back(placeholder(type));
   }
-  for (const NDArray& y : outputs) y.header().tapes = is_float(y.dtype()) ? following : 0;
+  for (const NDArray& y : outputs) y.header().tapes = is_inexact(y.dtype()) ? following : 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!primitive.writes(i)) continue;
     note_write(inputs[i]);

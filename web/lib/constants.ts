@@ -21,3 +21,5 @@ export const float16 = 'float16';
 export const bfloat16 = 'bfloat16';
 export const float32 = 'float32';
 export const float64 = 'float64';
+export const complex64 = 'complex64';
+export const complex128 = 'complex128';

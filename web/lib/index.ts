@@ -6,7 +6,7 @@ export { NDArray } from './array/ndarray.js';
 export type { Integer, Integers, Nested, Operand, Slice } from './array/operand.js';
 export { keep, scope } from './array/ownership.js';
 export * from './constants.js';
-export type { DType, FloatDType } from './core/dtype.js';
+export type { Complex, ComplexDType, DType, FloatDType } from './core/dtype.js';
 export { type ErrorCode, NdError } from './core/error.js';
 export type { ArrayType, Signature, StatedValue } from './core/native.js';
 export type { DataOf, TypedArray } from './core/typed-array.js';

@@ -188,7 +188,7 @@ bool is_type_code(int64_t code) { return code >= 0 && code < std::ssize(kTypeNam
 DType parse_dtype(int64_t code) {
   if (!is_type_code(code)) fail(ErrorCode::kUnsupported, "dtype ", code);
   const std::optional<DType> dtype = dtype_named(kTypeNames[code]);
-  if (!dtype) fail(ErrorCode::kUnsupported, "dtype ", kTypeNames[code]);
+  if (!dtype || is_complex(*dtype)) fail(ErrorCode::kUnsupported, "dtype ", kTypeNames[code]);
   return *dtype;
 }
 

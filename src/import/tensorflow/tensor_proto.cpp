@@ -17,12 +17,16 @@ constexpr std::string_view kTypeNames[] = {
 /// bits.
 uint32_t list_field(DType dtype) {
   enum : uint8_t { kFloat = 5, kDouble = 6, kInt = 7, kInt64 = 10, kBool = 11, kHalf = 13 };
-  enum : uint8_t { kUInt32 = 16, kUInt64 = 17 };
+  enum : uint8_t { kComplex64 = 9, kComplex128 = 12, kUInt32 = 16, kUInt64 = 17 };
   switch (dtype) {
     case DType::kFloat32:
       return kFloat;
     case DType::kFloat64:
       return kDouble;
+    case DType::kComplex64:
+      return kComplex64;
+    case DType::kComplex128:
+      return kComplex128;
     case DType::kInt64:
       return kInt64;
     case DType::kBool:
@@ -46,23 +50,26 @@ uint32_t list_field(DType dtype) {
 
 /// TensorFlow leaves out a tail that repeats the last value, and all values if they are zero.
 void write_listed(const Message& message, const NDArray& x) {
-  const size_t width = size_of(x.dtype());
-  const bool is_fixed = is_float(x.dtype()) && !is_half(x.dtype());
+  const size_t width = size_of(real_for(x.dtype()));
+  const size_t parts = is_complex(x.dtype()) ? 2 : 1;
+  const bool is_fixed = is_inexact(x.dtype()) && !is_half(x.dtype());
   const uint32_t number = list_field(x.dtype());
   std::byte* next = x.data();
-  auto left = static_cast<size_t>(x.size());
-  uint64_t last = 0;
+  auto left = static_cast<size_t>(x.size()) * parts;
   const auto write = [&](uint64_t bits) {
     if (left-- == 0) {
       fail(ErrorCode::kFormat, "a tensor of shape ", x.shape(), " lists too many values");
     }
-    last = x.dtype() == DType::kBool ? bits != 0 : bits;
+    const uint64_t last = x.dtype() == DType::kBool ? bits != 0 : bits;
     for (size_t i = 0; i < width; ++i) *next++ = static_cast<std::byte>(last >> 8 * i);
   };
   Field::each(message, [&](Field& field) {
     if (field.number() == number) field.each_value(is_fixed ? width : 0, write);
   });
-  if (left > 0) kernels::fill(next, &last, width, left);
+  if (left % parts != 0) fail(ErrorCode::kFormat, "a complex tensor lists half a number");
+  const uint64_t zero[2] = {};
+  const void* tail = next == x.data() ? static_cast<const void*>(zero) : next - parts * width;
+  if (left > 0) kernels::fill(next, tail, parts * width, left / parts);
 }
 
 }  // namespace

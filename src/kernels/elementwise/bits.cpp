@@ -14,7 +14,7 @@ constexpr Loops by_element_width(Function) {
   constexpr Loop kByWidth[] = {Kind<Function, uint8_t>::run, Kind<Function, uint16_t>::run,
                                Kind<Function, uint32_t>::run, Kind<Function, uint64_t>::run};
   Loops loops;
-  for (size_t i = 0; i < kDTypeCount; ++i) {
+  for (size_t i = 0; !is_complex(static_cast<DType>(i)); ++i) {
     loops.by_dtype[i] = kByWidth[std::countr_zero(size_of(static_cast<DType>(i)))];
   }
   return loops;

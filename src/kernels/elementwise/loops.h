@@ -31,7 +31,7 @@ struct Loops {
 
   /// A narrow dtype without a loop of its own computes through a 32-bit one.
   constexpr DType computed_as(DType dtype) const {
-    if ((*this)[dtype]) return dtype;
+    if ((*this)[dtype] || is_complex(dtype)) return dtype;
     return is_float(dtype) ? DType::kFloat32 : DType::kInt32;
   }
 };

@@ -73,7 +73,7 @@ void map_in_steps(Loop loop, std::span<const StridedView> inputs, const void* co
     readers[i].emplace(inputs[i], output.shape, loop.inputs[i]);
     if (first > 0) readers[i]->seek(first);
   }
-  alignas(16) std::byte results[Reader::kChunk * sizeof(double)];
+  alignas(16) std::byte results[Reader::kChunk * kMaxElementSize];
   const void* sources[kMaxLoopInputs];
   std::byte* target = output.data + first * size_of(output.dtype);
   while (count > 0) {

@@ -1,65 +1,32 @@
 #include "kernels/fft/fourier.h"
 
-#include <algorithm>
 #include <cstring>
 #include <memory>
 
-#include "core/cache.h"
 #include "kernels/fft/plan.h"
+#include "kernels/fft/power_of_two.h"
+#include "kernels/fft/recent_plans.h"
 
 namespace nd::kernels {
 namespace {
 
-constexpr size_t kKeptPlans = 4;
 constexpr size_t kLongestKept = size_t{1} << 14;
 
 /// A plan and its buffers. A real signal of even length is halved: read as pairs, it is a complex
 /// signal, whose transform `turns` then untangle.
-struct Workspace {
-  Workspace(size_t length, bool halved)
-      : plan(halved ? length / 2 : length),
+struct Workspace : CachedPlan {
+  Workspace(size_t length, Kind kind)
+      : CachedPlan(length, kind),
+        plan(kind == Kind::kHalved ? length / 2 : length),
         data(allocate_complexes(plan.capacity() + 1)),
         spare(allocate_complexes(plan.capacity() + 1)),
-        turns(halved ? roots_of_unity(length, length / 4 + 1) : nullptr) {}
+        turns(kind == Kind::kHalved ? roots_of_unity(length, length / 4 + 1) : nullptr) {}
 
   FftPlan plan;
   Complexes data;
   Complexes spare;
   Complexes turns;
 };
-
-/// Tables cost more than a transform, so those of recent short lengths are kept. One that is in
-/// use is not in the cache, which any allocation may drop.
-class Workspaces : public Cache {
- public:
-  std::unique_ptr<Workspace> take(size_t length, bool halved) {
-#pragma clang loop unroll(disable)
-    for (auto& workspace : kept_) {
-      if (workspace && workspace->plan.length() == (halved ? length / 2 : length) &&
-          (workspace->turns != nullptr) == halved) {
-        return std::move(workspace);
-      }
-    }
-    return std::make_unique<Workspace>(length, halved);
-  }
-
-  void keep(std::unique_ptr<Workspace> workspace) {
-    auto* const vacant = std::find(std::begin(kept_), std::end(kept_), nullptr);
-    (vacant != std::end(kept_) ? *vacant : kept_[replaced_++ % kKeptPlans]) = std::move(workspace);
-    list();
-  }
-
-  void drop() override {
-#pragma clang loop unroll(disable)
-    for (auto& workspace : kept_) workspace.reset();
-  }
-
- private:
-  std::unique_ptr<Workspace> kept_[kKeptPlans];
-  size_t replaced_ = 0;
-};
-
-Workspaces workspaces;
 
 /// Converts and scales `count` numbers.
 template <class From, class To>
@@ -133,7 +100,12 @@ template <class From, class To>
 void fourier(Transform transform, size_t length, double scale, size_t signals, DType dtype,
              const std::byte* x, std::byte* y) {
   const bool is_real = transform >= Transform::kFromReal;
-  std::unique_ptr<Workspace> workspace = workspaces.take(length, is_real && length % 2 == 0);
+  if (!is_real && suits_power_of_two(length)) {
+    return fourier_of_power_of_two(transform == Transform::kInverse, length, scale, signals, dtype,
+                                   x, y);
+  }
+  using enum CachedPlan::Kind;
+  auto workspace = plan_for<Workspace>(length, is_real && length % 2 == 0 ? kHalved : kPlain);
   size_t read = is_real ? length : 2 * length;
   size_t written = is_real ? 2 * (length / 2 + 1) : read;
   if (transform == Transform::kToReal) std::swap(read, written);
@@ -144,7 +116,7 @@ void fourier(Transform transform, size_t length, double scale, size_t signals, D
     widen(x, workspace->data.get(), read, 1);
     narrow(transform_one(transform, *workspace), y, written, scale);
   }
-  if (length <= kLongestKept) workspaces.keep(std::move(workspace));
+  if (length <= kLongestKept) CachedPlan::keep(std::move(workspace));
 }
 
 }  // namespace nd::kernels

@@ -11,8 +11,9 @@ namespace nd::kernels {
 /// from its inverse in the lowest bit.
 enum class Transform : uint8_t { kForward, kInverse, kFromReal, kToReal };
 
-/// Transforms contiguous signals of float32 or float64 in float64, and multiplies by the scale.
-/// Complex numbers are pairs, and the length is not 0.
+/// Transforms contiguous signals of float32 or float64, and multiplies by the scale. Complex
+/// numbers are pairs, and the length is not 0. All but those of power_of_two.h are computed in
+/// float64.
 void fourier(Transform transform, size_t length, double scale, size_t signals, DType dtype,
              const std::byte* x, std::byte* y);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <new>
 #include <numbers>
 
 namespace nd::kernels {
@@ -98,11 +97,6 @@ template <size_t kRadix>
 }
 
 }  // namespace
-
-[[gnu::noinline]] Complexes allocate_complexes(uint64_t count) {
-  if (count > INT32_MAX / sizeof(Complex)) throw std::bad_alloc();
-  return std::make_unique_for_overwrite<Complex[]>(count);
-}
 
 [[gnu::noinline]] Complexes roots_of_unity(size_t n, size_t count) {
   Complexes roots = allocate_complexes(count);

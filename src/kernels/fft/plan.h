@@ -1,24 +1,8 @@
 #pragma once
 
-#include <memory>
-
-#include "kernels/simd.h"
+#include "kernels/complex/number.h"
 
 namespace nd::kernels {
-
-/// A real and an imaginary part.
-using Complex = Vector<double>;
-using Complexes = std::unique_ptr<Complex[]>;
-
-/// Uninitialised.
-Complexes allocate_complexes(uint64_t count);
-
-inline Complex conjugate(Complex z) { return z * Complex{1, -1}; }
-inline Complex swapped(Complex z) { return __builtin_shufflevector(z, z, 1, 0); }
-inline Complex times_minus_i(Complex z) { return conjugate(swapped(z)); }
-inline Complex times(Complex z, Complex w) {
-  return z * w[0] + swapped(z) * (Complex{-1, 1} * w[1]);
-}
 
 /// exp(-2πi k/n) for each k below `count`.
 Complexes roots_of_unity(size_t n, size_t count);

@@ -17,6 +17,9 @@ constexpr uint64_t bits_of_one(DType dtype) {
       return std::bit_cast<uint32_t>(1.0F);
     case DType::kFloat64:
       return std::bit_cast<uint64_t>(1.0);
+    case DType::kComplex64:
+    case DType::kComplex128:
+      trap_on_dtype();
     case DType::kBool:
     case DType::kInt8:
     case DType::kInt16:

@@ -14,7 +14,7 @@ namespace nd {
 namespace {
 
 NDArray reciprocal(const NDArray& x) {
-  if (is_float(x.dtype())) return 1 / x;
+  if (is_inexact(x.dtype())) return 1 / x;
   return truncate_divide(scalar(1, bool_as_int8(x.dtype())), x);
 }
 
@@ -53,13 +53,13 @@ constexpr OverflowRule kRounded{rounded_fit, agrees_with_estimate};
 
 constexpr Op kOps[] = {
     {"add(a: array, b: array, *, overflow) -> y: promote(a, b)", "a + b.",
-     bind_either<add, checked_add>, kMethod | kDirectOut},
+     bind_either<add, checked_add>, kMethod | kDirectOut | kComplex},
     {"subtract(a: array, b: array, *, overflow) -> y: promote(a, b)", "a − b.",
-     bind_either<subtract, checked_subtract>, kMethod | kDirectOut, "sub"},
+     bind_either<subtract, checked_subtract>, kMethod | kDirectOut | kComplex, "sub"},
     {"multiply(a: array, b: array, *, overflow) -> y: promote(a, b)", "a × b.",
-     bind_either<multiply, checked_multiply>, kMethod | kDirectOut, "mul"},
+     bind_either<multiply, checked_multiply>, kMethod | kDirectOut | kComplex, "mul"},
     {"divide(a: array, b: array) -> y: quotient(a, b)", "a / b. Integers give float64.",
-     bind<divide>, kMethod | kDirectOut},
+     bind<divide>, kMethod | kDirectOut | kComplex},
     {"floorDivide(a: array, b: array, *, overflow) -> y: numeric(a, b)", "a / b, rounded down.",
      bind_checked<floor_divide, kQuotients>, kMethod | kDirectOut},
     {"truncateDivide(a: array, b: array, *, overflow) -> y: numeric(a, b)",
@@ -75,33 +75,35 @@ constexpr Op kOps[] = {
      bind_checked<fmod, kRemainders>, kDirectOut},
     {"pow(base: array, fixed exponent: array, *, overflow) -> y: numeric(base, exponent)",
      "The base to a power. For integers, a negative exponent is an error.",
-     bind_checked<pow, kPowers>, kMethod | kDirectOut},
+     bind_checked<pow, kPowers>, kMethod | kDirectOut | kComplex},
     {"power(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",
-     "Another name for `pow`.", bind_checked<pow, kPowers>, kDirectOut},
+     "Another name for `pow`.", bind_checked<pow, kPowers>, kDirectOut | kComplex},
     {"negative(x: array, *, overflow) -> y: x", "−x.", bind_either<negative, checked_negative>,
-     kMethod | kDirectOut, "neg"},
-    {"abs(x: array, *, overflow) -> y: x", "The absolute value.", bind_checked<abs, kMagnitudes>,
-     kMethod | kDirectOut},
-    {"absolute(x: array, *, overflow) -> y: x", "Another name for `abs`.",
-     bind_checked<abs, kMagnitudes>, kDirectOut},
-    {"sign(x: array) -> y: x", "−1, 0 or 1; NaN for NaN.", bind<sign>, kMethod | kDirectOut},
+     kMethod | kDirectOut | kComplex, "neg"},
+    {"abs(x: array, *, overflow) -> y: real(x)", "The absolute value.",
+     bind_checked<abs, kMagnitudes>, kMethod | kDirectOut | kComplex},
+    {"absolute(x: array, *, overflow) -> y: real(x)", "Another name for `abs`.",
+     bind_checked<abs, kMagnitudes>, kDirectOut | kComplex},
+    {"sign(x: array) -> y: x", "−1, 0 or 1; NaN for NaN; x / abs(x) for complex x.", bind<sign>,
+     kMethod | kDirectOut | kComplex},
     {"copysign(a: array, b: array) -> y: float(a, b)", "The magnitude of a with the sign of b.",
      bind<copysign>, kDirectOut},
     {"square(x: array, *, overflow) -> y: numeric(x)", "x².", bind_either<square, checked_square>,
-     kMethod | kDirectOut},
+     kMethod | kDirectOut | kComplex},
     {"reciprocal(x: array, *, overflow) -> y: numeric(x)",
      "1 / x. For integers it is rounded towards zero.", bind_checked<reciprocal, kRemainders>,
-     kDirectOut},
+     kDirectOut | kComplex},
     {"floor(x: array) -> y: x", "The nearest whole number at or below x.", bind<floor>,
      kMethod | kDirectOut},
     {"ceil(x: array) -> y: x", "The nearest whole number at or above x.", bind<ceil>,
      kMethod | kDirectOut},
     {"trunc(x: array) -> y: x", "x without its fraction.", bind<trunc>, kDirectOut},
     {"rint(x: array) -> y: float(x)",
-     "The nearest whole number, as a float. Halves go to the even one.", bind<rint>, kDirectOut},
+     "The nearest whole number, as a float. Halves go to the even one.", bind<rint>,
+     kDirectOut | kComplex},
     {"round(x: array, decimals: int = 0, *, overflow) -> y: x",
      "Rounds to decimal places, or to tens, hundreds and so on if negative. Halves go to even.",
-     bind_checked<round, kRounded>, kMethod | kDirectOut},
+     bind_checked<round, kRounded>, kMethod | kDirectOut | kComplex},
 };
 
 }  // namespace

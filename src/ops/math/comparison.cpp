@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "ops/families.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/function.h"
@@ -44,6 +45,8 @@ NDArray array_equal(const NDArray& a, const NDArray& b, bool equal_nan) {
 
 NDArray nan_to_num(const NDArray& x, double nan, std::optional<double> posinf,
                    std::optional<double> neginf) {
+  if (is_complex(x.dtype()))
+    return view_as_complex(nan_to_num(view_as_real(x), nan, posinf, neginf));
   if (!is_float(x.dtype())) return x;
   const auto in_dtype = [&](double value) { return scalar(value, x.dtype()); };
   const double largest = largest_value(x.dtype());
@@ -54,32 +57,32 @@ NDArray nan_to_num(const NDArray& x, double nan, std::optional<double> posinf,
 
 constexpr Op kOps[] = {
     {"equal(a: array, b: array) -> y: bool", "a = b. NaN equals nothing.", bind<equal>,
-     kMethod | kDirectOut, "equals eq"},
-    {"notEqual(a: array, b: array) -> y: bool", "a ≠ b.", bind<not_equal>, kMethod | kDirectOut,
-     "not_equals neq"},
+     kMethod | kDirectOut | kComplex, "equals eq"},
+    {"notEqual(a: array, b: array) -> y: bool", "a ≠ b.", bind<not_equal>,
+     kMethod | kDirectOut | kComplex, "not_equals neq"},
     {"less(a: array, b: array) -> y: bool", "a < b.", bind<less>, kMethod | kDirectOut, "lt"},
     {"lessEqual(a: array, b: array) -> y: bool", "a ≤ b.", bind<less_equal>, kMethod | kDirectOut,
      "lte"},
     {"greater(a: array, b: array) -> y: bool", "a > b.", bind<greater>, kMethod | kDirectOut, "gt"},
     {"greaterEqual(a: array, b: array) -> y: bool", "a ≥ b.", bind<greater_equal>,
      kMethod | kDirectOut, "gte"},
-    {"isnan(x: array) -> y: bool", "Whether x is NaN.", bind<isnan>, kDirectOut},
-    {"isinf(x: array) -> y: bool", "Whether x is infinite.", bind<isinf>, kDirectOut},
+    {"isnan(x: array) -> y: bool", "Whether x is NaN.", bind<isnan>, kDirectOut | kComplex},
+    {"isinf(x: array) -> y: bool", "Whether x is infinite.", bind<isinf>, kDirectOut | kComplex},
     {"isfinite(x: array) -> y: bool", "Whether x is neither infinite nor NaN.", bind<isfinite>,
-     kDirectOut},
+     kDirectOut | kComplex},
     {"signbit(x: array) -> y: bool", "Whether the sign bit is set, as it is for −0.", bind<signbit>,
      kDirectOut},
     {"isclose(a: array, b: array, rtol: float = 1e-5, atol: float = 1e-8, equalNan: bool = false) "
      "-> y: bool",
      "Whether the distance from a to b is at most atol + rtol·abs(b). An infinity is close only to "
      "itself.",
-     bind<isclose>},
+     bind<isclose>, kComplex},
     {"allclose(a: array, b: array, rtol: float = 1e-5, atol: float = 1e-8, equalNan: bool = false) "
      "-> y: bool",
-     "Whether `isclose` holds everywhere.", bind<allclose>, kPredicate},
+     "Whether `isclose` holds everywhere.", bind<allclose>, kPredicate | kComplex},
     {"arrayEqual(a: array, b: array, equalNan: bool = false) -> y: bool",
      "Whether a and b have the same shape and equal elements, whatever their dtypes.",
-     bind<array_equal>, kPredicate | kAnyRank},
+     bind<array_equal>, kPredicate | kAnyRank | kComplex},
     {"maximum(a: array, b: array) -> y: promote(a, b)",
      "The larger of a and b; NaN if either is NaN.", bind<maximum>, kMethod | kDirectOut},
     {"minimum(a: array, b: array) -> y: promote(a, b)",
@@ -92,11 +95,11 @@ constexpr Op kOps[] = {
      "x, raised to min and then lowered to max. Either may be left out.", bind<clip>,
      kMethod | kDirectOut, "clipbyvalue"},
     {"where(condition: array, a: array, b: array) -> y: promote(a, b)",
-     "a where the condition is not zero, and b elsewhere.", bind<where>, kDirectOut},
+     "a where the condition is not zero, and b elsewhere.", bind<where>, kDirectOut | kComplex},
     {"nanToNum(x: array, *, nan: float = 0, posinf: float?, neginf: float?) -> y: x",
      "Replaces NaN and the infinities, which by default become the dtype's largest and lowest "
      "numbers.",
-     bind<nan_to_num>},
+     bind<nan_to_num>, kComplex},
 };
 
 }  // namespace

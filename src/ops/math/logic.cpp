@@ -34,13 +34,13 @@ NDArray checked_left_shift(const NDArray& x, const NDArray& count) {
 
 constexpr Op kOps[] = {
     {"logicalAnd(a: array, b: array) -> y: bool", "Whether neither a nor b is zero.",
-     bind<logical_and>, kMethod | kDirectOut, "boolean_and"},
+     bind<logical_and>, kMethod | kDirectOut | kComplex, "boolean_and"},
     {"logicalOr(a: array, b: array) -> y: bool", "Whether a or b is not zero.", bind<logical_or>,
-     kMethod | kDirectOut, "boolean_or"},
+     kMethod | kDirectOut | kComplex, "boolean_or"},
     {"logicalXor(a: array, b: array) -> y: bool", "Whether exactly one of a and b is zero.",
-     bind<logical_xor>, kDirectOut, "boolean_xor"},
+     bind<logical_xor>, kDirectOut | kComplex, "boolean_xor"},
     {"logicalNot(x: array) -> y: bool", "Whether x is zero.", bind<logical_not>,
-     kMethod | kDirectOut, "boolean_not"},
+     kMethod | kDirectOut | kComplex, "boolean_not"},
     {"bitwiseAnd(a: array, b: array) -> y: promote(a, b) | int64", "a & b, of integers or bool.",
      bind<of_integers<bitwise_and>>, kDirectOut},
     {"bitwiseOr(a: array, b: array) -> y: promote(a, b) | int64",

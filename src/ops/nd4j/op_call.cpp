@@ -207,7 +207,7 @@ Arrays OpCall::results_without_rank() const {
 
 DType dtype_coded(int64_t code) {
   // In the order of DType.
-  constexpr int8_t kCodes[kDTypeCount] = {1, 7, 8, 9, 10, 11, 12, 13, 14, 3, 17, 5, 6};
+  constexpr int8_t kCodes[] = {1, 7, 8, 9, 10, 11, 12, 13, 14, 3, 17, 5, 6};
   const int8_t* found = std::ranges::find(kCodes, code);
   if (found != std::end(kCodes)) return dtype_numbered(found - kCodes);
   fail(ErrorCode::kUnsupported, "ND4J's dtype number ", code, " is not supported");

@@ -29,9 +29,12 @@ Arrays arrays_named(std::string_view names, const Arguments& arguments) {
 DType apply_function(std::string_view function, DType promoted) {
   if (function == "promote") return promoted;
   if (function == "float") return float_for(promoted);
-  if (function == "quotient") return is_float(promoted) ? promoted : DType::kFloat64;
+  if (function == "quotient") return is_inexact(promoted) ? promoted : DType::kFloat64;
   if (function == "accumulate") return accumulator_for(promoted);
   if (function == "total") return total_for(promoted);
+  if (function == "real") return real_for(promoted);
+  if (function == "magnitude") return is_inexact(promoted) ? real_for(promoted) : DType::kFloat64;
+  if (function == "complex") return complex_for(promoted);
   if (function == "pixel") return promoted == DType::kBool ? DType::kFloat64 : promoted;
   if (function == "numeric") return promoted == DType::kBool ? DType::kInt8 : promoted;
   fail(ErrorCode::kInternal, "unknown dtype rule ", function);

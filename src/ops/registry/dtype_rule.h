@@ -12,7 +12,10 @@ namespace nd {
 ///                      apply if absent, or a JavaScript number with an alternative after it
 ///   promote(a, b)      result_dtype() of the parameters
 ///   float(a, b)        float_for() that, as for exp
-///   quotient(a, b)     that if it is a float, otherwise float64, as for divide and mean
+///   quotient(a, b)     that if it is a float or complex, otherwise float64, as for divide and mean
+///   real(a)            real_for() that, as for abs
+///   magnitude(a)       real_for() the quotient, as for norm
+///   complex(a, b)      complex_for() that, as for fft
 ///   accumulate(a)      accumulator_for() that, as for prod
 ///   total(a)           total_for() that, as for sum
 ///   numeric(a, b)      that, but int8 in place of bool, as for floorDivide

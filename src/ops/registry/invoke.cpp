@@ -83,9 +83,20 @@ bool holds_list(const Value& value) {
   return arrays && std::ranges::any_of(*arrays, [](const NDArray& x) { return x && x.is_list(); });
 }
 
-void check_kinds(const Schema& schema, std::span<const Value> values) {
+bool holds_complex(const Value& value) {
+  if (const auto* dtype = std::get_if<DType>(&value)) return is_complex(*dtype);
+  return any_array({&value, 1}, [](const NDArray& x) { return x && is_complex(x.dtype()); });
+}
+
+void check_kinds(const RegisteredOp& op, std::span<const Value> values) {
+  const Schema& schema = op.schema();
   for (size_t i = 0; i < values.size(); ++i) {
     const Parameter& parameter = schema.parameters[i];
+    if (holds_complex(values[i]) &&
+        (!op.has(kComplex) || parameter.type == ParameterType::kIndices)) {
+      fail(ErrorCode::kDType, "it takes no complex numbers for ", parameter.name,
+           ": take real, imag or abs first");
+    }
     if (parameter.accepts_list || !holds_list(values[i])) continue;
     fail(ErrorCode::kDType, "expected an array for ", parameter.name, ", got a list of arrays");
   }
@@ -93,7 +104,7 @@ void check_kinds(const Schema& schema, std::span<const Value> values) {
 
 /// A foreign op may leave out its last results, if its node does not have them.
 void run_function(const RegisteredOp& op, std::span<const Value> values, Arrays& results) {
-  check_kinds(op.schema(), values);
+  check_kinds(op, values);
   const Arguments arguments(op.schema(), values);
   if (op.nd4j_row()) return binding::append(results, nd4j::run_row(*op.nd4j_row(), arguments));
   op.definition().function(arguments, results);
@@ -140,6 +151,7 @@ Arrays infer(const RegisteredOp& op, std::span<const Value> values) {
       return infer_dtypes(op, values);
     }
   }
+  check_kinds(op, values);
   return infer_dtypes(op, values);
 }
 

@@ -19,6 +19,7 @@ enum OpFlag : uint16_t {
   // These two let graph inference follow a shape that is only partly known.
   kGivesSizes = 1 << 11,     // its results are sizes of its first array parameter
   kMovesElements = 1 << 12,  // integer results hold only elements of that parameter, unchanged
+  kComplex = 1 << 13,        // it takes complex arrays and dtypes, which any other op refuses
 };
 
 /// The one definition of an op. The typed function and its TypeScript types, `exec`, graph nodes,

@@ -3,10 +3,12 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "array/promotion.h"
 #include "core/error.h"
 #include "ops/checks.h"
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/custom_gradient.h"
 #include "primitives/elementwise/comparison.h"
@@ -20,7 +22,7 @@ namespace {
 
 /// Only a positive base gives the exponent a gradient: for a negative one it would be NaN.
 NDArray power(const NDArray& x, const NDArray& y) {
-  if (inferring() || !Tape::any_follows(y)) return pow(x, y);
+  if (inferring() || !Tape::any_follows(y) || is_complex(x.dtype())) return pow(x, y);
   return pow(x, where(less_equal(x, number(0)), stop_gradient(y), y));
 }
 
@@ -29,7 +31,7 @@ NDArray truncated_quotient(const NDArray& x, const NDArray& y) {
 }
 
 NDArray quotient(const NDArray& x, const NDArray& y) {
-  return is_float(x.dtype()) ? x / y : truncated_quotient(x, y);
+  return is_inexact(x.dtype()) ? x / y : truncated_quotient(x, y);
 }
 
 /// The floor of the rounded quotient: 1 by 0.1 gives 10, where floor_divide gives 9.
@@ -40,7 +42,9 @@ NDArray floored_quotient(const NDArray& x, const NDArray& y) {
 NDArray truncated_rest(const NDArray& x, const NDArray& y) { return fmod(x, divisor(x, y)); }
 NDArray floored_rest(const NDArray& x, const NDArray& y) { return remainder(x, divisor(x, y)); }
 
-NDArray squared_difference(const NDArray& x, const NDArray& y) { return square(x - y); }
+NDArray squared_difference(const NDArray& x, const NDArray& y) {
+  return astype(squared_magnitude(x - y), result_dtype({x, y}));
+}
 
 NDArray add_all(const Arrays& terms) {
   if (terms.empty()) fail(ErrorCode::kArgument, "expected at least one input");
@@ -88,24 +92,26 @@ NDArray population_count(const NDArray& x) {
 }
 
 constexpr Op kOps[] = {
-    {"tf.Div(x: array, y: array) -> z: x", "", bind<quotient>, kAnySizes, "divide"},
+    {"tf.Div(x: array, y: array) -> z: x", "", bind<quotient>, kAnySizes | kComplex, "divide"},
     {"tf.TruncateDiv(x: array, y: array) -> z: x", "", bind<truncated_quotient>, kAnySizes,
      "truncate_divide"},
     {"tf.FloorDiv(x: array, y: array) -> z: x", "", bind<floored_quotient>, kAnySizes,
      "floor_divide"},
     {"tf.Mod(x: array, y: array) -> z: x", "", bind<truncated_rest>, kAnySizes, "fmod"},
     {"tf.FloorMod(x: array, y: array) -> z: x", "", bind<floored_rest>, kAnySizes, "remainder"},
-    {"tf.Pow(x: array, fixed exponent: array) -> z: x", "", bind<power>, kAnySizes, "pow"},
-    {"tf.SquaredDifference(x: array, y: array) -> z: x", "", bind<squared_difference>, kAnySizes},
-    {"tf.DivNoNan(x: array, y: array) -> z: x", "", bind<div_no_nan>, kAnySizes},
-    {"tf.MulNoNan(x: array, y: array) -> z: x", "", bind<mul_no_nan>, kAnySizes},
-    {"tf.Xdivy(x: array, y: array) -> z: x", "", bind<xdivy>, kAnySizes},
-    {"tf.Xlogy(x: array, y: array) -> z: x", "", bind<xlogy>, kAnySizes},
-    {"tf.Xlog1py(x: array, y: array) -> z: x", "", bind<xlog1py>, kAnySizes},
+    {"tf.Pow(x: array, fixed exponent: array) -> z: x", "", bind<power>, kAnySizes | kComplex,
+     "pow"},
+    {"tf.SquaredDifference(x: array, y: array) -> z: x", "", bind<squared_difference>,
+     kAnySizes | kComplex},
+    {"tf.DivNoNan(x: array, y: array) -> z: x", "", bind<div_no_nan>, kAnySizes | kComplex},
+    {"tf.MulNoNan(x: array, y: array) -> z: x", "", bind<mul_no_nan>, kAnySizes | kComplex},
+    {"tf.Xdivy(x: array, y: array) -> z: x", "", bind<xdivy>, kAnySizes | kComplex},
+    {"tf.Xlogy(x: array, y: array) -> z: x", "", bind<xlogy>, kAnySizes | kComplex},
+    {"tf.Xlog1py(x: array, y: array) -> z: x", "", bind<xlog1py>, kAnySizes | kComplex},
     {"tf.LeftShift(x: array, y: array) -> z: x", "", bind<shift_left>, kAnySizes, "left_shift"},
     {"tf.RightShift(x: array, y: array) -> z: x", "", bind<shift_right>, kAnySizes, "right_shift"},
     {"tf.PopulationCount(x: array) -> y: uint8", "", bind<population_count>, kAnySizes},
-    {"tf.AddN(inputs: arrays) -> sum: inputs", "", bind<add_all>, kAnySizes},
+    {"tf.AddN(inputs: arrays) -> sum: inputs", "", bind<add_all>, kAnySizes | kComplex},
 };
 
 }  // namespace

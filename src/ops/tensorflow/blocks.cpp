@@ -70,10 +70,10 @@ constexpr Op kOps[] = {
      "-> output: input",
      "", bind<depth_to_space>, kAnySizes},
     {"tf.MirrorPad(input: array, paddings: array, *, mode: 'REFLECT'|'SYMMETRIC') -> output: input",
-     "", bind<mirror_pad>, kAnySizes, "pad"},
+     "", bind<mirror_pad>, kAnySizes | kComplex, "pad"},
     {"tf.ReverseSequence(input: array, seq_lengths: array, *, seq_dim: int, batch_dim: int = 0) "
      "-> output: input",
-     "", bind<reverse_sequence>, kAnySizes},
+     "", bind<reverse_sequence>, kAnySizes | kComplex},
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "ops/tensorflow/conventions.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -30,6 +31,7 @@ NDArray truncated_for(DType narrow, const NDArray& x) {
 }
 
 NDArray cast(const NDArray& x, DType dtype, bool truncate) {
+  if (is_complex(x.dtype()) && !is_complex(dtype)) return cast(real(x), dtype, truncate);
   const bool truncates = truncate && is_float(x.dtype()) && is_float(dtype);
   return wrapping_cast(truncates ? truncated_for(dtype, x) : x, dtype);
 }
@@ -67,7 +69,7 @@ NDArray fake_quantize_between(const NDArray& x, double min, double max, int64_t 
 
 constexpr Op kOps[] = {
     {"tf.Cast(x: array, *, DstT: dtype, Truncate: bool = false) -> y: DstT", kCastLimit, bind<cast>,
-     kAnySizes | kMovesElements, "astype"},
+     kAnySizes | kMovesElements | kComplex, "astype"},
     {"tf.FakeQuantWithMinMaxArgs(inputs: array, *, min: float = -6, max: float = 6, "
      "num_bits: int = 8, narrow_range: bool = false) -> outputs: inputs",
      "", bind<fake_quantize_between>, kAnySizes},

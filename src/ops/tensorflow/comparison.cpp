@@ -73,13 +73,13 @@ NDArray bucketize(const NDArray& x, const NDArray& boundaries) {
 
 constexpr Op kOps[] = {
     {"tf.Equal(x: array, y: array, *, incompatible_shape_error: bool = true) -> z: bool", "",
-     bind<are_equal>, kAnySizes, "equal"},
+     bind<are_equal>, kAnySizes | kComplex, "equal"},
     {"tf.NotEqual(x: array, y: array, *, incompatible_shape_error: bool = true) -> z: bool", "",
-     bind<differ>, kAnySizes, "not_equal"},
+     bind<differ>, kAnySizes | kComplex, "not_equal"},
     {"tf.ApproximateEqual(x: array, y: array, *, tolerance: float = 1e-5) -> z: bool", "",
      bind<are_near>, kAnySizes},
-    {"tf.Select(condition: array, t: array, e: array) -> output: t", "", bind<select>, kAnySizes,
-     "where"},
+    {"tf.Select(condition: array, t: array, e: array) -> output: t", "", bind<select>,
+     kAnySizes | kComplex, "where"},
     {"tf.ClipByValue(t: array, clip_value_min: array, clip_value_max: array) -> output: t", "",
      bind<clip_by_value>, kAnySizes, "clip"},
     {"tf.CheckNumerics(tensor: array, *, message: string = '') -> output: tensor", "",

@@ -77,18 +77,19 @@ NDArray identity_gradient(const NDArray& x, const NDArray& value) {
 
 constexpr Op kOps[] = {
     {"tf.Switch(list data: array, pred: array) -> output_false: data, output_true: data", "",
-     bind_with_infer<route, infer_routes>, kAnyRank},
+     bind_with_infer<route, infer_routes>, kAnyRank | kComplex},
     {"tf.Assert(condition: array, data: arrays, *, message: string = '') -> done: bool", "",
      bind_with_infer<assert_true, scalar_type<DType::kBool>>, kAnyRank},
     {"tf.ToBool(input: array) -> output: bool", "",
      bind_with_infer<to_bool, scalar_type<DType::kBool>>, kAnyRank},
     {"tf._IsBelow(index: array, limit: int) -> output: bool", "",
      bind_with_infer<is_below, scalar_type<DType::kBool>>, kAnyRank},
-    {"tf._CustomGradient(x: array, inputs: arrays) -> y: x", "", bind<custom_gradient>, kAnyRank},
+    {"tf._CustomGradient(x: array, inputs: arrays) -> y: x", "", bind<custom_gradient>,
+     kAnyRank | kComplex},
     {"tf._StraightThrough(x: array, value: array) -> y: value", "", bind<identity_gradient>,
      kAnyRank},
     {"tf.PlaceholderWithDefault(input: array, *, shape: ints?) -> output: input", "",
-     bind_with_infer<with_default, infer_default>, kAnyRank | kVaries},
+     bind_with_infer<with_default, infer_default>, kAnyRank | kVaries | kComplex},
 };
 
 }  // namespace

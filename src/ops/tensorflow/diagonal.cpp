@@ -127,20 +127,21 @@ NDArray matrix_diag(const NDArray& values, const Dims& k, int64_t rows, int64_t 
 }
 
 constexpr Op kOps[] = {
-    {"tf.Diag(diagonal: array) -> output: diagonal", "", bind<diag>, kAnySizes, "diag"},
-    {"tf.DiagPart(input: array) -> diagonal: input", "", bind<diag_part>, kAnySizes, "diagonal"},
+    {"tf.Diag(diagonal: array) -> output: diagonal", "", bind<diag>, kAnySizes | kComplex, "diag"},
+    {"tf.DiagPart(input: array) -> diagonal: input", "", bind<diag_part>, kAnySizes | kComplex,
+     "diagonal"},
     {"tf.MatrixBandPart(input: array, num_lower: int, num_upper: int) -> band: input", "",
-     bind<band_part>, kAnySizes},
+     bind<band_part>, kAnySizes | kComplex},
     {"tf.MatrixDiagPartV3(input: array, k: ints = [0], padding_value: array?, *, "
      "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
-     "", bind<matrix_diag_part>, kAnySizes},
+     "", bind<matrix_diag_part>, kAnySizes | kComplex},
     {"tf.MatrixSetDiagV3(input: array, diagonal: array, k: ints = [0], *, "
      "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
-     "", bind<matrix_set_diag>, kAnySizes},
+     "", bind<matrix_set_diag>, kAnySizes | kComplex},
     {"tf.MatrixDiagV3(input: array, k: ints = [0], num_rows: size = -1, num_cols: size = -1, "
      "padding_value: array?, *, "
      "align: 'LEFT_LEFT'|'LEFT_RIGHT'|'RIGHT_LEFT'|'RIGHT_RIGHT' = 'RIGHT_LEFT') -> output: input",
-     "", bind<matrix_diag>, kAnySizes},
+     "", bind<matrix_diag>, kAnySizes | kComplex},
 };
 
 }  // namespace

@@ -141,17 +141,17 @@ NDArray dynamic_stitch(const Arrays& inputs, DType /*dtype*/) {
 constexpr Op kOps[] = {
     {"tf.GatherV2(params: array, indices: array, axis: int?, *, batch_dims: int = 0) "
      "-> output: params",
-     "", bind<gather_slices>, kAnySizes | kMovesElements, "take"},
+     "", bind<gather_slices>, kAnySizes | kMovesElements | kComplex, "take"},
     {"tf.GatherNd(params: array, indices: array, " ND_POLICY ") -> output: params", "",
-     bind<gather_tuples>, kAnySizes, "gather_nd"},
+     bind<gather_tuples>, kAnySizes | kComplex, "gather_nd"},
     {"tf.TensorScatterUpdate(tensor: array, indices: array, updates: array, " ND_POLICY ", "
      "combine: 'update'|'add'|'multiply'|'min'|'max' = 'update') -> output: tensor",
-     "", bind<scatter_tuples>, kAnySizes, "scatter_nd"},
+     "", bind<scatter_tuples>, kAnySizes | kComplex, "scatter_nd"},
     {"tf.TensorScatterSub(tensor: array, indices: array, updates: array, " ND_POLICY
      ") -> output: tensor",
-     "", bind<subtract_tuples>, kAnySizes},
+     "", bind<subtract_tuples>, kAnySizes | kComplex},
     {"tf.ScatterNd(indices: array, updates: array, shape: shape, " ND_POLICY ") -> output: updates",
-     "", bind<scatter_into_zeros>, kAnySizes},
+     "", bind<scatter_into_zeros>, kAnySizes | kComplex},
     {"tf.InplaceUpdate(x: array, i: array, v: array, *, "
      "combine: 'update'|'add'|'multiply'|'min'|'max' = 'update') -> y: x",
      "It changes a copy.", bind<scatter_rows>, kAnySizes, "scatter"},
@@ -159,9 +159,9 @@ constexpr Op kOps[] = {
      bind<subtract_rows>, kAnySizes},
     {"tf.DynamicPartition(data: array, partitions: array, *, num_partitions: int) "
      "-> outputs: data...num_partitions",
-     "", bind<dynamic_partition>, kAnySizes},
+     "", bind<dynamic_partition>, kAnySizes | kComplex},
     {"tf.DynamicStitch(inputs: arrays, *, T: dtype) -> merged: T", "", bind<dynamic_stitch>,
-     kAnySizes},
+     kAnySizes | kComplex},
 };
 
 }  // namespace

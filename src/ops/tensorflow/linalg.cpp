@@ -8,6 +8,7 @@
 #include "ops/registry/call.h"
 #include "ops/tensorflow/families.h"
 #include "ops/tensorflow/gradient_rules.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/decompositions/factor.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -21,9 +22,9 @@
 namespace nd::tensorflow {
 namespace {
 
-NDArray matrices(const NDArray& x, bool transposed = false) {
+NDArray matrices(const NDArray& x, bool is_adjoint = false) {
   if (x.ndim() < 2) fail(ErrorCode::kShape, "expected matrices [..., m, n], got ", x.shape());
-  return transposed ? matrix_transpose(x) : x;
+  return is_adjoint ? adjoint(x) : x;
 }
 
 NDArray batch_product(const NDArray& x, const NDArray& y, bool adj_x, bool adj_y,
@@ -35,7 +36,8 @@ NDArray batch_product(const NDArray& x, const NDArray& y, bool adj_x, bool adj_y
 NDArray product(const NDArray& a, const NDArray& b, bool transpose_a, bool transpose_b) {
   require_axes_of("a", a, 2, "[m, n]");
   require_axes_of("b", b, 2, "[m, n]");
-  return batch_product(a, b, transpose_a, transpose_b, {});
+  return batch_product(transpose_a ? matrix_transpose(a) : a, transpose_b ? matrix_transpose(b) : b,
+                       false, false, {});
 }
 
 NDArray inverse(const NDArray& a, bool adjoint) { return call("inv", {matrices(a, adjoint)}); }
@@ -43,6 +45,12 @@ NDArray inverse(const NDArray& a, bool adjoint) { return call("inv", {matrices(a
 NDArray solve(const NDArray& a, const NDArray& b, bool adjoint) {
   return call("solve", {matrices(a, adjoint), matrices(b)});
 }
+
+NDArray solve_triangular(const NDArray& a, const NDArray& b, bool lower, bool is_adjoint) {
+  return call("triangular_solve", {matrices(a, is_adjoint), b}, {{"lower", lower != is_adjoint}});
+}
+
+NDArray conjugate_transpose(const NDArray& x, const Dims& axes) { return conj(permute(x, axes)); }
 
 /// The fast way is by the normal equations. The other has no regulariser.
 NDArray solve_least_squares(const NDArray& a, const NDArray& b, double regularizer, bool fast) {
@@ -75,9 +83,8 @@ NDArray factor_or_nan(const NDArray& a) try {
 
 /// Only the lower triangle is read, but TensorFlow shares the gradient between the two.
 constexpr Traits kSymmetricTraits{"symmetric"};
-constexpr Mark kSymmetric{kSymmetricTraits, [](const Backward& b) {
-                            return (b.grad() + matrix_transpose(b.grad())) * 0.5;
-                          }};
+constexpr Mark kSymmetric{kSymmetricTraits,
+                          [](const Backward& b) { return (b.grad() + adjoint(b.grad())) * 0.5; }};
 
 NDArray cholesky(const NDArray& a) {
   const Untraced untraced({a});
@@ -91,40 +98,47 @@ Arrays qr(const NDArray& a, bool full) {
 NDArray not_computed(const NDArray& a) { return filled({0}, 0.0, a.dtype()); }
 
 Arrays svd(const NDArray& a, bool compute_uv, bool full) {
-  if (!compute_uv) return {call("svdvals", {a}), not_computed(a), not_computed(a)};
+  if (!compute_uv)
+    return {astype(call("svdvals", {a}), a.dtype()), not_computed(a), not_computed(a)};
   const Arrays factors = call_many("svd", {a, full});
-  return {factors[1], factors[0], matrix_transpose(factors[2])};
+  return {astype(factors[1], a.dtype()), factors[0], adjoint(factors[2])};
 }
 
 Arrays eigh(const NDArray& a, bool compute_v) {
-  return compute_v ? call_many("eigh", {a, "L"})
-                   : Arrays{call("eigvalsh", {a, "L"}), not_computed(a)};
+  const Arrays factors = call_many(compute_v ? "eigh" : "eigvalsh", {a, "L"});
+  return {astype(factors[0], a.dtype()), compute_v ? factors[1] : not_computed(a)};
 }
 
-constexpr const char* kSigns = "Vectors may differ from TensorFlow's in sign.";
+constexpr const char* kSigns = "Vectors may differ from TensorFlow's in sign or phase.";
 
 constexpr Op kOps[] = {
     {"tf.MatMul(a: array, b: array, *, transpose_a: bool = false, transpose_b: bool = false) "
      "-> product: a",
-     "", bind<product>, kAnySizes, "matmul"},
+     "", bind<product>, kAnySizes | kComplex, "matmul"},
     {"tf.BatchMatMulV3(x: array, y: array, *, adj_x: bool = false, adj_y: bool = false, "
      "Tout: dtype?) -> output: Tout | x",
-     "", bind<batch_product>, kAnySizes, "matmul"},
+     "", bind<batch_product>, kAnySizes | kComplex, "matmul"},
     {"tf.MatrixInverse(input: array, *, adjoint: bool = false) -> output: input", "", bind<inverse>,
-     kAnySizes, "inv"},
+     kAnySizes | kComplex, "inv"},
     {"tf.MatrixSolve(matrix: array, rhs: array, *, adjoint: bool = false) -> output: matrix", "",
-     bind<solve>, kAnySizes, "solve"},
+     bind<solve>, kAnySizes | kComplex, "solve"},
+    {"tf.MatrixTriangularSolve(matrix: array, rhs: array, *, lower: bool = true, adjoint: bool = "
+     "false) -> output: matrix",
+     "", bind<solve_triangular>, kAnySizes | kComplex, "triangular_solve"},
+    {"tf.ConjugateTranspose(x: array, perm: ints) -> y: x", "", bind<conjugate_transpose>,
+     kAnySizes | kComplex, "transpose"},
     {"tf.MatrixSolveLs(matrix: array, rhs: array, l2_regularizer: float, *, fast: bool = true) "
      "-> output: matrix",
-     "", bind<solve_least_squares>, 0, "lstsq"},
-    {"tf.Cholesky(input: array) -> output: input", "", bind<cholesky>, kAnySizes, "cholesky"},
+     "", bind<solve_least_squares>, kComplex, "lstsq"},
+    {"tf.Cholesky(input: array) -> output: input", "", bind<cholesky>, kAnySizes | kComplex,
+     "cholesky"},
     {"tf.Qr(input: array, *, full_matrices: bool = false) -> q: input, r: input", "", bind<qr>,
-     kAnySizes, "qr"},
+     kAnySizes | kComplex, "qr"},
     {"tf.Svd(input: array, *, compute_uv: bool = true, full_matrices: bool = false) "
      "-> s: input, u: input, v: input",
-     kSigns, bind<svd>, kAnySizes, "svd"},
+     kSigns, bind<svd>, kAnySizes | kComplex, "svd"},
     {"tf.SelfAdjointEigV2(input: array, *, compute_v: bool = true) -> e: input, v: input", kSigns,
-     bind<eigh>, kAnySizes, "eigh"},
+     bind<eigh>, kAnySizes | kComplex, "eigh"},
 };
 
 }  // namespace

@@ -98,7 +98,7 @@ NDArray local_response_gradient(const NDArray& gradient, const NDArray& x, const
 
 constexpr Op kOps[] = {
     {"tf.BiasAdd(value: array, bias: array, *, " ND_DATA_FORMAT ") -> output: value", "",
-     bind<bias_add>, kAnySizes, "add"},
+     bind<bias_add>, kAnySizes | kComplex, "add"},
     {"tf.BiasAddGrad(out_backprop: array, *, " ND_DATA_FORMAT ") -> output: out_backprop", "",
      bind<bias_gradient>, kAnySizes},
     {"tf.FusedBatchNormV3(x: array, scale: array, offset: array, fixed mean: array, "

@@ -4,6 +4,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "ops/tensorflow/families.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/exponential.h"
@@ -34,14 +35,14 @@ NDArray least(const NDArray& x, const Dims& axes, bool keep_dims) {
 }
 
 NDArray average(const NDArray& x, const Dims& axes, bool keep_dims) {
-  if (is_float(x.dtype())) return mean(x, axes, keep_dims);
+  if (is_inexact(x.dtype())) return mean(x, axes, keep_dims);
   const int64_t count = std::max<int64_t>(Reduction(x.shape(), axes).count, 1);
   return astype(truncate_divide(sum(x, axes, keep_dims), integer_number(count)), x.dtype());
 }
 
 NDArray euclidean_norm(const NDArray& x, const Dims& axes, bool keep_dims) {
   const NDArray wide = astype(x, widen_half(x.dtype()));
-  return astype(sqrt(sum(square(wide), axes, keep_dims)), x.dtype());
+  return astype(sqrt(sum(squared_magnitude(wide), axes, keep_dims)), x.dtype());
 }
 
 NDArray l2_loss(const NDArray& x) {
@@ -84,10 +85,10 @@ constexpr Op kOps[] = {
     {"tf.Min(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: input",
      "", bind<least>, kAnySizes, "min"},
     {"tf.Mean(input: array, reduction_indices: ints, *, keep_dims: bool = false) -> output: input",
-     "", bind<average>, kAnySizes, "mean"},
+     "", bind<average>, kAnySizes | kComplex, "mean"},
     {"tf.EuclideanNorm(input: array, reduction_indices: ints, *, keep_dims: bool = false) "
      "-> output: input",
-     "", bind<euclidean_norm>, kAnySizes},
+     "", bind<euclidean_norm>, kAnySizes | kComplex},
     {"tf.L2Loss(t: array) -> output: t", "", bind<l2_loss>, kAnySizes},
     {"tf.ArgMax(input: array, dimension: int, *, output_type: dtype = int64) "
      "-> output: output_type",

@@ -161,22 +161,23 @@ Arrays split_by_sizes(const NDArray& x, const Dims& given, int64_t axis, int64_t
 constexpr Op kOps[] = {
     {"tf.StridedSlice(input: array, begin: shape, end: shape, strides: shape, " ND_MASKS ") "
      "-> output: input",
-     "", bind_with_infer<strided_slice, infer_strided_slice>, kAnySizes | kMovesElements, "slice"},
+     "", bind_with_infer<strided_slice, infer_strided_slice>, kAnySizes | kMovesElements | kComplex,
+     "slice"},
     {"tf.TensorStridedSliceUpdate(input: array, begin: shape, end: shape, strides: shape, "
      "value: array, " ND_MASKS ") -> output: input",
-     "", bind_with_infer<update_slice, first_type>, kAnySizes},
+     "", bind_with_infer<update_slice, first_type>, kAnySizes | kComplex},
     {"tf.StridedSliceGrad(shape: shape, begin: shape, end: shape, strides: shape, "
      "dy: array, " ND_MASKS ") -> output: dy",
-     "", bind<embed_slice>, kAnySizes},
+     "", bind<embed_slice>, kAnySizes | kComplex},
     {"tf.Slice(input: array, begin: shape, size: shape) -> output: input", "", bind<slice_by_size>,
-     kAnySizes | kMovesElements, "slice"},
+     kAnySizes | kMovesElements | kComplex, "slice"},
     {"tf.Unpack(value: array, *, num: int, axis: int = 0) -> output: value...num", "", bind<unpack>,
-     kAnySizes | kMovesElements, "unstack"},
+     kAnySizes | kMovesElements | kComplex, "unstack"},
     {"tf.Split(split_dim: int, value: array, *, num_split: int) -> output: value...num_split", "",
-     bind<split_equally>, kAnySizes | kMovesElements, "split"},
+     bind<split_equally>, kAnySizes | kMovesElements | kComplex, "split"},
     {"tf.SplitV(value: array, size_splits: shape, split_dim: int, *, num_split: int) "
      "-> output: value...num_split",
-     "", bind<split_by_sizes>, kAnySizes | kMovesElements, "split"},
+     "", bind<split_by_sizes>, kAnySizes | kMovesElements | kComplex, "split"},
 };
 
 }  // namespace

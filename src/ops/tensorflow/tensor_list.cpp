@@ -118,48 +118,48 @@ constexpr uint16_t kFlags = kAnyRank | kVaries;
 constexpr Op kOps[] = {
     {"tf.TensorListReserve(element_shape: array, num_elements: size, *, element_dtype: dtype) "
      "-> output_handle: float32",
-     "", bind_with_infer<reserve, list_type>, kFlags},
+     "", bind_with_infer<reserve, list_type>, kFlags | kComplex},
     {"tf.TensorListFromTensor(tensor: array, element_shape: array) -> output_handle: float32", "",
-     bind_with_infer<from_tensor, list_type>, kFlags},
+     bind_with_infer<from_tensor, list_type>, kFlags | kComplex},
     {"tf.TensorListScatter(tensor: array, indices: shape, element_shape: array, "
      "num_elements: size = -1) -> output_handle: float32",
-     "", bind_with_infer<scatter_new, list_type>, kFlags},
+     "", bind_with_infer<scatter_new, list_type>, kFlags | kComplex},
     {"tf.TensorListScatterIntoExistingList(list input_handle: array, tensor: array, indices: "
      "shape) "
      "-> output_handle: float32",
-     "", bind_with_infer<scatter_into, list_type>, kFlags},
+     "", bind_with_infer<scatter_into, list_type>, kFlags | kComplex},
     {"tf.TensorListSplit(tensor: array, element_shape: array, lengths: shape) "
      "-> output_handle: float32",
-     "", bind_with_infer<split, list_type>, kFlags},
+     "", bind_with_infer<split, list_type>, kFlags | kComplex},
     {"tf.TensorListSetItem(list input_handle: array, index: size, item: array, *, "
      "resize_if_index_out_of_bounds: bool = false) -> output_handle: float32",
-     "", bind_with_infer<set_item, list_type>, kFlags},
+     "", bind_with_infer<set_item, list_type>, kFlags | kComplex},
     {"tf.TensorListPushBack(list input_handle: array, tensor: array) -> output_handle: float32", "",
-     bind_with_infer<push_back, list_type>, kFlags},
+     bind_with_infer<push_back, list_type>, kFlags | kComplex},
     {"tf.TensorListResize(list input_handle: array, size: size) -> output_handle: float32", "",
-     bind_with_infer<resize, list_type>, kFlags},
+     bind_with_infer<resize, list_type>, kFlags | kComplex},
     {"tf.TensorListPopBack(list input_handle: array, element_shape: array, *, element_dtype: "
      "dtype) "
      "-> output_handle: float32, tensor: element_dtype",
-     "", bind_with_infer<pop_back, infer_pop_back>, kFlags},
+     "", bind_with_infer<pop_back, infer_pop_back>, kFlags | kComplex},
     {"tf.TensorListGetItem(list input_handle: array, index: size, element_shape: array, *, "
      "element_dtype: dtype) -> item: element_dtype",
-     "", bind_with_infer<get_item, infer_item>, kFlags},
+     "", bind_with_infer<get_item, infer_item>, kFlags | kComplex},
     {"tf.TensorListGather(list input_handle: array, indices: shape, element_shape: array, *, "
      "element_dtype: dtype) -> values: element_dtype",
-     "", bind_with_infer<gather_items, infer_gather>, kFlags},
+     "", bind_with_infer<gather_items, infer_gather>, kFlags | kComplex},
     {"tf.TensorListStack(list input_handle: array, element_shape: array, *, element_dtype: dtype, "
      "num_elements: int = -1) -> tensor: element_dtype",
-     "", bind_with_infer<stack_items, infer_stack>, kFlags},
+     "", bind_with_infer<stack_items, infer_stack>, kFlags | kComplex},
     {"tf.TensorListConcatV2(list input_handle: array, element_shape: array?, leading_dims: ints?, "
      "*, "
      "element_dtype: dtype) -> tensor: element_dtype, lengths: int64",
-     "", bind_with_infer<concat_items, unknown_rank>, kFlags},
+     "", bind_with_infer<concat_items, unknown_rank>, kFlags | kComplex},
     {"tf.TensorListLength(list input_handle: array) -> length: int32", "",
-     bind_with_infer<length, scalar_type<DType::kInt32>>, kFlags},
+     bind_with_infer<length, scalar_type<DType::kInt32>>, kFlags | kComplex},
     {"tf.TensorListElementShape(list input_handle: array, *, shape_type: dtype) "
      "-> element_shape: shape_type",
-     "", bind_with_infer<element_shape, unknown_rank>, kFlags},
+     "", bind_with_infer<element_shape, unknown_rank>, kFlags | kComplex},
 };
 
 }  // namespace

@@ -34,7 +34,7 @@ class ScanGradient {
         b_(b),
         captures_(loop.carry_count + loop.sliced_count),
         wanted_(b.entry().followed) {
-    for (size_t i = 0; i < loop.carry_count; ++i) wanted_[i] = is_float(b.input(i).dtype());
+    for (size_t i = 0; i < loop.carry_count; ++i) wanted_[i] = is_inexact(b.input(i).dtype());
   }
 
   Arrays all() const {

@@ -2,7 +2,8 @@
 
 #include "array/ndarray.h"
 
-// Matrices may have any dtype, and all results are float64.
+// Matrices may have any dtype, and all results are float64. Complex ones give complex128 vectors,
+// and Hermitian takes the place of symmetric.
 namespace nd {
 
 /// Q and R. Q is square if `complete`.

@@ -19,7 +19,7 @@ namespace nd {
 
 NDArray float64_matrices(const NDArray& a) {
   if (a.ndim() < 2) fail(ErrorCode::kShape, "expected matrices [..., m, n], got ", a.shape());
-  return astype(a, DType::kFloat64);
+  return astype(a, promote(a.dtype(), DType::kFloat64));
 }
 
 int64_t diagonal_length(const NDArray& a) {
@@ -29,7 +29,9 @@ int64_t diagonal_length(const NDArray& a) {
 
 Types factor_types(const NDArray& a, std::initializer_list<Shape> shapes) {
   Types types;
-  for (const Shape& shape : shapes) types.push_back({a.dtype(), batch_of(a) + shape});
+  for (const Shape& shape : shapes) {
+    types.push_back({shape.size() == 1 ? real_for(a.dtype()) : a.dtype(), batch_of(a) + shape});
+  }
   return types;
 }
 
@@ -37,7 +39,7 @@ void factor_each(const NDArray& a, ArraySpan outs, FactorOne factor) {
   const NDArray matrices = packed(a);
   const int64_t count = element_count(batch_of(a));
   const auto part = [count](const NDArray& x, int64_t i) {
-    return x.data<double>() + x.size() / count * i;
+    return x.data<double>() + bytes_of(x) / sizeof(double) / count * i;
   };
   for (int64_t i = 0; i < count; ++i) {
     double* results[3] = {};
@@ -60,13 +62,9 @@ NDArray columns_of(const NDArray& a, int64_t start, int64_t count) {
 
 NDArray top_rows(const NDArray& a, int64_t count) { return narrow(a, a.ndim() - 2, 0, count); }
 
-NDArray transposed_times(const NDArray& a, const NDArray& b) {
-  return matmul(matrix_transpose(a), b);
-}
+NDArray transposed_times(const NDArray& a, const NDArray& b) { return matmul(adjoint(a), b); }
 
-NDArray times_transposed(const NDArray& a, const NDArray& b) {
-  return matmul(a, matrix_transpose(b));
-}
+NDArray times_transposed(const NDArray& a, const NDArray& b) { return matmul(a, adjoint(b)); }
 
 NDArray divide_or_zero(const NDArray& a, const NDArray& b) {
   return a / where(logical_or(a, b), b, number(1));

@@ -7,10 +7,12 @@
 // What the decompositions share. Like NumPy's, they all compute in float64.
 namespace nd {
 
-/// The dtype of results: that of floats, and otherwise float64.
-constexpr DType decomposed_dtype(DType dtype) { return is_float(dtype) ? dtype : DType::kFloat64; }
+/// The dtype of results: that of floats and complex numbers, and otherwise float64.
+constexpr DType decomposed_dtype(DType dtype) {
+  return is_inexact(dtype) ? dtype : DType::kFloat64;
+}
 
-/// a in float64. Any shape but [..., m, n] is an error.
+/// a in float64, or complex128. Any shape but [..., m, n] is an error.
 NDArray float64_matrices(const NDArray& a);
 
 /// min(m, n), or kUnknown.
@@ -20,6 +22,7 @@ int64_t diagonal_length(const NDArray& a);
 using FactorOne = FunctionRef<kernels::Outcome(const double* matrix, double* const* results)>;
 
 /// For a primitive whose up to three results have a's batch axes, followed by the given ones.
+/// Vectors are real.
 Types factor_types(const NDArray& a, std::initializer_list<Shape> shapes);
 
 /// A matrix that is not finite gives NaN throughout its results.
@@ -33,7 +36,7 @@ NDArray as_columns(const NDArray& vectors);
 NDArray columns_of(const NDArray& a, int64_t start, int64_t count);
 NDArray top_rows(const NDArray& a, int64_t count);
 
-/// Aᵀ·B and A·Bᵀ.
+/// Aᴴ·B and A·Bᴴ.
 NDArray transposed_times(const NDArray& a, const NDArray& b);
 NDArray times_transposed(const NDArray& a, const NDArray& b);
 

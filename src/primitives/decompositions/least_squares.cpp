@@ -23,12 +23,11 @@ namespace {
 NDArray through_pinv(const NDArray& a, const NDArray& p, const NDArray& dp) {
   // The square products below are of the smaller size only if A is tall.
   if (a.dim(-2) < a.dim(-1)) {
-    return matrix_transpose(
-        through_pinv(matrix_transpose(a), matrix_transpose(p), matrix_transpose(dp)));
+    return adjoint(through_pinv(adjoint(a), adjoint(p), adjoint(dp)));
   }
   const NDArray mixed = times_transposed(dp, p);
   const NDArray of_columns = times_transposed(transposed_times(dp, p), p);
-  const NDArray of_rows = transposed_times(p, matrix_transpose(mixed));
+  const NDArray of_rows = transposed_times(p, adjoint(mixed));
   return of_columns - matmul(a, matmul(p, of_columns)) + of_rows - matmul(of_rows, matmul(p, a)) -
          transposed_times(p, mixed);
 }
@@ -76,8 +75,7 @@ NDArray rank_above(const NDArray& s, const NDArray& cutoff) {
 NDArray pinv(const NDArray& a, const NDArray& rcond) {
   const NDArray matrices = float64_matrices(a);
   const Arrays factors = svd(matrices.alias(), false);
-  return with_rule(kPinv, {matrices, rcond},
-                   finish_solve(factors, rcond, matrix_transpose(factors[0])));
+  return with_rule(kPinv, {matrices, rcond}, finish_solve(factors, rcond, adjoint(factors[0])));
 }
 
 Arrays least_squares(const NDArray& a, const NDArray& b, const NDArray& rcond) {

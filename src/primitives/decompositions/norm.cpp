@@ -68,6 +68,7 @@ NDArray max_or_zero(const NDArray& x, const Dims& axes, bool keepdims) {
 
 NDArray vector_norm(const NDArray& x, double order, const Axes& axes, bool keepdims) {
   if (std::isnan(order)) fail(ErrorCode::kArgument, "expected a number for ord, got NaN");
+  if (is_complex(x.dtype())) return vector_norm(abs(x), order, axes, keepdims);
   const Reduction reduction(x.shape(), axes);
   if (order == 2) {
     const NDArray norms = apply(EuclideanNorm{}, {reduction.merged_last(x)});

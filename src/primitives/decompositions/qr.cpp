@@ -1,4 +1,6 @@
 #include "core/error.h"
+#include "kernels/complex/decompositions.h"
+#include "primitives/complex.h"
 #include "primitives/decompositions/decompositions.h"
 #include "primitives/decompositions/factor.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -14,9 +16,10 @@ namespace {
 /// The gradient for A = Q·R, where R is square.
 NDArray tall_gradient(const NDArray& q, const NDArray& r, const NDArray& dq, const NDArray& dr) {
   const NDArray mixed = times_transposed(r, dr) - transposed_times(dq, q);
-  const NDArray symmetric = tril(mixed) + matrix_transpose(tril(mixed, -1));
-  const NDArray scaled = matrix_transpose(dq + matmul(q, symmetric));
-  return matrix_transpose(triangular_solve(r, scaled, Triangle::kUpper));
+  const NDArray below = tril(mixed, -1);
+  const NDArray symmetric = below + band(real(mixed), 0, 0) + adjoint(below);
+  const NDArray scaled = adjoint(dq + matmul(q, symmetric));
+  return adjoint(triangular_solve(r, scaled, Triangle::kUpper));
 }
 
 NDArray qr_gradient(const Backward& b) {
@@ -39,7 +42,7 @@ NDArray qr_gradient(const Backward& b) {
 }
 
 struct Qr {
-  static constexpr Traits traits = on_matrices("qr");
+  static constexpr Traits traits = with_complex(on_matrices("qr"));
   bool is_complete;
 
   Types infer(ArraySpan inputs) const {
@@ -50,8 +53,8 @@ struct Qr {
   void eval(ArraySpan inputs, ArraySpan outs) const {
     const NDArray& a = inputs[0];
     factor_each(a, outs, [&](const double* matrix, double* const* results) {
-      return kernels::factor_qr(matrix, a.dim(-2), a.dim(-1), outs[0].dim(-1), results[0],
-                                results[1]);
+      const auto factor = is_complex(a.dtype()) ? kernels::complex::factor_qr : kernels::factor_qr;
+      return factor(matrix, a.dim(-2), a.dim(-1), outs[0].dim(-1), results[0], results[1]);
     });
   }
   NDArray vjp(const Backward& b) const { return qr_gradient(b); }

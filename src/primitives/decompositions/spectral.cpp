@@ -2,6 +2,8 @@
 
 #include "array/elements.h"
 #include "core/error.h"
+#include "kernels/complex/decompositions.h"
+#include "primitives/complex.h"
 #include "primitives/decompositions/decompositions.h"
 #include "primitives/decompositions/factor.h"
 #include "primitives/decompositions/norm.h"
@@ -11,10 +13,13 @@
 #include "primitives/elementwise/selection.h"
 #include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
+#include "primitives/index/sequence.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/diagonals.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
 
 // The singular value and symmetric eigenvalue decompositions. Where two values are equal, their
 // vectors are not unique, and a gradient through those vectors is NaN. Second derivatives of a
@@ -22,13 +27,32 @@
 namespace nd {
 namespace {
 
-/// How a change of the orthonormal columns turns them among themselves: Xᵀ·dX - dXᵀ·X, halved.
+/// How a change of the orthonormal columns turns them among themselves: Xᴴ·dX - dXᴴ·X, halved.
 NDArray turning(const NDArray& vectors, const NDArray& change) {
   const NDArray product = transposed_times(vectors, change);
-  return (product - matrix_transpose(product)) * 0.5;
+  return (product - adjoint(product)) * 0.5;
 }
 
 NDArray gaps_between(const NDArray& values) { return as_rows(values) - as_columns(values); }
+
+/// The diagonal of a complex turning changes only phases, to which no cotangent answers: see
+/// phases_of().
+NDArray over_gaps(const NDArray& turns, const NDArray& values) {
+  const NDArray others = is_complex(turns.dtype()) ? tril(turns, -1) + triu(turns, 1) : turns;
+  return divide_or_zero(others, gaps_between(values));
+}
+
+/// [..., 1, k]: the phase of each column's largest element. Taking that out, by steps that a tape
+/// sees, makes complex vectors a function of the matrix, whose gradient suits any loss.
+NDArray phases_of(const NDArray& vectors) {
+  const NDArray rows = as_columns(iota(vectors.dim(-2), DType::kInt32));
+  const NDArray is_largest = equal(rows, argmax(abs(vectors.alias()), -2, true));
+  return sign(sum(only_where(is_largest, vectors), Dims{-2}, true));
+}
+
+bool has_phases(const NDArray& vectors) {
+  return is_complex(vectors.dtype()) && !inferring() && vectors.size() > 0;
+}
 
 /// Which values have vectors that are arbitrary, to within rounding.
 struct Ambiguous {
@@ -85,16 +109,16 @@ NDArray svd_gradient(const Backward& b, DType given) {
   refuse_use_beyond(b, 0, -1, k, refusal);
   refuse_use_beyond(b, 2, -2, k, refusal);
   const NDArray u = columns_of(b.output(0), 0, k);
-  const NDArray v = matrix_transpose(top_rows(b.output(2), k));
+  const NDArray v = adjoint(top_rows(b.output(2), k));
   if (!b.grad(0) && !b.grad(2)) return through_values(b, 1, u, v);
 
   NDArray left = u * as_rows(grad_or_zeros(b, 1));
   const NDArray du = columns_of(grad_or_zeros(b, 0), 0, k);
-  const NDArray dv = matrix_transpose(top_rows(grad_or_zeros(b, 2), k));
+  const NDArray dv = adjoint(top_rows(grad_or_zeros(b, 2), k));
   const NDArray of_u = turning(u, du);
   const NDArray of_v = turning(v, dv);
   // Two quotients, since a difference of squares could overflow.
-  left = left + matmul(u, divide_or_zero(of_u + of_v, gaps_between(s)) +
+  left = left + matmul(u, over_gaps(of_u + of_v, s) +
                               divide_or_zero(of_u - of_v, as_rows(s) + as_columns(s)));
   if (u.dim(-2) > k) left = left + leaving(u, du, s);
   // The longer vectors of a zero value are as arbitrary as those of a repeated one.
@@ -110,7 +134,7 @@ NDArray through_eigenvectors(const Backward& b, DType given) {
   const NDArray& w = b.output(0);
   const NDArray& v = b.output(1);
   const NDArray left = v * as_rows(grad_or_zeros(b, 0)) +
-                       matmul(v, divide_or_zero(turning(v, b.grad(1)), gaps_between(w))) +
+                       matmul(v, over_gaps(turning(v, b.grad(1)), w)) +
                        nan_where_used(b, 1, false, Ambiguous(b, w, given).repeated);
   return times_transposed(left, v);
 }
@@ -118,7 +142,7 @@ NDArray through_eigenvectors(const Backward& b, DType given) {
 struct Svd {
   enum class Vectors : uint8_t { kNone, kReduced, kFull };
 
-  static constexpr Traits traits = on_matrices("svd");
+  static constexpr Traits traits = with_complex(on_matrices("svd"));
   DType given;
   Vectors vectors;
 
@@ -133,22 +157,22 @@ struct Svd {
   void eval(ArraySpan inputs, ArraySpan outs) const {
     const int64_t m = inputs[0].dim(-2);
     const int64_t n = inputs[0].dim(-1);
+    const auto factor = is_complex(given) ? kernels::complex::factor_svd : kernels::factor_svd;
     factor_each(inputs[0], outs, [&](const double* matrix, double* const* results) {
       if (vectors == Vectors::kNone)
-        return kernels::factor_svd(matrix, m, n, false, nullptr, results[0], nullptr);
-      return kernels::factor_svd(matrix, m, n, vectors == Vectors::kFull, results[0], results[1],
-                                 results[2]);
+        return factor(matrix, m, n, false, nullptr, results[0], nullptr);
+      return factor(matrix, m, n, vectors == Vectors::kFull, results[0], results[1], results[2]);
     });
   }
   NDArray vjp(const Backward& b) const {
     if (vectors != Vectors::kNone) return svd_gradient(b, given);
     const Arrays factors = apply_many(Svd{given, Vectors::kReduced}, {b.input()});
-    return through_values(b, 0, factors[0], matrix_transpose(factors[2]));
+    return through_values(b, 0, factors[0], adjoint(factors[2]));
   }
 };
 
 struct Eigh {
-  static constexpr Traits traits = on_matrices("eigh");
+  static constexpr Traits traits = with_complex(on_matrices("eigh"));
   DType given;
   bool reads_lower;
   bool has_vectors;
@@ -160,8 +184,9 @@ struct Eigh {
   }
   void eval(ArraySpan inputs, ArraySpan outs) const {
     factor_each(inputs[0], outs, [&](const double* matrix, double* const* results) {
-      return kernels::factor_symmetric(matrix, inputs[0].dim(-1), reads_lower, results[0],
-                                       results[1]);
+      const auto factor =
+          is_complex(given) ? kernels::complex::factor_hermitian : kernels::factor_symmetric;
+      return factor(matrix, inputs[0].dim(-1), reads_lower, results[0], results[1]);
     });
   }
   NDArray vjp(const Backward& b) const {
@@ -182,15 +207,27 @@ Arrays factor_symmetric(const NDArray& a, bool lower, bool with_vectors) {
 }  // namespace
 
 Arrays svd(const NDArray& a, bool full) {
-  return apply_many(Svd{a.dtype(), full ? Svd::Vectors::kFull : Svd::Vectors::kReduced},
-                    {float64_matrices(a)});
+  Arrays factors = apply_many(Svd{a.dtype(), full ? Svd::Vectors::kFull : Svd::Vectors::kReduced},
+                              {float64_matrices(a)});
+  if (!has_phases(a)) return factors;
+  const int64_t k = diagonal_length(a);
+  const NDArray phases = conj(phases_of(columns_of(factors[0], 0, k)));
+  const auto turned = [&](const NDArray& x) {
+    return concat({columns_of(x, 0, k) * phases, columns_of(x, k, x.dim(-1) - k)}, -1);
+  };
+  return {turned(factors[0]), factors[1], adjoint(turned(adjoint(factors[2])))};
 }
 
 NDArray svdvals(const NDArray& a) {
   return apply(Svd{a.dtype(), Svd::Vectors::kNone}, {float64_matrices(a)});
 }
 
-Arrays eigh(const NDArray& a, bool lower) { return factor_symmetric(a, lower, true); }
+Arrays eigh(const NDArray& a, bool lower) {
+  Arrays factors = factor_symmetric(a, lower, true);
+  if (has_phases(a)) factors[1] = factors[1] * conj(phases_of(factors[1]));
+  return factors;
+}
+
 NDArray eigvalsh(const NDArray& a, bool lower) { return factor_symmetric(a, lower, false)[0]; }
 
 }  // namespace nd

@@ -2,8 +2,12 @@
 
 #include "array/elements.h"
 #include "kernels/elementwise/arithmetic.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/function.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/gradients/kinks.h"
 
 namespace nd {
@@ -55,9 +59,16 @@ NDArray divide(const NDArray& a, const NDArray& b) { return kDivide(a, b); }
 NDArray negative(const NDArray& x) { return kNegative(x); }
 NDArray square(const NDArray& x) { return kSquare(x); }
 NDArray abs(const NDArray& x) {
+  if (is_complex(x.dtype())) return hypot(real(x), imag(x));
   return is_unsigned_integer(x.dtype()) ? astype(x, x.dtype()) : kAbs(x);
 }
-NDArray sign(const NDArray& x) { return kSign(x); }
+NDArray sign(const NDArray& x) {
+  if (!is_complex(x.dtype())) return kSign(x);
+  // The direction of an infinite number is that of its infinite parts.
+  const NDArray parts = view_as_real(x);
+  const NDArray z = where(isinf(x), view_as_complex(only_where(isinf(parts), sign(parts))), x);
+  return only_where(z, z / abs(where(z, z, number(1))));
+}
 NDArray copysign(const NDArray& magnitude, const NDArray& sign) {
   return kCopysign(magnitude, sign);
 }

@@ -164,7 +164,9 @@ NDArray cbrt(const NDArray& x) { return kCbrt(x); }
 NDArray hypot(const NDArray& a, const NDArray& b) { return kHypot(a, b); }
 
 NDArray pow(const NDArray& base, const NDArray& exponent) {
-  if (const DType dtype = result_dtype({base, exponent}); is_float(dtype)) {
+  const DType dtype = result_dtype({base, exponent});
+  if (is_complex(dtype)) return kPow(base, exponent);
+  if (is_float(dtype)) {
     if (exponent.size() != 1 || is_known(exponent)) return float_power(exponent)(base, exponent);
     return apply(PowerOfOneExponent{}, {adapt(base, dtype), exponent});
   }

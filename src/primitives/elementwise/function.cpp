@@ -4,6 +4,7 @@
 
 #include "array/promotion.h"
 #include "core/error.h"
+#include "kernels/complex/elementwise.h"
 #include "primitives/elementwise/map.h"
 
 namespace nd {
@@ -11,10 +12,11 @@ namespace {
 
 NDArray compute(const Elementwise& function, ArraySpan inputs, bool writes_bool) {
   const DType dtype = function.dtype(result_dtype(inputs));
-  const DType computed = function.loops.computed_as(dtype);
-  const kernels::TypedLoop loop{function.loops[computed],
-                                {computed, computed, computed},
-                                writes_bool ? DType::kBool : computed};
+  DType computed = function.loops.computed_as(dtype);
+  const kernels::Loop run = is_complex(dtype) ? kernels::complex_loop(function.loops, computed)
+                                              : function.loops[computed];
+  const kernels::TypedLoop loop{
+      run, {computed, computed, computed}, writes_bool ? DType::kBool : computed};
   const DType result = writes_bool ? DType::kBool : dtype;
   if (std::ranges::none_of(inputs, &NDArray::is_weak)) {
     return map_elements(function.rule, loop, inputs, result);
@@ -29,7 +31,7 @@ NDArray compute(const Elementwise& function, ArraySpan inputs, bool writes_bool)
 DType as_promoted(DType promoted) { return promoted; }
 DType bool_as_int8(DType promoted) { return promoted == DType::kBool ? DType::kInt8 : promoted; }
 DType integers_as_float64(DType promoted) {
-  return is_float(promoted) ? promoted : DType::kFloat64;
+  return is_inexact(promoted) ? promoted : DType::kFloat64;
 }
 
 DType refuse_bool(DType promoted) {

@@ -1,6 +1,8 @@
 #include "primitives/elementwise/map.h"
 
+#include "array/elements.h"
 #include "core/error.h"
+#include "primitives/complex.h"
 
 namespace nd {
 
@@ -20,12 +22,14 @@ void Map::eval(ArraySpan inputs, const NDArray& out) const {
 
 NDArray Map::vjp(const Backward& b) const {
   if (!gradient) fail(ErrorCode::kUnsupported, traits.name, " has no gradient");
-  return gradient(b);
+  if (traits.coupling == Coupling::kNone) return gradient(b);
+  return holomorphic_gradient(b, [&](const Backward& real) { return gradient(real); });
 }
 
 NDArray map_elements(const MapRule& rule, const kernels::TypedLoop& loop, ArraySpan inputs,
                      DType dtype) {
   if (!loop.loop) fail(ErrorCode::kDType, rule.traits.name, " is not defined for ", dtype);
+  for (size_t i = 0; i < inputs.size(); ++i) check_conversion(inputs[i].dtype(), loop.inputs[i]);
   return nd::apply(Map{rule.traits, rule.gradient, loop, dtype}, inputs);
 }
 

@@ -10,7 +10,12 @@ using Gradient = NDArray (*)(const Backward&);
 /// What an elementwise primitive is apart from its loop.
 struct MapRule {
   constexpr MapRule(const char* name, Gradient gradient, Coupling coupling = Coupling::kNone)
-      : traits{name, coupling, Batching::kBroadcast, Donation::kElementwise}, gradient(gradient) {}
+      : traits{.name = name,
+               .coupling = coupling,
+               .batching = Batching::kBroadcast,
+               .donation = Donation::kElementwise,
+               .takes_complex = true},
+        gradient(gradient) {}
 
   Traits traits;
   Gradient gradient;

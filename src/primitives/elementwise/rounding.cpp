@@ -5,6 +5,7 @@
 #include "array/elements.h"
 #include "kernels/elementwise/division.h"
 #include "kernels/elementwise/rounding.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/function.h"
@@ -57,9 +58,10 @@ NDArray round_integers(const NDArray& x, int64_t decimals) {
 NDArray floor(const NDArray& x) { return to_whole(kFloor, x); }
 NDArray ceil(const NDArray& x) { return to_whole(kCeil, x); }
 NDArray trunc(const NDArray& x) { return to_whole(kTrunc, x); }
-NDArray rint(const NDArray& x) { return kRint(x); }
+NDArray rint(const NDArray& x) { return is_complex(x.dtype()) ? round(x, 0) : kRint(x); }
 
 NDArray round(const NDArray& x, int64_t decimals) {
+  if (is_complex(x.dtype())) return view_as_complex(round(view_as_real(x), decimals));
   if (!is_float(x.dtype()) && decimals < 0) return round_integers(x, decimals);
   if (!is_float(x.dtype()) || decimals == 0) return to_whole(kRint, x);
   return round_with(decimals > 0 ? kernels::kRoundToFraction : kernels::kRoundToMultiple,

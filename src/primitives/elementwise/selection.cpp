@@ -4,6 +4,7 @@
 
 #include "array/elements.h"
 #include "array/promotion.h"
+#include "kernels/complex/elementwise.h"
 #include "kernels/elementwise/arithmetic.h"
 #include "kernels/elementwise/bits.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -53,7 +54,11 @@ NDArray bound_within(const NDArray& bound, DType dtype, double side) {
 
 NDArray where(const NDArray& condition, const NDArray& a, const NDArray& b) {
   const DType dtype = result_dtype({a, b});
-  return map_elements(kWhere, {kernels::kWhere[dtype], {DType::kBool, dtype, dtype}, dtype},
+  const kernels::Loop loop =
+      dtype == DType::kComplex128
+          ? kernels::choose_complex128
+          : kernels::kWhere[dtype == DType::kComplex64 ? DType::kFloat64 : dtype];
+  return map_elements(kWhere, {loop, {DType::kBool, dtype, dtype}, dtype},
                       {condition, adapt(a, dtype), adapt(b, dtype)}, dtype);
 }
 

@@ -53,9 +53,11 @@ constexpr Elementwise kTanhSlope{"tanh", kernels::kTanhSlope, float_for, [](cons
 constexpr Elementwise kTanh{"tanh", kernels::kTanh, float_for,
                             [](const Backward& b) { return b.grad() * kTanhSlope(b.input()); }};
 
-constexpr Elementwise kAsinh{"asinh", kernels::kAsinh, float_for, [](const Backward& b) {
-                               return b.grad() / hypot(b.input(), number(1));
-                             }};
+constexpr Elementwise kAsinh{
+    "asinh", kernels::kAsinh, float_for, [](const Backward& b) {
+      const NDArray& x = b.input();
+      return b.grad() / (is_complex(x.dtype()) ? sqrt(square(x) + 1) : hypot(x, number(1)));
+    }};
 
 constexpr Elementwise kAcosh{"acosh", kernels::kAcosh, float_for, [](const Backward& b) {
                                return b.grad() / (sqrt(b.input() - 1) * sqrt(b.input() + 1));

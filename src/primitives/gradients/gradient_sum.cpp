@@ -1,5 +1,6 @@
 #include "primitives/gradients/gradient_sum.h"
 
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/index/gather.h"
@@ -16,7 +17,7 @@ constexpr int kMaxRecentTerms = 32;
 /// a + b in at least the dtype. Either may be null.
 NDArray sum_of(const NDArray& a, const NDArray& b, DType dtype) {
   if (!a || !b) return a ? a : b;
-  return astype(a, dtype) + b;
+  return astype(a, is_complex(a.dtype()) ? complex_for(dtype) : dtype) + b;
 }
 
 }  // namespace
@@ -33,9 +34,12 @@ NDArray sum_to(const NDArray& gradient, const Shape& wanted) {
   return axes.empty() ? terms : reshape(sum(terms, axes), wanted);
 }
 
-void GradientSum::add(const NDArray& term) {
-  add_dense(astype(sum_to(term, value_.shape()), value_.dtype()), 1);
+NDArray gradient_for(const NDArray& x, const NDArray& term) {
+  const bool is_promoted = is_complex(term.dtype()) && !is_complex(x.dtype());
+  return astype(sum_to(is_promoted ? real(term) : term, x.shape()), x.dtype());
 }
+
+void GradientSum::add(const NDArray& term) { add_dense(gradient_for(value_, term), 1); }
 
 void GradientSum::add_dense(const NDArray& term, int count) {
   recent_ = sum_of(recent_, term, widen_half(value_.dtype()));

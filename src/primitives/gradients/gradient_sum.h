@@ -7,6 +7,9 @@ namespace nd {
 /// Undoes a broadcast from that shape.
 NDArray sum_to(const NDArray& gradient, const Shape& shape);
 
+/// A term of the gradient for x, with the broadcasting and promotion of x undone.
+NDArray gradient_for(const NDArray& x, const NDArray& term);
+
 /// The terms of one value's gradient. Long sums keep their digits, and a term that covers only a
 /// few elements costs no more than its own size. Only primitives touch the terms, so an outer tape
 /// can differentiate the sum.

@@ -16,7 +16,7 @@ BackwardPass::BackwardPass(const Tape& tape, ArraySpan outputs, ArraySpan seeds,
     : tape_(tape), steps_left_(tape.entries().size()), mode_(mode) {
   for (const NDArray& target : targets) targets_.insert(&target.header());
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!seeds[i] || !is_float(outputs[i].dtype())) continue;
+    if (!seeds[i] || !is_inexact(outputs[i].dtype())) continue;
     sum_for(outputs_.emplace_back(outputs[i])).add(seeds_.emplace_back(seeds[i]));
   }
 }

@@ -33,12 +33,16 @@ NDArray all_examples(NDArray x) {
   return x;
 }
 
+bool all_finite(const NDArray& x) {
+  return kernels::all_finite((is_complex(x.dtype()) ? pairs_of(x) : x).strided());
+}
+
 struct AllFinite {
-  static constexpr Traits traits{"all_finite"};
+  static constexpr Traits traits{.name = "all_finite", .takes_complex = true};
 
   Type infer(ArraySpan) const { return {DType::kBool}; }
   void eval(ArraySpan inputs, const NDArray& out) const {
-    *out.data<bool>() = kernels::all_finite(inputs[0].strided());
+    *out.data<bool>() = all_finite(inputs[0]);
   }
   /// A repair does no harm to an example that needs none.
   NDArray batch(Batch& batch) const {
@@ -59,10 +63,7 @@ NDArray repaired(const Backward& b, const NDArray& gradient, const NDArray& tell
       std::ranges::any_of(b.grads(), is_followed)) {
     return repair();
   }
-  const auto fitted = [&](const NDArray& x) {
-    const NDArray& input = b.input(b.index());
-    return Arrays{astype(sum_to(x, input.shape()), input.dtype())};
-  };
+  const auto fitted = [&](const NDArray& x) { return Arrays{gradient_for(b.input(b.index()), x)}; };
   Arrays plain = fitted(gradient);
   return cond(
       apply(AllFinite{}, {telling}), [&] { return plain; }, [&] { return fitted(repair()); })[0];
@@ -157,9 +158,9 @@ NDArray matrices_gradient(const Backward& b) {
 }  // namespace
 
 bool is_known_finite(const NDArray& x) {
-  if (!is_float(x.dtype())) return true;
+  if (!is_inexact(x.dtype())) return true;
   const NDArray all = all_examples(x);
-  return is_known(all) && kernels::all_finite(all.strided());
+  return is_known(all) && all_finite(all);
 }
 
 bool may_have_any(const NDArray& mask) {

@@ -5,6 +5,8 @@
 #include "core/error.h"
 #include "kernels/copy.h"
 #include "primitives/batch.h"
+#include "primitives/complex.h"
+#include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/gradients/sources.h"
 #include "primitives/index/gradients.h"
@@ -130,7 +132,8 @@ struct Indexed {
 };
 
 struct Gather {
-  static constexpr Traits traits{.name = "gather", .donation = Donation::kDisjoint};
+  static constexpr Traits traits{
+      .name = "gather", .donation = Donation::kDisjoint, .takes_complex = true};
   Indexed axes;
 
   Type infer(ArraySpan inputs) const {
@@ -228,12 +231,19 @@ NDArray gather(const NDArray& x, const Selection& selection) {
 NDArray scatter(const NDArray& x, const Selection& selection, const NDArray& updates,
                 Combine combine) {
   check_updates(updates.shape(), selection.shape_from(x.shape()));
+  if (is_complex(x.dtype()) && (combine == Combine::kUpdate || combine == Combine::kAdd)) {
+    return view_as_complex(
+        scatter(view_as_real(x), selection, view_as_real(astype(updates, x.dtype())), combine));
+  }
   return apply(Scatter{{selection.first, selection.last}, combine},
                {x, selection.positions, updates});
 }
 
 NDArray scatter_add(const Shape& shape, const Selection& selection, const NDArray& updates) {
   check_updates(updates.shape(), selection.shape_from(shape));
+  if (is_complex(updates.dtype())) {
+    return view_as_complex(scatter_add(shape + Shape{2}, selection, view_as_real(updates)));
+  }
   return apply(ScatterAdd{{selection.first, selection.last}, shape},
                {updates, selection.positions});
 }

@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/linalg/cholesky.h"
+#include "primitives/complex.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
@@ -18,6 +19,7 @@ NDArray lower_half(const NDArray& x) { return (tril(x) + tril(x, -1)) * 0.5; }
 struct Cholesky {
   static constexpr Traits traits = on_matrices("cholesky");
   Triangle triangle;
+  size_t block = 1;  // how many rows stand for one of the user's
 
   Type infer(ArraySpan inputs) const {
     const int64_t n = square_size(inputs[0]);
@@ -32,7 +34,7 @@ struct Cholesky {
                          : kernels::cholesky_factor(triangle, count, n, out.data<double>());
     if (!bad) return;
     fail(ErrorCode::kSingular, name_in_batch(out, bad->matrix), " is not positive definite: pivot ",
-         bad->column, " is ", bad->value);
+         bad->column / block, " is ", bad->value);
   }
   NDArray vjp(const Backward& b) const {
     const auto as_lower = [&](const NDArray& x) {
@@ -49,6 +51,12 @@ struct Cholesky {
 
 }  // namespace
 
-NDArray cholesky(const NDArray& a, Triangle triangle) { return apply(Cholesky{triangle}, {a}); }
+NDArray cholesky(const NDArray& a, Triangle triangle) {
+  if (!is_complex(a.dtype())) return apply(Cholesky{triangle}, {a});
+  square_size(a);
+  if (triangle == Triangle::kUpper) return adjoint(cholesky(adjoint(a), Triangle::kLower));
+  const NDArray lower = make_complex(real(a), tril(imag(a), -1));
+  return from_real_blocks(apply(Cholesky{triangle, 2}, {to_real_blocks(lower)}));
+}
 
 }  // namespace nd

@@ -3,7 +3,9 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "core/error.h"
+#include "kernels/complex/lu.h"
 #include "kernels/linalg/lu.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/matmul.h"
@@ -36,8 +38,18 @@ std::optional<kernels::ZeroPivot> factor(const NDArray& a, const NDArray& factor
                             factors.data<T>(), permutation.data<int32_t>());
 }
 
+std::optional<kernels::ZeroPivot> factor_complex(const NDArray& a, const NDArray& factors,
+                                                 const NDArray& permutation) {
+  const NDArray wide = copy_elements(a, DType::kComplex128);
+  const auto n = static_cast<size_t>(a.dim(-1));
+  const auto zero = kernels::complex::lu_factor(wide.data<double>(), permutation.size() / n, n,
+                                                permutation.data<int32_t>());
+  write_elements(wide, factors);
+  return zero;
+}
+
 struct Lu {
-  static constexpr Traits traits = on_matrices("lu");
+  static constexpr Traits traits = with_complex(on_matrices("lu"));
   bool allows_singular;
 
   Types infer(ArraySpan inputs) const {
@@ -47,11 +59,14 @@ struct Lu {
   }
   void eval(ArraySpan inputs, ArraySpan outs) const {
     const NDArray& a = inputs[0];
-    const auto zero = a.dtype() == DType::kFloat32 ? factor<float>(a, outs[0], outs[1])
-                                                   : factor<double>(a, outs[0], outs[1]);
+    const auto zero = (is_complex(a.dtype())          ? factor_complex
+                       : a.dtype() == DType::kFloat32 ? factor<float>
+                                                      : factor<double>)(a, outs[0], outs[1]);
     if (zero && !allows_singular) fail_as_singular(a, zero->matrix, zero->column);
   }
-  NDArray vjp(const Backward& b) const { return lu_gradient(b); }
+  NDArray vjp(const Backward& b) const {
+    return holomorphic_gradient(b, [](const Backward& real) { return lu_gradient(real); });
+  }
 };
 
 }  // namespace
@@ -63,7 +78,7 @@ NDArray unit_lower(const NDArray& factors) {
 
 Arrays lu(const NDArray& a, DType index_dtype, bool allow_singular) {
   square_size(a);
-  if (a.dtype() != DType::kFloat32 && a.dtype() != DType::kFloat64) {
+  if (!is_inexact(a.dtype()) || is_half(a.dtype())) {
     fail(ErrorCode::kDType, "expected float32 or float64 matrices, got ", a.dtype());
   }
   if (index_dtype != DType::kInt32 && index_dtype != DType::kInt64) {

@@ -9,6 +9,7 @@
 #include "kernels/narrow/few_rows.h"
 #include "kernels/narrow/halves.h"
 #include "primitives/batch.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/narrow_weights.h"
@@ -157,8 +158,24 @@ struct HalfMatmul {
   }
 };
 
+NDArray multiply_matrices(const NDArray& a, const NDArray& b);
+
+/// One real product. A row of a, read as reals, meets each row of b and then that row times i.
+NDArray multiply_complex(const NDArray& a, const NDArray& b) {
+  const Shape shape = Matmul{}.infer({a, b}).shape;
+  if (inferring()) return NDArray::without_data(a.dtype(), shape);
+  // The matrix that is copied should be the smaller.
+  if (b.size() > 4 * a.size()) {
+    return matrix_transpose(multiply_complex(matrix_transpose(b), matrix_transpose(a)));
+  }
+  const NDArray rows = reshape(view_as_real(a), batch_of(a) + Shape{a.dim(-2), 2 * a.dim(-1)});
+  const NDArray product = multiply_matrices(rows, to_real_blocks(b));
+  return view_as_complex(reshape(product, shape + Shape{2}));
+}
+
 /// b has yet to be converted to a's dtype.
 NDArray multiply_matrices(const NDArray& a, const NDArray& b) {
+  if (is_complex(a.dtype())) return multiply_complex(a, astype(b, a.dtype()));
   if (HalfMatmul::suits(a, b)) return apply(HalfMatmul{}, {a, b});
   if (a.dim(-1) != 0) return apply(Matmul{}, {a, astype(b, a.dtype())});
   return filled(Matmul{}.infer({a, b}).shape, 0.0, a.dtype());
@@ -181,7 +198,7 @@ void require_product_shapes(const NDArray& a, const NDArray& b) {
 NDArray matmul(const NDArray& a, const NDArray& b) {
   require_product_shapes(a, b);
   const DType dtype = result_dtype({a, b});
-  if (NDArray product = narrow_product(a, b, dtype)) return product;
+  if (NDArray product = is_complex(dtype) ? NDArray() : narrow_product(a, b, dtype)) return product;
   const DType working = is_float(dtype) || size_of(dtype) >= 4 ? widen_half(dtype) : DType::kInt32;
 
   const NDArray left = astype(a.ndim() == 1 ? expand_dims(a, {0}) : a, working);

@@ -1,6 +1,7 @@
 #include "primitives/linalg/matrices.h"
 
 #include "core/error.h"
+#include "primitives/complex.h"
 #include "primitives/elementwise/selection.h"
 #include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
@@ -12,6 +13,8 @@ namespace nd {
 Shape batch_of(const NDArray& x) { return x.shape().first(x.ndim() - 2); }
 
 NDArray matrix_transpose(const NDArray& x) { return swap_axes(x, -1, -2); }
+
+NDArray adjoint(const NDArray& x) { return matrix_transpose(conj(x)); }
 
 int64_t square_size(const NDArray& a) {
   if (a.ndim() < 2 || !sizes_agree(a.dim(-1), a.dim(-2))) {
@@ -47,7 +50,7 @@ void fail_as_singular(const NDArray& a, int64_t matrix, int64_t pivot) {
 double resolution_of(DType dtype) {
   if (dtype == DType::kBFloat16) return 0x1p-7;
   if (dtype == DType::kFloat16) return 0x1p-10;
-  return dtype == DType::kFloat32 ? 0x1p-22 : 0;
+  return real_for(dtype) == DType::kFloat32 ? 0x1p-22 : 0;
 }
 
 NDArray used_solutions(const Backward& b) {

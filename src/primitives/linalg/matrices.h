@@ -15,10 +15,18 @@ constexpr Traits on_matrices(const char* name, Batching batching = Batching::kLe
   return {.name = name, .coupling = Coupling::kMatrices, .batching = batching, .effect = effect};
 }
 
+constexpr Traits with_complex(Traits traits) {
+  traits.takes_complex = true;
+  return traits;
+}
+
 Shape batch_of(const NDArray& x);
 
 /// A view of each matrix's transpose.
 NDArray matrix_transpose(const NDArray& x);
+
+/// The conjugate transpose: for real matrices, a view.
+NDArray adjoint(const NDArray& x);
 
 /// The n of matrices [..., n, n]. Any other shape is an error.
 int64_t square_size(const NDArray& a);

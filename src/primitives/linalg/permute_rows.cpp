@@ -40,7 +40,7 @@ void write_runs(const NDArray& x, const NDArray& orders, bool inverse, const NDA
 }
 
 struct PermuteRows {
-  static constexpr Traits traits{"permute_rows"};
+  static constexpr Traits traits{.name = "permute_rows", .takes_complex = true};
   bool is_inverse;
 
   Type infer(ArraySpan inputs) const {
@@ -72,6 +72,12 @@ NDArray as_row_order(const NDArray& p, const NDArray& matrices) {
 }
 
 void write_permuted_rows(const NDArray& x, const NDArray& order, bool inverse, const NDArray& out) {
+  if (is_complex(x.dtype())) {
+    const auto as_reals = [](const NDArray& z) {
+      return reshape(pairs_of(z), batch_of(z) + Shape{z.dim(-2), 2 * z.dim(-1)});
+    };
+    return write_permuted_rows(as_reals(x), order, inverse, as_reals(out));
+  }
   const auto write = x.dtype() == DType::kFloat32 ? write_runs<float> : write_runs<double>;
   write(x, expand_dims(order, {-1}), inverse, out);
 }

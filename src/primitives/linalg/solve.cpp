@@ -4,12 +4,14 @@
 #include "array/elements.h"
 #include "kernels/linalg/from_lu.h"
 #include "primitives/batch.h"
+#include "primitives/complex.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/lu.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/linalg/permute_rows.h"
 #include "primitives/linalg/triangular_solve.h"
+#include "primitives/shape/diagonals.h"
 
 namespace nd {
 namespace {
@@ -19,7 +21,8 @@ enum Input : uint8_t { kA, kB, kFactors, kOrder };
 /// Solves with A or Aᵀ from its factors. No tape follows those: the gradient goes straight to A,
 /// and reuses them, so it costs n² for each column and not n³.
 struct Solve {
-  static constexpr Traits traits = on_matrices("solve", Batching::kLoop, Effect::kNone);
+  static constexpr Traits traits =
+      with_complex(on_matrices("solve", Batching::kLoop, Effect::kNone));
   bool is_transposed;
 
   Type infer(ArraySpan inputs) const {
@@ -39,6 +42,9 @@ struct Solve {
     substitute(factors, out, Triangle::kUpper, Diagonal::kStored);
   }
   NDArray vjp(const Backward& b) const {
+    return holomorphic_gradient(b, [this](const Backward& real) { return gradient(real); });
+  }
+  NDArray gradient(const Backward& b) const {
     if (b.memo().empty()) {
       b.memo().push_back(apply(Solve{!is_transposed},
                                {b.input(kA), b.grad(), b.input(kFactors), b.input(kOrder)}));
@@ -85,6 +91,10 @@ NDArray solve(const NDArray& a, const NDArray& b) {
 }
 
 NDArray inverse(const NDArray& a) {
+  if (is_complex(a.dtype())) {
+    const int64_t n = square_size(a);
+    return solve(a, embed_diagonal(scalar(1, a.dtype()), {n, n}));
+  }
   const Arrays factored = lu(a.alias());
   return apply(Invert{}, {a, factored[0], factored[1]});
 }

@@ -2,17 +2,20 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "kernels/complex/lu.h"
 #include "kernels/linalg/solve_run.h"
+#include "primitives/complex.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/linalg/matmul.h"
 #include "primitives/linalg/matrices.h"
 #include "primitives/shape/diagonals.h"
+#include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
 
 void refuse_zero_pivots(const NDArray& a) {
-  const std::vector<double> pivots = to_doubles(diagonal(a.alias()));
+  const std::vector<double> pivots = to_doubles(copy_elements(diagonal(a.alias()), DType::kBool));
   const auto zero = std::ranges::find(pivots, 0.0);
   if (zero == pivots.end()) return;
   const int64_t position = zero - pivots.begin();
@@ -29,8 +32,21 @@ void substitute_batches(const NDArray& a, const NDArray& b, Triangle triangle, D
   });
 }
 
+void substitute_complex(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
+  const int64_t n = b.dim(-2);
+  const NDArray matrices =
+      packed(broadcast_to(a.alias(), batch_of(b) + Shape{n, n}), DType::kComplex128);
+  const NDArray x = packed(b, DType::kComplex128);
+  for (int64_t row = 0; row < b.size() / b.dim(-1); row += n) {
+    kernels::complex::substitute(triangle, diagonal, matrices.data<double>() + 2 * row * n, n,
+                                 b.dim(-1), x.data<double>() + 2 * row * b.dim(-1));
+  }
+  if (x.dtype() != b.dtype()) write_elements(x, b);
+}
+
 struct TriangularSolve {
-  static constexpr Traits traits = on_matrices("triangular_solve", Batching::kBroadcast);
+  static constexpr Traits traits =
+      with_complex(on_matrices("triangular_solve", Batching::kBroadcast));
   Triangle triangle;
   Diagonal diagonal;
 
@@ -43,6 +59,9 @@ struct TriangularSolve {
     substitute(inputs[0], out, triangle, diagonal);
   }
   NDArray vjp(const Backward& b) const {
+    return holomorphic_gradient(b, [this](const Backward& real) { return gradient(real); });
+  }
+  NDArray gradient(const Backward& b) const {
     if (b.memo().empty()) {
       b.memo().push_back(
           triangular_solve(matrix_transpose(b.input(0)), b.grad(), opposite(triangle), diagonal));
@@ -59,6 +78,7 @@ struct TriangularSolve {
 }  // namespace
 
 void substitute(const NDArray& a, const NDArray& b, Triangle triangle, Diagonal diagonal) {
+  if (is_complex(a.dtype())) return substitute_complex(a, b, triangle, diagonal);
   const auto solve =
       a.dtype() == DType::kFloat32 ? substitute_batches<float> : substitute_batches<double>;
   solve(a, b, triangle, diagonal);

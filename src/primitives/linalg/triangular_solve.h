@@ -8,7 +8,7 @@ namespace nd {
 using kernels::Diagonal;
 using kernels::Triangle;
 
-/// X such that A·X = B, for A of [..., n, n] and B of [..., n, k], both float32 or both float64.
+/// X such that A·X = B, for A of [..., n, n] and B of [..., n, k], of one dtype that LU takes.
 /// Batches broadcast. Only the given triangle of A is read; for Aᵀ·X = B, pass matrix_transpose(A)
 /// and the other triangle. A zero on the diagonal is an error.
 NDArray triangular_solve(const NDArray& a, const NDArray& b, Triangle triangle,

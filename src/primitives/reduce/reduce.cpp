@@ -6,6 +6,7 @@
 #include "array/elements.h"
 #include "kernels/sort/search.h"
 #include "primitives/batch.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -13,6 +14,7 @@
 #include "primitives/elementwise/selection.h"
 #include "primitives/reduce/fold.h"
 #include "primitives/reduce/scan.h"
+#include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -52,6 +54,12 @@ struct Reduce {
 };
 
 NDArray fold_axes(Fold fold, DType dtype, const NDArray& x, const Axes& axes, bool keepdims) {
+  if (is_complex(dtype)) {
+    const Reduction reduction(x.shape(), axes);
+    return view_as_complex(fold_axes(fold, real_for(dtype), view_as_real(astype(x, dtype)),
+                                     reduction.reduced, keepdims));
+  }
+  if (is_complex(x.dtype())) return fold_axes(fold, dtype, astype(x, dtype), axes, keepdims);
   const Reduce primitive{kFoldTraits[static_cast<size_t>(fold)], fold, dtype, {x.shape(), axes}};
   return primitive.reduction.finish(apply(primitive, {&x, 1}), keepdims);
 }
@@ -102,6 +110,15 @@ NDArray index_of_extreme(bool highest, const NDArray& x, std::optional<int64_t> 
   return reduction.finish(apply(IndexOfExtreme{highest, reduction}, {x}), keepdims);
 }
 
+/// Along the last axis, which is not empty.
+NDArray product_by_halves(const NDArray& x) {
+  const int64_t half = x.dim(-1) / 2;
+  if (half == 0) return x;
+  const Arrays parts = split_into(x, x.ndim() - 1, {half, half, x.dim(-1) % 2});
+  const NDArray product = product_by_halves(parts[0] * parts[1]);
+  return x.dim(-1) % 2 == 0 ? product : product * parts[2];
+}
+
 }  // namespace
 
 NDArray sum(const NDArray& x, const Axes& axes, bool keepdims) {
@@ -118,6 +135,10 @@ NDArray prod(const NDArray& x, const Axes& axes, bool keepdims) {
   const DType dtype = accumulator_for(x.dtype());
   if (reduction.count == 0 || inferring()) {
     return reduction.finish(filled(reduction.shape, 1.0, dtype), keepdims);
+  }
+  if (is_complex(dtype)) {
+    return reduction.finish(reshape(product_by_halves(reduction.merged_last(x)), reduction.shape),
+                            keepdims);
   }
   const bool one_axis = reduction.reduced.size() == 1;
   const size_t axis = one_axis ? reduction.reduced[0] : reduction.kept.size();

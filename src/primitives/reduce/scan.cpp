@@ -3,6 +3,7 @@
 #include "array/apply.h"
 #include "array/elements.h"
 #include "primitives/batch.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -11,6 +12,8 @@
 #include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
 #include "primitives/reduce/axes.h"
+#include "primitives/shape/join.h"
+#include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
@@ -83,9 +86,29 @@ struct Accumulate {
   Dims attributes() const { return integers_of(scan, axis, options.exclusive, options.reverse); }
 };
 
-NDArray accumulate(Scan scan, const NDArray& x, int64_t axis, ScanOptions options) {
-  return apply(Accumulate{scan, static_cast<int64_t>(normalize_axis(axis, x.ndim())), options},
-               {x});
+/// Each round doubles the number of factors behind an element.
+NDArray complex_products(const NDArray& z, int64_t axis, ScanOptions options) {
+  if (inferring() || z.size() == 0) return z;
+  const Dims reversed = options.reverse ? Dims{axis} : Dims();
+  const int64_t length = z.dim(axis);
+  NDArray y = flip(z, reversed);
+  if (options.exclusive) {
+    y = concat(
+        {filled(narrow(y, axis, 0, 1).shape(), 1.0, y.dtype()), narrow(y, axis, 0, length - 1)},
+        axis);
+  }
+  for (int64_t done = 1; done < length; done *= 2) {
+    const Arrays parts = split_into(y, axis, {done, length - done});
+    y = concat({parts[0], narrow(y, axis, 0, length - done) * parts[1]}, axis);
+  }
+  return flip(y, reversed);
+}
+
+NDArray accumulate(Scan scan, const NDArray& x, int64_t given_axis, ScanOptions options) {
+  const auto axis = static_cast<int64_t>(normalize_axis(given_axis, x.ndim()));
+  if (!is_complex(x.dtype())) return apply(Accumulate{scan, axis, options}, {x});
+  return scan == Scan::kSum ? view_as_complex(accumulate(scan, view_as_real(x), axis, options))
+                            : complex_products(x, axis, options);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -22,7 +23,7 @@ NDArray wide_mean(const NDArray& x, const Axes& axes, bool keepdims, double ddof
 }
 
 NDArray wide_variance(const NDArray& x, const Axes& axes, double ddof, bool keepdims) {
-  return wide_mean(square(x - wide_mean(x, axes, true)), axes, keepdims, ddof);
+  return wide_mean(squared_magnitude(x - wide_mean(x, axes, true)), axes, keepdims, ddof);
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ NDArray mean(const NDArray& x, const Axes& axes, bool keepdims) {
 }
 
 NDArray variance(const NDArray& x, const Axes& axes, double ddof, bool keepdims) {
-  return astype(wide_variance(x, axes, ddof, keepdims), statistic_dtype(x.dtype()));
+  return astype(wide_variance(x, axes, ddof, keepdims), real_for(statistic_dtype(x.dtype())));
 }
 
 NDArray standard_deviation(const NDArray& x, const Axes& axes, double ddof, bool keepdims) {
@@ -42,7 +43,8 @@ NDArray standard_deviation(const NDArray& x, const Axes& axes, double ddof, bool
       Tape::any_follows(spread)
           ? with_cones(only_where(spread, sqrt(where(spread, spread, number(1)))), x)
           : sqrt(spread);
-  return Reduction(x.shape(), axes).finish(astype(root, statistic_dtype(x.dtype())), keepdims);
+  return Reduction(x.shape(), axes)
+      .finish(astype(root, real_for(statistic_dtype(x.dtype()))), keepdims);
 }
 
 NDArray logsumexp(const NDArray& x, const Axes& axes, bool keepdims) {

@@ -6,7 +6,7 @@
 namespace nd {
 
 /// The dtype of a statistic of this dtype.
-constexpr DType statistic_dtype(DType dtype) { return is_float(dtype) ? dtype : DType::kFloat64; }
+constexpr DType statistic_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::kFloat64; }
 
 NDArray mean(const NDArray& x, const Axes& axes = {}, bool keepdims = false);
 

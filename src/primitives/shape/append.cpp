@@ -51,6 +51,7 @@ bool lengthens_cache(ArraySpan parts, size_t axis) {
   const NDArray& past = parts[0];
   const NDArray& added = parts[1];
   return past.ndim() >= 3 && axis + 2 == past.ndim() && past.dtype() == added.dtype() &&
+         !is_complex(past.dtype()) &&
          (past.buffer()->is_fed || past.buffer()->has_shared_bytes()) &&
          bytes_of(past) > Slot::kMaxKeptBytes && added.size() > 0 &&
          past.size() >= 4 * added.size();

@@ -50,7 +50,7 @@ struct MatrixDiagonal {
 };
 
 struct EmbedDiagonal {
-  static constexpr Traits traits{"diag"};
+  static constexpr Traits traits{.name = "diag", .takes_complex = true};
   Shape shape;
   int64_t offset;
 
@@ -67,7 +67,8 @@ struct EmbedDiagonal {
 };
 
 struct Band {
-  static constexpr Traits traits{.name = "band", .batching = Batching::kLeading};
+  static constexpr Traits traits{
+      .name = "band", .batching = Batching::kLeading, .takes_complex = true};
   int64_t lowest;
   int64_t highest;
 

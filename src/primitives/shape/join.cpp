@@ -35,7 +35,8 @@ void write_side_by_side(ArraySpan parts, size_t axis, const NDArray& out) {
 }
 
 struct Concat {
-  static constexpr Traits traits{.name = "concat", .donation = Donation::kDisjoint};
+  static constexpr Traits traits{
+      .name = "concat", .donation = Donation::kDisjoint, .takes_complex = true};
   size_t axis;
   Dims starts;  // of each part
 

@@ -81,7 +81,7 @@ std::vector<Stretch> stretches_of(int64_t before, int64_t size, int64_t after, P
 
 /// The inputs are x and, for a constant pad, the values [ndim, 2].
 struct Pad {
-  static constexpr Traits traits{"pad"};
+  static constexpr Traits traits{.name = "pad", .takes_complex = true};
   PadMode mode;
   Dims widths;
 

@@ -144,7 +144,7 @@ struct Window {
 };
 
 struct Embed {
-  static constexpr Traits traits{"embed"};
+  static constexpr Traits traits{.name = "embed", .takes_complex = true};
   Dims starts;
   Dims steps;
   Shape shape;

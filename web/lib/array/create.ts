@@ -1,5 +1,5 @@
 // Copying JavaScript's data into the module.
-import { bitsOf, checkDType, codeOf, type DType, isFloat, isInteger } from '../core/dtype.js';
+import { bitsOf, checkDType, codeOf, type DType, isComplex, isInexact, isInteger, partOf } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
@@ -11,10 +11,11 @@ import {
   checkAttached,
   dtypeOfTypedArray,
   isTypedArray,
+  type TypedArray,
 } from '../core/typed-array.js';
 import { holdsArrays, stacked } from './lists.js';
 import { NDArray } from './ndarray.js';
-import { checkIntegerRange, flatten, naturalDType, stage } from './nested.js';
+import { checkIntegerRange, flatten, naturalDType, stage, stageComplex } from './nested.js';
 import type { DTypeOf, Integers, Operand } from './operand.js';
 import { scope } from './ownership.js';
 import { upcalls } from './upcalls.js';
@@ -71,6 +72,11 @@ function resolveShape(given: unknown, size: number): number[] {
   return shape.map((length) => (length === -1 ? size / product : length));
 }
 
+/** Whether it is what `data()` gives for a complex array of that shape. */
+const holdsParts = (values: TypedArray, dtype: DType, shape: unknown): boolean =>
+  dtypeOfTypedArray(values) === partOf(dtype) &&
+  sizesOf(shape).reduce<number>((count, size) => count * Number(size), 2) === values.length;
+
 export interface Conversion {
   readonly dtype?: DType | undefined;
   readonly shape?: unknown;
@@ -85,13 +91,21 @@ export function convert(value: unknown, conversion: Conversion = {}): Handle {
   const { shape, asIndices = false, exact = false } = conversion;
   if (isTypedArray(value)) {
     checkAttached(value.buffer);
-    const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
     noteCopied(bytesOf(value));
+    const { dtype } = conversion;
+    if (dtype && isComplex(dtype) && holdsParts(value, dtype, shape)) {
+      return upload(bytesOf(value), dtype, resolveShape(shape, value.length / 2));
+    }
+    const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
     return upload(bytesOf(value), dtypeOfTypedArray(value), resolved, conversion.dtype);
   }
   const flat = flatten(value);
   const dtype = conversion.dtype ?? naturalDType(flat, asIndices);
-  if (exact && !isFloat(dtype)) {
+  if (flat.imaginary.length > 0) {
+    const sizes = shape === undefined ? flat.shape : resolveShape(shape, flat.leaves.length);
+    return upload(bytesOf(stageComplex(flat)), 'complex128', sizes, dtype);
+  }
+  if (exact && !isInexact(dtype)) {
     const fits = (n: number) => (dtype === 'bool' ? n === 0 || n === 1 : Number.isInteger(n));
     const misfit = flat.leaves.find((leaf) => !fits(Number(leaf)));
     if (misfit !== undefined) fail('dtype', `expected ${dtype} values, got ${misfit}`);
@@ -114,8 +128,8 @@ export function asArray(value: unknown, expected?: DType | null, asIndices = fal
 
 /** Refuses what a list would be refused for, where `astype` would wrap or saturate. */
 function checkRange(x: NDArray, dtype: DType): void {
-  if (!isInteger(dtype) || x.dtype === dtype || x.size === 0) return;
-  const ends = ['min', 'max'].map((op) => (upcalls.callByName(op, [x]) as NDArray).item());
+  if (!isInteger(dtype) || x.dtype === dtype || isComplex(x.dtype) || x.size === 0) return;
+  const ends = ['min', 'max'].map((op) => (upcalls.callByName(op, [x]) as NDArray<'float64'>).item());
   checkIntegerRange(ends, dtype);
 }
 

@@ -1,5 +1,5 @@
 // Arrays as NumPy prints them.
-import { type DType, type FloatDType, isFloat } from '../core/dtype.js';
+import { type DType, type FloatDType, isComplex, isFloat, partOf } from '../core/dtype.js';
 import { shapeText } from '../core/error.js';
 import { floatText, floatTexts } from './float-text.js';
 import type { NDArray } from './ndarray.js';
@@ -30,13 +30,29 @@ function edgeElements(array: NDArray, axis: number): Element[] {
   );
 }
 
-function elementTexts(elements: readonly Element[], dtype: DType): string[] {
-  if (dtype === 'bool') return elements.map((element) => (element ? ' True' : 'False'));
-  const texts = isFloat(dtype)
-    ? floatTexts(elements as number[], dtype as FloatDType)
-    : elements.map(String);
+const signed = (text: string): string => (text.startsWith('-') ? text : `+${text}`);
+
+function aligned(texts: readonly string[]): string[] {
   const width = texts.reduce((most, text) => Math.max(most, text.length), 0);
   return texts.map((text) => text.padStart(width));
+}
+
+/** The real parts are aligned with each other, and so are the imaginary ones. */
+function complexTexts(parts: readonly number[], dtype: FloatDType): string[] {
+  const textsOf = (place: number) => floatTexts(parts.filter((_, i) => i % 2 === place), dtype);
+  const imaginary = aligned(textsOf(1).map(signed));
+  return aligned(textsOf(0)).map((re, i) => re + imaginary[i]!.replace(/ *$/, 'j$&'));
+}
+
+function complexText(parts: readonly number[], dtype: FloatDType): string {
+  const [re, im] = parts.map((part) => floatText(part, dtype).replace(/\.0$/, ''));
+  return re === '0' ? `${im!}j` : `(${re!}${signed(im!)}j)`;
+}
+
+function elementTexts(elements: readonly Element[], dtype: DType): string[] {
+  if (isComplex(dtype)) return complexTexts(elements as number[], partOf(dtype) as FloatDType);
+  if (dtype === 'bool') return elements.map((element) => (element ? ' True' : 'False'));
+  return aligned(isFloat(dtype) ? floatTexts(elements as number[], dtype as FloatDType) : elements.map(String));
 }
 
 function wrap(words: readonly string[], comma: string, indent: number, width: number): string {
@@ -56,6 +72,7 @@ function bracketed(array: NDArray, comma: string, margin: number): string {
   const { shape, dtype, size } = array;
   if (size === 0) return '[]';
   if (shape.length === 0) {
+    if (isComplex(dtype)) return complexText([...array.data()] as number[], partOf(dtype) as FloatDType);
     const element = array.data()[0]!;
     if (isFloat(dtype)) return floatText(element as number, dtype as FloatDType);
     return elementTexts([element], dtype)[0]!.trim();

@@ -1,5 +1,5 @@
 import '../core/dispose-symbol.js';
-import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
+import { codeOf, type DType, DTYPES, isComplex, isHalf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, loans, native } from '../core/native.js';
@@ -146,7 +146,8 @@ export class NDArray<D extends DType = DType> {
   }
 
   /**
-   * A copy of the elements in C order; 16-bit floats widen to a Float32Array. Given a TypedArray of
+   * A copy of the elements in C order; 16-bit floats widen to a Float32Array, and real and imaginary parts
+   * alternate. Given a TypedArray of
    * that kind and length, it fills that one.
    */
   data(into?: DataOf[D]): DataOf[D] {
@@ -182,7 +183,7 @@ export class NDArray<D extends DType = DType> {
     return naming('bytes', () => NDArray.withBytes(this, (bytes) => bytes.slice()));
   }
 
-  /** Nested lists of numbers, of bigints for 64-bit integers, or of booleans. */
+  /** Nested lists of numbers, of bigints for 64-bit integers, of booleans, or of `{ re, im }`. */
   toArray(): Nested<ElementOf<D>> {
     return naming('toArray', () => nest(this)) as Nested<ElementOf<D>>;
   }
@@ -191,7 +192,8 @@ export class NDArray<D extends DType = DType> {
   item(): ElementOf<D> {
     return naming('item', () => {
       if (this.size !== 1) fail('shape', `expected one element, got ${shapeText(this.shape)}`);
-      const element = this.data()[0];
+      const elements = this.data();
+      const element = elements.length === 2 ? { re: elements[0], im: elements[1] } : elements[0];
       return (this.dtype === 'bool' ? element === 1 : element) as ElementOf<D>;
     });
   }
@@ -244,6 +246,9 @@ export class NDArray<D extends DType = DType> {
         'gradient',
         `JavaScript's operators and Math would lose this array's gradient: ${advice}`,
       );
+    }
+    if (isComplex(this.dtype)) {
+      fail('dtype', "JavaScript's operators and Math know no complex numbers: use ops, or item()");
     }
     if (this.size === 1) return this.item();
     fail(

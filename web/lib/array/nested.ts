@@ -1,5 +1,5 @@
 // Between nested JavaScript lists and flat elements.
-import { type DType, isInteger, rangeOf } from '../core/dtype.js';
+import { type DType, isComplex, isComplexNumber, isInteger, rangeOf } from '../core/dtype.js';
 import { describe, fail, shapeText } from '../core/error.js';
 import { isList, MAX_LIST_SIZE } from '../core/options.js';
 import {
@@ -21,6 +21,8 @@ type Leaf = number | bigint | boolean;
 export interface Flattened {
   readonly shape: number[];
   readonly leaves: Leaf[];
+  /** The imaginary parts of those leaves that have one. */
+  readonly imaginary: number[];
   /** The dtype of the innermost lists, if all are TypedArrays of one kind. */
   readonly rowDType: DType | undefined;
 }
@@ -52,6 +54,7 @@ function shapeOf(root: unknown): number[] {
 export function flatten(root: unknown): Flattened {
   const shape = shapeOf(root);
   const leaves: Leaf[] = [];
+  const imaginary: number[] = [];
   const rowDTypes = new Set<DType | undefined>();
   const path: number[] = [];
 
@@ -66,6 +69,8 @@ export function flatten(root: unknown): Flattened {
     if (length === undefined) {
       if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') {
         leaves.push(value);
+      } else if (isComplexNumber(value)) {
+        imaginary[leaves.push(value.re) - 1] = value.im;
       } else refuseItem('a number, bigint or boolean', value, axis, isRow(value));
     } else if (isRow(value) && value.length === length) {
       if (axis === shape.length - 1) {
@@ -76,13 +81,14 @@ export function flatten(root: unknown): Flattened {
   };
 
   visit(root, 0);
-  return { shape, leaves, rowDType: rowDTypes.size === 1 ? [...rowDTypes][0] : undefined };
+  return { shape, leaves, imaginary, rowDType: rowDTypes.size === 1 ? [...rowDTypes][0] : undefined };
 }
 
 const isFraction = (leaf: Leaf): boolean => typeof leaf === 'number' && !Number.isInteger(leaf);
 
 /** Numbers give float64, bigints int64 and booleans bool. As indices, whole numbers give int64. */
-export function naturalDType({ leaves, rowDType }: Flattened, asIndices: boolean): DType {
+export function naturalDType({ leaves, imaginary, rowDType }: Flattened, asIndices: boolean): DType {
+  if (imaginary.length > 0) return 'complex128';
   if (rowDType) return rowDType;
   if (leaves.length > 0 && leaves.every((leaf) => typeof leaf === 'boolean')) return 'bool';
   if (!leaves.some((leaf) => typeof leaf === 'bigint')) {
@@ -121,12 +127,18 @@ export function stage(leaves: readonly Leaf[], dtype: DType): TypedArray {
   return staged;
 }
 
+/** As complex128. */
+export const stageComplex = ({ leaves, imaginary }: Flattened): Float64Array =>
+  new Float64Array(2 * leaves.length).map((_, i) => Number(i % 2 ? (imaginary[i >> 1] ?? 0) : leaves[i / 2]));
+
 export function nest(array: NDArray): unknown {
   const { shape, dtype } = array;
   checkListSize(shape, 'data()');
   const elements = array.data();
+  const hasPairs = isComplex(dtype);
   let next = 0;
   const build = (axis: number): unknown => {
+    if (axis === shape.length && hasPairs) return { re: elements[next++], im: elements[next++] };
     if (axis === shape.length) return dtype === 'bool' ? elements[next++] === 1 : elements[next++];
     const length = shape[axis]!;
     const list = new Array<unknown>(Math.min(length, PREALLOCATED));

@@ -1,5 +1,5 @@
 // The types of what ops accept, and of the dtypes that they give. This file has no code.
-import type { DType, FloatDType } from '../core/dtype.js';
+import type { Complex, ComplexDType, DType, FloatDType } from '../core/dtype.js';
 import type { DTypeOfTypedArray, TypedArray } from '../core/typed-array.js';
 import type { NDArray } from './ndarray.js';
 
@@ -9,16 +9,18 @@ export type ElementOf<D extends DType> = D extends 'bool'
   ? boolean
   : D extends 'int64' | 'uint64'
     ? bigint
-    : number;
+    : D extends ComplexDType ? Complex : number;
 
 /** Whatever may stand for an array. */
-export type Operand = NDArray | TypedArray | number | bigint | boolean | readonly Operand[];
+export type Operand = NDArray | TypedArray | number | bigint | boolean | Complex | readonly Operand[];
 
 export type Integer = number | bigint | NDArray;
 export type Integers = Integer | readonly Integer[] | TypedArray;
 
 /** One axis of `slice`: an index, `'start:stop:step'`, `'...'`, or null for a new axis. */
 export type Slice = Integer | string | null;
+
+type Inexact = FloatDType | ComplexDType;
 
 /** A plain number, which adapts to the array beside it. */
 type Plain = 'number' | 'bigint';
@@ -41,12 +43,12 @@ export type KindOf<T, Depth extends 0[] = []> =
               ? Depth['length'] extends 6
                 ? DType
                 : Settled<KindOf<Item, [...Depth, 0]>>
-              : never;
+              : T extends Complex ? ComplexDType : never;
 
 /** The dtype of an operand on its own. */
 export type DTypeOf<T> = Settled<KindOf<T>>;
 
-type BesidePlain<K, P> = K extends FloatDType
+type BesidePlain<K, P> = K extends Inexact
   ? K
   : K extends 'bool' | Plain
     ? 'int64' | 'uint64' | 'float64'
@@ -70,9 +72,9 @@ export type Joined<A, B> = [B] extends [never]
               ? B
               : B extends 'bool'
                 ? A
-                : 'float64' extends A | B
+                : [Extract<A | B, ComplexDType>] extends [never] ? 'float64' extends A | B
                   ? 'float64'
-                  : DType
+                  : DType : 'complex128' extends A | B ? 'complex128' : ComplexDType
       : never;
 
 /** The promoted dtype of a list of operands. */
@@ -84,11 +86,14 @@ export type KindOfAll<T extends readonly unknown[]> = Joined<
 /** The `infer` spares the compiler many seconds of proving that each result is a DType. */
 export type Promoted<K> = Settled<K> extends infer D extends DType ? D : never;
 
-export type AsFloat<D> = D extends FloatDType ? D : FloatDType;
-export type AsQuotient<D> = D extends FloatDType ? D : 'float64';
+export type AsFloat<D> = D extends Inexact ? D : FloatDType;
+export type AsQuotient<D> = D extends Inexact ? D : 'float64';
+export type AsReal<D> = D extends 'complex64' ? 'float32' : D extends 'complex128' ? 'float64' : D & DType;
+export type AsMagnitude<D> = AsReal<AsQuotient<D>>;
+export type AsComplex<D> = D extends 'float16' | 'bfloat16' | 'float32' | 'complex64' ? 'complex64' : 'complex128';
 export type AsPixel<D> = D extends 'bool' ? 'float64' : D & DType;
 export type AsNumeric<D> = D extends 'bool' ? 'int8' : D & DType;
-export type AsAccumulator<D> = D extends FloatDType
+export type AsAccumulator<D> = D extends Inexact
   ? D
   : D extends `uint${number}`
     ? 'uint64'

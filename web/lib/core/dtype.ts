@@ -6,9 +6,25 @@ export { DTYPES };
 
 export type DType = (typeof DTYPES)[number];
 export type FloatDType = 'float16' | 'bfloat16' | 'float32' | 'float64';
+export type ComplexDType = 'complex64' | 'complex128';
+
+/** An element of a complex array. */
+export interface Complex {
+  readonly re: number;
+  readonly im: number;
+}
+
+export const isComplexNumber = (value: unknown): value is Complex =>
+  typeof (value as Complex | undefined)?.re === 'number' && typeof (value as Complex).im === 'number';
 
 export const codeOf = (dtype: DType): number => DTYPES.indexOf(dtype);
 export const isFloat = (dtype: DType): boolean => dtype.includes('float');
+export const isComplex = (dtype: DType): boolean => dtype.startsWith('complex');
+/** Whether arrays of the dtype have gradients. */
+export const isInexact = (dtype: DType): boolean => isFloat(dtype) || isComplex(dtype);
+/** The dtype of a complex dtype's parts; any other as it is. */
+export const partOf = (dtype: DType): DType =>
+  isComplex(dtype) ? (dtype === 'complex64' ? 'float32' : 'float64') : dtype;
 export const isInteger = (dtype: DType): boolean => dtype.includes('int');
 export const isHalf = (dtype: DType): boolean => dtype === 'float16' || dtype === 'bfloat16';
 export const bitsOf = (dtype: DType): number => Number(/\d+/.exec(dtype)?.[0] ?? 8);

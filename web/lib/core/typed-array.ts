@@ -2,7 +2,7 @@
 import type { DType } from './dtype.js';
 import { fail } from './error.js';
 
-/** What `data()` gives for each dtype. */
+/** What `data()` gives for each dtype. Real and imaginary parts alternate. */
 export interface DataOf {
   bool: Uint8Array<ArrayBuffer>;
   int8: Int8Array<ArrayBuffer>;
@@ -17,6 +17,8 @@ export interface DataOf {
   bfloat16: Float32Array<ArrayBuffer>;
   float32: Float32Array<ArrayBuffer>;
   float64: Float64Array<ArrayBuffer>;
+  complex64: Float32Array<ArrayBuffer>;
+  complex128: Float64Array<ArrayBuffer>;
 }
 
 /** What `withData()` shows for each dtype: 16-bit floats show their bits. */

@@ -6,7 +6,7 @@ const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')];
 const ALIGNMENT = 64;
 
 const UNSUPPORTED_KINDS = new Map([
-  ['c', 'complex numbers'],
+  ['c', 'extended-precision complex numbers'],
   ['O', 'pickled Python objects'],
   ['S', 'strings'],
   ['U', 'strings'],

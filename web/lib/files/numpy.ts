@@ -3,7 +3,7 @@ import { array, upload } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
-import { bitsOf } from '../core/dtype.js';
+import { bitsOf, partOf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { loaded } from '../core/native.js';
 import {
@@ -46,7 +46,7 @@ function parseNpy(file: Uint8Array): NDArray {
     const sizes = `${dtype} ${shapeText(shape)} takes ${needed} bytes, got ${stored.length}`;
     fail('format', `the file is ${fault}: ${sizes}`);
   }
-  const elements = bigEndian ? withBytesReversed(stored, width) : stored;
+  const elements = bigEndian ? withBytesReversed(stored, bitsOf(partOf(dtype)) / 8) : stored;
   if (!fortranOrder) return NDArray.adopt(upload(elements, dtype, shape));
   return scope(() => array(NDArray.adopt(upload(elements, dtype, shape.reverse())).T));
 }

@@ -2,7 +2,7 @@ import { array, asArray } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { type AsArrays, leavesOf, withLeaves } from '../array/tree.js';
-import { isFloat } from '../core/dtype.js';
+import { isComplex, isInexact } from '../core/dtype.js';
 import { naming } from '../core/error.js';
 import { checkFunction, checkNumber, checkOptions } from '../core/options.js';
 import { astype } from '../generated/root.js';
@@ -13,7 +13,7 @@ import { differentiate } from './transforms.js';
 export interface GradientCheck {
   /** Whether every element is within `atol + rtol·|numeric|`. */
   readonly ok: boolean;
-  /** The element that is furthest out, as its array's path and its index in C order. */
+  /** The element that is furthest out, as its array's path and its index in `data()`. */
   readonly worst?: { path: string; index: number; analytic: number; numeric: number };
 }
 
@@ -30,7 +30,7 @@ export function checkGradient<X>(
     const atol = checkNumber(given.atol ?? 1e-7, 'atol', 'non-negative');
     const leaves = leavesOf(x, 'x');
     const points = [...leaves.values()].map((p) =>
-      isFloat(p.dtype) ? standFor(astype(p, 'float64'), p) : p,
+      isInexact(p.dtype) ? standFor(astype(p, isComplex(p.dtype) ? 'complex128' : 'float64'), p) : p,
     );
     const gradients = recorded(checkFunction(f), withLeaves(x, points), (run) => {
       const { grad } = differentiate(run, false);
@@ -42,11 +42,11 @@ export function checkGradient<X>(
     let [worst, excess]: [GradientCheck['worst'], number] = [undefined, -Infinity];
     [...leaves.keys()].forEach((path, leaf) => {
       const point = points[leaf]!;
-      if (!isFloat(point.dtype)) return;
+      if (!isInexact(point.dtype)) return;
       const values = point.data() as Float64Array;
       const valueAt = (index: number, value: number) =>
         scope(() => {
-          const moved = points.with(leaf, array(values.with(index, value), { shape: point.shape }));
+          const moved = points.with(leaf, array(values.with(index, value), { shape: point.shape, dtype: point.dtype }));
           return Number(asArray(f(withLeaves(x, moved) as AsArrays<X>)).item());
         });
       (gradients.get(path)!.data() as Float64Array).forEach((analytic, index) => {

@@ -2,8 +2,8 @@
 import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { leavesOf, withLeaves } from '../array/tree.js';
-import { bitsOf, isFloat } from '../core/dtype.js';
-import { abs, arange, astype, cos, maximum, reshape, stopGradient } from '../generated/root.js';
+import { bitsOf, isInexact, partOf } from '../core/dtype.js';
+import { abs, arange, astype, cos, maximum, real, reshape, stopGradient } from '../generated/root.js';
 import { recorded } from './recording.js';
 
 /** A lost slope is the same at each of these steps. Rounding, kinks, jumps and noise are not. */
@@ -17,7 +17,7 @@ function weightsLike({ size, shape }: NDArray, phase: number): NDArray {
 }
 
 const dot = (x: NDArray, weights: NDArray): number =>
-  Number(stopGradient(x).multiply(weights).sum().item());
+  Number(real(stopGradient(x)).multiply(weights).sum().item());
 
 /**
  * Whether f, which gives arrays, changes with the `moving` leaves of x more than `tolerance` faster
@@ -34,7 +34,7 @@ export function losesSlope(
     const line = leaves.map((leaf, i) =>
       moving(i) ? weightsLike(leaf, i).multiply(maximum(abs(leaf), 1)) : undefined,
     );
-    const isDouble = leaves.every(({ dtype }, i) => !line[i] || bitsOf(dtype) === 64);
+    const isDouble = leaves.every(({ dtype }, i) => !line[i] || bitsOf(partOf(dtype)) === 64);
     const [longest, rounding] = isDouble ? [1e-4, 2 ** -50] : [1e-2, 2 ** -22];
 
     const at = (step: number) => {
@@ -44,7 +44,7 @@ export function losesSlope(
       return recorded(f, withLeaves(x, moved), (run) => {
         let [value, slope] = [0, 0];
         [...leavesOf(run.output, 'result').values()].forEach((y, phase) => {
-          if (!isFloat(y.dtype)) return;
+          if (!isInexact(y.dtype)) return;
           const weights = weightsLike(y, phase);
           value += dot(y, weights);
           run.gradients([y], [weights]).forEach((g, i) => (slope += line[i] ? dot(g, line[i]) : 0));

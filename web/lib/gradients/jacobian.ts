@@ -3,7 +3,7 @@ import { asArray } from '../array/create.js';
 import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { mapLeaves, withLeaves } from '../array/tree.js';
-import { isFloat } from '../core/dtype.js';
+import { isComplex, isFloat } from '../core/dtype.js';
 import { fail, naming, NdError } from '../core/error.js';
 import { native } from '../core/native.js';
 import {
@@ -29,7 +29,8 @@ export function checkFloat(output: unknown): NDArray {
     fail('gradient', 'the function returned a number, which carries no gradient: return the array');
   }
   const y = naming("the function's result", () => asArray(output));
-  if (!isFloat(y.dtype)) fail('dtype', `expected the function to give floats, got ${y.dtype}`);
+  const advice = isComplex(y.dtype) ? ': end it with real, abs or viewAsReal' : '';
+  if (!isFloat(y.dtype)) fail('dtype', `expected the function to give floats, got ${y.dtype}${advice}`);
   return y;
 }
 
@@ -116,6 +117,9 @@ function blocksOf(run: Recording, outputs: NDArray[]): NDArray[][] {
 }
 
 export function jacobianOf(run: Recording): unknown {
+  if (run.inputs.some(({ dtype }) => isComplex(dtype))) {
+    fail('dtype', 'expected real arguments: pass viewAsReal(z), and call viewAsComplex inside');
+  }
   const outputs: NDArray[] = [];
   mapLeaves(run.output, (leaf) => outputs.push(checkFloat(leaf)));
   return withLeaves(

@@ -2,7 +2,7 @@
 import { NDArray } from '../array/ndarray.js';
 import { asArray } from '../array/create.js';
 import { scope } from '../array/ownership.js';
-import type { DType } from '../core/dtype.js';
+import { bitsOf, type Complex, type DType, isInexact, partOf } from '../core/dtype.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { Tag } from '../core/frame.js';
 import { checked } from '../core/native.js';
@@ -57,10 +57,20 @@ export function toVariable(
 /** Gives every array as an edge: a variable's own, or that of a new constant. */
 class NodeEncoder extends Encoder {
   readonly #graph: SameDiff;
+  readonly #values: readonly unknown[];
 
-  constructor(graph: SameDiff) {
+  constructor(graph: SameDiff, values: readonly unknown[]) {
     super();
     this.#graph = graph;
+    this.#values = values;
+  }
+
+  /** A constant cannot adapt as the graph runs, so it takes the precision of the values beside it. */
+  override complex(z: Complex): void {
+    const isSingle = this.#values.some(
+      (x) => x instanceof SDVariable && x.dtype && isInexact(x.dtype) && bitsOf(partOf(x.dtype)) < 64,
+    );
+    this.array(toVariable(this.#graph, z, isSingle ? 'complex64' : null), 'a complex number');
   }
 
   #edge(value: unknown, role: string, asIndices = false): number[] {
@@ -85,7 +95,7 @@ export function addNode(sd: SameDiff, op: Op, { values, out, name }: Call): SDVa
   if (out !== undefined) fail('argument', 'out cannot be used in a graph');
   const given = name === undefined ? undefined : checkString(name, 'name');
   return building(sd, () => {
-    const encoder = new NodeEncoder(sd);
+    const encoder = new NodeEncoder(sd, values);
     encoder.parameters(op, values);
     const graph = nativeOf(sd);
     const nodeName = given ?? madeUpName(sd, op.name);

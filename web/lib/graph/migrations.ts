@@ -62,6 +62,16 @@ const LOWER_TRIANGLE = new Map<string, SavedOp['arguments']>([
 const nameLowerTriangle: Migration = (node) =>
   withDefaults(node, LOWER_TRIANGLE.get(node.op) ?? {});
 
+const keepPairs: Migration = (node) => {
+  if (node.op === 'stft') return { ...node, op: 'pairs_stft' };
+  const [, transform, axes] = /^(i?r?fft)([2n]?)$/.exec(node.op) ?? [];
+  if (!transform) return node;
+  return withDefaults(
+    { ...node, op: axes ? 'pairs_fftn' : 'pairs_fft' },
+    { transform: { text: transform }, ...(axes === '2' && { axes: { numbers: ['-2', '-1'] } }) },
+  );
+};
+
 /**
  * Item i takes a node from version i + 1 to the next. Steps name their ops as that version did,
  * and never ask the registry, where an op may since have been renamed.
@@ -75,6 +85,7 @@ const MIGRATIONS: readonly (readonly Migration[])[] = [
     skipValidation,
     nameLowerTriangle,
   ],
+  [keepPairs],
 ];
 
 export const migrate = (node: SavedOp, version: number, dtypeOf: DTypeOfArgument): SavedOp =>

@@ -10,7 +10,7 @@ import type {
 } from '../core/native.js';
 import type { SavedTraining } from '../train/state.js';
 
-export const VERSION = 2;
+export const VERSION = 3;
 export const KEYS = {
   version: 'nd4wasm.version',
   graph: 'nd4wasm.graph',

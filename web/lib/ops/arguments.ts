@@ -1,5 +1,6 @@
 // Matches what a caller passed to an op's parameters.
 import { holdsArrays } from '../array/lists.js';
+import { isComplexNumber } from '../core/dtype.js';
 import { fail, refuse } from '../core/error.js';
 import { isList, isPlainObject, type Options, refuseOption } from '../core/options.js';
 import { Generator } from '../generator.js';
@@ -46,7 +47,10 @@ export function setOptions(op: Op, call: Call, options: Options): void {
 
 /** Arguments by position, then perhaps an object of options. The list is used up. */
 export function matchArguments(op: Op, args: unknown[]): Call {
-  const options = isPlainObject(args[args.length - 1]) ? (args.pop() as Options) : undefined;
+  const end = args[args.length - 1];
+  // The parameters of `complex` have the names of a complex number's parts.
+  const isOptions = isPlainObject(end) && (!isComplexNumber(end) || op.parameterOf.has('im'));
+  const options = isOptions ? (args.pop() as Options) : undefined;
   const last = op.positional - 1;
   // Operands may follow one another, or come as one list.
   // Only einsum takes a lone list of plain lists for one operand, a matrix.

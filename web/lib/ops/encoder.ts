@@ -1,7 +1,7 @@
 // Turns the arguments of one call into words for the frame.
 import { convert, toNumber } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
-import { checkDType, codeOf, type DType } from '../core/dtype.js';
+import { checkDType, codeOf, type Complex, type DType, isComplexNumber } from '../core/dtype.js';
 import { describe, fail, inContext, refuse } from '../core/error.js';
 import { halvesOf, Tag, textWords, writeFrame } from '../core/frame.js';
 import { type Handle, native, type Parameter } from '../core/native.js';
@@ -73,7 +73,12 @@ export class Encoder {
     if (typeof value === 'number') this.words.push(Tag.number, value);
     else if (typeof value === 'boolean') this.words.push(Tag.bool, Number(value));
     else if (typeof value === 'bigint') this.words.push(...integerWords(value, role));
+    else if (isComplexNumber(value)) this.complex(value);
     else this.array(value, role, asIndices);
+  }
+
+  complex({ re, im }: Complex): void {
+    this.words.push(Tag.complex, re, im);
   }
 
   arrays(list: unknown, role: string): void {

@@ -8,7 +8,7 @@ constexpr Mapping kMappings[] = {
     {"Rank", "rank(x)"},
     {"VariableShape", "tf.Shape"},
     {"ExpandDims", "expand_dims(x, axis)"},
-    {"Transpose ConjugateTranspose", "transpose(x, axes:1)"},
+    {"Transpose", "transpose(x, axes:1)"},
     {"ReverseV2", "flip(x, axis:1)"},
     {"Roll", "roll(x, shift, axis)"},
     {"BroadcastTo", "broadcast_to(x, shape:1)"},
