@@ -32,7 +32,13 @@ function functionsSource(ops) {
   const functions = ops.map((op) => {
     const made = `/* @__PURE__ */ opFunction('${op.name}') as unknown`;
     const type = `{\n${members(op, '', false)}${members(op, '', true)}}`;
-    return `${docOf(op)}\nexport const ${placeOf(op).name} = ${made} as ${type};\n`;
+    const { name } = placeOf(op);
+    // A reserved word can be exported, but not declared.
+    const [declared, exported] =
+      name === 'delete'
+        ? ['const remove', 'export { remove as delete };\n']
+        : [`export const ${name}`, ''];
+    return `${docOf(op)}\n${declared} = ${made} as ${type};\n${exported}`;
   });
   return `${PREAMBLE}import type { NDArray } from '../array/ndarray.js';
 import type { SDVariable } from '../graph/sd-variable.js';

@@ -1,9 +1,13 @@
 #include "ops/checks.h"
 
 #include "array/apply.h"
+#include "array/elements.h"
 #include "core/error.h"
 #include "kernels/value_range.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/logic.h"
 #include "primitives/index/positions.h"
+#include "primitives/reduce/reduce.h"
 
 namespace nd {
 
@@ -46,6 +50,18 @@ void require_count(const char* role, int64_t count) {
 void require_fraction(const char* role, double value) {
   if (value >= 0 && value <= 1) return;
   fail(ErrorCode::kArgument, "expected ", role, " in [0, 1], got ", value);
+}
+
+void require_all(const NDArray& holds, const char* expected) {
+  if (inferring()) return;
+  verify({all(holds.alias())}, [expected](ArraySpan given) {
+    if (to_doubles(all(given[0]))[0] == 0) fail(ErrorCode::kArgument, "expected ", expected);
+  });
+}
+
+NDArray ascends(const NDArray& vector) {
+  const auto [later, earlier] = Neighbours(vector.alias(), 0);
+  return logical_or(less_equal(earlier, later), isnan(later));
 }
 
 NDArray as_indices_below(int64_t limit, const NDArray& x, const char* role) {

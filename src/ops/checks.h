@@ -17,6 +17,11 @@ void require_min_rank_of(const char* role, const NDArray& x, size_t ndim);
 void require_count(const char* role, int64_t count);
 void require_fraction(const char* role, double value);
 
+/// Refuses an array that holds a zero, now or in each run of a trace. `expected` is a literal.
+void require_all(const NDArray& holds, const char* expected);
+/// For each element of a vector after the first, whether it is where sort would put it.
+NDArray ascends(const NDArray& vector);
+
 /// x as integers, after refusing any that is negative or not below `limit`.
 NDArray as_indices_below(int64_t limit, const NDArray& x, const char* role);
 

@@ -22,6 +22,10 @@ std::span<const Op> statistics_ops();
 std::span<const Op> quantile_ops();
 std::span<const Op> sort_ops();
 std::span<const Op> histogram_ops();
+std::span<const Op> covariance_ops();
+std::span<const Op> calculus_ops();
+std::span<const Op> polynomial_ops();
+std::span<const Op> correlation_ops();
 
 std::span<const Op> convolution_ops();
 std::span<const Op> pooling_ops();
@@ -29,6 +33,7 @@ std::span<const Op> pooling_ops();
 std::span<const Op> shape_ops();
 std::span<const Op> join_ops();
 std::span<const Op> repeat_ops();
+std::span<const Op> editing_ops();
 std::span<const Op> index_ops();
 std::span<const Op> gather_ops();
 std::span<const Op> segment_ops();
@@ -70,13 +75,16 @@ inline constexpr Family kFamilies[] = {
 
     reduce_ops,        statistics_ops,
     quantile_ops,      sort_ops,
-    histogram_ops,
+    histogram_ops,     covariance_ops,
+    calculus_ops,      polynomial_ops,
+    correlation_ops,
 
     convolution_ops,   pooling_ops,
 
     shape_ops,         join_ops,
     repeat_ops,        index_ops,
     gather_ops,        segment_ops,
+    editing_ops,
 
     activation_ops,    layer_ops,
     normalization_ops, recurrent_ops,

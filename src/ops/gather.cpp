@@ -1,6 +1,7 @@
 #include "primitives/index/gather.h"
 
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
 #include "primitives/convert.h"
@@ -82,6 +83,17 @@ Arrays nonzero(const NDArray& x) {
   return unstack(coordinates_of(nonzero_positions(x), x.shape()), 0);
 }
 
+enum class MemoryOrder : uint8_t { kC, kFortran };
+
+Arrays unravel_index(const NDArray& indices, Shape shape, MemoryOrder order) {
+  const NDArray flat = as_indices_below(checked_element_count(shape), indices, "indices");
+  if (order == MemoryOrder::kFortran) std::ranges::reverse(shape);
+  const NDArray rows = coordinates_of(ravel(astype(flat, DType::kUInt32)), shape);
+  Arrays coordinates = unstack(reshape(rows, Shape{rows.dim(0)} + indices.shape()), 0);
+  if (order == MemoryOrder::kFortran) std::ranges::reverse(coordinates);
+  return coordinates;
+}
+
 #define ND_REDUCE "reduce: 'update'|'add'|'multiply'|'min'|'max' = 'update'"
 
 constexpr Op kOps[] = {
@@ -125,6 +137,10 @@ constexpr Op kOps[] = {
     {"argwhere(x: array) -> indices: int32",
      "The indices of the elements that are not zero, in C order: a row for each element.",
      bind<argwhere>, kComplex},
+    {"unravelIndex(indices: indices, shape: ints, order: 'C'|'F' = 'C') -> coordinates: int32...",
+     "For indices of the elements in C or Fortran order, an array of indices for each axis of the "
+     "shape.",
+     bind<unravel_index>},
 };
 
 #undef ND_REDUCE

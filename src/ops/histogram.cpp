@@ -2,7 +2,9 @@
 
 #include "array/apply.h"
 #include "array/elements.h"
+#include "array/promotion.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
 #include "primitives/convert.h"
@@ -134,6 +136,15 @@ NDArray edges_for(const NDArray& x, const NDArray& bins, const NDArray& range) {
   return even_edges(x, count, range);
 }
 
+/// Slot 0 is below the bins and the last slot above them. The last bin includes its upper edge.
+NDArray slots_of(const NDArray& values, const NDArray& edges) {
+  return search_sorted(edges, values, true) - equal(values, narrow(edges, 0, edges.size() - 1, 1));
+}
+
+NDArray widths_of(const NDArray& edges) {
+  return differences(astype(edges, statistic_dtype(edges.dtype())), 0);
+}
+
 Arrays histogram(const NDArray& x, const NDArray& bins, const NDArray& range,
                  const NDArray& weights, bool density) {
   check_weights(x, weights);
@@ -144,15 +155,40 @@ Arrays histogram(const NDArray& x, const NDArray& bins, const NDArray& range,
                                 : DType::kInt32;
   if (inferring()) return {NDArray::without_data(dtype, {count}), edges};
 
-  // Slot 0 is below the bins and the last slot above them. The last bin includes its upper edge.
-  const NDArray values = reshape(x, {-1});
-  const NDArray slots =
-      search_sorted(edges, values, true) - equal(values, narrow(edges, 0, count, 1));
-  const NDArray totals = tally(slots, count + 2, weights ? reshape(weights, {-1}) : weights);
+  const NDArray totals =
+      tally(slots_of(ravel(x), edges), count + 2, weights ? ravel(weights) : weights);
   const NDArray counts = astype(narrow(totals, 0, 1, count), dtype);
   if (!density) return {counts, edges};
-  const NDArray widths = differences(astype(edges, statistic_dtype(edges.dtype())), 0);
-  return {counts / widths / sum(counts), edges};
+  return {counts / widths_of(edges) / sum(counts), edges};
+}
+
+Arrays histogram2d(const NDArray& x, const NDArray& y, Arrays bins, const NDArray& range,
+                   const NDArray& weights, bool density) {
+  require_rank_of("x", x, 1);
+  require_shape_of("y", y, x.shape());
+  require_shape_of("range", range, {2, 2});
+  check_weights(x, weights);
+  if (bins.empty()) bins.push_back(number(10));
+  if (bins.size() == 1 && bins[0].ndim() > 0 && bins[0].dim(0) == 2) bins = unstack(bins[0], 0);
+  if (bins.size() > 2) fail(ErrorCode::kArgument, "expected bins for two axes, got ", bins.size());
+  const Arrays ranges = range ? unstack(range, 0) : Arrays(2);
+  const DType dtype = statistic_dtype(result_dtype({x, y}));
+  const NDArray rows = edges_for(astype(x, dtype), bins.front(), ranges[0]);
+  const NDArray columns = edges_for(astype(y, dtype), bins.back(), ranges[1]);
+  const Shape shape{add_sizes(rows.size(), -1), add_sizes(columns.size(), -1)};
+  NDArray counts = NDArray::without_data(DType::kFloat64, shape);
+  if (!inferring()) {
+    const Shape all{shape[0] + 2, shape[1] + 2};
+    require_int32_count(element_count(all));
+    const NDArray slots = slots_of(x, rows) * static_cast<double>(all[1]) + slots_of(y, columns);
+    const NDArray totals =
+        tally(slots, element_count(all), weights ? astype(weights, DType::kFloat64) : weights);
+    counts = astype(window(reshape(totals, all), {1, 1}, {1, 1}, shape), DType::kFloat64);
+    if (density) {
+      counts = counts / expand_dims(widths_of(rows), {1}) / widths_of(columns) / sum(counts);
+    }
+  }
+  return {counts, astype(rows, dtype), astype(columns, dtype)};
 }
 
 constexpr Op kOps[] = {
@@ -166,6 +202,11 @@ constexpr Op kOps[] = {
      "Counts or weighs the elements in bins [low, high), the last of them closed. Give their "
      "number over a range, or their edges, which keep their dtype. A density is float64.",
      bind_checked<histogram, kSums>, kAnyRank},
+    {"histogram2d(x: array, y: array, bins: arrays?, range: array?, *, weights: array?, "
+     "density: bool = false) -> counts: float64, xEdges: quotient(x, y), yEdges: quotient(x, y)",
+     "Counts or weighs points in a grid, whose rows follow x. bins is a number (10) or edges as "
+     "histogram takes them, or a pair of those; range is a pair of ranges.",
+     bind<histogram2d>},
 };
 
 }  // namespace

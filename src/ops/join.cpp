@@ -21,6 +21,13 @@ NDArray hstack(const Arrays& parts) {
   return concat_with_axes(parts, 1, !parts.empty() && parts[0].ndim() > 1 ? 1 : 0);
 }
 
+NDArray column_stack(Arrays parts) {
+  for (NDArray& part : parts) {
+    if (part.ndim() < 2) part = reshape(part, {part.size(), 1});
+  }
+  return concat(parts, 1);
+}
+
 Arrays split_in_sections(const NDArray& x, size_t axis, int64_t count, bool equal) {
   if (count < 1 && count != kUnknown) {
     fail(ErrorCode::kArgument, "expected 1 or more sections, got ", count);
@@ -92,6 +99,8 @@ constexpr Op kOps[] = {
      bind<vstack>, kDirectOut | kComplex},
     {"hstack(arrays: arrays) -> y: arrays", "concat along axis 1, or of vectors end to end.",
      bind<hstack>, kDirectOut | kComplex},
+    {"columnStack(arrays: arrays) -> y: arrays", "concat along axis 1, with vectors as columns.",
+     bind<column_stack>, kDirectOut | kComplex},
     {"unstack(x: array, axis: int = 0) -> slices: x...", "A view of each slice across an axis.",
      bind<unstack>, kView | kMovesElements | kComplex},
     {"split(x: array, indicesOrSections: indices, axis: int = 0) -> pieces: x...",

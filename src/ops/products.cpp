@@ -164,8 +164,18 @@ constexpr Op kOps[] = {
      "The sum of a diagonal across two axes, by default the first two.",
      bind_checked<trace_across, kSums>, kMethod | kComplex},
     {"linalg.trace(x: array, *, offset: int = 0, dtype: dtype?, overflow) -> y: dtype|total(x)",
-     "The sum of a diagonal of each matrix in the last two axes.", bind_checked<trace, kSums>,
-     kComplex, "=linalg_trace"},
+     "The sum of a diagonal of each matrix in the last two axes.", bind_checked<trace, kSums>, kComplex,
+     "=linalg_trace"},
+    {"linalg.matmul(a: array, b: array, *, overflow) -> y: promote(a, b)",
+     "Another name for `matmul`.", bind_checked<matmul, kMatrixProducts>, kDirectOut | kComplex,
+     "=linalg_matmul"},
+    {"linalg.vecdot(a: array, b: array, *, axis: int = -1, overflow) -> y: promote(a, b)",
+     "Another name for `vecdot`.", bind_checked<vecdot, kContractions>, kComplex, "=linalg_vecdot"},
+    {"linalg.outer(a: array, b: array, *, overflow) -> y: promote(a, b)",
+     "Another name for `outer`.", bind_checked<outer, kOuterProducts>, kComplex, "=linalg_outer"},
+    {"linalg.tensordot(a: array, b: array, axes: indices?, *, overflow) -> y: promote(a, b)",
+     "Another name for `tensordot`.", bind_checked<tensordot, kContractions>, kComplex,
+     "=linalg_tensordot"},
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "primitives/elementwise/rounding.h"
 #include "primitives/elementwise/selection.h"
 #include "primitives/index/gather.h"
+#include "primitives/reduce/reduce.h"
 #include "primitives/reduce/statistics.h"
 #include "primitives/shape/views.h"
 #include "primitives/sort/sort.h"
@@ -46,10 +47,10 @@ NDArray interpolate(const NDArray& low, const NDArray& high, const NDArray& shar
   return where(isfinite(gap), near, low * (1 - weight) + high * weight);
 }
 
-/// The quantiles of sorted rows at a vector of fractional places, along the last axis.
+/// The quantiles of sorted rows at fractional places: a vector for all rows, or one for each.
 NDArray at_places(const NDArray& sorted, const NDArray& places, Method method) {
   const auto pick = [&](const NDArray& whole) {
-    return take(sorted, astype(whole, DType::kInt64), -1);
+    return (whole.ndim() == 1 ? take : take_along_axis)(sorted, astype(whole, DType::kInt64), -1);
   };
   if (method == Method::kLower) return pick(floor(places));
   if (method == Method::kHigher) return pick(ceil(places));
@@ -61,7 +62,7 @@ NDArray at_places(const NDArray& sorted, const NDArray& places, Method method) {
 }
 
 NDArray quantile_out_of(double whole, const NDArray& x, const NDArray& q, const Axes& axes,
-                        Method method, bool keepdims) {
+                        Method method, bool keepdims, bool skips_nan) {
   const bool interpolates = method == Method::kLinear || method == Method::kMidpoint;
   const DType dtype = interpolates ? statistic_dtype(x.dtype()) : x.dtype();
   if (!x.has_rank() || !q.has_rank()) return NDArray::without_rank(dtype);
@@ -74,24 +75,35 @@ NDArray quantile_out_of(double whole, const NDArray& x, const NDArray& q, const 
     }
   }
   const Reduction reduction(x.shape(), axes);
-  reduction.require_elements(x.shape(), "quantiles");
+  skips_nan = skips_nan && is_float(dtype);
+  if (!skips_nan) reduction.require_elements(x.shape(), "quantiles");
   Shape shape = q.shape();
   for (int64_t axis : Dims::iota(x.ndim())) {
     if (keepdims || reduction.kept.contains(axis)) shape.push_back(reduction.shape[axis]);
   }
   if (inferring()) return NDArray::without_data(dtype, shape);
+  if (reduction.count == 0) return filled(shape, NAN, dtype);
 
   const NDArray sorted = sort(reduction.merged_last(x), -1);
-  const NDArray places =
-      astype(reshape(q, {-1}), DType::kFloat64) / whole * static_cast<double>(reduction.count - 1);
-  const NDArray result = propagate_nan(sorted, astype(at_places(sorted, places, method), dtype));
+  NDArray last = number(static_cast<double>(reduction.count - 1));
+  // NaN is sorted last, and a row of nothing else gives its first.
+  if (skips_nan) {
+    last = maximum(last - sum_in(DType::kFloat64, isnan(sorted), Dims{-1}, true), number(0));
+  }
+  const NDArray places = astype(reshape(q, {-1}), DType::kFloat64) / whole * last;
+  NDArray result = astype(at_places(sorted, places, method), dtype);
+  if (!skips_nan) result = propagate_nan(sorted, result);
   return reshape(permute(result, Dims{-1} + Dims::iota(reduction.kept.size())), shape);
 }
 
-template <int kWhole>
+template <int kWhole, bool kSkipsNan = false>
 NDArray quantile(const NDArray& x, const NDArray& q, const Axes& axes, Method method,
                  bool keepdims) {
-  return quantile_out_of(kWhole, x, q, axes, method, keepdims);
+  return quantile_out_of(kWhole, x, q, axes, method, keepdims, kSkipsNan);
+}
+
+NDArray nanmedian(const NDArray& x, const Axes& axes, bool keepdims) {
+  return quantile<1, true>(x, number(0.5), axes, Method::kMidpoint, keepdims);
 }
 
 constexpr Op kOps[] = {
@@ -107,6 +119,16 @@ constexpr Op kOps[] = {
      "method: 'linear'|'lower'|'higher'|'nearest'|'midpoint' = 'linear', keepdims: bool = false) "
      "-> y: method=lower/higher/nearest? x | quotient(x)",
      "As quantile, for q from 0 to 100.", bind<quantile<100>>, kAnyRank},
+    {"nanmedian(x: array, axis: ints?, *, keepdims: bool = false) -> y: quotient(x)",
+     "As median, of the elements that are not NaN.", bind<nanmedian>},
+    {"nanquantile(x: array, q: array, axis: ints?, *, "
+     "method: 'linear'|'lower'|'higher'|'nearest'|'midpoint' = 'linear', keepdims: bool = false) "
+     "-> y: method=lower/higher/nearest? x | quotient(x)",
+     "As quantile, of the elements that are not NaN.", bind<quantile<1, true>>, kAnyRank},
+    {"nanpercentile(x: array, q: array, axis: ints?, *, "
+     "method: 'linear'|'lower'|'higher'|'nearest'|'midpoint' = 'linear', keepdims: bool = false) "
+     "-> y: method=lower/higher/nearest? x | quotient(x)",
+     "As percentile, of the elements that are not NaN.", bind<quantile<100, true>>, kAnyRank},
 };
 
 }  // namespace

@@ -3,15 +3,25 @@
 #include "array/elements.h"
 #include "array/promotion.h"
 #include "core/error.h"
+#include "ops/checks.h"
 #include "ops/families.h"
 #include "primitives/convert.h"
+#include "primitives/decompositions/decompositions.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/comparison.h"
+#include "primitives/elementwise/exponential.h"
+#include "primitives/elementwise/logic.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/index/gather.h"
+#include "primitives/linalg/matmul.h"
 #include "primitives/random/classes.h"
 #include "primitives/random/continuous.h"
 #include "primitives/random/counts.h"
 #include "primitives/random/integers.h"
 #include "primitives/random/resolution.h"
 #include "primitives/random/shuffle.h"
+#include "primitives/reduce/reduce.h"
+#include "primitives/shape/views.h"
 
 namespace nd {
 namespace {
@@ -49,6 +59,51 @@ NDArray validated_exponential(const Shape& shape, const NDArray& scale, DType dt
   return exponential(shape, scale, dtype, stream);
 }
 
+NDArray transposed(const NDArray& x) { return swap_axes(x, -2, -1); }
+
+/// Of eigenvalues, some of which rounding may have made negative.
+NDArray roots_of(const NDArray& values) { return sqrt(maximum(values, number(0))); }
+
+/// The eigenvectors have no gradient where eigenvalues repeat, as in the identity. The root has.
+constexpr Traits kSymmetricRootTraits{"multivariate_normal"};
+constexpr Mark kSymmetricRoot{
+    kSymmetricRootTraits, [](const Backward& b) {
+      const Arrays eigen = eigh(b.input(), true);
+      const NDArray& v = eigen[1];
+      const NDArray roots = expand_dims(roots_of(eigen[0]), {-1});
+      const NDArray sums = roots + transposed(roots);
+      const NDArray g = matmul(transposed(v), matmul(b.grad() + transposed(b.grad()), v));
+      return matmul(v, matmul(only_where(sums, g / (sums * 2)), transposed(v)));
+    }};
+
+/// Unlike other factors, it is unique, so a seed's samples do not hang on the signs of vectors.
+NDArray symmetric_root(const NDArray& cov, double tolerance, bool validate) {
+  const Arrays eigen = eigh(cov.alias(), true);
+  if (validate) {
+    const NDArray slack = sum(abs(eigen[0]), Dims{-1}, true) * tolerance;
+    require_all(logical_and(greater_equal(expand_dims(eigen[0], {-1}), -expand_dims(slack, {-1})),
+                            less_equal(abs(cov - transposed(cov)), expand_dims(slack, {-1}))),
+                "a symmetric, positive semi-definite cov");
+  }
+  const NDArray scaled = eigen[1] * expand_dims(roots_of(eigen[0]), {-2});
+  return with_rule(kSymmetricRoot, {cov}, matmul(scaled, transposed(eigen[1])));
+}
+
+NDArray multivariate_normal(const Shape& shape, const NDArray& mean, const NDArray& cov,
+                            DType dtype, bool validate, RandomStream& stream) {
+  require_min_rank_of("mean", mean, 1);
+  require_min_rank_of("cov", cov, 2);
+  const int64_t n = mean.dim(-1);
+  const Shape batch = cov.shape().first(cov.ndim() - 2);
+  require_shape_of("cov", cov, batch + Shape{n, n});
+  const double tolerance = !is_float(cov.dtype()) || cov.dtype() == DType::kFloat64 ? 1e-8 : 1e-5;
+  const NDArray root = symmetric_root(astype(cov, DType::kFloat64), tolerance, validate);
+  const NDArray draws = normal(shape + broadcast_shapes(mean.shape(), batch + Shape{n}), number(0),
+                               number(1), widen_half(dtype), stream);
+  const NDArray rows = matmul(expand_dims(draws, {-2}), astype(root, draws.dtype()));
+  return astype(squeeze(rows, {-2}) + mean, dtype);
+}
+
 constexpr Op kOps[] = {
     {"random.bernoulli(shape: shape, p: array, *, dtype: dtype = float32, stream: stream) "
      "-> samples: dtype",
@@ -77,6 +132,10 @@ constexpr Op kOps[] = {
      "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
      "Normal samples.", bind<validated<normal, Distribution::kNormal>>, kDirectOut,
      "random_normal"},
+    {"random.multivariateNormal(shape: shape, mean: array, cov: array, *, "
+     "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
+     "Normal vectors, along a last axis, with that mean and covariance matrix.",
+     bind<multivariate_normal>},
     {"random.truncatedNormal(shape: shape, fixed mean: array = 0, std: array = 1, *, "
      "dtype: dtype = float32, validate: bool = true, stream: stream) -> samples: dtype",
      "Normal samples, drawn again if 2 std or more from the mean.",

@@ -7,6 +7,7 @@
 #include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
+#include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/rounding.h"
 #include "primitives/index/gather.h"
 #include "primitives/index/sequence.h"
@@ -122,6 +123,14 @@ NDArray linspace(const NDArray& start, const NDArray& stop, int64_t num, bool en
   return astype(whole.has_data() ? as_values_for(whole, dtype) : whole, dtype);
 }
 
+NDArray logspace(const NDArray& start, const NDArray& stop, int64_t num, bool endpoint,
+                 const NDArray& base, DType dtype, int64_t axis) {
+  const NDArray first = broadcast_to(start, broadcast_shapes(start.shape(), base.shape()));
+  const NDArray powers = pow(base, linspace(first, stop, num, endpoint, DType::kFloat64));
+  const NDArray values = is_integer(dtype) ? as_values_for(trunc(powers), dtype) : powers;
+  return move_axis(astype(values, dtype), 0, axis);
+}
+
 enum class GridIndexing : uint8_t { kCartesian, kMatrix };
 
 Arrays meshgrid(const Arrays& vectors, GridIndexing indexing, bool sparse) {
@@ -150,6 +159,9 @@ constexpr Op kOps[] = {
      "num evenly spaced values from start to stop, along a new first axis if those are arrays. An "
      "integer dtype rounds down.",
      bind<linspace>, kComplex},
+    {"logspace(start: array, stop: array, num: size = 50, *, endpoint: bool = true, "
+     "base: array = 10, dtype: dtype = float64, axis: int = 0) -> y: dtype",
+     "The base to the powers that linspace gives.", bind<logspace>, kComplex},
     {"meshgrid(vectors: arrays, *, indexing: 'xy'|'ij' = 'xy', sparse: bool = false) "
      "-> grids: vectors...",
      "A copy of each vector, repeated over the grid that they span. With 'xy' the first runs along "

@@ -3,11 +3,14 @@
 #include <cmath>
 
 #include "array/apply.h"
+#include "array/elements.h"
+#include "array/promotion.h"
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
 #include "primitives/convert.h"
 #include "primitives/reduce/scan.h"
+#include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -36,7 +39,38 @@ NDArray scan_op(const NDArray& x, std::optional<int64_t> axis, std::optional<DTy
   return astype(totals, dtype.value_or(kDefault(x.dtype())));
 }
 
-NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
+/// One slice of the value across the axis, if it is a scalar.
+NDArray as_border(const NDArray& value, Shape shape, size_t axis, DType dtype) {
+  shape[axis] = 1;
+  return value.ndim() == 0 ? filled(shape, adapt(value, dtype), dtype) : value;
+}
+
+NDArray with_borders(const NDArray& x, int64_t axis, const NDArray& before, const NDArray& after) {
+  if (!before && !after) return x;
+  const size_t along = normalize_axis(axis, x.ndim());
+  const DType dtype = result_dtype({x, before, after});
+  Arrays parts;
+  for (const NDArray* part : {&before, &x, &after}) {
+    if (*part) parts.push_back(as_border(*part, x.shape(), along, dtype));
+  }
+  return concat(parts, axis);
+}
+
+/// The array API standard's scans.
+template <auto kScan, int kInitial>
+NDArray cumulative(const NDArray& x, std::optional<int64_t> axis, std::optional<DType> dtype,
+                   bool include_initial) {
+  if (!axis && x.ndim() > 1) fail(ErrorCode::kArgument, "expected an axis for shape ", x.shape());
+  const NDArray totals = kScan(with_leading_axes(x, 1), axis, dtype, false, false);
+  return with_borders(totals, axis.value_or(0),
+                      include_initial ? scalar(kInitial, totals.dtype()) : NDArray(), {});
+}
+
+NDArray diff(const NDArray& given, int64_t n, int64_t axis, const NDArray& prepend,
+             const NDArray& append) {
+  // As in NumPy, n = 0 adds no borders.
+  const NDArray x = n == 0 ? astype(given, result_dtype({given, prepend, append}))
+                           : with_borders(given, axis, prepend, append);
   if (n < 0) fail(ErrorCode::kArgument, "expected n to be 0 or more, got ", n);
   const size_t along = normalize_axis(axis, x.ndim());
   if (x.shape()[along] == kUnknown) return x;
@@ -50,6 +84,7 @@ NDArray diff(const NDArray& x, int64_t n, int64_t axis) {
 
 /// Each further difference can double the largest.
 bool differences_fit(const IntegerCall& call) {
+  if (call.operands.size() > 1) return false;
   const Interval range = range_of(call.operands[0]);
   const auto n = static_cast<double>(call.arguments.integer(1));
   const double largest = (range.highest - range.lowest) * std::exp2(n - 1);
@@ -94,8 +129,19 @@ constexpr Op kOps[] = {
      "reverse: bool = false, overflow) -> y: dtype | accumulate(x)",
      "Running products, with the options of cumsum.",
      bind_checked<scan_op<cumprod, accumulator_for>, kProducts>, kMethod | kComplex},
-    {"diff(x: array, n: int = 1, axis: int = -1, *, overflow) -> y: x",
-     "The differences of neighbours along the axis, taken n times.",
+    {"cumulativeSum(x: array, axis: int?, *, dtype: dtype?, includeInitial: bool = false, "
+     "overflow) -> y: dtype | total(x)",
+     "Running sums along the axis, which only a vector may lack. With includeInitial, 0 comes "
+     "first.",
+     bind_checked<cumulative<scan_op<cumsum, total_for>, 0>, kSums>, kComplex},
+    {"cumulativeProd(x: array, axis: int?, *, dtype: dtype?, includeInitial: bool = false, "
+     "overflow) -> y: dtype | accumulate(x)",
+     "Running products, with the options of cumulativeSum.",
+     bind_checked<cumulative<scan_op<cumprod, accumulator_for>, 1>, kProducts>, kComplex},
+    {"diff(x: array, n: int = 1, axis: int = -1, *, prepend: array?, append: array?, overflow) "
+     "-> y: promote(x, prepend, append)",
+     "The differences of neighbours along the axis, taken n times, after adding values before and "
+     "after x.",
      bind_checked<diff, kDifferences>, kComplex},
 };
 

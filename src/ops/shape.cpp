@@ -2,6 +2,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "ops/families.h"
+#include "primitives/convert.h"
 #include "primitives/shape/slice.h"
 #include "primitives/shape/views.h"
 
@@ -68,6 +69,26 @@ NDArray identity_op(const NDArray& x) {
        "identity matrix, and array(n) a scalar");
 }
 
+NDArray reshape_op(const NDArray& x, const Shape& shape, std::optional<bool> copies) {
+  NDArray y = reshape(x, shape);
+  if (!copies || (y.buffer() != x.buffer()) == *copies || inferring()) return y;
+  if (*copies) return copy(y);
+  fail(ErrorCode::kArgument, "only a copy of this view can have the shape ", shape);
+}
+
+template <size_t kAxes>
+NDArray at_least(const NDArray& x) {
+  if (kAxes == 3 && x.ndim() < 3) return expand_dims(with_leading_axes(x, 2), {2});
+  return with_leading_axes(x, kAxes);
+}
+
+Arrays broadcast_arrays(Arrays arrays) {
+  Shape shape;
+  for (const NDArray& x : arrays) shape = broadcast_shapes(shape, x.shape());
+  for (NDArray& x : arrays) x = broadcast_to(x, shape);
+  return arrays;
+}
+
 constexpr Op kOps[] = {
     {"rank(x: array) -> rank: int32", "The number of axes, as a scalar. It is not matrix rank.",
      bind<rank>, kAnyRank | kComplex},
@@ -78,10 +99,10 @@ constexpr Op kOps[] = {
      bind<size_along>, kAnyRank | kComplex},
     {"identity(x: array) -> y: x", "A view of all of x; in a graph, a second name for a value.",
      bind<identity_op>, kView | kAnyRank | kMovesElements | kComplex},
-    {"reshape(x: array, shape: shape) -> y: x",
+    {"reshape(x: array, shape: shape, *, copy: bool?) -> y: x",
      "The same elements in another shape, of which one size may be -1. A view where the strides "
-     "allow, otherwise a copy.",
-     bind<reshape>, kMethod | kView | kMovesElements | kComplex},
+     "allow, otherwise a copy, unless copy demands one or the other.",
+     bind<reshape_op>, kMethod | kView | kMovesElements | kComplex},
     {"ravel(x: array) -> y: x",
      "The elements in C order as a vector. A view where the strides allow, otherwise a copy.",
      bind<ravel>, kMethod | kView | kMovesElements | kComplex},
@@ -89,6 +110,7 @@ constexpr Op kOps[] = {
      kMethod | kMovesElements | kComplex},
     {"transpose(x: array, axes: ints?) -> y: x", "A view with the axes in this order, or reversed.",
      bind<transpose>, kMethod | kView | kComplex, "permute"},
+    {"permuteDims(x: array, axes: ints?) -> y: x", "Another name for `transpose`.", bind<transpose>, kView | kComplex},
     {"swapaxes(x: array, axis1: int, axis2: int) -> y: x", "A view with two axes exchanged.",
      bind<swap_axes>, kMethod | kView | kComplex, "swap_axes"},
     {"moveaxis(x: array, source: ints, destination: ints) -> y: x",
@@ -96,6 +118,14 @@ constexpr Op kOps[] = {
      kView | kComplex},
     {"matrixTranspose(x: array) -> y: x", "A view with the last two axes exchanged.",
      bind<matrix_transpose>, kView | kComplex},
+    {"linalg.matrixTranspose(x: array) -> y: x", "Another name for `matrixTranspose`.",
+     bind<matrix_transpose>, kView | kComplex, "=linalg_matrix_transpose"},
+    {"atleast1d(x: array) -> y: x", "A view in which a scalar has the shape [1].",
+     bind<at_least<1>>, kView | kComplex},
+    {"atleast2d(x: array) -> y: x", "A view in which a scalar or a vector has the shape [1, n].",
+     bind<at_least<2>>, kView | kComplex},
+    {"atleast3d(x: array) -> y: x",
+     "A view in which a scalar, a vector or a matrix has the shape [m, n, 1].", bind<at_least<3>>, kView | kComplex},
     {"squeeze(x: array, axis: ints?) -> y: x", "A view without these axes of size 1, or all such.",
      bind<squeeze_axes>, kMethod | kView | kMovesElements | kComplex},
     {"expandDims(x: array, axis: ints = 0) -> y: x",
@@ -105,6 +135,8 @@ constexpr Op kOps[] = {
      bind<flip_axes>, kMethod | kView | kMovesElements | kComplex},
     {"broadcastTo(x: array, shape: shape) -> y: x", "A read-only view, broadcast to the shape.",
      bind<broadcast_to>, kMethod | kView | kComplex},
+    {"broadcastArrays(arrays: arrays) -> views: arrays...",
+     "A read-only view of each array, broadcast to their common shape.", bind<broadcast_arrays>, kView | kVariadic | kListsVectors | kComplex},
     {"slice(x: array, index: slices) -> y: x",
      "A view, as NumPy's basic indexing gives: a number, 'start:stop:step', '...' or null (a new "
      "axis) for each axis.",

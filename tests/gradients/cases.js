@@ -293,7 +293,47 @@ const IMAGES_AND_SIGNALS = [
   ['fft.stft', [[2, 7], [3]], withArguments(2)],
 ];
 
+const KNOTS = { values: [0.1, 0.35, 0.6, 0.7] };
+const withGaps = (x) => x.add([0, NaN, 0, 0]);
+
+const EVERYDAY = [
+  [
+    `positive permuteDims atleast1d atleast2d atleast3d emptyLike linalg.matrixTranspose
+     linalg.diagonal uniqueValues gradient trapezoid average cov corrcoef`,
+    [M],
+  ],
+  ['nextafter broadcastArrays append polyval linalg.matmul linalg.vecdot', [M, [3]]],
+  ['linalg.outer', [[2], [3]]],
+  ['linalg.tensordot', [M, M]],
+  ['columnStack', [M, [2]], listed],
+  ['cumulativeSum cumulativeProd', [M], withArguments(1, { includeInitial: true })],
+  ['diff', [M, [], [2, 1]], (op, x, prepend, append) => op(x, { prepend, append })],
+  ['logspace', [[2], [], []], (op, start, stop, base) => op(start, stop, 3, { base })],
+  ['insert', [M, [2]], (op, x, values) => op(x, [3, 1], values, 1)],
+  ['delete', [M], (op, x) => nd.concat([op(x, [2, 0], 1), op(x, -1, 1)], 1)],
+  ['nanprod nanvar nanstd nanmedian nancumsum nancumprod', [[2, 4]], (op, x) => op(withGaps(x), 1)],
+  ['nanquantile nanpercentile', [[2, 4]], (op, x) => op(withGaps(x), [0.3, 0.9], 1)],
+  ...['full', 'same', 'valid'].flatMap((mode) => [
+    ['convolve correlate', [[5], [2]], withArguments(mode)],
+    ['convolve correlate', [[2], [5]], withArguments(mode)],
+  ]),
+  ['interp', [{ values: [0, 0.2, 0.5, 0.65, 0.9] }, KNOTS, [4], [], []]],
+  ['interp', [M, KNOTS, [4]], withArguments({ period: 0.55 })],
+  ['gradient', [[3, 4], [], KNOTS], withArguments({ edgeOrder: 2 })],
+  ['trapezoid', [[2, 4], KNOTS]],
+  ['average', [M, [3]], (op, x, weights) => op(x, 1, weights, { returned: true })],
+  ['cov', [[2, 4], [4], [4]], (op, m, y, aweights) => op(m, y, { aweights })],
+  ['polyfit', [KNOTS, [4], [4]], (op, x, y, w) => op(x, y, 1, { w, cov: true })],
+  ['histogram2d', [[3]], (op, weights) => op([1, 2, 9], [4, 0, 1], 2, { weights })[0]],
+  [
+    'random.multivariateNormal',
+    [[3], [3, 3]],
+    (op, mean, a) => op([2], mean, positiveDefinite(a), drawn()),
+  ],
+];
+
 export const CASES = [
+  ...EVERYDAY,
   ...ELEMENTWISE,
   ...SHAPES,
   ...INDEXING,
@@ -307,6 +347,7 @@ export const CASES = [
 /** Ops that take arrays and have a float rule, yet have no slope to compare. */
 export const WITHOUT_SLOPE = {
   'bitwiseAnd bitwiseOr bitwiseXor bitwiseNot invert leftShift rightShift': 'they take integers',
+  'bitwiseInvert bitwiseLeftShift bitwiseRightShift': 'they take integers',
   'random.integers random.statelessIntegers random.statelessBits': 'they give integers',
   'metrics.accuracy metrics.precision metrics.recall metrics.f1': 'they count',
   'metrics.rocAuc metrics.rocCurve': 'they follow the order of the scores',

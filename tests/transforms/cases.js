@@ -25,6 +25,17 @@ const drawn = () => ({ rng: new nd.Generator(1) });
 
 export const OTHER_CASES = [
   ['nn.quantize', [M, [3]]],
+  ['bitwiseInvert', [INTEGERS]],
+  ['bitwiseLeftShift bitwiseRightShift isin', [INTEGERS, integers([1, 2, 3])]],
+  ['convolve correlate polyval', [CLASSES, integers([1, 2, 3])]],
+  ['nanargmin nanargmax', [M], (op, x) => op(x.add([0, NaN, 0]), 1)],
+  ['digitize', [M, [4]], (op, x, bins) => op(x, nd.sort(bins, { descending: true }))],
+  ['unravelIndex', [CLASSES], withArguments([2, 2])],
+  ['insert', [[4], CLASSES, [4]]],
+  ['delete', [[4], integers(2)]],
+  ['take', [[4, 3], INTEGERS], (op, x, indices) => op(x, indices.astype('float32'), 0)],
+  ['empty', [], withArguments(M)],
+  ['trilIndices triuIndices', [], withArguments(3)],
   ['all any argmax argmin argsort countNonzero isfinite isinf isnan logicalNot signbit', [M]],
   ['rank shape size stopGradient linalg.matrixRank', [M]],
   ['argmax argmin countNonzero', [M], withArguments(0)],
@@ -75,7 +86,7 @@ export const OTHER_CASES = [
 
 /** The shape of the result depends on the elements. */
 export const UNTRACEABLE = [
-  ['argwhere nonzero unique uniqueAll uniqueCounts uniqueInverse', [M]],
+  ['argwhere nonzero unique uniqueAll uniqueCounts uniqueInverse uniqueValues', [M]],
   ['arange', [{ values: 0.1 }, { values: 1 }, { values: 0.25 }]],
   ['linalg.lstsq', [[3, 2], [3]]],
   ['metrics.rocCurve', [[4], integers([0, 1, 1, 0])]],

@@ -1,7 +1,8 @@
 // The public API.
 import './generated/methods.js';
 
-export { array, fromBytes } from './array/create.js';
+export { array, asarray, fromBytes } from './array/create.js';
+export * from './array/dtype-info.js';
 export { NDArray } from './array/ndarray.js';
 export type { Integer, Integers, Nested, Operand, Slice } from './array/operand.js';
 export { keep, scope } from './array/ownership.js';
@@ -63,6 +64,7 @@ export {
 export { SDVariable } from './graph/sd-variable.js';
 export * as image from './image.js';
 export * as nd4j from './nd4j.js';
+export { average, gradient, histogram2d, polyfit } from './ops/numpy-forms.js';
 export { DynamicCustomOp } from './ops/custom-op.js';
 export { exec } from './ops/exec.js';
 export type { GenericArguments } from './ops/generic-call.js';

@@ -1,14 +1,19 @@
 #include "primitives/elementwise/arithmetic.h"
 
 #include "array/elements.h"
+#include "array/promotion.h"
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
+#include "primitives/convert.h"
 #include "primitives/elementwise/checked.h"
+#include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/exponential.h"
 #include "primitives/elementwise/function.h"
 #include "primitives/elementwise/rounding.h"
+#include "primitives/elementwise/selection.h"
 #include "primitives/reduce/reduce.h"
+#include "primitives/reinterpret.h"
 
 namespace nd {
 namespace {
@@ -16,6 +21,27 @@ namespace {
 NDArray reciprocal(const NDArray& x) {
   if (is_inexact(x.dtype())) return 1 / x;
   return truncate_divide(scalar(1, bool_as_int8(x.dtype())), x);
+}
+
+constexpr Traits kNextAfterTraits{"nextafter"};
+constexpr Mark kNextAfter{kNextAfterTraits, [](const Backward& b) { return b.grad(); }};
+
+/// Floats of one sign are ordered as their bits are.
+NDArray nextafter(const NDArray& a, const NDArray& b) {
+  const DType dtype = float_for(result_dtype({a, b}));
+  const DType integer = size_of(dtype) == 8   ? DType::kInt64
+                        : size_of(dtype) == 4 ? DType::kInt32
+                                              : DType::kInt16;
+  const NDArray from = astype(a, dtype);
+  const NDArray to = astype(b, dtype).alias();
+  const NDArray start = where(from, from.alias(), copysign(scalar(0, dtype), to));
+  const NDArray bits = reinterpret(start, integer);
+  const NDArray is_inward = equal(less(start, to), signbit(start));
+  const NDArray next = reinterpret(where(is_inward, bits - 1, bits + 1), dtype);
+  // Where neither is less, they are equal or one is NaN.
+  const NDArray y =
+      where(not_equal(less(start, to), greater(start, to)), next, where(isnan(start), start, to));
+  return with_rule(kNextAfter, {from}, y);
 }
 
 /// Also refuses a divisor of zero, which is the last operand.
@@ -78,16 +104,16 @@ constexpr Op kOps[] = {
      bind_checked<pow, kPowers>, kMethod | kDirectOut | kComplex},
     {"power(base: array, exponent: array, *, overflow) -> y: numeric(base, exponent)",
      "Another name for `pow`.", bind_checked<pow, kPowers>, kDirectOut | kComplex},
-    {"negative(x: array, *, overflow) -> y: x", "−x.", bind_either<negative, checked_negative>,
-     kMethod | kDirectOut | kComplex, "neg"},
-    {"abs(x: array, *, overflow) -> y: real(x)", "The absolute value.",
-     bind_checked<abs, kMagnitudes>, kMethod | kDirectOut | kComplex},
+    {"negative(x: array, *, overflow) -> y: x", "−x.", bind_either<negative, checked_negative>, kMethod | kDirectOut | kComplex, "neg"},
+    {"positive(x: array) -> y: x", "+x: a copy.", bind<copy>, kComplex},
+    {"abs(x: array, *, overflow) -> y: real(x)", "The absolute value.", bind_checked<abs, kMagnitudes>, kMethod | kDirectOut | kComplex},
     {"absolute(x: array, *, overflow) -> y: real(x)", "Another name for `abs`.",
      bind_checked<abs, kMagnitudes>, kDirectOut | kComplex},
-    {"sign(x: array) -> y: x", "−1, 0 or 1; NaN for NaN; x / abs(x) for complex x.", bind<sign>,
-     kMethod | kDirectOut | kComplex},
+    {"sign(x: array) -> y: x", "−1, 0 or 1; NaN for NaN; x / abs(x) for complex x.", bind<sign>, kMethod | kDirectOut | kComplex},
     {"copysign(a: array, b: array) -> y: float(a, b)", "The magnitude of a with the sign of b.",
      bind<copysign>, kDirectOut},
+    {"nextafter(a: array, b: array) -> y: float(a, b)", "The next float after a, towards b.",
+     bind<nextafter>},
     {"square(x: array, *, overflow) -> y: numeric(x)", "x².", bind_either<square, checked_square>,
      kMethod | kDirectOut | kComplex},
     {"reciprocal(x: array, *, overflow) -> y: numeric(x)",

@@ -58,6 +58,13 @@ constexpr Op kOps[] = {
     {"rightShift(x: array, count: array) -> y: numeric(x, count) | int64",
      "x >> count, keeping the sign. A count that is negative or beyond the width gives 0 or −1.",
      bind<of_integers<right_shift>>, kDirectOut, "rshift_bits"},
+    {"bitwiseInvert(x: array) -> y: x | int64", "Another name for `bitwiseNot`.", bind<invert>,
+     kDirectOut},
+    {"bitwiseLeftShift(x: array, count: array, *, overflow) -> y: numeric(x, count) | int64",
+     "Another name for `leftShift`.",
+     bind_either<of_integers<left_shift>, of_integers<checked_left_shift>>, kDirectOut},
+    {"bitwiseRightShift(x: array, count: array) -> y: numeric(x, count) | int64",
+     "Another name for `rightShift`.", bind<of_integers<right_shift>>, kDirectOut},
 };
 
 }  // namespace

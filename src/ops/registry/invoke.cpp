@@ -191,7 +191,9 @@ void call_op(const RegisteredOp& op, std::span<const Value> values, Arrays& resu
   for (size_t i = 0; i < results.size(); ++i) {
     NDArray& result = results[i];
     if (!op.has(kView)) {
-      if (!is_fresh(result, values, {results.data(), i})) result = copy(result);
+      if (is_fresh(result, values, {results.data(), i})) continue;
+      const bool may_share = Arguments(op.schema(), values).named<bool>("copy") == false;
+      result = may_share ? identity(result) : copy(result);
     } else if (result.header().references > 1 || result.is_weak()) {
       result = identity(result);
     }

@@ -1,5 +1,7 @@
 #include "primitives/index/positions.h"
 
+#include <cmath>
+
 #include "array/apply.h"
 #include "array/elements.h"
 #include "array/promotion.h"
@@ -103,16 +105,28 @@ Selection select_coordinates(const Shape& source, const Arrays& coordinates, con
   return {nd::apply(Flatten{source.first(axes), shape}, coordinates), 0, axes};
 }
 
+/// A float beyond its dtype's run of exact integers may be the rounding of another index.
+void require_whole(const NDArray& x, const char* role) {
+  const double largest = largest_exact_integer(x.dtype());
+  for (const double value : to_doubles(x)) {
+    if (value == std::trunc(value) && std::fabs(value) < largest) continue;
+    fail(ErrorCode::kDType, "expected integers for ", role, ", got ", value,
+         value == std::trunc(value) ? text(", which ", x.dtype(), " may have rounded") : "");
+  }
+}
+
 }  // namespace
 
 NDArray as_integers(const NDArray& x, const char* role) {
   if (is_integer(x.dtype())) return x;
   if (x.is_weak() && fits(x, DType::kInt64)) return adapt(x, DType::kInt64);
-  const char* advice = x.dtype() == DType::kBool
-                           ? "; booleanMask selects by a mask, and astype gives 0 and 1"
-                           : "; use astype('int32'), or make them with { dtype: 'int32' }";
-  fail(ErrorCode::kDType, "expected integers for ", role, ", got ",
-       x.is_weak() ? text(*x.data<double>()) : describe(x) + advice);
+  if (!is_float(x.dtype())) {
+    fail(ErrorCode::kDType, "expected integers for ", role, ", got ", describe(x),
+         x.dtype() == DType::kBool ? "; booleanMask selects by a mask, and astype gives 0 and 1"
+                                   : "");
+  }
+  verify({x}, [role](ArraySpan given) { require_whole(given[0], role); });
+  return is_known(x) ? copy_elements(x, DType::kInt64) : astype(x.alias(), DType::kInt64);
 }
 
 NDArray as_counts(const NDArray& x, const char* role) {

@@ -20,7 +20,8 @@ struct Selection {
   }
 };
 
-/// x if it holds integers; a whole plain number as int64. Anything else is an error about `role`.
+/// x if it holds integers; whole floats as int64. Anything else is an error about `role`, a
+/// literal.
 NDArray as_integers(const NDArray& x, const char* role);
 
 /// The same for numbers that cannot be negative, as contiguous int64 if x has data.

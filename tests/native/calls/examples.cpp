@@ -161,6 +161,17 @@ constexpr Example kExamples[] = {
     {"onnx._Columns", "f[2, 3], 3"},
     {"onnx._LookUp", "f[2, 3], f[2](0, 1), int64[2], int64[1]"},
 
+    // NumPy's functions of samples.
+    {"convolve correlate", "f[40], f[19]"},
+    {"convolve correlate", "int32[3], int32[21], 'same'"},
+    {"interp", "f[2, 3], f[3](0, 1, 2), f[3]"},
+    {"digitize", "f[2, 3], f[3](2, 1, 0)"},
+    {"gradient", "f[3, 4], (f[] f[4](0, 1, 3, 4)), edgeOrder=2"},
+    {"polyfit", "f[5](0, 1, 2, 3, 4), f[5, 2], 2, cov=true"},
+    {"histogram2d", "f[5], f[5], (int32[](2) f[3](0, 1, 2))"},
+    {"unravel_index", "int32[2, 2](0, 5), [2, 3]"},
+    {"multivariate_normal", "[3], f[2], f[2, 2](2, 1, 1, 2)"},
+
     // Boxes.
     {"non_max_suppression soft_non_max_suppression", "f[5, 4], f[5], 3"},
     {"tf.NonMaxSuppressionV4", "f[5, 4], f[5], 3, 0.5, 0"},

@@ -3,7 +3,7 @@ import { bitsOf, checkDType, codeOf, type DType, isComplex, isInexact, isInteger
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
-import { checkOptions, isList } from '../core/options.js';
+import { checkBoolean, checkOptions, isList } from '../core/options.js';
 import { noteCopied } from '../core/tracing.js';
 import {
   asBytes,
@@ -84,6 +84,7 @@ export interface Conversion {
   readonly asIndices?: boolean;
   /** A fraction is refused, rather than truncated, by an integer dtype. */
   readonly exact?: boolean;
+  readonly nullAsNaN?: boolean;
 }
 
 /** Makes an array of a number, nested list or TypedArray. The caller releases the handle. */
@@ -99,7 +100,7 @@ export function convert(value: unknown, conversion: Conversion = {}): Handle {
     const resolved = shape === undefined ? [value.length] : resolveShape(shape, value.length);
     return upload(bytesOf(value), dtypeOfTypedArray(value), resolved, conversion.dtype);
   }
-  const flat = flatten(value);
+  const flat = flatten(value, conversion.nullAsNaN);
   const dtype = conversion.dtype ?? naturalDType(flat, asIndices);
   if (flat.imaginary.length > 0) {
     const sizes = shape === undefined ? flat.shape : resolveShape(shape, flat.leaves.length);
@@ -126,6 +127,8 @@ export function asArray(value: unknown, expected?: DType | null, asIndices = fal
   return NDArray.adopt(convert(value, { dtype, asIndices, exact: dtype !== undefined }));
 }
 
+type WithNulls = Operand | null | readonly WithNulls[];
+
 /** Refuses what a list would be refused for, where `astype` would wrap or saturate. */
 function checkRange(x: NDArray, dtype: DType): void {
   if (!isInteger(dtype) || x.dtype === dtype || isComplex(x.dtype) || x.size === 0) return;
@@ -135,8 +138,13 @@ function checkRange(x: NDArray, dtype: DType): void {
 
 /**
  * A new array with a copy of the values. Numbers give float64, bigints int64, booleans bool, and a
- * TypedArray its own dtype, unless `dtype` converts them. `shape` regroups them in C order.
+ * TypedArray its own dtype, unless `dtype` converts them. `shape` regroups them in C order. With
+ * `nullAsNaN`, a null in a list is read as NaN.
  */
+export function array<D extends DType = 'float64'>(
+  values: WithNulls,
+  options: { nullAsNaN: true; dtype?: D; shape?: Integers },
+): NDArray<D>;
 export function array<D extends DType>(
   values: Operand,
   options: { dtype: D; shape?: Integers },
@@ -148,12 +156,15 @@ export function array<T extends Operand>(
 export function array(values: Operand, options?: { dtype?: DType; shape?: Integers }): NDArray;
 export function array(values: unknown, options?: unknown): NDArray {
   return naming('array', () => {
-    const { dtype: named, shape } = checkOptions(options, ['dtype', 'shape']);
-    const dtype = named === undefined ? undefined : checkDType(named);
+    const given = checkOptions(options, ['dtype', 'shape', 'nullAsNaN']);
+    const { shape } = given;
+    const dtype = given.dtype === undefined ? undefined : checkDType(given.dtype);
+    const nullAsNaN = checkBoolean(given.nullAsNaN ?? false, 'nullAsNaN');
+    if (nullAsNaN && dtype === 'bool') fail('dtype', 'nullAsNaN needs a float dtype, got bool');
     const needsRange =
       isTypedArray(values) && dtype && isInteger(dtype) && dtype !== dtypeOfTypedArray(values);
     if (!(values instanceof NDArray || holdsArrays(values) || needsRange)) {
-      return NDArray.adopt(convert(values, { dtype, shape }));
+      return NDArray.adopt(convert(values, { dtype, shape, nullAsNaN }));
     }
     return scope(() => {
       const x = holdsArrays(values) ? (stacked(values, false) as NDArray) : asArray(values);
@@ -162,6 +173,26 @@ export function array(values: unknown, options?: unknown): NDArray {
       return shape === undefined ? copy : (upcalls.callByName('reshape', [copy, shape]) as NDArray);
     });
   });
+}
+
+/**
+ * A view of an NDArray that has the dtype already, and otherwise what `array` gives. `copy` demands
+ * a copy, or forbids one.
+ */
+export function asarray<T extends Operand, D extends DType = DTypeOf<T>>(
+  values: T,
+  options?: { dtype?: D; copy?: boolean | null },
+): NDArray<D> {
+  return naming('asarray', () => {
+    const given = checkOptions(options, ['dtype', 'copy']);
+    const dtype = given.dtype === undefined ? undefined : checkDType(given.dtype);
+    const copy = (given.copy ?? null) === null ? null : checkBoolean(given.copy, 'copy');
+    if (!copy && values instanceof NDArray && (dtype ?? values.dtype) === values.dtype) {
+      return upcalls.callByName('identity', [values]);
+    }
+    if (copy === false) fail('argument', 'only an NDArray of that dtype needs no copy');
+    return array(values, dtype && { dtype });
+  }) as NDArray<D>;
 }
 
 /** An array of little-endian bytes in C order. Without a shape, it is a vector. */

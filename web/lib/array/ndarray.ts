@@ -1,6 +1,6 @@
 import '../core/dispose-symbol.js';
-import { codeOf, type DType, DTYPES, isComplex, isHalf } from '../core/dtype.js';
-import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
+import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
+import { describe, fail, inContext, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, loans, native } from '../core/native.js';
 import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
@@ -15,10 +15,11 @@ import {
   type StorageOf,
   type TypedArray,
 } from '../core/typed-array.js';
+import { readElement, writeElement } from './element.js';
 import { formatForConsole, formatArray } from './format.js';
 import { GET_HANDLE } from './handle.js';
 import { nest } from './nested.js';
-import type { ElementOf, Nested, Operand } from './operand.js';
+import type { ElementOf, Integer, Nested, Operand } from './operand.js';
 import { scope, track, untrack } from './ownership.js';
 import { upcalls } from './upcalls.js';
 import { lendElements } from './with-data.js';
@@ -127,6 +128,11 @@ export class NDArray<D extends DType = DType> {
     return upcalls.callByName('transpose', [this]) as NDArray<D>;
   }
 
+  /** A view with the last two axes exchanged. */
+  get mT(): NDArray<D> {
+    return upcalls.callByName('matrix_transpose', [this]) as NDArray<D>;
+  }
+
   get isDisposed(): boolean {
     return this.#handle === 0;
   }
@@ -188,14 +194,22 @@ export class NDArray<D extends DType = DType> {
     return naming('toArray', () => nest(this)) as Nested<ElementOf<D>>;
   }
 
-  /** The only element. */
-  item(): ElementOf<D> {
-    return naming('item', () => {
-      if (this.size !== 1) fail('shape', `expected one element, got ${shapeText(this.shape)}`);
-      const elements = this.data();
-      const element = elements.length === 2 ? { re: elements[0], im: elements[1] } : elements[0];
-      return (this.dtype === 'bool' ? element === 1 : element) as ElementOf<D>;
-    });
+  /** The element at an index for each axis, or at one index in C order; or the only element. */
+  item(...indices: Integer[] | [readonly Integer[]]): ElementOf<D> {
+    try {
+      return readElement(this, indices) as ElementOf<D>;
+    } catch (error) {
+      throw inContext('item', error);
+    }
+  }
+
+  /** Overwrites the element at an index for each axis with the value that follows those. */
+  setItem(...args: [...Integer[], value: Operand] | [readonly Integer[], value: Operand]): void {
+    try {
+      writeElement(this, args);
+    } catch (error) {
+      throw inContext('setItem', error);
+    }
   }
 
   /** Overwrites the elements, and so those of every view of them, with `source`, broadcast. */
@@ -273,8 +287,8 @@ export class NDArray<D extends DType = DType> {
 }
 
 const INDEXING_ADVICE =
-  'an NDArray takes no [index]: read with x.slice(i).item(), x.toArray() or x.data(), and write ' +
-  'with x.slice(i).assign(value) or x.withData()';
+  'an NDArray takes no [index]: read with x.item(i), x.slice(i), x.toArray() or x.data(), and ' +
+  'write with x.setItem(i, value), x.slice(i).assign(values) or x.withData()';
 
 refuseIndices(NDArray.prototype, INDEXING_ADVICE);
 refuseSetting(NDArray.prototype, {

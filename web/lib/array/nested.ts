@@ -51,7 +51,7 @@ function shapeOf(root: unknown): number[] {
   return shape;
 }
 
-export function flatten(root: unknown): Flattened {
+export function flatten(root: unknown, nullAsNaN = false): Flattened {
   const shape = shapeOf(root);
   const leaves: Leaf[] = [];
   const imaginary: number[] = [];
@@ -61,7 +61,8 @@ export function flatten(root: unknown): Flattened {
   const refuseItem = (expected: string, value: unknown, axes: number, ragged: boolean): never => {
     const place = axes > 0 ? ` at [${path.slice(0, axes).join('][')}]` : '';
     const got = isRow(value) ? `a list of ${value.length}` : describe(value);
-    fail(ragged ? 'shape' : 'argument', `expected ${expected}${place}, got ${got}`);
+    const advice = value === null && !ragged ? ': array(values, { nullAsNaN: true }) reads it' : '';
+    fail(ragged ? 'shape' : 'argument', `expected ${expected}${place}, got ${got}${advice}`);
   };
   const visit = (value: unknown, axis: number): void => {
     const length = shape[axis];
@@ -71,7 +72,8 @@ export function flatten(root: unknown): Flattened {
         leaves.push(value);
       } else if (isComplexNumber(value)) {
         imaginary[leaves.push(value.re) - 1] = value.im;
-      } else refuseItem('a number, bigint or boolean', value, axis, isRow(value));
+      } else if (value === null && nullAsNaN) leaves.push(NaN);
+      else refuseItem('a number, bigint or boolean', value, axis, isRow(value));
     } else if (isRow(value) && value.length === length) {
       if (axis === shape.length - 1) {
         rowDTypes.add(isTypedArray(value) ? dtypeOfTypedArray(value) : undefined);

@@ -353,6 +353,9 @@ export interface NativeModule {
   /** Whether a trace or a vmap is open; and whether either of those or a tape is. */
   isInterpreting(): boolean;
   isTransforming(): boolean;
+  /** The position is in C order. A write that gives false is left to `assign`. */
+  readElement(x: Handle, position: number): number;
+  writeElement(x: Handle, position: number, value: number): boolean;
   callInEachRun(rule: number, writtenCount: number): void;
   readonly Trace: { begin(): NativeTrace };
   readonly Vectorizer: { begin(size: number): NativeVectorizer };

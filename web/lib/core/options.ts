@@ -64,6 +64,9 @@ export function checkString(value: unknown, role: string): string {
   return /\p{Cs}/u.test(value) ? refuse(`no lone surrogate in ${role}`, value) : value;
 }
 
+export const checkBoolean = (value: unknown, role: string): boolean =>
+  typeof value === 'boolean' ? value : refuse(`true or false for ${role}`, value);
+
 export function checkFunction<F extends (...args: never[]) => unknown>(value: unknown): F {
   return typeof value === 'function' ? (value as F) : refuse('a function', value);
 }

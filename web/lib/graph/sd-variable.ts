@@ -73,6 +73,10 @@ export class SDVariable {
     return upcalls.callByName('transpose', [this]) as SDVariable;
   }
 
+  get mT(): SDVariable {
+    return upcalls.callByName('matrix_transpose', [this]) as SDVariable;
+  }
+
   /** A copy of the value, computed from the feeds if it needs any. */
   value(feeds: Feeds = {}, options?: RunOptions): NDArray {
     return this.#graph.output<SDVariable>(feeds, [this], options)[this.name]!;
