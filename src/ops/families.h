@@ -64,6 +64,9 @@ std::span<const Op> color_ops();
 std::span<const Op> box_ops();
 std::span<const Op> fft_ops();
 
+std::span<const Op> filter_ops();
+std::span<const Op> distance_ops();
+
 inline constexpr Family kFamilies[] = {
     creation_ops,      range_ops,
     diagonal_ops,
@@ -101,6 +104,8 @@ inline constexpr Family kFamilies[] = {
 
     geometry_ops,      color_ops,
     box_ops,           fft_ops,
+
+    filter_ops,        distance_ops,
 };
 
 }  // namespace nd

@@ -66,7 +66,7 @@ const WEB_LAYERS = Object.entries({
   graphs: ['graph/'],
   transforms: ['transforms/'],
   gradients: ['gradients/'],
-  training: ['train/'],
+  training: ['train/', 'science/'],
   samediff: ['graph/samediff', 'graph/save', 'graph/load', 'graph/quantize', 'files/inspect'],
   importers: [
     'dl4j/',

@@ -43,6 +43,7 @@ constexpr Loops kInDouble = Loops()
 constexpr Loops kLgamma = kInDouble<math::lgamma>;
 constexpr Loops kDigamma = kInDouble<math::digamma>;
 constexpr Loops kErfinv = kInDouble<math::erfinv>;
+constexpr Loops kNdtri = kInDouble<math::ndtri>;
 constexpr Loops kPolygamma = kInDouble<math::polygamma>;
 constexpr Loops kZeta = kInDouble<math::zeta>;
 constexpr Loops kIgamma = kInDouble<math::igamma>;

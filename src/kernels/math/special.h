@@ -6,7 +6,7 @@
 // outside their domains.
 namespace nd::kernels {
 
-extern const Loops kLgamma, kDigamma, kErfinv;
+extern const Loops kLgamma, kDigamma, kErfinv, kNdtri;
 
 /// polygamma(n, x), and Hurwitz's zeta(x, q).
 extern const Loops kPolygamma, kZeta;

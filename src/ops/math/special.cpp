@@ -1,15 +1,29 @@
 #include "primitives/elementwise/special.h"
 
+#include <numbers>
+
 #include "ops/families.h"
+#include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
+#include "primitives/reduce/statistics.h"
 
 namespace nd {
 namespace {
+
+/// In float64, since the lower tail multiplies the rounding error of erfc's argument by x².
+NDArray ndtr(const NDArray& x) {
+  return astype(erfc(astype(x, DType::kFloat64) * (-std::numbers::sqrt2 / 2)) * 0.5,
+                statistic_dtype(x.dtype()));
+}
 
 constexpr Op kOps[] = {
     {"erf(x: array) -> y: quotient(x)", "The error function.", bind<erf>, kDirectOut},
     {"erfc(x: array) -> y: quotient(x)", "1 − erf(x), accurate for a large x.", bind<erfc>,
      kDirectOut},
     {"erfinv(x: array) -> y: quotient(x)", "The inverse of `erf`.", bind<erfinv>, kDirectOut},
+    {"ndtr(x: array) -> p: quotient(x)", "The standard normal distribution's CDF.", bind<ndtr>},
+    {"ndtri(p: array) -> x: quotient(p)", "The inverse of `ndtr`: the normal quantile.",
+     bind<ndtri>, kDirectOut},
     {"lgamma(x: array) -> y: quotient(x)", "The logarithm of the gamma function's magnitude.",
      bind<lgamma>, kDirectOut},
     {"gammaln(x: array) -> y: quotient(x)", "Another name for `lgamma`.", bind<lgamma>, kDirectOut},

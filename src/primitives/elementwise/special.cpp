@@ -30,6 +30,10 @@ constexpr Elementwise kErfinv{
     "erfinv", kernels::kErfinv, integers_as_float64,
     [](const Backward& b) { return b.grad() / kErfSlope * exp(square(b.output())); }};
 
+constexpr Elementwise kNdtri{"ndtri", kernels::kNdtri, integers_as_float64, [](const Backward& b) {
+  return b.grad() * (2 * std::numbers::sqrt2 / kErfSlope) * exp(square(b.output()) * 0.5);
+}};
+
 constexpr Elementwise kLgamma{"lgamma", kernels::kLgamma, integers_as_float64,
                               [](const Backward& b) { return b.grad() * digamma(b.input()); }};
 
@@ -97,6 +101,7 @@ constexpr Elementwise kBetainc{"betainc", kernels::kBetainc, integers_as_float64
 NDArray erf(const NDArray& x) { return kErf(x); }
 NDArray erfc(const NDArray& x) { return kErfc(x); }
 NDArray erfinv(const NDArray& x) { return kErfinv(x); }
+NDArray ndtri(const NDArray& p) { return kNdtri(p); }
 
 NDArray lgamma(const NDArray& x) { return kLgamma(x); }
 NDArray digamma(const NDArray& x) { return kDigamma(x); }

@@ -8,6 +8,7 @@ namespace nd {
 NDArray erf(const NDArray& x);
 NDArray erfc(const NDArray& x);
 NDArray erfinv(const NDArray& x);
+NDArray ndtri(const NDArray& p);
 
 NDArray lgamma(const NDArray& x);
 NDArray digamma(const NDArray& x);

@@ -59,19 +59,23 @@ export function untrack(array: NDArray): void {
   else if (watched.has(array)) collector.unregister(array);
 }
 
+/** A function may have members too, as a spline has. */
+const hasMembers = (value: unknown): value is object =>
+  typeof value === 'function' || (typeof value === 'object' && value !== null);
+
 /** The arrays in a value, at any depth of lists, maps, sets and objects. */
 export function arraysIn(root: unknown): NDArray[] {
   if (isArray(root)) return [root];
-  if (typeof root !== 'object' || root === null) return [];
+  if (!hasMembers(root)) return [];
   // A compiled function's results are often such a list, and the general walk costs more than it.
   if (Array.isArray(root) && root.every(isArray)) return Object.values<NDArray>(root);
   const arrays: NDArray[] = [];
   const reached = new Set<unknown>([root]);
   for (const value of reached) {
     if (isArray(value)) arrays.push(value);
-    else if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) {
+    else if (hasMembers(value) && !ArrayBuffer.isView(value)) {
       const members = value instanceof Map || value instanceof Set ? value : Object.values(value);
-      for (const member of members) if (typeof member === 'object') reached.add(member);
+      for (const member of members) if (hasMembers(member)) reached.add(member);
     }
   }
   return arrays;
