@@ -188,10 +188,16 @@ Arrays PlanRun::run_op_node() {
 }
 
 Arrays PlanRun::with_argument(Arrays values, size_t index) const {
+  const auto count_of = [&](size_t i) {
+    if (i == 0 || step().blocks.empty()) return node().arguments[i].edges.size();
+    const Region& region = graph_.regions()[node().blocks[i - 1]];
+    return step().blocks[i - 1].feeds.size() - region.parameters.size();
+  };
   size_t first = 0;
-  for (size_t i = 0; i < index; ++i) first += node().arguments[i].edges.size();
-  const size_t count = node().arguments[index].edges.size();
-  for (uint32_t slot : std::span(step().inputs).subspan(first, count)) values.push_back(at(slot));
+  for (size_t i = 0; i < index; ++i) first += count_of(i);
+  for (uint32_t slot : std::span(step().inputs).subspan(first, count_of(index))) {
+    values.push_back(at(slot));
+  }
   return values;
 }
 

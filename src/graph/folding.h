@@ -8,7 +8,8 @@ namespace nd {
 /// The values that follow from a graph's constants alone, computed once for all its plans.
 class FoldedConstants : public GraphCache {
  public:
-  /// Those that the plan's other steps read, which may be fed to it in place of their nodes.
+  /// Those that the plan's other steps read, in its branches and loops too, which may be fed to it
+  /// in place of their nodes.
   std::vector<Edge> fold(const Graph& graph, const Plan& plan);
 
   const NDArray& at(Edge edge) const { return values_.at(edge.key()); }
@@ -23,6 +24,10 @@ class FoldedConstants : public GraphCache {
   }
 
  private:
+  class Search;
+
+  std::vector<Edge> fold(const Graph& graph, const Plan& plan, bool enters_blocks);
+
   uint32_t generation_ = 0;
   std::unordered_map<uint64_t, NDArray> values_;
 };

@@ -8,7 +8,10 @@ namespace nd {
 
 Needs::Needs(const Graph& graph, const std::vector<Edge>& feeds, const std::vector<Edge>& fetches)
     : graph_(graph), runs_(graph.nodes().size()) {
-  for (Edge edge : feeds) states_.emplace(edge.key(), kFed);
+  for (Edge edge : feeds) {
+    states_.emplace(edge.key(), kFed);
+    if (graph.nodes()[edge.node].region != 0) inner_feeds_.push_back(edge);
+  }
   for (Edge edge : fetches) need(edge);
   while (!pending_.empty()) {
     const Edge edge = pending_.back();
@@ -21,6 +24,14 @@ Needs::Needs(const Graph& graph, const std::vector<Edge>& feeds, const std::vect
 bool Needs::computes(Edge edge) const {
   const auto found = states_.find(edge.key());
   return found != states_.end() && found->second != kFed;
+}
+
+std::vector<Edge> Needs::feeds_within(const Region& region) const {
+  std::vector<Edge> feeds;
+  for (Edge edge : inner_feeds_) {
+    if (edge.node >= region.first_node && edge.node < region.end_node) feeds.push_back(edge);
+  }
+  return feeds;
 }
 
 void Needs::need(Edge edge) {

@@ -16,6 +16,8 @@ class Needs {
   /// Whether its node must give it. So it is for a loop variable that only the loop reads.
   bool computes(Edge edge) const;
   bool runs(uint32_t node) const { return runs_[node]; }
+  /// The feeds that stand in a region, at any depth. Only folded constants do.
+  std::vector<Edge> feeds_within(const Region& region) const;
 
  private:
   enum State : uint8_t { kFed, kComputed, kFedAndCarried };
@@ -29,6 +31,7 @@ class Needs {
   std::unordered_map<uint64_t, uint32_t> states_;
   std::vector<bool> runs_;
   std::vector<Edge> pending_;
+  std::vector<Edge> inner_feeds_;
 };
 
 }  // namespace nd

@@ -14,6 +14,7 @@ Plan::Plan(const Graph& graph, std::vector<Edge> fed, std::vector<Edge> fetched)
 Plan::Plan(const Graph& graph, const Needs& needs, uint32_t region, const Dims& results)
     : feeds(graph.regions()[region].parameters), fetches(graph.regions()[region].results) {
   for (Edge edge : graph.regions()[region].captures) feeds.push_back(edge);
+  for (Edge edge : needs.feeds_within(graph.regions()[region])) feeds.push_back(edge);
   lay_out(graph, needs, region, results);
 }
 
@@ -38,11 +39,18 @@ void Plan::lay_out(const Graph& graph, const Needs& needs, uint32_t region, cons
   const Region& span = graph.regions()[region];
   for (uint32_t n = region == 0 ? graph.nodes().size() : span.end_node; n-- > span.first_node;) {
     const Node& node = graph.nodes()[n];
-    if (node.region != region || node.kind == Node::Kind::kParameter || !needs.runs(n)) continue;
+    if (node.kind == Node::Kind::kParameter || !needs.runs(n)) continue;
+    // Folding computes a region's constants without the node that runs it.
+    const std::optional<uint32_t> owner = graph.regions()[node.region].owner;
+    if (node.region != region && owner && needs.runs(*owner)) continue;
     Step step{n};
-    for (const NodeArgument& argument : node.arguments) {
-      for (Edge edge : argument.edges) {
+    for (size_t i = 0; i < node.arguments.size(); ++i) {
+      for (Edge edge : node.arguments[i].edges) {
         step.inputs.push_back(needs.has(edge) ? read(edge, &step.last_uses) : kNoSlot);
+      }
+      if (i == 0 || node.blocks[0] == 0) continue;
+      for (Edge edge : needs.feeds_within(graph.regions()[node.blocks[i - 1]])) {
+        step.inputs.push_back(read(edge, &step.last_uses));
       }
     }
     Dims needed_outputs;

@@ -10,17 +10,21 @@ namespace nd {
 struct Plan {
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
-  /// Fails if a needed placeholder is not fed, or a needed node is unsupported.
+  /// Fails if a needed placeholder is not fed, or a needed node is unsupported. A feed or fetch
+  /// may stand in a region only if it follows from constants.
   Plan(const Graph& graph, std::vector<Edge> feeds, std::vector<Edge> fetches);
   /// The plan of a branch or loop. It fetches only the results that are needed.
   Plan(const Graph& graph, const Needs& needs, uint32_t region, const Dims& results);
 
   struct Step {
     uint32_t node;
-    std::vector<uint32_t> inputs;   // for each edge of the node's arguments; kNoSlot if not needed
+    /// For each edge of the node's arguments; kNoSlot if not needed. A block's captures are followed
+    /// by the feeds within it.
+    std::vector<uint32_t> inputs;
     std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
     std::vector<uint32_t> last_uses;
-    std::vector<Plan> blocks;  // of a branch or loop; each is fed its parameters, then its captures
+    /// Of a branch or loop. Each is fed its parameters, its captures, and the feeds within it.
+    std::vector<Plan> blocks;
     bool joins_next = false;   // a run may not pause between them
     bool computes_wide = false;  // see wide_halves.h
     bool stays_wide = false;

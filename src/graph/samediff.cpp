@@ -87,9 +87,9 @@ const Plan& SameDiff::folded_plan(Plans& plans, Arrays& feeds) {
   if (!plans.folded || plans.generation != constants_.generation()) {
     plans.staged.drop();
     plans.folded.reset();
-    plans.generation = constants_.generation();
     std::vector<Edge> fed = plans.plain.feeds;
     for (Edge edge : constants_.fold(graph_, plans.plain)) fed.push_back(edge);
+    plans.generation = constants_.generation();
     plans.folded.emplace(graph_, std::move(fed), plans.plain.fetches);
     join_quantized_layers(graph_, *plans.folded);
     keep_halves_wide(graph_, *plans.folded);
