@@ -65,7 +65,8 @@ set(fusing_sources conv/depthwise conv/depthwise_3x3 conv/multiply_indexed
                    decompositions/vectors linalg/gemm_packed
                    linalg/gemm_small linalg/gemm_thin linalg/strips
                    linalg/triangular_solve math/elementary
-                   narrow/blocks narrow/few_rows narrow/halves nn/attention variant)
+                   narrow/blocks narrow/few_rows narrow/halves narrow/transposed
+                   nn/attention variant)
 list(TRANSFORM fusing_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/kernels/\\0.cpp")
 list(REMOVE_ITEM kernel_sources ${fusing_sources})
 

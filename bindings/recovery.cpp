@@ -6,6 +6,7 @@
 #include "core/cache.h"
 #include "core/lasting.h"
 #include "kernels/interruption.h"
+#include "program/packed_weights.h"
 
 // NOLINTBEGIN(*-reserved-identifier,*-identifier-naming): Emscripten's own
 extern "C" uintptr_t emscripten_stack_get_current();
@@ -30,6 +31,7 @@ uintptr_t open_calls_address() { return reinterpret_cast<uintptr_t>(&open_calls)
 [[gnu::noinline]] void reset(const CallStart& start) {
   kernels::reset_split();
   Cache::reset();
+  reads_weights_in_place = false;
   Lasting::reset();
   context = start.context;
   Tape::keep_only(start.open_tapes);

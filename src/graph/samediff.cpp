@@ -146,14 +146,14 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
   const std::shared_ptr<Plans> held = plans_for(feeds, fetches);
   Plans& plans = *held;
   const Arrays values = checked_feeds(graph_, feeds);
-  const auto differentiate = [&](Arrays fed, RunningStatistics& statistics) {
+  const auto differentiate = [&](const Plan& plan, Arrays fed, RunningStatistics& statistics) {
     Tape tape;
     Arrays found;
     {
       const RunMode mode(training);
       found = checked_results(
-          graph_, plans.plain,
-          execute(graph_, plans.plain, std::move(fed), &tape, training ? &statistics : nullptr));
+          graph_, plan,
+          execute(graph_, plan, std::move(fed), &tape, training ? &statistics : nullptr));
       statistics.finish();
     }
     Arrays results = (zeros_for_unreached ? backward : reached_gradients)(
@@ -165,9 +165,23 @@ Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
   RunningStatistics statistics;
   // The modes of output() are 0 and 1.
   const int mode = 2 + 2 * zeros_for_unreached + training;
-  std::optional<Arrays> results = try_compiled(
-      plans, [&] { return plans.compiled.run(values, {mode}, statistics, differentiate); });
-  if (!results) results = unshared(differentiate(values, statistics = {}));
+  // Folding, or packing in place, would hide a constant from the tape.
+  const bool keeps_constants = std::ranges::all_of(targets, [&](Edge edge) {
+    const Node::Kind kind = graph_.nodes()[edge.node].kind;
+    return kind == Node::Kind::kVariable || kind == Node::Kind::kPlaceholder;
+  });
+  const Setting in_place(reads_weights_in_place, true);
+  std::optional<Arrays> results = try_compiled(plans, [&] {
+    std::optional<Cache::InUse> in_use;
+    if (keeps_constants) in_use.emplace();
+    Arrays constants;
+    const Plan& plan = keeps_constants ? folded_plan(plans, constants) : plans.plain;
+    return plans.compiled.run(values, {mode}, statistics, [&](Arrays fed, RunningStatistics& own) {
+      for (const NDArray& x : constants) Trace::adopt_constant(fed.emplace_back(x));
+      return differentiate(plan, std::move(fed), own);
+    });
+  });
+  if (!results) results = unshared(differentiate(plans.plain, values, statistics = {}));
   statistics_ = std::move(statistics);
   return std::move(*results);
 }

@@ -97,12 +97,15 @@ void mark_as_weights(const NDArray& x) {
 
 bool are_weights(const NDArray& x) { return packed_views_of(x) != nullptr; }
 
-bool can_keep_packed(const NDArray& x) { return Cache::are_in_use() && are_weights(x); }
+bool can_keep_packed(const NDArray& x) {
+  const PackedViews* const kept = packed_views_of(x);
+  return Cache::are_in_use() && kept && (kept->is_constant || !reads_weights_in_place);
+}
 
 NDArray packed_weights(const NDArray& view, int64_t form, int64_t size,
                        FunctionRef<void(const NDArray& out)> arrange) {
   PackedViews* const kept = packed_views_of(view);
-  if (!kept || !Cache::are_in_use()) return {};
+  if (!can_keep_packed(view) || (reads_weights_in_place && view.ndim() <= 2)) return {};
   if (kept->version != view.buffer()->version()) {
     kept->version = view.buffer()->version();
     kept->drop();
@@ -137,6 +140,8 @@ const void* weights_in_strips(const NDArray& matrix) {
   const auto k = static_cast<size_t>(matrix.dim(-2));
   const auto n = static_cast<size_t>(matrix.dim(-1));
   const bool are_bytes = size_of(dtype) == 1;
+  // The gradient reads bytes row by row, and would unpack them in every step.
+  if (are_bytes && reads_weights_in_place) return nullptr;
   if (are_bytes ? k * n < Buffer::kLargeBytes : !kernels::suits_strips(k, n)) return nullptr;
   if (!kept->is_constant || !matrix.is_contiguous() || k * n * size_of(dtype) != buffer.size())
     return are_bytes ? copy_in_strips(matrix) : nullptr;

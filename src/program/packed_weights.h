@@ -25,6 +25,10 @@ class GraphCache : public Cache {
   uint64_t bytes_ = 0;
 };
 
+/// True while a graph takes gradients, which reads each matrix both ways and changes some of them.
+/// Only constants are then packed, and a matrix only within its own memory.
+inline bool reads_weights_in_place = false;
+
 /// Says that an array will be read by many runs.
 void mark_as_weights(const NDArray& x);
 bool are_weights(const NDArray& x);

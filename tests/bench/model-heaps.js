@@ -7,6 +7,7 @@ import { feedsFor } from './workloads.js';
 const MB = 2 ** 20;
 const SPARE_BYTES = 24 * MB;
 const [FLOOR, GOAL] = [1.25, 1.05];
+const TUNING_FLOOR = 1.6;
 const MODELS = [
   ...['minilm', 'minilm_int8', 'minilm_q4', 'minilm_float16'],
   ...['distilgpt2', 'distilgpt2_int8', 'distilgpt2_float16'],
@@ -35,7 +36,27 @@ async function heapFor(name) {
   return nd.memory().heapBytes;
 }
 
+async function heapForTuning(count) {
+  const nd = await import('../support/nd.js');
+  const { adapt, sentences } = await import('./tuning.js');
+  const step = adapt(await nd.importOnnx(pathToFileURL(pathOf('minilm.onnx'))), sentences(count));
+  for (let i = 0; i < 3; i++) await step();
+  return nd.memory().heapBytes;
+}
+
 const self = fileURLToPath(import.meta.url);
+
+function printTuningHeaps(print) {
+  const size = statSync(pathOf('minilm.onnx')).size;
+  print(`\n## Heap after LoRA steps\n`);
+  print(`The whole heap, against MiniLM's ${(size / MB).toFixed(0)} MB. Its floor is ${TUNING_FLOOR}.\n`);
+  print('| Batch | Heap | Ratio |\n|---|---|---|');
+  for (const count of [4, 8]) {
+    const heap = Number(execFileSync(process.execPath, [self, 'tuning', String(count)]));
+    print(`| ${count} × 32 tokens | ${(heap / MB).toFixed(0)} MB | ${(heap / size).toFixed(2)} |`);
+    if (heap / size > TUNING_FLOOR) process.exitCode = 1;
+  }
+}
 
 export function printModelHeaps(print) {
   print(`\n## Heap after an import and a run\n`);
@@ -50,6 +71,10 @@ export function printModelHeaps(print) {
     print(`| ${name} | ${cells.join(' | ')} | ${ratio.toFixed(2)} |`);
     if (ratio > FLOOR) process.exitCode = 1;
   }
+  printTuningHeaps(print);
 }
 
-if (process.argv[1] === self) console.log(await heapFor(process.argv[2]));
+if (process.argv[1] === self) {
+  const [name, count] = process.argv.slice(2);
+  console.log(await (name === 'tuning' ? heapForTuning(Number(count)) : heapFor(name)));
+}

@@ -69,6 +69,29 @@ describe('all-MiniLM-L6-v2', optIn, () => {
     assert.ok(cosine > 0.99, `the least cosine is ${cosine}`);
   });
 
+  it('is tuned and exported by the example, and onnxruntime-web agrees', async () => {
+    const { history, accuracy, difference } = await import('../../web/examples/tune-minilm.js');
+    assert.ok(history.loss.at(-1) < history.loss[0] / 10, String(history.loss));
+    assert.ok(accuracy >= 5 / 6, String(accuracy));
+    assert.ok(difference <= 1e-4, String(difference));
+  });
+
+  it("gives its first adapter, when quantised, nearly the float model's gradient", async () => {
+    const feeds = await tokenized();
+    const gradientFrom = async (file) => {
+      const sd = await nd.importOnnx(await readMiniLm(file));
+      const rng = new nd.Generator(1);
+      const [, b] = sd.addLora({ targets: /layer\.0\/.*value/, rng });
+      const y = nd.layers.dense(sd.get('last_hidden_state'), 1, { rng });
+      const gradient = sd.gradients(feeds, y)[b];
+      sd.dispose();
+      return gradient.divide(nd.linalg.norm(gradient));
+    };
+    const [exact, rounded] = [await gradientFrom('model'), await gradientFrom('quantized')];
+    const cosine = exact.multiply(rounded).sum().item();
+    assert.ok(cosine > 0.95, `the cosine is ${cosine}`);
+  });
+
   it('trains only after its last quantiser when quantised, and never its scales', async () => {
     const [sd, feeds] = [await nd.importOnnx(await readMiniLm('quantized')), await tokenized()];
     const [{ name: states }] = sd.outputs;

@@ -4,6 +4,7 @@
 
 #include "kernels/linalg/gemm_packed.h"
 #include "kernels/linalg/gemm_tile.h"
+#include "kernels/narrow/transposed.h"
 #include "kernels/parallel.h"
 
 namespace nd::kernels {
@@ -158,6 +159,32 @@ void multiply_strips(size_t m, size_t n, size_t k, const StridedMatrix<float>& a
   const TileEpilogue<float> later = finish ? finish->from(whole) : TileEpilogue<float>{};
   gemm_packed<float>(GemmMode::kAssign, m, rest, k, a, {last}, c + whole, n,
                      finish ? &later : nullptr);
+}
+
+void multiply_transposed_strips(size_t m, size_t n, size_t k, const float* a, const float* b,
+                                const TileEpilogue<float>* finish, float* c) {
+  const size_t rest = n % kColumns;
+  const size_t whole = n - rest;
+  const size_t block_depth = even_part(k, kBlockDepth);
+  const auto row_at = [&](size_t row) {
+    const size_t p = row / block_depth * block_depth;
+    return RowOfRuns{b + p * whole + (row - p) * kColumns, std::min(block_depth, k - p) * kColumns};
+  };
+  const Scratch<float> cut(rest > 0 ? uint64_t{m} * whole : 0);
+  for (size_t i = 0; rest > 0 && i < m; ++i) std::copy_n(a + i * n, whole, &cut[i * whole]);
+  multiply_transposed(m, k, whole, rest > 0 ? cut.data() : a, row_at, c);
+  gemm<float>(GemmMode::kAdd, m, k, rest, {a + whole, static_cast<ptrdiff_t>(n), 1},
+              {b + k * whole, 1, static_cast<ptrdiff_t>(rest)}, c, k);
+  if (!finish) return;
+  const TileEpilogue<float> rule = *finish;
+  for (size_t i = 0; i < m; ++i, c += k) {
+    size_t j = 0;
+#pragma clang loop unroll(disable)
+    for (; j + kLanes<float> <= k; j += kLanes<float>)
+      store(c + j, as_batch<float>(rule.of(as_vector<float>(load(c + j)), j)));
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (; j < k; ++j) c[j] = rule.of(c[j], j);
+  }
 }
 
 }  // namespace nd::kernels

@@ -17,4 +17,8 @@ void toggle_strips(size_t k, size_t n, float* b, bool& is_packed);
 void multiply_strips(size_t m, size_t n, size_t k, const StridedMatrix<float>& a, const float* b,
                      const TileEpilogue<float>* finish, float* c);
 
+/// C = finish(A·Bᵀ), for contiguous A of m×n and C of m×k. `finish` may be null.
+void multiply_transposed_strips(size_t m, size_t n, size_t k, const float* a, const float* b,
+                                const TileEpilogue<float>* finish, float* c);
+
 }  // namespace nd::kernels

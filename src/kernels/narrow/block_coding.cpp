@@ -1,6 +1,7 @@
 #include "kernels/narrow/block_coding.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -35,28 +36,70 @@ uint32_t field_at(const uint8_t* bytes, size_t index, size_t bits) {
   return errors[0] + errors[1] + errors[2] + errors[3];
 }
 
-[[gnu::noinline]] void decode_block(const uint8_t* levels, size_t count, size_t bits, float zero,
-                                    float scale, float* values) {
-#pragma clang loop unroll(disable) vectorize(disable)
-  for (size_t i = 0; i < count; ++i)
-    values[i] = (static_cast<float>(field_at(levels, i, bits)) - zero) * scale;
+using Bytes = Vector<uint8_t>;
+
+/// Gives each half of the first 8 bytes, of that many bits, a byte of its own.
+[[gnu::always_inline]] inline Bytes split_fields(Bytes x, int bits) {
+  const auto mask = static_cast<uint8_t>((1 << bits) - 1);
+  return __builtin_shufflevector(x & mask, x >> static_cast<uint8_t>(bits), 0, 16, 1, 17, 2, 18, 3,
+                                 19, 4, 20, 5, 21, 6, 22, 7, 23);
+}
+
+/// The levels from a multiple of 16 on.
+[[gnu::always_inline]] inline Bytes sixteen_levels(const uint8_t* levels, size_t bits) {
+  using narrow::bits_as;
+  using narrow::load_as;
+  if (bits == 8) return load_as<Bytes>(levels);
+  if (bits == 4)
+    return split_fields(bits_as<Bytes>(Vector<uint64_t>{load_as<uint64_t>(levels)}), 4);
+  return split_fields(split_fields(bits_as<Bytes>(narrow::splat(levels)), 4), 2);
 }
 
 }  // namespace
 
-void decode_blocks(size_t n, size_t k, const BlockMatrix& b, float* columns) {
+[[gnu::noinline]] void decode_runs(const BlockMatrix& b, size_t column, size_t first, size_t count,
+                                   size_t stride, float* runs) {
+  const size_t bits = b.bits;
   const size_t blocks = b.blocks_per_column;
-  for (size_t j = 0, place = 0; j < n; ++j) {
-    for (size_t i = 0; i < blocks; ++i, ++place) {
-      auto zero = static_cast<float>(1 << (b.bits - 1));
-      if (b.float_zeros) zero = b.float_zeros[place];
-      if (b.packed_zeros) {
-        const uint8_t* const own = b.packed_zeros + j * ((blocks * b.bits + 7) / 8);
-        zero = static_cast<float>(field_at(own, i, b.bits));
-      }
-      decode_block(b.levels + place * (b.block / 8 * b.bits), std::min(b.block, k - i * b.block),
-                   b.bits, zero, b.scales[place], columns + j * k + i * b.block);
+  const int shift = std::countr_zero(b.block);
+  const uint8_t* const levels = b.levels + column * blocks * (b.block / 8 * bits);
+  const Bytes none{};
+#pragma clang loop unroll(disable)
+  for (size_t i = first; i < first + count; i += 16) {
+    const size_t block = i >> shift;
+    auto zero = static_cast<float>(1 << (bits - 1));
+    if (b.float_zeros) zero = b.float_zeros[column * blocks + block];
+    if (b.packed_zeros) {
+      const uint8_t* const own = b.packed_zeros + column * ((blocks * bits + 7) / 8);
+      zero = static_cast<float>(field_at(own, block, bits));
     }
+    const float scale = b.scales[column * blocks + block];
+    const Bytes x = sixteen_levels(levels + i / 8 * bits, bits);
+    // A level in the low bits of 2^23 is that float plus the level.
+    const Bytes quarters[] = {__builtin_shufflevector(x, none, 0, 16, 16, 16, 1, 16, 16, 16, 2, 16,
+                                                      16, 16, 3, 16, 16, 16),
+                              __builtin_shufflevector(x, none, 4, 16, 16, 16, 5, 16, 16, 16, 6, 16,
+                                                      16, 16, 7, 16, 16, 16),
+                              __builtin_shufflevector(x, none, 8, 16, 16, 16, 9, 16, 16, 16, 10, 16,
+                                                      16, 16, 11, 16, 16, 16),
+                              __builtin_shufflevector(x, none, 12, 16, 16, 16, 13, 16, 16, 16, 14,
+                                                      16, 16, 16, 15, 16, 16, 16)};
+    for (size_t v = 0; v < 4; ++v) {
+      const auto biased =
+          narrow::bits_as<Floats>(narrow::bits_as<narrow::Words>(quarters[v]) | 0x4B000000);
+      narrow::store_as(runs + v / 2 * stride + v % 2 * 4, (biased - 0x1p23F - zero) * scale);
+    }
+    runs += 2 * stride;
+  }
+}
+
+void decode_blocks(size_t n, size_t k, const BlockMatrix& b, float* columns) {
+  const size_t whole = k / 16 * 16;
+  for (size_t j = 0; j < n; ++j, columns += k) {
+    float rest[16] = {};
+    decode_runs(b, j, 0, whole, 8, columns);
+    decode_runs(b, j, whole, k - whole, 8, rest);
+    std::copy_n(rest, k - whole, columns + whole);
   }
 }
 

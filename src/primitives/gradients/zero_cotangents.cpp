@@ -17,6 +17,7 @@
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/diagonals.h"
 #include "primitives/shape/views.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 namespace {
@@ -88,6 +89,16 @@ NDArray product_rule(const Backward& b, const NDArray& cotangent, const NDArray&
   return rule_for(b, entry, {astype(cotangent, b.grad().dtype())});
 }
 
+/// A frozen matrix is read in its strips, which unpacking would cost a copy of it.
+bool is_finite_factor(const NDArray& x) {
+  if (!reads_weights_in_place || x.ndim() != 2 || !is_known(x)) return is_known_finite(x);
+  const Evaluation now;
+  const float* const strips = weights_in_strips(x.is_contiguous() ? x : swap_axes(x, 0, 1));
+  if (!strips) return is_known_finite(x);
+  return kernels::all_finite(
+      {reinterpret_cast<std::byte*>(const_cast<float*>(strips)), x.dtype(), {x.size()}, {1}});
+}
+
 /// Given masks, the rule counts the terms in which both hold.
 NDArray product_gradient(const Backward& b) {
   if (b.index() > 1) return plain_rule(b);
@@ -100,7 +111,7 @@ NDArray product_gradient(const Backward& b) {
   NDArray gradient = plain_rule(b);
   // Either would do, so the smaller is read first.
   const bool is_smaller = gradient.size() < other.size();
-  if ((is_smaller && is_known_finite(gradient)) || is_known_finite(other)) return gradient;
+  if ((is_smaller && is_known_finite(gradient)) || is_finite_factor(other)) return gradient;
   if (b.entry().primitive.traits().donation == Donation::kElementwise) {
     return except_where(unused(b), gradient);
   }

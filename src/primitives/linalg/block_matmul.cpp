@@ -4,6 +4,7 @@
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/narrow/block_coding.h"
+#include "kernels/narrow/transposed.h"
 #include "primitives/batch.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
@@ -13,6 +14,7 @@
 #include "primitives/linalg/quantized_matmul.h"
 #include "primitives/reduce/reduce.h"
 #include "primitives/shape/views.h"
+#include "program/packed_weights.h"
 
 namespace nd {
 namespace {
@@ -62,6 +64,28 @@ struct DequantizeBlocks {
   Dims attributes() const { return {format.bits}; }
 };
 
+/// The gradient for BlockMatmul's x. The inputs are the cotangent, and then BlockMatmul's own.
+struct ThroughBlocks {
+  static constexpr Traits traits{"block_matmul_gradient"};
+  BlockFormat format;
+  int64_t k;
+
+  Type infer(ArraySpan inputs) const {
+    Shape shape = inputs[0].shape();
+    shape.back() = k;
+    return {kFloat, shape};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray g = packed(inputs[0]);
+    const PackedBlocks b(&inputs[1], format);
+    kernels::multiply_transposed(out.size() / k, k, g.dim(-1), g.data<float>(), b.matrix,
+                                 out.data<float>());
+  }
+  NDArray vjp(const Backward& b) const {
+    return block_matmul(b.grad(), b.input(1), b.input(2), b.input(3), format, false);
+  }
+};
+
 /// The inputs are x, the levels, the scales and the zero points.
 struct BlockMatmul {
   static constexpr Traits traits{.name = "block_matmul", .donation = Donation::kDisjoint};
@@ -84,6 +108,9 @@ struct BlockMatmul {
   NDArray vjp(const Backward& b) const {
     const NDArray& x = b.input(0);
     const NDArray& zeros = b.input(3);
+    if (b.index() == 0 && is_through_frozen_weights(b)) {
+      return apply(ThroughBlocks{format, x.dim(-1)}, {b.grad(), b.input(1), b.input(2), zeros});
+    }
     const NDArray scales = expand_dims(b.input(2), {2});
     const int64_t n = scales.dim(0);
     const int64_t blocks = scales.dim(1);
@@ -123,6 +150,12 @@ void require_type(const char* role, const NDArray& x, bool is_bytes, const Shape
 }
 
 }  // namespace
+
+bool is_through_frozen_weights(const Backward& b) {
+  return reads_weights_in_place && b.grad().size() > 0 &&
+         std::none_of(b.inputs().begin() + 1, b.inputs().end(),
+                      [](const NDArray& x) { return x && Tape::any_follows(x); });
+}
 
 void require_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
                     BlockFormat format, int64_t k, int64_t n) {

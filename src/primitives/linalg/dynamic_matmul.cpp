@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "kernels/narrow/bytes.h"
 #include "kernels/narrow/dynamic_range.h"
+#include "kernels/narrow/transposed.h"
 #include "primitives/convert.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -47,6 +48,28 @@ struct QuantizeDynamically {
   }
 };
 
+/// The gradient for DynamicMatmul's x. The inputs are the cotangent, one matrix b, and a float
+/// scale and zero point for each of b's columns.
+struct ThroughBytes {
+  static constexpr Traits traits{"dynamic_quantized_matmul_gradient"};
+
+  Type infer(ArraySpan inputs) const {
+    Shape shape = inputs[0].shape();
+    shape.back() = inputs[1].dim(0);
+    return {kFloat, shape};
+  }
+  void eval(ArraySpan inputs, const NDArray& out) const {
+    const NDArray b = packed(inputs[1]);
+    kernels::multiply_transposed(
+        out.size() / b.dim(0), b.dim(0), b.dim(1), packed(inputs[0]).data<float>(),
+        {b.data<uint8_t>(), b.dtype() == DType::kInt8}, packed(inputs[3]).data<float>(),
+        packed(inputs[2]).data<float>(), out.data<float>());
+  }
+  NDArray vjp(const Backward& b) const {
+    return matmul(b.grad(), (astype(b.input(1), kFloat) - b.input(3)) * b.input(2));
+  }
+};
+
 /// The inputs are x, b, and b's scale and zero point.
 struct DynamicMatmul {
   static constexpr Traits traits{"dynamic_quantized_matmul"};
@@ -85,6 +108,13 @@ struct DynamicMatmul {
   NDArray vjp(const Backward& b) const {
     if (b.index() == 2) {
       return b.grad() * apply(*this, {b.input(0), b.input(1), scalar(1, kFloat), b.input(3)});
+    }
+    if (b.input(1).ndim() == 2 && is_through_frozen_weights(b)) {
+      const auto by_column = [&](const NDArray& x) {
+        return filled({1, b.grad().dim(-1)}, x ? x : number(0), kFloat);
+      };
+      return apply(ThroughBytes{},
+                   {b.grad(), b.input(1), by_column(b.input(2)), by_column(b.input(3))});
     }
     NDArray levels = astype(b.input(1), kFloat);
     if (b.input(3)) levels = levels - b.input(3);

@@ -8,6 +8,7 @@
 #include "kernels/linalg/strips.h"
 #include "kernels/narrow/few_rows.h"
 #include "kernels/narrow/halves.h"
+#include "kernels/narrow/transposed.h"
 #include "primitives/batch.h"
 #include "primitives/complex.h"
 #include "primitives/convert.h"
@@ -45,11 +46,26 @@ kernels::StridedMatrix<T> matrix_of(const NDArray& x) {
 /// All the rows of a's matrices, evenly spaced.
 NDArray as_rows(const NDArray& a) { return a.size() == a.dim(-2) * a.dim(-1) ? a : packed(a); }
 
+/// Whether b is the transpose of a contiguous matrix, which is better read where it lies.
+bool reads_transposed(const NDArray& b) {
+  return reads_weights_in_place && b.ndim() == 2 && !b.is_contiguous() && b.strides()[0] == 1 &&
+         b.strides()[1] == b.dim(0);
+}
+
 /// False unless b is a constant that can be had in strips.
 bool multiply_by_strips(const NDArray& a, const NDArray& b, const NDArray& c,
                         const kernels::TileEpilogue<float>* finish) {
   if (c.dtype() != DType::kFloat32 || !can_keep_packed(b)) return false;
   // a is read first, since it may be the same constant.
+  if (reads_transposed(b)) {
+    const NDArray rows = packed(a);
+    const float* const left = rows.data<float>();
+    const auto* const strips = static_cast<const float*>(weights_in_strips(matrix_transpose(b)));
+    if (!strips) return false;
+    kernels::multiply_transposed_strips(c.size() / c.dim(-1), b.dim(0), b.dim(1), left, strips,
+                                        finish, c.data<float>());
+    return true;
+  }
   const NDArray rows = as_rows(a);
   const auto left = matrix_of<float>(rows);
   const auto* const strips = static_cast<const float*>(weights_in_strips(b));
@@ -144,13 +160,17 @@ struct HalfMatmul {
   Type infer(ArraySpan inputs) const { return Matmul{}.infer(inputs); }
   void eval(ArraySpan inputs, const NDArray& out) const {
     const NDArray a = packed(inputs[0]);
-    const NDArray b = row_major(inputs[1]);
-    const int64_t m = a.size() / b.dim(0);
-    const bool is_bfloat = b.dtype() == DType::kBFloat16;
-    const bool can_stream =
-        m == 1 && (is_bfloat || are_finite_halves(are_weights(inputs[1]) ? inputs[1] : b));
-    kernels::multiply_halves(m, b.dim(1), b.dim(0), a.data<float>(),
-                             {b.data<uint16_t>(), is_bfloat, can_stream}, out.data<float>());
+    const bool is_transposed = reads_transposed(inputs[1]);
+    const NDArray b = is_transposed ? inputs[1] : row_major(inputs[1]);
+    kernels::HalfMatrix matrix{b.data<uint16_t>(), b.dtype() == DType::kBFloat16};
+    const size_t m = a.size() / b.dim(0);
+    if (is_transposed) {
+      return kernels::multiply_transposed(m, b.dim(1), b.dim(0), a.data<float>(), matrix,
+                                          out.data<float>());
+    }
+    matrix.can_stream =
+        m == 1 && (matrix.is_bfloat || are_finite_halves(are_weights(inputs[1]) ? inputs[1] : b));
+    kernels::multiply_halves(m, b.dim(1), b.dim(0), a.data<float>(), matrix, out.data<float>());
   }
   NDArray vjp(const Backward& b) const { return Matmul{}.vjp(b); }
   NDArray batch(const Batch& batch) const {

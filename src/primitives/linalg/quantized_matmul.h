@@ -6,6 +6,8 @@
 // are quantised too, their gradient is as if they were not.
 namespace nd {
 
+class Backward;
+
 struct BlockFormat {
   int64_t bits;   // 2, 4 or 8
   int64_t block;  // a power of two, at least 16
@@ -28,6 +30,9 @@ NDArray block_matmul(const NDArray& x, const NDArray& levels, const NDArray& sca
 /// axes in place of n, and their floats are float32. No gradient passes.
 NDArray dequantize_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,
                           BlockFormat format, int64_t k);
+
+/// Whether the step is of a graph's gradients, and no outer tape follows any input but the first.
+bool is_through_frozen_weights(const Backward& b);
 
 /// Fails unless these are the arrays of a k×n matrix.
 void require_blocks(const NDArray& levels, const NDArray& scales, const NDArray& zeros,

@@ -56,6 +56,16 @@ export class NDArray<D extends DType = DType> {
     return array;
   }
 
+  /** @internal The same array, under a handle of its own. */
+  static share(handle: Handle): NDArray {
+    const array = checked(native().NDArray.fromHandle(handle));
+    try {
+      return NDArray.adopt(checked(array.toHandle()));
+    } finally {
+      array.delete();
+    }
+  }
+
   /** @internal For tests: fails `count` allocations after the next `after`. Gives those left. */
   static failAllocations(after: number, count: number): number {
     return native().failAllocations(after, count);

@@ -33,6 +33,9 @@ export function isBranch(value: unknown): value is object {
   return isPlainObject(value) || (isList(value) && !isNumeric);
 }
 
+const isEmptyArray = (value: unknown, depth = 0): boolean =>
+  isList(value) && depth < MAX_DEPTH && value.every((item) => isEmptyArray(item, depth + 1));
+
 type Visit = (leaf: unknown, path: string) => unknown;
 
 /** A path is like `.layers[0].w`. Null and undefined stay as they are. */
@@ -59,6 +62,26 @@ export function leavesOf(tree: unknown, role: string): Map<string, NDArray> {
       naming(role + path, () => asArray(leaf)),
     );
   });
+  return leaves;
+}
+
+type Nesting = Operand | null | NamedArrays;
+export type NamedArrays = { readonly [name: string]: Nesting } | readonly Nesting[];
+
+/** For a file: the leaves by names such as `layers.0.w`. A list's begin with the prefix. */
+export function namedLeaves(tree: unknown, listPrefix: string): Map<string, unknown> {
+  if (!isList(tree) && !isPlainObject(tree)) refuse('an object of arrays by name', tree);
+  const leaves = new Map<string, unknown>();
+  const visit = (branch: object, prefix: string, depth: number): void => {
+    if (depth === MAX_DEPTH) fail('limit', `lists and objects nest more than ${MAX_DEPTH} deep`);
+    for (const [key, item] of Object.entries(branch) as [string, unknown][]) {
+      const name = prefix + key;
+      if (isBranch(item) && !isEmptyArray(item)) visit(item, `${name}.`, depth + 1);
+      else if (leaves.has(name)) fail('argument', `two arrays would be named '${name}'`);
+      else if (item !== null) leaves.set(name, item);
+    }
+  };
+  visit(tree, isList(tree) ? listPrefix : '', 0);
   return leaves;
 }
 

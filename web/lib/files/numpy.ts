@@ -3,16 +3,11 @@ import { array, upload } from '../array/create.js';
 import { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
+import { type NamedArrays, namedLeaves } from '../array/tree.js';
 import { bitsOf, partOf } from '../core/dtype.js';
 import { describe, fail, naming, refuse, shapeText } from '../core/error.js';
 import { loaded } from '../core/native.js';
-import {
-  checkNoOptions,
-  checkOptions,
-  checkString,
-  isList,
-  isPlainObject,
-} from '../core/options.js';
+import { checkNoOptions, checkOptions, checkString, isList } from '../core/options.js';
 import { withBytesReversed } from './big-endian.js';
 import { refuseModels } from './inspect.js';
 import { isNpy, parseHeader, writeHeader } from './npy-header.js';
@@ -111,19 +106,20 @@ export function saveNpy(x: Operand, extra?: unknown): Promise<Uint8Array<ArrayBu
   });
 }
 
-/** The bytes of a .npz file. As in NumPy, a list's arrays are named `arr_0`, `arr_1` and so on. */
+/**
+ * The bytes of a .npz file. As in NumPy, a list's arrays are named `arr_0`, `arr_1` and so on. A
+ * nested array is named by its path, as in `layers.0.w`.
+ */
 export function saveNpz(
-  arrays: Readonly<Record<string, Operand>> | readonly NDArray[],
+  arrays: NamedArrays,
   options?: { compressed?: boolean },
 ): Promise<Uint8Array<ArrayBuffer>> {
   return writeFile('saveNpz', () => {
     const { compressed = false } = checkOptions(options, ['compressed']);
     if (typeof compressed !== 'boolean') refuse('true or false for compressed', compressed);
-    if (!isList(arrays) && !isPlainObject(arrays)) refuse('an object of arrays by name', arrays);
-    const prefix = isList(arrays) ? 'arr_' : '';
-    const entries = Object.entries<Operand>(arrays).map(([key, x]) => {
+    const entries = Array.from(namedLeaves(arrays, 'arr_'), ([key, x]) => {
       if (key.length > LONGEST_NAME) fail('limit', `the name ${describe(key)} is too long`);
-      return [`${prefix}${key}.npy`, naming(`'${key}'`, () => npyBytes(x))] as const;
+      return [`${key}.npy`, naming(`'${key}'`, () => npyBytes(x as Operand))] as const;
     });
     return zip(Object.fromEntries(entries), compressed);
   });

@@ -1,7 +1,9 @@
 // The safetensors container: a length, a JSON header, then the tensors' bytes.
 import { bitsOf, type DType, DTYPES } from '../core/dtype.js';
 import { describe, fail } from '../core/error.js';
+import type { Handle } from '../core/native.js';
 import { isList, isPlainObject, type Options } from '../core/options.js';
+import { runningChecksum } from './checksum.js';
 import { ByteList } from './byte-list.js';
 import type { ByteStream } from './loading.js';
 
@@ -11,7 +13,11 @@ export interface Tensor {
 }
 
 /** Its bytes lie between these places of the file. */
-export interface StoredTensor extends Tensor {
+export interface StoredTensor {
+  /** Undefined for one of the format's that we lack, such as an 8-bit float. */
+  readonly dtype: DType | undefined;
+  readonly code: string;
+  readonly shape: readonly number[];
   readonly name: string;
   readonly start: number;
   readonly end: number;
@@ -89,7 +95,7 @@ async function readHeader(stream: ByteStream, refuseKind: (file: Uint8Array) => 
 }
 
 /** Fails unless the file has that many bytes, if its size is known yet. */
-export function checkEnd({ size }: ByteStream, used: number): void {
+function checkEnd({ size }: ByteStream, used: number): void {
   if (used > size) fail('format', `the file is truncated by ${used - size} bytes`);
   if (used < size && size < Infinity) corrupted(`${size - used} bytes follow the last tensor`);
 }
@@ -111,12 +117,14 @@ export async function openSafetensors(
       data_offsets: offsets,
     } = isPlainObject(entry) ? entry : ({} as Options);
     const dtype = DTYPES.find((candidate) => codeOf(candidate) === code);
-    if (!dtype || !isCounts(shape) || !isCounts(offsets)) corrupted(`tensor '${name}' is invalid`);
+    if (typeof code !== 'string' || !isCounts(shape) || !isCounts(offsets)) {
+      corrupted(`tensor '${name}' is invalid`);
+    }
     const [first = 0, end = -1] = offsets;
-    if (end - first !== bytesFor({ dtype, shape })) {
+    if (dtype ? end - first !== bytesFor({ dtype, shape }) : end < first) {
       corrupted(`the size of tensor '${name}' does not match its shape`);
     }
-    return { name, dtype, shape, start: position + first, end: position + end };
+    return { name, dtype, code, shape, start: position + first, end: position + end };
   };
   return {
     metadata: isPlainObject(metadata) ? metadata : {},
@@ -125,4 +133,36 @@ export async function openSafetensors(
         .map(tensorOf)
         .sort((a, b) => a.start - b.start || a.end - b.end),
   };
+}
+
+/** Reads the rest of the file. The arrays are the loading's. `sums` has any checksums to check. */
+export async function readTensors(
+  stream: ByteStream,
+  stored: readonly StoredTensor[],
+  isWanted: (name: string) => boolean,
+  sums?: ReadonlyMap<string, number>,
+): Promise<Map<string, Handle>> {
+  const used = stored.reduce((last, { end }) => Math.max(last, end), stream.position);
+  checkEnd(stream, used);
+  const wanted = stored.filter(({ name }) => isWanted(name));
+  const foreign = wanted.find(({ dtype }) => !dtype);
+  if (foreign) fail('unsupported', `tensor '${foreign.name}' has the dtype ${foreign.code}`);
+  const arrays = new Map<string, Handle>();
+  for (const { name, dtype, shape, start, end } of wanted) {
+    if (start < stream.position && start < end) corrupted(`tensor '${name}' overlaps another`);
+    await stream.read(start - stream.position);
+    const array = stream.loading.allocate(dtype!, shape);
+    const addToSum = sums && runningChecksum();
+    let sum = 0;
+    const isWhole = await stream.read(end - start, (part, offset) => {
+      array.write(part, offset);
+      if (addToSum) sum = addToSum(part);
+    });
+    if (!isWhole) break;
+    if (sums && sum !== sums.get(name)) corrupted(`tensor '${name}' fails its checksum`);
+    arrays.set(name, array.finish());
+  }
+  await stream.read(Infinity);
+  checkEnd(stream, used);
+  return arrays;
 }

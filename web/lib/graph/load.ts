@@ -14,10 +14,15 @@ import {
   type StatedValue,
 } from '../core/native.js';
 import { isList, type Options, toWord64 } from '../core/options.js';
-import { checksumOf, runningChecksum } from '../files/checksum.js';
+import { checksumOf } from '../files/checksum.js';
 import { inspect } from '../files/inspect.js';
 import type { ByteStream } from '../files/loading.js';
-import { checkEnd, corrupted, openSafetensors, type StoredTensor } from '../files/safetensors.js';
+import {
+  corrupted,
+  openSafetensors,
+  readTensors,
+  type StoredTensor,
+} from '../files/safetensors.js';
 import { integerWords } from '../ops/encoder.js';
 import { typeWords } from '../ops/infer.js';
 import { opNamed } from '../ops/schema.js';
@@ -31,6 +36,7 @@ import {
   type SavedGraph,
   type SavedNode,
   type SavedOp,
+  type SavedStructure,
   VERSION,
 } from './saved-format.js';
 import { nativeOf, setSignature } from './state.js';
@@ -42,6 +48,8 @@ type TakeTensor = (name: string) => Handle;
 interface Source {
   readonly take: TakeTensor;
   readonly version: number;
+  /** Whether that node's inference must succeed. Otherwise it fails the runs that reach it. */
+  readonly isStrict?: (node: number) => boolean;
 }
 
 /** The module trusts the lengths in its frame, and Embind the types of its arguments. */
@@ -156,7 +164,8 @@ function addNode(graph: NativeGraph, node: SavedNode, { take, version }: Source)
   }
 }
 
-function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, source: Source): void {
+export function addStructure(graph: NativeGraph, saved: SavedStructure, source: Source): void {
+  const { nodes, regions, declared } = saved;
   // Regions are numbered from 1, in the order in which they begin.
   let [current, begun] = [0, 0];
   for (let next = 0; next <= nodes.length;) {
@@ -167,9 +176,15 @@ function addNodes(graph: NativeGraph, { nodes, regions }: SavedGraph, source: So
       writeEdges(checkPairs(open.results));
       checked(graph.endRegion());
       current = open.parent;
-    } else if (next++ < nodes.length) checked(addNode(graph, nodes[next - 1]!, source));
+    } else if (next++ < nodes.length) {
+      graph.setLenient(!source.isStrict?.(next - 1));
+      checked(addNode(graph, nodes[next - 1]!, source));
+    }
   }
   if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
+  graph.setLenient(false);
+  writeEdges(checkPairs(declared?.outputs ?? []));
+  checked(graph.declare(declared?.nodeCount ?? 0));
 }
 
 function versionOf(metadata: Options): number {
@@ -206,30 +221,6 @@ function checksumsFor(saved: SavedGraph, stored: StoredTensor[]): Map<string, nu
   return new Map(entries);
 }
 
-async function readTensors(stream: ByteStream, stored: StoredTensor[], sums: Map<string, number>) {
-  const used = stored.reduce((last, { end }) => Math.max(last, end), stream.position);
-  checkEnd(stream, used);
-  const arrays = new Map<string, Handle>();
-  for (const { name, dtype, shape, start, end } of stored) {
-    if (!sums.has(name)) continue;
-    if (start < stream.position && start < end) corrupted(`tensor '${name}' overlaps another`);
-    await stream.read(start - stream.position);
-    const array = stream.loading.allocate(dtype, shape);
-    const addToSum = runningChecksum();
-    let sum = 0;
-    const isWhole = await stream.read(end - start, (part, offset) => {
-      array.write(part, offset);
-      sum = addToSum(part);
-    });
-    if (!isWhole) break;
-    if (sum !== sums.get(name)) corrupted(`tensor '${name}' fails its checksum`);
-    arrays.set(name, array.finish());
-  }
-  await stream.read(Infinity);
-  checkEnd(stream, used);
-  return arrays;
-}
-
 /** A description that passes its checksum may still be of any shape. */
 function interpreting<T>(interpret: () => T): T {
   try {
@@ -241,21 +232,9 @@ function interpreting<T>(interpret: () => T): T {
 }
 
 function fill(sd: SameDiff, saved: SavedGraph, source: Source): void {
-  const graph = nativeOf(sd);
-  graph.setLenient(true);
-  addNodes(graph, saved, source);
-  graph.setLenient(false);
-  writeEdges(checkPairs(saved.declared?.outputs ?? []));
-  checked(graph.declare(saved.declared?.nodeCount ?? 0));
+  addStructure(nativeOf(sd), saved, source);
   setSignature(sd, saved.signature && checkSignature(saved.signature));
-  trainingOf(sd).restore(saved.training, (name) => {
-    const array = checked(native().NDArray.fromHandle(source.take(name)));
-    try {
-      return NDArray.adopt(checked(array.toHandle()));
-    } finally {
-      array.delete();
-    }
-  });
+  trainingOf(sd).restore(saved.training, (name) => NDArray.share(source.take(name)));
 }
 
 export async function loadGraph(stream: ByteStream, create: () => SameDiff): Promise<SameDiff> {
@@ -266,7 +245,7 @@ export async function loadGraph(stream: ByteStream, create: () => SameDiff): Pro
   const stored = tensors();
   const saved = interpreting(() => descriptionIn(metadata));
   const sums = interpreting(() => checksumsFor(saved, stored));
-  const arrays = await readTensors(stream, stored, sums);
+  const arrays = await readTensors(stream, stored, (name) => sums.has(name), sums);
   const take: TakeTensor = (name) => {
     const handle = arrays.get(name) ?? corrupted(`tensor '${name}' is missing, or is used twice`);
     arrays.delete(name);

@@ -78,16 +78,18 @@ export async function runOutputInTurns(
   fetches: readonly unknown[],
   { training, optimize, signal }: { training: boolean; optimize: boolean; signal?: AbortSignal },
 ): Promise<NDArray[]> {
+  const graph = nativeOf(sd);
   const run = scope(() => {
     writeRun(
       sd,
       feeds,
       fetches.map((ref) => findResult(sd, ref)),
     );
-    return checked(nativeOf(sd).startOutput(training, optimize));
+    return checked(graph.startOutput(training, optimize));
   });
   try {
     return await runInTurns(signal, (milliseconds) => {
+      if (nativeOf(sd) !== graph) fail('argument', 'the graph was edited during this run');
       let hasEnded = false;
       running(sd, () => (hasEnded = withRules(() => run.resume(milliseconds))));
       return hasEnded ? takeArrays() : undefined;

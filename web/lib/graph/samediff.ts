@@ -25,6 +25,10 @@ import type { Dataset } from '../train/batches.js';
 import { fit } from '../train/fit.js';
 import type { FitHistory, FitOptions } from '../train/fit-options.js';
 import { type TrainingInfo, trainingOf, type TrainingState } from '../train/state.js';
+import { addLora, type LoraOptions, mergeLora } from '../tuning/lora.js';
+import { replace } from '../tuning/replace.js';
+import { makeTrainable } from '../tuning/trainable.js';
+import type { WeightChoice } from '../tuning/weights.js';
 import { outputsOf } from './add-node.js';
 import { addIf, addWhile } from './control-flow.js';
 import { loadGraph } from './load.js';
@@ -34,7 +38,6 @@ import { saveGraph } from './save.js';
 import { SDVariable } from './sd-variable.js';
 import { building, createState, disposeState, nativeOf, signatureOf } from './state.js';
 import { summarize } from './summary.js';
-import { makeTrainable, type WeightFilter } from './trainable.js';
 
 /** Values by name. Numbers and lists take the dtype of the value that they feed. */
 export type Feeds = Readonly<Record<string, Operand>>;
@@ -347,11 +350,37 @@ export class SameDiff {
   }
 
   /**
-   * Turns an imported model's weights into variables, and gives their names. A function chooses
-   * among the weights; names may be those of any float constants.
+   * Turns an imported model's weights into variables, and gives their names. A function or a pattern
+   * chooses among the weights; names may be those of any float constants.
    */
-  makeTrainable(which?: ValueRef | readonly ValueRef[] | WeightFilter): string[] {
+  makeTrainable(which?: WeightChoice): string[] {
     return naming('makeTrainable', () => makeTrainable(this, which));
+  }
+
+  /**
+   * Whatever read that value now reads the replacement, apart from the nodes that the replacement
+   * is computed from. The two must agree in dtype and shape.
+   */
+  replace(value: ValueRef, replacement: ValueRef): void;
+  replace(value: ValueRef, replacement: ValueRef, extra?: unknown): void {
+    naming('replace', () => {
+      checkOptions(extra, []);
+      replace(this, value, replacement);
+    });
+  }
+
+  /** Freezes some layers' weights, and gives each a low-rank update to train. Gives the new variables' names. */
+  addLora(options?: LoraOptions): string[] {
+    return naming('addLora', () => addLora(this, options));
+  }
+
+  /** Adds the updates into the weights, and removes the adapters. Gives those weights' names. */
+  mergeLora(): string[];
+  mergeLora(extra?: unknown): string[] {
+    return naming('mergeLora', () => {
+      checkOptions(extra, []);
+      return mergeLora(this);
+    });
   }
 
   /** Trains the variables, letting other tasks run meanwhile. A later call carries on. */
@@ -380,13 +409,14 @@ export class SameDiff {
     return naming('summary', () => summarize(this.#graph));
   }
 
-  /** A safetensors file of the graph, its weights, its random streams and its training state. */
-  save(): Promise<Uint8Array<ArrayBuffer>>;
-  save(extra?: unknown): Promise<Uint8Array<ArrayBuffer>> {
-    return writeFile('save', () => {
-      checkOptions(extra, []);
-      return saveGraph(this);
-    });
+  /**
+   * A safetensors file of the graph, its weights and its random streams; and of its updater and
+   * its place in training, unless `training` is false.
+   */
+  save(options?: { training?: boolean }): Promise<Uint8Array<ArrayBuffer>> {
+    return writeFile('save', () =>
+      saveGraph(this, readFlags(options, { training: true }).training),
+    );
   }
 
   /** Frees the graph and its values. Arrays that it returned stay valid. Safe to call twice. */

@@ -14,6 +14,7 @@ import {
   type SavedArgument,
   type SavedGraph,
   type SavedNode,
+  type SavedStructure,
   VERSION,
 } from './saved-format.js';
 import { nativeOf, signatureOf } from './state.js';
@@ -44,9 +45,6 @@ function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
     case 'gradient':
       return { name, kind, inputs, regions: blocks, maxIterations };
     case 'op': {
-      if (op === 'attach_gradient') {
-        fail('unsupported', `node '${name}' holds a JavaScript callback, which cannot be saved`);
-      }
       const entries = opNamed(op).parameters.flatMap((parameter, i) =>
         Object.keys(args[i]!).length > 0
           ? [[parameter.name, savedArgument(args[i]!)] as const]
@@ -57,10 +55,27 @@ function savedNode(node: NodeDescription, storeValue: () => string): SavedNode {
   }
 }
 
-function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<string, NDArray> } {
+/** `store` is given each constant's and variable's very array, in the scope, and names it. */
+export function structureOf(
+  sd: SameDiff,
+  store: (name: string, x: NDArray) => string,
+  described = describeNodes(nativeOf(sd)),
+): SavedStructure {
   const graph = nativeOf(sd);
+  const nodes = described.map((node, i) =>
+    savedNode(node, () => store(node.name, NDArray.adopt(graph.shareValue(i)))),
+  );
   const regions = checked(graph.describeRegions()).slice(1);
+  return { nodes, regions, declared: checked(graph.describeDeclared()) };
+}
+
+export function checkRegionsClosed(sd: SameDiff): void {
+  const regions = checked(nativeOf(sd).describeRegions()).slice(1);
   if (regions.some(({ end }) => end === null)) fail('argument', 'a branch or loop is being built');
+}
+
+function snapshot(sd: SameDiff, keepsTraining: boolean) {
+  checkRegionsClosed(sd);
   const tensors = new Map<string, NDArray>();
   const store = (wanted: string, x: NDArray): string => {
     let name = wanted;
@@ -68,17 +83,22 @@ function snapshot(sd: SameDiff): Omit<SavedGraph, 'tensors'> & { tensors: Map<st
     tensors.set(name, x);
     return name;
   };
-  const nodes = describeNodes(graph).map((node, i) =>
-    savedNode(node, () => store(node.name, NDArray.adopt(graph.shareValue(i)))),
-  );
-  const declared = checked(graph.describeDeclared());
-  const signature = signatureOf(sd);
-  return { nodes, regions, declared, signature, training: trainingOf(sd).saved(store), tensors };
+  const structure = structureOf(sd, store);
+  const callback = structure.nodes.find((node) => 'op' in node && node.op === 'attach_gradient');
+  if (callback) {
+    fail(
+      'unsupported',
+      `node '${callback.name}' holds a JavaScript callback, which cannot be saved`,
+    );
+  }
+  const state = trainingOf(sd);
+  const training = (keepsTraining ? state : state.untrained()).saved(store);
+  return { ...structure, signature: signatureOf(sd), training, tensors };
 }
 
 /** The weights are copied once, from the heap into the file. */
-function writeGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {
-  const { tensors, ...structure } = snapshot(sd);
+function writeGraph(sd: SameDiff, keepsTraining: boolean): Uint8Array<ArrayBuffer> {
+  const { tensors, ...structure } = snapshot(sd, keepsTraining);
   const listed = [...tensors].map(([name, x]) => {
     return { name, dtype: x.dtype, shape: x.shape, crc32: NDArray.withBytes(x, checksumOf) };
   });
@@ -93,4 +113,5 @@ function writeGraph(sd: SameDiff): Uint8Array<ArrayBuffer> {
   );
 }
 
-export const saveGraph = (sd: SameDiff): Uint8Array<ArrayBuffer> => scope(() => writeGraph(sd));
+export const saveGraph = (sd: SameDiff, keepsTraining: boolean): Uint8Array<ArrayBuffer> =>
+  scope(() => writeGraph(sd, keepsTraining));

@@ -41,10 +41,13 @@ export type SavedNode = { readonly name: string } & (
 
 export type SavedOp = SavedNode & { kind: 'op' };
 
-export interface SavedGraph {
+export interface SavedStructure {
   readonly nodes: SavedNode[];
   readonly regions: RegionDescription[];
   readonly declared?: Declared;
+}
+
+export interface SavedGraph extends SavedStructure {
   readonly signature?: Signature;
   readonly training: SavedTraining;
   readonly tensors: { name: string; dtype: DType; shape: readonly number[]; crc32: number }[];

@@ -8,7 +8,7 @@ import { identityOf, opaque, refuseIndices } from '../core/opaque.js';
 import { checkOptions } from '../core/options.js';
 import { refuseSetting } from '../core/read-only.js';
 import type { Feeds, RunOptions, SameDiff } from './samediff.js';
-import { nodeIdentity } from './state.js';
+import { hasIdentity, type NodeIdentity, nodeIdentity } from './state.js';
 
 const CONSTRUCTION_KEY = Symbol();
 
@@ -20,16 +20,21 @@ const makeOpaque = opaque<SDVariable>(
 /** A value in a SameDiff graph. An op that is given one adds a node instead of computing. */
 export class SDVariable {
   readonly #graph: SameDiff;
-  readonly #value: NativeValue;
-  readonly #identity: object;
+  readonly #identity: NodeIdentity;
+  readonly #output: number;
 
   private constructor(key: symbol, graph: SameDiff, value: NativeValue) {
     if (key !== CONSTRUCTION_KEY) fail('argument', 'SDVariable: get one from a SameDiff');
     this.#graph = graph;
-    this.#value = value;
+    this.#output = value.output;
     this.#identity = nodeIdentity(graph, value.node);
-    Object.freeze(value.shape);
+    this.#identity[value.output] = value;
     makeOpaque(this);
+  }
+
+  /** It changes when the graph is edited. */
+  get #value(): NativeValue {
+    return this.#identity[this.#output]!;
   }
 
   /** @internal */
@@ -41,8 +46,11 @@ export class SDVariable {
   static valueIn(graph: SameDiff, variable: SDVariable): NativeValue {
     const value = variable.#value;
     if (variable.#graph !== graph) fail('argument', `'${value.name}' belongs to another graph`);
-    if (variable.#identity === nodeIdentity(graph, value.node)) return value;
-    fail('argument', `'${value.name}' was taken back when the call that added it failed`);
+    if (hasIdentity(graph, value.node, variable.#identity)) return value;
+    fail(
+      'argument',
+      `'${value.name}' was taken back when the call that added it failed, or removed by addLora or mergeLora`,
+    );
   }
 
   get graph(): SameDiff {
@@ -60,7 +68,7 @@ export class SDVariable {
 
   /** With null for each size that is not known until the graph runs, or for an unknown rank. */
   get shape(): ArrayType['shape'] {
-    return this.#value.shape;
+    return Object.freeze(this.#value.shape);
   }
 
   /** The size of the first axis, which must be known. */

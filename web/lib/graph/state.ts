@@ -13,14 +13,17 @@ import { Life } from '../core/tracing.js';
 import type { RuleHolder } from '../gradients/rules.js';
 import type { SameDiff } from './samediff.js';
 
+/** The outputs of a node that have SDVariables. It tells the node from one that took its place. */
+export type NodeIdentity = NativeValue[];
+
 interface State {
   /** Undefined once the graph is disposed. */
   graph: NativeGraph | undefined;
   readonly found: Map<string, NativeValue>;
   outputsNamedAsInputs?: Map<string, NativeValue>;
   readonly rules: RuleHolder;
-  /** For each node that has an SDVariable: what tells it from one that took its place. */
-  readonly identities: object[];
+  /** For each node that has an SDVariable. */
+  identities: NodeIdentity[];
   readonly life: Life;
   reserved?: Set<string>;
   signature?: Signature;
@@ -36,8 +39,10 @@ const stateOf = (sd: SameDiff): State => states.get(sd) ?? refuse('a SameDiff', 
 
 export const isGraph = (value: unknown): value is SameDiff => states.has(value as object);
 
+const newGraph = () => new (classes().SameDiff)() as unknown as NativeGraph;
+
 export function createState(sd: SameDiff): void {
-  const graph = naming('SameDiff', () => new (classes().SameDiff)() as unknown as NativeGraph);
+  const graph = naming('SameDiff', newGraph);
   states.set(sd, {
     graph,
     found: new Map(),
@@ -94,6 +99,39 @@ export function building<T>(sd: SameDiff, build: () => T): T {
   }
 }
 
+/** Swaps the graph for an empty one that `fill` fills, unless that fails. SDVariables follow their names. */
+export function rebuild(sd: SameDiff, fill: () => void): void {
+  const state = stateOf(sd);
+  if (state.runs > 0) fail('argument', 'a graph cannot be edited while it runs');
+  const [old, graph] = [nativeOf(sd), newGraph()];
+  const identities: NodeIdentity[] = [];
+  const updates: [NodeIdentity, NativeValue][] = [];
+  try {
+    state.graph = graph;
+    fill();
+    state.identities.forEach((identity) => {
+      const { name } = checked(old.describeNode(identity.find(Boolean)!.node));
+      if (checked(graph.unusedName(name)) === name) return;
+      const { node } = checked(graph.find(name));
+      identities[node] = identity;
+      identity.forEach((_, output) =>
+        updates.push([identity, checked(graph.valueAt(node, output))]),
+      );
+    });
+  } catch (error) {
+    state.graph = old;
+    graph.delete();
+    throw error;
+  }
+  for (const [identity, value] of updates) identity[value.output] = value;
+  Object.assign(state, { identities, outputsNamedAsInputs: undefined });
+  state.found.clear();
+  state.life.end();
+  collector.unregister(sd);
+  collector.register(sd, graph, sd);
+  old.delete();
+}
+
 /** From now on, the nodes that are given no name get one that begins so. */
 export function setNamePrefix(sd: SameDiff, prefix: string): void {
   stateOf(sd).prefix = prefix;
@@ -110,8 +148,11 @@ export function unusedName(sd: SameDiff, wanted: string): string {
 export const madeUpName = (sd: SameDiff, stem: string): string =>
   unusedName(sd, stateOf(sd).prefix + stem);
 
-export const nodeIdentity = (sd: SameDiff, node: number): object =>
-  (stateOf(sd).identities[node] ??= {});
+export const nodeIdentity = (sd: SameDiff, node: number): NodeIdentity =>
+  (stateOf(sd).identities[node] ??= []);
+
+export const hasIdentity = (sd: SameDiff, node: number, identity: NodeIdentity): boolean =>
+  stateOf(sd).identities[node] === identity;
 
 /** What the ONNX model that the graph came from states of its inputs and outputs. */
 export const signatureOf = (sd: SameDiff): Signature | undefined => stateOf(sd).signature;

@@ -118,6 +118,21 @@ export class TrainingState {
     this.#clock = new ScheduleClock();
   }
 
+  /** The state before any fit, with only what a SameDiff file said. */
+  untrained(): TrainingState {
+    return Object.assign(new TrainingState(), { nd4j: this.nd4j });
+  }
+
+  /** After an edit: forgets the variables that are gone, and has the next fit train those added. */
+  keepOnly(variables: readonly { name: string }[], added: readonly string[]): void {
+    const names = new Set(variables.map(({ name }) => name));
+    for (const [key, moments] of this.#moments) {
+      if (!names.has(key) && this.#moments.delete(key)) disposeMoments(moments);
+    }
+    const kept = this.lastFit?.variables?.filter((name) => names.has(name));
+    if (kept) this.lastFit = { ...this.lastFit!, variables: [...kept, ...added] };
+  }
+
   /** An updater of the same kind as the last carries on from its moments and its step count. */
   use(updater: Updater): void {
     if (!this.#kind || momentsOf(updater.kind) !== momentsOf(this.#kind)) this.reset();

@@ -1,6 +1,12 @@
 // The variables that hold a batch norm's mean and variance, which no gradient may move.
 import { fail } from '../core/error.js';
-import { type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
+import {
+  checked,
+  type NativeArgument,
+  type NativeGraph,
+  NODE_KINDS,
+  type NodeDescription,
+} from '../core/native.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { describeNodes } from '../graph/nodes.js';
 import type { SDVariable } from '../graph/sd-variable.js';
@@ -40,12 +46,28 @@ function variablesBehind(nodes: NodeDescription[], norm: RegExp, parameter: RegE
   return names;
 }
 
+/** Describing a large graph takes longer than a small step, so a later fit does not do it again. */
+const known = new WeakMap<
+  NativeGraph,
+  { key: string; statistics: Set<string>; trained: Set<string> }
+>();
+
+function batchNormVariables(graph: NativeGraph) {
+  // Within one native graph, nodes are only added, or become variables.
+  const key = String([graph.nodeCount(), checked(graph.variables()).length]);
+  if (known.get(graph)?.key !== key) {
+    const nodes = describeNodes(graph);
+    const statistics = variablesBehind(nodes, BATCH_NORM, /^[mv]$|mean|var/i);
+    // An exporter may merge a scale of ones with a variance of ones, so only our own op is asked.
+    const trained = variablesBehind(nodes, /^batch_norm$/, /scale|offset/);
+    known.set(graph, { key, statistics, trained });
+  }
+  return known.get(graph)!;
+}
+
 /** Leaves out the statistics. One that also holds a scale or an offset would never be trained. */
 export function withoutStatistics(sd: SameDiff, variables: SDVariable[]): SDVariable[] {
-  const nodes = describeNodes(nativeOf(sd));
-  const statistics = variablesBehind(nodes, BATCH_NORM, /^[mv]$|mean|var/i);
-  // An exporter may merge a scale of ones with a variance of ones, so only our own op is asked.
-  const trained = variablesBehind(nodes, /^batch_norm$/, /scale|offset/);
+  const { statistics, trained } = batchNormVariables(nativeOf(sd));
   const mixed = variables.find(({ name }) => statistics.has(name) && trained.has(name));
   if (mixed) {
     fail(
