@@ -158,24 +158,14 @@ if(EMSCRIPTEN)
     set_target_properties(${name} PROPERTIES OUTPUT_NAME nd4wasm RUNTIME_OUTPUT_DIRECTORY ${name})
   endfunction()
 
-  execute_process(COMMAND ${EMSCRIPTEN_ROOT_PATH}/em-config BINARYEN_ROOT OUTPUT_VARIABLE binaryen
-                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  set(features bulk-memory exception-handling multivalue mutable-globals nontrapping-float-to-int
-               reference-types relaxed-simd sign-ext simd threads)
-  list(TRANSFORM features PREPEND --enable-)
-  set(reorder ${PROJECT_SOURCE_DIR}/scripts/reorder-functions.js)
-  function(add_release_module name entry variant)
-    add_module(${name} ${entry} ${variant} -O3)
-    set_target_properties(${name} PROPERTIES LINK_DEPENDS
-                          "${reorder};${PROJECT_SOURCE_DIR}/scripts/lib/function-order.js")
-    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
-                       COMMAND node ${reorder} $<TARGET_FILE_DIR:${name}>/nd4wasm.wasm
-                               ${binaryen}/bin/wasm-opt ${features} --optimize-level=2
-                               --optimize-stack-ir)
-  endfunction()
+  # Binaryen inlines only tiny functions, since whole ones repeat each other better in gzip. The
+  # linker leaves strings unmerged, and Binaryen the data in one piece, so that scripts/shrink can
+  # blank the ops' descriptions.
+  set(binaryen_options one-caller-inline-max-function-size=8,skip-pass=memory-packing)
+  set(release -Os -Wl,-O0 -sBINARYEN_EXTRA_PASSES=${binaryen_options})
   foreach(variant simd relaxed)
-    add_release_module(${variant} full ${variant})
-    add_release_module(core-${variant} core ${variant})
+    add_module(${variant} full ${variant} "${release}")
+    add_module(core-${variant} core ${variant} "${release}")
   endforeach()
   # The same objects without Binaryen's passes, which take most of a link's time.
   add_module(dev full simd "-O1;--profiling-funcs")

@@ -36,7 +36,7 @@ bool write_element(Handle handle, uint32_t position, double value) {
   if (context.interpreter || !is_known(x) || x.is_read_only() || Tape::any_follows(x)) return false;
   alignas(double) std::byte element[2 * sizeof(double)];
   kernels::cast(DType::kFloat64, &value, x.dtype(), element, 1);
-  if (!is_float(x.dtype())) {
+  if (!is_inexact(x.dtype())) {
     double stored = 0;
     kernels::cast(x.dtype(), element, DType::kFloat64, &stored, 1);
     // From 2^63 on, a value that saturates may also come back equal.

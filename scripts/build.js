@@ -6,25 +6,26 @@ import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSyn
 import { join } from 'node:path';
 import { enumsSource } from '../bindings/generator/enums.js';
 import { readRegistry } from '../bindings/generator/registry.js';
-import { wrapperSources } from '../bindings/generator/wrappers.js';
+import { opDocsSource, wrapperSources } from '../bindings/generator/wrappers.js';
 import { bundle } from './lib/bundle.js';
 import { buildWasm } from './lib/cmake.js';
 import { installDependencies } from './lib/dependencies.js';
 import { filesUnder } from './lib/files.js';
 import { thirdPartyLicences } from './lib/licences.js';
 import { asProgress, progress, root, runTool, stop } from './lib/process.js';
+import { releaseModule } from './lib/release-module.js';
 
 const isDev = process.argv.includes('--dev');
 const hasCore = !isDev || process.argv.includes('--core');
 const dist = join(root, 'dist');
 
-/** @param {string} wasmFolder */
-async function generateTypeScript(wasmFolder) {
+/** @param {import('../bindings/generator/registry.js').Op[]} ops */
+function generateTypeScript(ops) {
   const folder = join(root, 'web/lib/generated');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   writeFileSync(join(folder, 'enums.ts'), enumsSource(root));
-  const { ops } = await readRegistry(wasmFolder);
+  writeFileSync(join(folder, 'op-docs.ts'), opDocsSource(ops));
   for (const [name, source] of wrapperSources(ops)) {
     writeFileSync(join(folder, name), source);
   }
@@ -70,9 +71,13 @@ function glueOf(prefix) {
   return stop('the variants no longer share their glue');
 }
 
-await generateTypeScript(join(wasmFolder, simd));
+const { ops, allOps } = await readRegistry(join(wasmFolder, simd));
+const docs = allOps.map(({ doc }) => doc);
+generateTypeScript(ops);
 await compileTypeScript({ full: glueOf(''), ...(hasCore && { core: glueOf('core-') }) });
 for (const [name, target] of Object.entries(modules)) {
-  copyFileSync(join(wasmFolder, target, 'nd4wasm.wasm'), join(dist, `${name}.wasm`));
+  const folder = join(wasmFolder, target);
+  const module = isDev ? join(folder, 'nd4wasm.wasm') : releaseModule(folder, docs);
+  copyFileSync(module, join(dist, `${name}.wasm`));
 }
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicences(wasmFolder));

@@ -4,8 +4,9 @@ import { overloads } from './signatures.js';
 
 /** @typedef {import('./registry.js').Op} Op */
 
-const PREAMBLE = `// Generated from the op registry by bindings/generator. Do not edit.
-import type {
+const GENERATED = '// Generated from the op registry by bindings/generator. Do not edit.\n';
+
+const PREAMBLE = `${GENERATED}import type {
   AsAccumulator, AsFloat, AsNumeric, AsPixel, AsQuotient, AsReal, AsMagnitude, AsComplex, AsTotal, Integer, Integers, Joined, KindOf, KindOfAll,
   Operand, Promoted, Slice,
 } from '../array/operand.js';
@@ -86,3 +87,14 @@ export function wrapperSources(ops) {
   }
   return sources;
 }
+
+/**
+ * The entry nd4wasm/op-docs.
+ * @param {Op[]} ops
+ */
+export const opDocsSource = (ops) => `${GENERATED}import { OP_DOCS } from '../core/op-docs-key.js';
+
+const docs = ${JSON.stringify(Object.fromEntries(ops.map(({ name, doc }) => [name, doc])), null, 2)};
+
+Reflect.set(globalThis, OP_DOCS, docs);
+`;

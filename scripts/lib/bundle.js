@@ -1,5 +1,6 @@
 // Bundles web/lib into dist/: one file for each entry, so that a page needs neither a bundler nor an
 // import map, and Node starts quickly.
+import { readFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { filesUnder } from './files.js';
 import { root } from './process.js';
@@ -13,6 +14,7 @@ const ENTRIES = [
   { name: 'index', source: 'index.ts' },
   { name: 'core', source: 'index.ts', isCore: true },
   { name: 'embind', source: 'embind.ts' },
+  { name: 'op-docs', source: 'generated/op-docs.ts' },
   { name: 'worker', source: 'loading/worker.ts' },
 ];
 
@@ -24,7 +26,7 @@ const MINIFIED = { minify: true, keepNames: true, sourcemap: true };
  * imports './on-demand.js' downloads. The chunk is a function: it takes the exports of the folder's
  * host.ts, which are all that it may use of the package, and gives those of its parts.ts.
  */
-export const chunkFolders = () =>
+const chunkFolders = () =>
   filesUnder(['web/lib'], /\/on-demand\.d\.ts$/).map((file) => dirname(join(root, file)));
 
 /** @type {import('rolldown').Plugin} */
@@ -49,6 +51,18 @@ const hosted = (folder) => ({
 });
 
 /**
+ * Emscripten's loader never fetches the module, but a bundler copies the file that it names.
+ * @type {import('rolldown').Plugin}
+ */
+const namingCoreModule = {
+  name: 'naming-core-module',
+  load: {
+    filter: { id: /nd4wasm\.js$/ },
+    handler: (id) => readFileSync(id, 'utf8').replaceAll('nd4wasm.wasm', 'nd4wasm-core.wasm'),
+  },
+};
+
+/**
  * @param {{ full: string, core?: string }} glues the paths of Emscripten's loaders
  * @param {boolean} minified
  */
@@ -68,7 +82,7 @@ export async function bundle(glues, minified) {
     await build({
       input: { [name]: join(lib, source) },
       resolve: { alias: { '../wasm/nd4wasm.js': glue } },
-      plugins: [onDemand],
+      plugins: [onDemand, isCore && namingCoreModule],
       transform: transform(isCore),
       output,
     });

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { downloadSizes } from '../support/download-size.js';
+import { DOWNLOADS, downloadSizes } from '../support/download-size.js';
 import { printGrowth } from './growth.js';
 import { printImports } from './imports.js';
 import { measureInChromium } from './in-chromium.js';
@@ -44,12 +44,14 @@ async function measureInNode() {
 }
 
 function printSize() {
-  const { javascript, wasm } = downloadSizes();
-  const cells = [wasm, javascript, wasm + javascript].map(
-    (size) => `${Math.round(size / 1000)} kB`,
-  );
-  print('\n## Download\n\n| WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|');
-  print(`| ${cells.join(' | ')} | 900 kB, 450 kB |`);
+  const kB = (size) => `${Math.round(size / 1000)} kB`;
+  print('\n## Download\n');
+  print('| Entry point | WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|---|');
+  for (const [entry, { floor, goal }] of Object.entries(DOWNLOADS)) {
+    const { javascript, wasm } = downloadSizes(entry);
+    const sizes = [wasm, javascript, wasm + javascript].map(kB).join(' | ');
+    print(`| \`${entry}\` | ${sizes} | ${kB(floor)}, ${kB(goal)} |`);
+  }
 }
 
 const files = Object.fromEntries(

@@ -5,6 +5,8 @@ import { join, resolve } from 'node:path';
 import { describe, it } from 'node:test';
 import { installApp, packTarball, runIn } from '../support/installed-app.js';
 
+const MODULES = ['', '-relaxed', '-core', '-core-relaxed'].map((kind) => `nd4wasm${kind}.wasm`);
+
 const tarball = packTarball();
 const app = installApp(tarball);
 const installed = (path) => readFileSync(join(app, 'node_modules/nd4wasm', path), 'utf8');
@@ -19,14 +21,11 @@ describe('the tarball', () => {
   it('holds the build and its types, and depends on nothing', () => {
     const paths = runIn(app, 'tar', '-tzf', tarball).trim().split('\n');
     const names = paths.filter((path) => !path.endsWith('.d.ts')).map((path) => path.slice(8));
-    const built =
-      'THIRD-PARTY-LICENSES.txt dl4j.js embind.js index.js nd4wasm-relaxed.wasm nd4wasm.wasm worker.js';
+    const scripts = 'core dl4j embind export index onnxruntime op-docs worker'.split(' ');
+    const built = ['THIRD-PARTY-LICENSES.txt', ...scripts.map((name) => `${name}.js`), ...MODULES];
     const withMap = (name) => (name.endsWith('.js') ? [name, `${name}.map`] : name);
-    const dist = built
-      .split(' ')
-      .flatMap(withMap)
-      .map((name) => `dist/${name}`);
-    assert.deepEqual(names.sort(), ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json']);
+    const dist = built.flatMap(withMap).map((name) => `dist/${name}`);
+    assert.deepEqual(names.sort(), ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json'].sort());
     assert.equal(JSON.parse(installed('package.json')).dependencies, undefined);
   });
 
@@ -46,7 +45,7 @@ describe('the tarball', () => {
   });
 
   it("names none of Node's modules where a bundler would follow them", () => {
-    const code = ['index', 'embind', 'worker']
+    const code = ['index', 'core', 'embind', 'worker']
       .map((name) => installed(`dist/${name}.js`))
       .join('')
       .replace(/\/\*.*?\*\//g, '');
@@ -56,7 +55,7 @@ describe('the tarball', () => {
   it('passes publint', () => assertPasses('publint', 'run', tarball, '--strict'));
 
   it('passes are-the-types-wrong', () => {
-    const modules = ['--exclude-entrypoints', 'nd4wasm.wasm', 'nd4wasm-relaxed.wasm'];
+    const modules = ['--exclude-entrypoints', ...MODULES];
     assertPasses('attw', tarball, '--profile=esm-only', '--no-definitely-typed', ...modules);
   });
 });

@@ -38,6 +38,15 @@ describe('the installed tarball', () => {
     assertRuns(app, process.execPath, ['--import', `data:text/javascript,${globals}`]);
   });
 
+  it('runs nd4wasm/core, on two threads', () => {
+    const source = `import * as nd from 'nd4wasm/core';
+      await nd.init({ threads: 2 });
+      const ones = nd.ones([300, 300]);
+      console.log(JSON.stringify([nd.runtime().threads, ones.matmul(ones).sum().item()]));`;
+    const result = printed(app, process.execPath, '--input-type=module', '--eval', source);
+    assert.deepEqual(result, [2, 300 ** 3]);
+  });
+
   it('does no work when it is only imported', () => {
     const seen = printed(app, process.execPath, 'import-only.js');
     assert.deepEqual(seen, { atImport: [], seesInit: true });

@@ -1,5 +1,6 @@
 // Reading and writing one element. A view and a TypedArray for it would take twenty times as long,
 // so plain numbers cross directly, and only other values go by a view.
+import { isComplex } from '../core/dtype.js';
 import { fail, refuse, shapeText } from '../core/error.js';
 import { checked, native } from '../core/native.js';
 import { isList } from '../core/options.js';
@@ -52,6 +53,7 @@ function viewAt(x: NDArray, position: number): NDArray {
 export function readElement(x: NDArray, indices: readonly unknown[]): unknown {
   const position = positionOf(x, indices, indices.length);
   const { dtype } = x;
+  if (isComplex(dtype)) return scope(() => viewAt(x, position).toArray());
   const value = checked(native().readElement(handleOf(x), position));
   if (dtype === 'bool') return value !== 0;
   if (dtype !== 'int64' && dtype !== 'uint64') return value;

@@ -1,5 +1,5 @@
 import '../core/dispose-symbol.js';
-import { codeOf, type DType, DTYPES, isHalf } from '../core/dtype.js';
+import { codeOf, type DType, DTYPES, isComplex, isHalf } from '../core/dtype.js';
 import { describe, fail, inContext, naming, refuse, shapeText } from '../core/error.js';
 import { frameList, frameWord } from '../core/frame.js';
 import { checked, type Handle, loans, native } from '../core/native.js';

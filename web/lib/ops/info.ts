@@ -1,6 +1,7 @@
 // The registry, as callers see it.
 import { naming } from '../core/error.js';
 import { checked, type ForeignType, native, type Parameter } from '../core/native.js';
+import { OP_DOCS } from '../core/op-docs-key.js';
 import { checkString } from '../core/options.js';
 import { isRequired, opNamed, optionNames, takesArrays } from './schema.js';
 
@@ -17,6 +18,7 @@ export interface OpInfo {
   readonly aliases: string[];
   /** The typed function's path under `nd`, such as `linalg.lu`. */
   readonly function: string;
+  /** What it does, once the program has `import 'nd4wasm/op-docs'`, which is a further download. */
   readonly doc: string;
   readonly inputs: ParameterInfo[];
   readonly attributes: ParameterInfo[];
@@ -42,6 +44,11 @@ function parameterInfo(parameter: Parameter): ParameterInfo[] {
 const typesOf = (name: string, types: ForeignType[]): string[] =>
   [...new Set(types.filter(({ op }) => op === name).map(({ type }) => type))].sort();
 
+function docOf(name: string): string {
+  const docs = Reflect.get(globalThis, OP_DOCS) as Record<string, string> | undefined;
+  return docs ? (docs[name] ?? '') : "For the description, import 'nd4wasm/op-docs'.";
+}
+
 /** The registry name of every op, sorted. */
 export const ops = (): string[] => naming('ops', () => checked(native().opNames()).sort());
 
@@ -53,7 +60,7 @@ export function opInfo(name: string): OpInfo {
     name: op.name,
     aliases: [...op.aliases],
     function: op.path,
-    doc: op.doc,
+    doc: docOf(op.name),
     inputs: op.parameters.filter(isInput).flatMap(parameterInfo),
     attributes: op.parameters.filter((parameter) => !isInput(parameter)).flatMap(parameterInfo),
     outputs: op.results.map((result) => ({ name: result.name, dtype: result.dtypeRule })),

@@ -39,7 +39,10 @@ function knownNames(): Set<string> {
 }
 
 /** The name of every ND4J op, sorted. */
-export const ops = (): string[] => naming('nd4j.ops', () => [...knownNames()].sort());
+export function ops(): string[] {
+  if (IS_CORE) throw fullEntryError('nd4j.ops');
+  return naming('nd4j.ops', () => [...knownNames()].sort());
+}
 
 function checkName(given: unknown): string {
   const name = checkString(given, "the op's name (nd.exec runs an op object)");
