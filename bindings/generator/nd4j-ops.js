@@ -23,6 +23,7 @@ const MEANINGS = {
   'divide reversedivide floordiv': 'Integers give integers, rounded towards zero.',
   dot: 'The sum of products over the axes, and no matrix product.',
   dropout: 'Takes the probability of **keeping**, does not rescale, and acts in inference too.',
+  eig: 'Gives real and imaginary parts along a last axis.',
   eye: 'Gives float32.',
   flatten: 'Joins the elements of all its inputs.',
   gelu: 'x × sigmoid(1.702x).',

@@ -23,7 +23,7 @@ export function opTypesText(framework, types, ops) {
   return `# ${framework} op types
 
 The op types that [${framework} import](${framework.toLowerCase()}.md) supports, generated from its mapping tables.
-A node of another type, or one that computes on strings or complex numbers, is listed in
+A node of another type, or one that computes on strings${framework === 'ONNX' ? ' or complex numbers' : ''}, is listed in
 \`sd.unsupported\`. The second column gives the [function](op-reference.md) that a type is a form of, if any.
 
 | Type | Function | Limits |

@@ -4,6 +4,10 @@ import { decidingParameters, resultType, typeParameter } from './result-types.js
 
 /** @typedef {import('./registry.js').Op} Op */
 /** @typedef {import('./registry.js').Parameter} Parameter */
+/**
+ * A generic form gives the type of its first argument, so that one layer serves both kinds of value.
+ * @typedef {{ inGraph: boolean, asMethod: boolean, isGeneric?: boolean }} Form
+ */
 
 /** @type {Record<Parameter['type'], string>} */
 const ACCEPTED = {
@@ -26,14 +30,16 @@ const ACCEPTED = {
 
 /**
  * @param {Parameter} parameter
- * @param {boolean} inGraph
+ * @param {string} [variable] the type of a graph's value, where one may be given
  */
-function accepted({ type, choices }, inGraph) {
+function accepted({ type, choices }, variable) {
   const words = choices.map((choice) => `'${choice}'`).join(' | ');
   if (type === 'choice') return words;
-  if (words !== '') return `${words} | ${ACCEPTED[type]}${inGraph ? ' | SDVariable' : ''}`;
-  if (!inGraph || ['dtype', 'string'].includes(type)) return ACCEPTED[type];
-  return type === 'arrays' ? 'readonly (Operand | SDVariable)[]' : `${ACCEPTED[type]} | SDVariable`;
+  if (words !== '') return `${words} | ${ACCEPTED[type]}${variable ? ` | ${variable}` : ''}`;
+  if (!variable || ['dtype', 'string'].includes(type)) return ACCEPTED[type];
+  return type === 'arrays'
+    ? `readonly (Operand | ${variable})[]`
+    : `${ACCEPTED[type]} | ${variable}`;
 }
 
 /** @param {Parameter} parameter */
@@ -41,30 +47,40 @@ function declareTypeParameter(parameter) {
   const { name, type, defaultText } = parameter;
   const plainDefault = /^-?\d/.test(defaultText) ? 'number' : 'never';
   const fallback = type === 'dtype' && defaultText !== '' ? `'${defaultText}'` : plainDefault;
-  return `${typeParameter(name)} extends ${accepted(parameter, false)} = ${fallback}`;
+  return `${typeParameter(name)} extends ${accepted(parameter)} = ${fallback}`;
 }
 
 /**
  * @param {Op} op
  * @param {number} count how many parameters are given by position
- * @param {{ inGraph: boolean, asMethod: boolean, spread?: 'alone' | 'withOptions' }} form
+ * @param {Form & { spread?: 'alone' | 'withOptions' }} form
  */
-function overload(op, count, { inGraph, asMethod, spread }) {
+function overload(op, count, { inGraph, asMethod, isGeneric, spread }) {
   const deciding = inGraph ? [] : decidingParameters(op);
+  const variable = isGeneric ? 'NoInfer<V>' : inGraph ? 'SDVariable' : undefined;
   /** @param {Parameter} parameter */
-  const typeOf = (parameter) =>
-    deciding.includes(parameter) ? typeParameter(parameter.name) : accepted(parameter, inGraph);
-  const returned = resultType(op, (dtype) => (inGraph ? 'SDVariable' : `NDArray<${dtype}>`));
+  const typeOf = (parameter) => {
+    if (isGeneric && parameter === op.parameters[0]) return 'V';
+    return deciding.includes(parameter)
+      ? typeParameter(parameter.name)
+      : accepted(parameter, variable);
+  };
+  const returned = resultType(op, (dtype) => (isGeneric ? 'V' : (variable ?? `NDArray<${dtype}>`)));
 
   const named = op.parameters.slice(count).filter(({ type }) => type !== 'stream');
   const fields = named.map((parameter) => {
-    const doc = parameter.defaultText && `/** Default: \`${parameter.defaultText}\`. */ `;
+    // An editor takes a comment on the previous member's line for that member's.
+    const doc = parameter.defaultText && `\n/** Default: \`${parameter.defaultText}\`. */\n`;
     return `${doc}${parameter.name}${isRequired(parameter) ? '' : '?'}: ${typeOf(parameter)}`;
   });
   const options = [
     ...(fields.length > 0 ? [`{ ${fields.join('; ')} }`] : []),
     ...(op.parameters.some(({ type }) => type === 'stream') ? ['StreamOptions'] : []),
-    inGraph ? 'NodeOptions' : `EagerOptions<${resultType(op, () => 'NDArray')}>`,
+    isGeneric
+      ? '{ graph?: undefined }'
+      : inGraph
+        ? 'NodeOptions'
+        : `EagerOptions<${resultType(op, () => 'NDArray')}>`,
   ].join(' & ');
 
   const list = op.parameters.slice(0, count).map((parameter, i) => {
@@ -84,7 +100,10 @@ function overload(op, count, { inGraph, asMethod, spread }) {
   if (!spread && !op.parameters.some(({ type }) => type === 'slices')) {
     list.push(`options${named.some(isRequired) ? '' : '?'}: ${options}`);
   }
-  const generics = deciding.length > 0 ? `<${deciding.map(declareTypeParameter).join(', ')}>` : '';
+  const declared = isGeneric
+    ? ['V extends NDArray | SDVariable']
+    : deciding.map(declareTypeParameter);
+  const generics = declared.length > 0 ? `<${declared.join(', ')}>` : '';
   return `${generics}(${list.join(', ')}): ${returned};`;
 }
 
@@ -99,7 +118,7 @@ function booleanOverload({ parameters }, count, asMethod) {
   const typeOf = (parameter) => {
     if (parameter.name === 'axis') return 'null | undefined';
     if (parameter.name === 'keepdims') return 'false';
-    return accepted(parameter, false) + (parameter.optional ? ' | null | undefined' : '');
+    return accepted(parameter) + (parameter.optional ? ' | null | undefined' : '');
   };
   const list = parameters
     .slice(0, count)
@@ -113,7 +132,7 @@ function booleanOverload({ parameters }, count, asMethod) {
 /**
  * One overload for each number of arguments that may come before the options.
  * @param {Op} op
- * @param {{ inGraph: boolean, asMethod: boolean }} form
+ * @param {Form} form
  */
 export function overloads(op, form) {
   const most = op.parameters.filter(({ namedOnly }) => !namedOnly).length;
@@ -122,6 +141,16 @@ export function overloads(op, form) {
   const listed = counts.map((count) => overload(op, count, form));
   if (op.isPredicate && !form.inGraph) {
     return [...counts.map((count) => booleanOverload(op, count, form.asMethod)), ...listed];
+  }
+  const [first] = op.parameters;
+  if (
+    form.inGraph &&
+    !form.asMethod &&
+    !op.isPredicate &&
+    first?.type === 'array' &&
+    isRequired(first)
+  ) {
+    listed.unshift(...counts.map((count) => overload(op, count, { ...form, isGeneric: true })));
   }
   if (!op.isVariadic) return listed;
   return [

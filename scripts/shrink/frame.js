@@ -47,11 +47,13 @@ export function recomputeAddresses(body) {
   if (frame === undefined) return;
   /** Each local's one address, or null if it ever holds anything else. */
   const addresses = /** @type {Map<number, Instruction[] | null>} */ (new Map());
-  for (const local of [...Array(parameters).keys(), ...liveness(code)(0)]) addresses.set(local, null);
+  for (const local of [...Array(parameters).keys(), ...liveness(code)(0)])
+    addresses.set(local, null);
   code.forEach((each, i) => {
     if (!setsLocal(each)) return;
     const [sum, before] = [code.slice(i - 3, i), addresses.get(each.index)];
-    const isAddress = hasOps(sum, 0, OP.localGet, OP.i32Const, OP.i32Add) && sum[0]?.index === frame;
+    const isAddress =
+      hasOps(sum, 0, OP.localGet, OP.i32Const, OP.i32Add) && sum[0]?.index === frame;
     const isSame = before === undefined || (before !== null && before[1]?.index === sum[1]?.index);
     addresses.set(each.index, isAddress && isSame ? sum : null);
   });

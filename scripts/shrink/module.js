@@ -75,7 +75,11 @@ export class Module {
     /** @type {(reader: Reader) => Uint8Array} */
     const anExport = (reader) => {
       const [name, kind] = [sized(reader.take()), reader.byte()];
-      return joined([name, [kind], kind === FUNCTION ? moved(reader) : unsigned(reader.unsigned())]);
+      return joined([
+        name,
+        [kind],
+        kind === FUNCTION ? moved(reader) : unsigned(reader.unsigned()),
+      ]);
     };
     /** @type {(reader: Reader) => Uint8Array} */
     const aSegment = (reader) => {

@@ -151,7 +151,8 @@ std::vector<Edge> FoldedConstants::fold(const Graph& graph, const Plan& plan,
     const double bytes = is_free ? 0 : inferred_bytes(graph.value_at(edge));
     if (bytes < 0x1p32 && (claim(static_cast<uint64_t>(bytes)) || is_free)) missing.push_back(edge);
   }
-  const Arrays results = execute(graph, Plan(graph, search.narrow_edges, missing), search.narrow_values);
+  const Arrays results =
+      execute(graph, Plan(graph, search.narrow_edges, missing), search.narrow_values);
   for (size_t i = 0; i < results.size(); ++i) {
     const NDArray& x = results[i];
     if (!x || x.is_list()) continue;

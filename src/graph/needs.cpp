@@ -103,7 +103,11 @@ void Needs::check_runnable() const {
     }
   }
   if (!unsupported.empty()) {
-    fail(ErrorCode::kUnsupported, "the requested values need unsupported ops: ", unsupported);
+    fail(ErrorCode::kUnsupported, "the requested values need unsupported ops: ", unsupported,
+         unsupported.find("/random_") == std::string::npos
+             ? ""
+             : "; if that is a Keras augmentation layer, export a function that calls "
+               "model(x, training=False)");
   }
   if (!unfed.empty()) fail(ErrorCode::kArgument, "no value was fed for placeholder ", unfed);
 }

@@ -18,14 +18,14 @@ struct Plan {
 
   struct Step {
     uint32_t node;
-    /// For each edge of the node's arguments; kNoSlot if not needed. A block's captures are followed
-    /// by the feeds within it.
+    /// For each edge of the node's arguments; kNoSlot if not needed. A block's captures are
+    /// followed by the feeds within it.
     std::vector<uint32_t> inputs;
     std::vector<uint32_t> outputs;  // kNoSlot for one that is fed or that nothing reads
     std::vector<uint32_t> last_uses;
     /// Of a branch or loop. Each is fed its parameters, its captures, and the feeds within it.
     std::vector<Plan> blocks;
-    bool joins_next = false;   // a run may not pause between them
+    bool joins_next = false;     // a run may not pause between them
     bool computes_wide = false;  // see wide_halves.h
     bool stays_wide = false;
   };

@@ -38,9 +38,10 @@ class Quantizer {
     const NDArray& x = node.outputs[0];
     if (bits != 16) return add_blocks(node, uses_[n], is_sensitive(x, uses_[n]) ? 8 : bits);
     if (is_half(x.dtype()) || !has_range_within(x, 0x1p-12, 65504)) return std::nullopt;
-    std::vector<NodeArgument> arguments(2);
+    std::vector<NodeArgument> arguments(3);
     add_part(node, "/float16", copy_elements(x, DType::kFloat16), arguments[0]);
     arguments[1].literal = x.dtype();
+    arguments[2].literal = true;
     return add_widening(node, "astype", arguments);
   }
 

@@ -58,11 +58,12 @@ Arrays SameDiff::output(std::span<const Feed> feeds, const std::vector<Edge>& fe
     const Plan& plan = folded_plan(plans, constants);
     return plans.staged.run(graph_, plan, values, constants, training, plans.compiled);
   };
-  if (std::optional<Arrays> results = optimize ? try_compiled(plans, compiled) : std::nullopt) {
-    return std::move(*results);
+  std::optional<Arrays> results = optimize ? try_compiled(plans, compiled) : std::nullopt;
+  if (!results) {
+    results = unshared(
+        checked_results(graph_, plans.plain, execute(graph_, plans.plain, std::move(values))));
   }
-  return unshared(
-      checked_results(graph_, plans.plain, execute(graph_, plans.plain, std::move(values))));
+  return plans.updates.apply(graph_, std::move(*results));
 }
 
 std::optional<Arrays> SameDiff::try_compiled(Plans& plans, FunctionRef<Arrays()> run) {
@@ -117,6 +118,7 @@ SameDiff::PausingRun::PausingRun(SameDiff& sd, std::span<const Feed> feeds,
   // Other runs may push the plan out of the cache meanwhile.
   plan_.emplace(optimize ? sd.folded_plan(plans, values) : plans.plain);
   run_.emplace(graph_, *plan_, std::move(values));
+  updates_ = plans.updates;
 }
 
 std::optional<Arrays> SameDiff::PausingRun::resume(Deadline deadline) {
@@ -134,7 +136,7 @@ std::optional<Arrays> SameDiff::PausingRun::resume(Deadline deadline) {
   if (!has_ended) return std::nullopt;
   Arrays results = checked_results(graph_, *plan_, run_->results());
   run_.reset();
-  return unshared(materialized(std::move(results)));
+  return updates_->apply(graph_, unshared(materialized(std::move(results))));
 }
 
 Arrays SameDiff::value_and_gradients(std::span<const Feed> feeds, Edge of,
@@ -206,14 +208,18 @@ std::shared_ptr<SameDiff::Plans> SameDiff::plans_for(std::span<const Feed> feeds
   std::vector<Edge> fed;
   for (const Feed& feed : feeds) fed.push_back(feed.edge);
   const auto cached = std::ranges::find_if(plans_, [&](const std::shared_ptr<Plans>& plans) {
-    return plans->plain.feeds == fed && plans->plain.fetches == fetches;
+    const std::span<const Edge> all = plans->plain.fetches;
+    return plans->plain.feeds == fed &&
+           std::ranges::equal(all.first(all.size() - plans->updates.size()), fetches);
   });
   if (cached != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, cached);
   } else {
     for (Edge edge : fed) graph_.check_visible(edge, 0);
     for (Edge edge : fetches) graph_.check_visible(edge, 0);
-    auto plans = std::make_shared<Plans>(Plan(graph_, std::move(fed), fetches));
+    Plan plan(graph_, std::move(fed), fetches);
+    StateUpdates updates(graph_, plan);
+    auto plans = std::make_shared<Plans>(std::move(plan), std::move(updates));
     collect_streams(graph_, plans->plain, plans->streams);
     plans_.push_front(std::move(plans));
     planned_count_ = graph_.nodes().size();

@@ -9,6 +9,7 @@
 #include "graph/graph.h"
 #include "graph/plan.h"
 #include "graph/staged_runs.h"
+#include "graph/state_updates.h"
 #include "program/pause_guard.h"
 
 namespace nd {
@@ -39,11 +40,12 @@ class SameDiff {
     std::optional<Arrays> resume(Deadline deadline);
 
    private:
-    const Graph& graph_;
+    Graph& graph_;
     bool training_;
     bool optimizes_;
     std::optional<Plan> plan_;
     std::optional<PlanRun> run_;
+    std::optional<StateUpdates> updates_;
     PauseGuard guard_;
   };
 
@@ -68,6 +70,7 @@ class SameDiff {
  private:
   struct Plans {
     Plan plain;
+    StateUpdates updates;
     /// Those of its random nodes.
     std::vector<RandomStream*> streams;
     /// Fed the folded constants too.

@@ -53,7 +53,8 @@ class Cutter {
     std::unordered_map<std::string, std::shared_ptr<Stage::Programs>> programs;
     size_t steps = 0;
     size_t steady_steps = 0;
-    /// No program takes a list. The traces saw none, but a branch that they did not take may make one.
+    /// No program takes a list. The traces saw none, but a branch that they did not take may make
+    /// one.
     bool may_have_lists = false;
   };
 

@@ -91,6 +91,7 @@ void RunningStatistics::commit(const Graph& graph) {
     // From the value that it has by now, since two nodes may share it.
     update(reported.running, reported.sources, [&](const NDArray& running) {
       const double kept = reported.momentum;
+      if (kept == 0) return assign(running, copy_elements(reported.of_batch, running.dtype()));
       assign(running,
              copy_elements(running * kept + reported.of_batch * (1 - kept), running.dtype()));
     });

@@ -30,9 +30,10 @@ void mark_steps(const Graph& graph, Plan& plan) {
     step.computes_wide = is_float16(type) && runs_one_of(node, kArithmetic);
     step.stays_wide = std::ranges::none_of(
         step.outputs, [&](uint32_t slot) { return slot != Plan::kNoSlot && must_round[slot]; });
-    const bool takes_wide = step.computes_wide || (step.stays_wide && runs_one_of(node, kMoves)) ||
-                            (node.kind == Node::Kind::kOp && node.op->has(kGivesSizes)) ||
-                            (type && is_float(type.dtype()) && runs_one_of(node, " onnx.Cast "));
+    const bool takes_wide =
+        step.computes_wide || (step.stays_wide && runs_one_of(node, kMoves)) ||
+        (node.kind == Node::Kind::kOp && node.op->has(kGivesSizes)) ||
+        (type && is_float(type.dtype()) && runs_one_of(node, " astype onnx.Cast "));
     if (!takes_wide) std::ranges::for_each(step.inputs, round);
     if (node.kind != Node::Kind::kIf) continue;
     for (Plan& block : step.blocks) mark_steps(graph, block);
@@ -51,8 +52,8 @@ void keep_halves_wide(const Graph& graph, Plan& plan) {
 
 NDArray widened_input(const Node& node, size_t index, const NDArray& x) {
   // A product reads its weights narrow.
-  const bool are_weights = index == 1 && !node.arguments[0].edges.empty() &&
-                           runs_one_of(node, " matmul onnx.Gemm ");
+  const bool are_weights =
+      index == 1 && !node.arguments[0].edges.empty() && runs_one_of(node, " matmul onnx.Gemm ");
   return is_float16(x) && !are_weights ? astype(x, DType::kFloat32) : x;
 }
 

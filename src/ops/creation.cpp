@@ -28,8 +28,10 @@ NDArray ones_like(const NDArray& x, std::optional<DType> dtype) {
 NDArray astype_op(const NDArray& x, DType dtype, bool /*copy*/) { return astype(x, dtype); }
 
 constexpr Op kOps[] = {
-    {"zeros(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of zeros.", bind<zeros>, kComplex},
-    {"ones(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of ones.", bind<ones>, kComplex},
+    {"zeros(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of zeros.", bind<zeros>,
+     kComplex},
+    {"ones(shape: shape, dtype: dtype = float64) -> y: dtype", "An array of ones.", bind<ones>,
+     kComplex},
     {"empty(shape: shape, dtype: dtype = float64) -> y: dtype", "Another name for `zeros`.",
      bind<zeros>, kComplex},
     {"full(shape: shape, fillValue: array, dtype: dtype?) -> y: dtype | fillValue",
@@ -43,7 +45,8 @@ constexpr Op kOps[] = {
      bind<zeros_like>, kComplex},
     {"fullLike(x: array, fillValue: array, dtype: dtype?) -> y: dtype | x",
      "The value, broadcast, in x's shape and dtype.", bind<full_like>, kComplex},
-    {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>, kMethod | kMovesElements | kComplex, "dup"},
+    {"copy(x: array) -> y: x", "A contiguous copy.", bind<copy>,
+     kMethod | kMovesElements | kComplex, "dup"},
     {"astype(x: array, dtype: dtype, *, copy: bool = true) -> y: dtype",
      "A converted copy. Floats truncate into integers and saturate there; NaN gives 0. Without "
      "copy, a view if x has the dtype.",

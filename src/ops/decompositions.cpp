@@ -24,12 +24,13 @@ namespace {
 
 enum class QrMode : uint8_t { kReduced, kComplete };
 enum class Uplo : uint8_t { kLower, kUpper };
+enum class SchurOutput : uint8_t { kReal, kComplex };
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
 NDArray typed_for(const NDArray& a, const NDArray& result) {
   const DType dtype = decomposed_dtype(a.dtype());
-  return astype(result, is_complex(result.dtype()) ? dtype : real_for(dtype));
+  return astype(result, is_complex(result.dtype()) ? complex_for(dtype) : real_for(dtype));
 }
 
 Arrays typed_for(const NDArray& a, Arrays results) {
@@ -41,7 +42,13 @@ Arrays qr_op(const NDArray& a, QrMode mode) {
   return typed_for(a, qr(a, mode == QrMode::kComplete));
 }
 
-Arrays svd_op(const NDArray& a, bool full) { return typed_for(a, svd(a, full)); }
+Arrays svd_op(const NDArray& a, bool full) try {
+  return typed_for(a, svd(a, full));
+} catch (const Error& error) {
+  if (error.code() != ErrorCode::kOutOfMemory || !full || a.dim(-1) == a.dim(-2)) throw;
+  fail(error.code(), error.what(), "; { fullMatrices: false } gives smaller factors");
+}
+
 NDArray svdvals_op(const NDArray& a) { return typed_for(a, svdvals(a)); }
 
 bool reads_lower(const NDArray& a, std::optional<Uplo> uplo) {
@@ -56,6 +63,16 @@ Arrays eigh_op(const NDArray& a, std::optional<Uplo> uplo) {
 NDArray eigvalsh_op(const NDArray& a, std::optional<Uplo> uplo) {
   return typed_for(a, eigvalsh(a, reads_lower(a, uplo)));
 }
+
+Arrays eig_op(const NDArray& a) { return typed_for(a, eig(a)); }
+NDArray eigvals_op(const NDArray& a) { return typed_for(a, eigvals(a)); }
+
+Arrays schur_op(const NDArray& a, SchurOutput output) {
+  return typed_for(a, schur(a, output == SchurOutput::kComplex));
+}
+
+NDArray sqrtm_op(const NDArray& a) { return typed_for(a, sqrtm(a)); }
+NDArray logm_op(const NDArray& a) { return typed_for(a, logm(a)); }
 
 /// NumPy's usual relative tolerance.
 NDArray rounding_level(const NDArray& a, double epsilon) {
@@ -139,11 +156,28 @@ constexpr Op kOps[] = {
     {"linalg.eigh(a: array, uplo: 'L'|'U'?) "
      "-> eigenvalues: magnitude(a), eigenvectors: quotient(a)",
      "The ascending eigenvalues of symmetric or Hermitian matrices, and their eigenvectors as "
-     "columns. With "
-     "uplo, only the lower or the upper triangle is read.",
+     "columns. With uplo, only the lower or the upper triangle is read.",
      bind<eigh_op>, kComplex},
     {"linalg.eigvalsh(a: array, uplo: 'L'|'U'?) -> eigenvalues: magnitude(a)",
      "The eigenvalues of eigh alone.", bind<eigvalsh_op>, kComplex},
+    {"linalg.eig(a: array) -> eigenvalues: complex(a), eigenvectors: complex(a)",
+     "The eigenvalues of any square matrices, in no set order, and their eigenvectors as columns "
+     "of "
+     "length 1.",
+     bind<eig_op>, kComplex},
+    {"linalg.eigvals(a: array) -> eigenvalues: complex(a)", "The eigenvalues of eig alone.",
+     bind<eigvals_op>, kComplex},
+    {"linalg.schur(a: array, output: 'real'|'complex' = 'real') "
+     "-> t: output=complex? complex(a) | quotient(a), z: output=complex? complex(a) | quotient(a)",
+     "a = z·t·zᴴ, where z is unitary and t is upper triangular. A real t has a 2×2 block for each "
+     "pair of complex eigenvalues.",
+     bind<schur_op>, kComplex | kNoGradient},
+    {"linalg.sqrtm(a: array) -> root: quotient(a)",
+     "The principal square root of matrices. If one has a negative eigenvalue, a must be complex.",
+     bind<sqrtm_op>, kComplex},
+    {"linalg.logm(a: array) -> y: quotient(a)",
+     "The principal logarithm of matrices. If one has a negative eigenvalue, a must be complex.",
+     bind<logm_op>, kComplex},
     {"linalg.lstsq(a: array, b: array, rcond: float?) "
      "-> x: quotient(a, b), residuals: magnitude(a, b), rank: int32, s: magnitude(a, b)",
      "The least-squares solution of least norm. Singular values up to rcond times the largest "

@@ -144,7 +144,9 @@ NDArray cdist(const NDArray& xa, const NDArray& xb, Metric metric, std::optional
   const NDArray a = precision.widen(xa);
   const NDArray b = precision.widen(xb);
   Measure measure{p == INFINITY ? Metric::kChebyshev : metric, p.value_or(2),
-                  precision.widen(w ? w : variances ? variances : inverse)};
+                  precision.widen(w           ? w
+                                  : variances ? variances
+                                              : inverse)};
   if (takes_spread && !measure.weights) measure.weights = spread_of(concat({a, b}, 0), metric);
   if (metric == Metric::kStandardized) measure.weights = 1 / measure.weights;
   if (metric == Metric::kCosine || metric == Metric::kCorrelation) {

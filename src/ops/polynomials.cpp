@@ -7,6 +7,8 @@
 #include "ops/overflow.h"
 #include "ops/registry/call.h"
 #include "primitives/convert.h"
+#include "primitives/decompositions/decompositions.h"
+#include "primitives/decompositions/factor.h"
 #include "primitives/decompositions/least_squares.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
@@ -83,16 +85,34 @@ Arrays polyfit(const NDArray& x, const NDArray& y, int64_t degree, std::optional
   return results;
 }
 
+/// The eigenvalues of the companion matrix. Zeros at the end of p give roots that are exactly 0.
+NDArray roots(const NDArray& p) {
+  require_rank_of("p", p, 1);
+  const DType dtype = complex_for(decomposed_dtype(p.dtype()));
+  if (inferring()) return NDArray::without_data(dtype, {kUnknown});
+  require_all(isfinite(p), "finite coefficients");
+  const Dims places = known_integers(call("nonzero", {p}));
+  const int64_t degree = places.empty() ? 0 : p.size() - 1 - places[0];
+  if (degree == 0) return NDArray::empty(dtype, {0});
+  const NDArray terms =
+      astype(narrow(p, 0, places[0], degree + 1), promote(p.dtype(), DType::kFloat64));
+  const NDArray top = reshape(-narrow(terms, 0, 1, degree) / narrow(terms, 0, 0, 1), {1, degree});
+  return astype(eigvals(concat({top, call("eye", {degree - 1, degree})}, 0)), dtype);
+}
+
 constexpr Op kOps[] = {
     {"polyval(p: array, x: array, *, overflow) -> y: promote(p, x)",
      "The values at x of the polynomial with the coefficients p, highest power first.",
-     bind_checked<polyval, kEstimated>},
+     bind_checked<polyval, kEstimated>, kComplex},
     {"polyfit(x: array, y: array, deg: int, *, rcond: float?, full: bool = false, w: array?, "
      "cov: 'unscaled'|bool = false) -> p: float64...",
      "The coefficients, highest power first, of the polynomial that fits y, or each column of y, "
      "by least squares. w multiplies the residuals. With cov, their covariance follows; with full, "
      "the rest of lstsq's results, and rcond.",
      bind<polyfit>},
+    {"roots(p: array) -> roots: complex(p)",
+     "The roots of the polynomial with the coefficients p, highest power first.", bind<roots>,
+     kComplex},
 };
 
 }  // namespace

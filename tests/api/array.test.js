@@ -113,7 +113,7 @@ describe('reading an array', () => {
   it('gives its only element', () => {
     assert.equal(nd.array([[true]]).item(), true);
     assert.ok(nd.array(10) > nd.array(9));
-    assertFails(() => nd.zeros([2]).item(), 'shape', /one element, got \[2\]/);
+    assertFails(() => nd.zeros([2]).item(), 'shape', /one element.*\[2\]/);
   });
 });
 

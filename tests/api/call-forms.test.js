@@ -38,8 +38,10 @@ describe('these work', () => {
     assertArray(sd.gradients({ i: 1 }, 'row').w, [0, 1]);
     assertFails(() => cube.slice(row.greater(0)), 'argument', /booleanMask/);
     const summary = sd.summary();
-    assertFails(() => cube.slice(row), 'dtype', /integers/);
+    assertFails(() => cube.slice(i, i, i, i), 'shape', /at most 3 indices/);
     assert.equal(sd.summary(), summary);
+    const byFraction = cube.slice(row.divide(4));
+    assertFails(() => byFraction.value({ i: 1 }), 'dtype', /0\.5/);
   });
 
   it('bitwise ops of plain numbers', () => {
@@ -81,7 +83,7 @@ describe('these are refused, with advice', () => {
     const [file] = await Promise.all([[1]].map(nd.saveNpy));
     await assertRejects(nd.saveNpy([1], options), 'argument', unknown);
     await assertRejects(nd.loadNpy(file, options), 'argument', unknown);
-    await assertRejects(sd.save(options), 'argument', unknown);
+    await assertRejects(sd.save(options), 'argument', /unknown option 'where'/);
     await assertRejects(nd.SameDiff.load(await sd.save(), options), 'argument', /unknown option/);
   });
 
@@ -93,8 +95,8 @@ describe('these are refused, with advice', () => {
     assert.match(`${x}`, /^SDVariable\('x'/);
   });
 
-  it('float indices, and masks as indices', () => {
-    assertFails(() => cube.take(nd.arange(2)), 'dtype', /dtype: 'int32'/);
+  it('fractions and masks as indices', () => {
+    assertFails(() => cube.take(nd.array([0, 0.5])), 'dtype', /0\.5/);
     assertFails(() => cube.take(cube.greater(1)), 'dtype', /booleanMask/);
     for (const index of [cube.greater(1), [0, 1]]) {
       assertFails(() => cube.slice(index), 'argument', /booleanMask .* take/);

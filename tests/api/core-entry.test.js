@@ -18,21 +18,26 @@ describe('nd4wasm/core', { skip }, () => {
   it('computes, differentiates and compiles as the full entry does', () => {
     const results = [nd, full].map(({ array, grad, jit, linalg, nn }) => {
       const loss = (a) => nn.softmax(linalg.inv(a).matmul(a.T)).square().sum();
-      return jit(grad(loss))(array([[4, 1], [2, 3]])).toArray();
+      return jit(grad(loss))(
+        array([
+          [4, 1],
+          [2, 3],
+        ]),
+      ).toArray();
     });
     assert.deepEqual(...results);
   });
 
   it('opens a saved graph of its own ops', async () => {
     const sd = new full.SameDiff();
-    full.square(sd.placeholder('x', 'float64', [2]), { name: 'y' });
+    full.square(sd.placeholder('x', { dtype: 'float64', shape: [2] }), { name: 'y' });
     const opened = await nd.SameDiff.load(await sd.save());
     assert.deepEqual(opened.output({ x: nd.array([2, 3]) }, ['y']).y.toArray(), [4, 9]);
   });
 
   it("refuses a saved graph that holds an importer's op, and names the full entry", async () => {
     const sd = new full.SameDiff();
-    const x = sd.placeholder('x', 'float64', [2]);
+    const x = sd.placeholder('x', { dtype: 'float64', shape: [2] });
     full.nd4j.exec('add', { inputs: [x, x] });
     await assert.rejects(nd.SameDiff.load(await sd.save()), NAMES_FULL_ENTRY);
   });

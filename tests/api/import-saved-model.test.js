@@ -79,12 +79,19 @@ describe("a SavedModel's signature", () => {
     const labelled = await open('module', 'labelled');
     assertClose(labelled.output({ x: [1, 2] }, ['y']).y, [-1, -2], {});
     assertFails(() => labelled.output({ x: [1, 2] }), 'unsupported', /Op with dtype string/);
-    const counting = await open('module', 'counting');
-    assertFails(() => counting.output(), 'unsupported', /AssignAddVariableOp/);
-    const replacing = await open('module', 'replacing');
-    assertFails(() => replacing.output({ x: [1, 2] }), 'unsupported', /AssignVariableOp/);
     const unsaved = await open('ref-variables', 'unsaved');
     assertFails(() => unsaved.output({ x: [[1, 2, 3]] }), 'unsupported', /no value in the check/);
+  });
+
+  it('keeps what a run assigns to a variable for the next run', async () => {
+    const counting = await open('module', 'counting');
+    assert.deepEqual(
+      [1, 2].map(() => counting.output().calls.item()),
+      [1, 2],
+    );
+    const replacing = await open('module', 'replacing');
+    replacing.output({ x: [1, 2] });
+    assertClose(replacing.output({ x: [10, 20] }).before, [11, 22], {});
   });
 
   it('has the trainable variables as its weights, or the constants if it has none', async () => {

@@ -189,7 +189,7 @@ test('an index out of range is an error that names it', () => {
 });
 
 test('indices and updates of the wrong kind are refused', () => {
-  assertFails(() => matrix.take(nd.array([0])), 'dtype', /integers for indices, got float64/);
+  assertFails(() => matrix.take(nd.array([0.5])), 'dtype', /indices.*0\.5/);
   assertFails(() => matrix.take([true]), 'dtype', /integers for indices, got bool/);
   assertFails(() => nd.takeAlongAxis(matrix, [0]), 'shape', /as many axes/);
   assertFails(() => nd.takeAlongAxis(matrix, [[0, 1]], 0), 'shape', /that broadcast/);

@@ -107,7 +107,7 @@ describe('syntax that cannot work on an array', () => {
   it('[index] throws with advice, in sloppy code too', () => {
     const assignSloppily = new Function('x', 'key', 'x[key] = 5');
     for (const key of [0, 1e9, -1, 0.5, '1:', '...', [0, 1], nd.array(1), x.greater(1)]) {
-      assertFails(() => x[key], 'argument', /slice\(i\)\.item\(\)/);
+      assertFails(() => x[key], 'argument', /item\(i/);
       assertFails(() => assignSloppily(x, key), 'argument', /assign/);
     }
     assertFails(() => x.data[0], 'argument', /x\.data\(\)\[i\]/);

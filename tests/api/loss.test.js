@@ -151,7 +151,7 @@ describe('softmax cross-entropies', () => {
     assertFails(sparse([-1]), 'argument', /got -1/);
     assertFails(sparse([2n ** 32n]), 'argument', /got 4294967296/);
     assertFails(sparse([[1]]), 'shape', /labels of shape \[1\], got \[1, 1\]/);
-    assertFails(sparse(Float32Array.of(1)), 'dtype', /integers for labels/);
+    assertFails(sparse(Float32Array.of(1.5)), 'dtype', /labels.*1\.5/);
     assertFails(() => loss.softmaxCrossEntropy([[1, 2]], [1]), 'shape', /targets of shape/);
     assertFails(
       () => loss.softmaxCrossEntropy([1], [1], { labelSmoothing: 2 }),

@@ -12,7 +12,7 @@ const grid = () => nd.arange(6).reshape([3, 2]);
 
 describe('nd.nd4j.exec', () => {
   it('refuses an unknown op by name, case included', () => {
-    assertFails(() => run('eig', [nd.eye(2)]), 'unsupported', /'eig' is not supported/);
+    assertFails(() => run('skipgram', [nd.eye(2)]), 'unsupported', /'skipgram' is not supported/);
     assertFails(() => run('where', [[true]]), 'unsupported', /did you mean 'Where'/);
   });
 

@@ -24,14 +24,14 @@ for (const family of FAMILIES) {
 }
 
 describe('nd.nd4j.ops', () => {
-  it("has every op that SameDiff's namespaces reach, but eig", () => {
+  it("has every op that SameDiff's namespaces reach", () => {
     const list = new URL('../fixtures/nd4j/namespace-ops.txt', import.meta.url);
     const reached = readFileSync(list, 'utf8').trim().split('\n');
     const names = nd.nd4j.ops();
     assert.equal(reached.length, 328);
     assert.deepEqual(
       reached.filter((name) => !names.includes(name)),
-      ['eig'],
+      [],
     );
     assert.deepEqual(names, [...new Set(names)].sort());
   });

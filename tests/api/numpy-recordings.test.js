@@ -1,4 +1,4 @@
-// Replays the calls that scripts/fixtures/numpy_calls.py recorded: at once, compiled, and in graphs.
+// Replays the calls that scripts/fixtures/recorded_calls.py recorded: at once, compiled, and in graphs.
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { arrayOf, assertInferred, assertTensors } from '../support/graph-case.js';
@@ -79,8 +79,10 @@ const summary = (call) =>
     value?.tensor ? `${value.tensor.dtype}[${value.tensor.shape}]` : value,
   ).replaceAll('"', '');
 
-describe('recorded calls of NumPy', () => {
-  for (const call of readFixture('numpy-calls.jsonl.gz')) {
-    it(`${call.path} ${summary(call)}`, () => nd.scope(() => replay(call)));
-  }
-});
+for (const file of ['numpy-calls.jsonl.gz', 'complex-calls.jsonl.gz']) {
+  describe(file, () => {
+    for (const call of readFixture(file)) {
+      it(`${call.path} ${summary(call)}`, () => nd.scope(() => replay(call)));
+    }
+  });
+}

@@ -62,6 +62,17 @@ const CASES = {
   'prod in its dtype': [(a, _, o) => nd.prod(a, { dtype: a.dtype, ...o }), (a) => [product(a)]],
   cumsum: [(a, _, o) => nd.cumsum(a, { dtype: a.dtype, ...o }), running(total)],
   cumprod: [(a, _, o) => nd.cumprod(a, o), running(product)],
+  cumulativeSum: [(a, _, o) => nd.cumulativeSum(a, { dtype: a.dtype, ...o }), running(total)],
+  cumulativeProd: [(a, _, o) => nd.cumulativeProd(a, o), running(product)],
+  nancumsum: [(a, _, o) => nd.nancumsum(a, o), running(total)],
+  nancumprod: [(a, _, o) => nd.nancumprod(a, o), running(product)],
+  nanprod: [(a, _, o) => nd.nanprod(a, o), (a) => [product(a)]],
+  convolve: [(a, b, o) => nd.convolve(a, b, 'valid', o), (a, b) => dot(a, b.toReversed())],
+  correlate: [(a, b, o) => nd.correlate(a, b, o), dot],
+  polyval: [
+    (a, b, o) => nd.polyval(a, b, o),
+    (a, b) => b.map((x) => a.reduce((sum, term) => sum * x + term)),
+  ],
   trace: [(a, _, o) => nd.trace(square(a), o), (a) => [a[0] + a[3]]],
   histogram: [(a, _, o) => nd.histogram(IDS, 1, { weights: a, ...o })[0], (a) => [total(a)]],
   segmentSum: [(a, _, o) => nd.segmentSum(a, [0, 0, 0, 0], o), (a) => [total(a)]],
@@ -147,7 +158,18 @@ describe('an integer result is the true one, or else an overflow error', () => {
     const tested = new Set(Object.keys(CASES).map((name) => name.toLowerCase()));
     const others = nd.ops().filter((op) => hasOption(op) && !tested.has(op.replaceAll('_', '')));
     // These are other spellings of the ops above.
-    assert.deepEqual(others.sort(), ['absolute', 'linalg_cross', 'linalg_trace', 'mod', 'power']);
+    assert.deepEqual(others.sort(), [
+      'absolute',
+      'bitwise_left_shift',
+      'linalg_cross',
+      'linalg_matmul',
+      'linalg_outer',
+      'linalg_tensordot',
+      'linalg_trace',
+      'linalg_vecdot',
+      'mod',
+      'power',
+    ]);
   });
 
   it('wherever it stands in a long array', () => {

@@ -141,7 +141,7 @@ describe('SameDiff.load', async () => {
       [new Uint8Array(0), 'format', /truncated/],
       [file.with(-1, 0), 'format', /corrupted: tensor 'w' fails its checksum/],
       [edited('\\"3\\"', '\\"4\\"'), 'format', /corrupted: the graph's description/],
-      [edited('version":"2"', 'version":"3"'), 'unsupported', /newer release.*version 3/],
+      [edited('version":"3"', 'version":"4"'), 'unsupported', /newer release.*version 4/],
       [edited(/nd4wasm/g, 'another'), 'format', /no nd4wasm graph/],
       [new Uint8Array(20), 'format', /not a safetensors file/],
     ]) {

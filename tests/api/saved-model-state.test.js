@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { assertArray, assertClose, assertFails, assertSameArray } from '../support/assertions.js';
-import { reloaded } from '../support/graph-case.js';
+import { arraysOf, assertTensors, reloaded } from '../support/graph-case.js';
 import * as nd from '../support/nd.js';
 import { assertSignature, savedModelsIn } from '../support/saved-models.js';
 
@@ -46,10 +46,27 @@ describe('a variable that a signature assigns', () => {
     );
   });
 
-  it('is unsupported if an assertion reads it', async () => {
+  it('is refused if only an assertion reads it', async () => {
     const sd = await open('assigning', 'limited');
     assertFails(() => sd.output({ x }), 'unsupported', /AssignVariableOp/);
   });
+});
+
+describe("Keras models with tables and state give TensorFlow's results, run after run", () => {
+  for (const [name, { files, signatures }] of Object.entries(
+    savedModelsIn('keras-state.jsonl.gz'),
+  )) {
+    it(name, async () => {
+      const runs = Object.values(signatures);
+      const sd = await nd.importSavedModel(files);
+      assert.deepEqual(sd.unsupported, []);
+      const check = (graph, { inputs, outputs, check }) =>
+        assertTensors(graph.output(arraysOf(inputs)), outputs, check);
+      check(sd, runs[0]);
+      // A saved graph holds the state that it has come to.
+      for (const graph of await reloaded(sd)) runs.slice(1).forEach((run) => check(graph, run));
+    });
+  }
 });
 
 describe("a SavedModel's custom gradient", () => {

@@ -28,6 +28,13 @@ const ARGUMENTS = {
   stream: { fastStream: ['1', '2', '0'] },
 };
 
+/** For the ops with a list of results that refuse the constant. */
+const SOUND = {
+  gradient: { f: { numbers: ['1', '2'] } },
+  sosfilt: { sos: { numbers: ['1', '0', '0', '1', '0', '0'] } },
+  unravel_index: { shape: { numbers: ['2'] } },
+};
+
 /**
  * What the loader makes of a node of that version. Each argument is given as [name, type]. Values
  * come from an unsupported node, so that nothing is inferred; but a list's length needs a constant.
@@ -37,7 +44,7 @@ async function migrated(version, { name: op, results }, given) {
   const edges = [[results[0].endsWith('...') ? 0 : 1, 0]];
   const argumentOf = (type) =>
     type.startsWith("'") ? { text: type.slice(1, -1) } : (ARGUMENTS[type] ?? { edges });
-  const values = Object.fromEntries(given.map(([name, type]) => [name, argumentOf(type)]));
+  const values = Object.fromEntries(given.map(([name, type]) => [name, SOUND[op]?.[name] ?? argumentOf(type)]));
   parts.header.__metadata__['nd4wasm.version'] = String(version);
   parts.graph.nodes.push(
     { name: 'source', kind: 'unsupported', op: 'Source', inputs: [] },

@@ -87,6 +87,6 @@ test('bad ids are refused', () => {
   assertFails(() => nd.segmentSum([1, 2], [0]), 'shape', /begins that of the data/);
   assertFails(() => nd.segmentSum([1], [0], -1), 'argument', /0 or more for numSegments/);
   assertFails(() => nd.segmentSum([1], [2n ** 62n]), 'limit', /too large/);
-  assertFails(() => nd.segmentSum([1], nd.array([0])), 'dtype', /integers for segmentIds/);
+  assertFails(() => nd.segmentSum([1], nd.array([0.5])), 'dtype', /segmentIds.*0\.5/);
   assertFails(() => nd.segmentSum([true], [0]), 'dtype', /got bool/);
 });

@@ -178,7 +178,7 @@ describe('the results of lu', () => {
     assertFails(() => luSolve(nd.eye(2), [1, 1], [1, 2]), 'argument', /permutation .* 1 twice/);
     assertFails(() => luUnpack(nd.eye(2), [0, 2]), 'argument', /0 to 1, as lu gives, got 2/);
     assertFails(() => luUnpack(nd.eye(2), [0]), 'shape', /got \[1\]/);
-    assertFails(() => luUnpack(nd.eye(2), nd.array([0, 1])), 'dtype', /integers for p/);
+    assertFails(() => luUnpack(nd.eye(2), nd.array([0, 0.5])), 'dtype', /for p.*0\.5/);
   });
 });
 

@@ -49,7 +49,9 @@ const self = fileURLToPath(import.meta.url);
 function printTuningHeaps(print) {
   const size = statSync(pathOf('minilm.onnx')).size;
   print(`\n## Heap after LoRA steps\n`);
-  print(`The whole heap, against MiniLM's ${(size / MB).toFixed(0)} MB. Its floor is ${TUNING_FLOOR}.\n`);
+  print(
+    `The whole heap, against MiniLM's ${(size / MB).toFixed(0)} MB. Its floor is ${TUNING_FLOOR}.\n`,
+  );
   print('| Batch | Heap | Ratio |\n|---|---|---|');
   for (const count of [4, 8]) {
     const heap = Number(execFileSync(process.execPath, [self, 'tuning', String(count)]));

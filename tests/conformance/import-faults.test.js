@@ -1,10 +1,9 @@
 import { describe } from 'node:test';
 import { describeCases } from '../support/graph-case.js';
 import { needs, readCases } from '../support/shared-cases.js';
-import { IMPORT_FAULT_FAILURES } from './import-fault-failures.js';
 
 const SUITE = 'import-faults.jsonl.gz';
 
 describe('models that are easy to import wrongly', needs(SUITE), () =>
-  describeCases(readCases(SUITE), IMPORT_FAULT_FAILURES),
+  describeCases(readCases(SUITE)),
 );

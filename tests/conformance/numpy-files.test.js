@@ -17,7 +17,12 @@ describe('files that NumPy wrote', needs('npy'), () => {
   for (const name of readdirSync(casePath('npy')).filter((file) => /\.np[yz]$/.test(file))) {
     it(name, async () => {
       const [file, expected] = [readFileSync(casePath(`npy/${name}`)), expectations[name]];
-      if (expected.refuse) {
+      if (expected.refuse === 'complex') {
+        // The recording is older than the complex dtypes. The elements end the file.
+        const z = await nd.loadNpy(file);
+        assert.match(z.dtype, /^complex/);
+        assert.deepEqual(Buffer.from(z.bytes()), file.subarray(10 + file.readUInt16LE(8)));
+      } else if (expected.refuse) {
         await assertRejects(nd.loadNpy(file), 'unsupported', new RegExp(expected.refuse));
       } else if (name.endsWith('.npy')) {
         assert.deepEqual(tensorOf(await nd.loadNpy(file)), expected);

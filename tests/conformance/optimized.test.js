@@ -1,11 +1,10 @@
 import { describe } from 'node:test';
 import { describeOptimized } from '../support/optimized-case.js';
 import { needs, readCases } from '../support/shared-cases.js';
-import { IMPORT_FAULT_FAILURES } from './import-fault-failures.js';
 import { ONNX_FAILURES } from './onnx-failures.js';
 import { TENSORFLOW_FAILURES } from './tensorflow-failures.js';
 
-const FAILURES = { ...ONNX_FAILURES, ...TENSORFLOW_FAILURES, ...IMPORT_FAULT_FAILURES };
+const FAILURES = { ...ONNX_FAILURES, ...TENSORFLOW_FAILURES };
 const SUITES = ['tensorflow-graphs', 'onnx-graphs', 'models', 'import-faults'];
 
 for (const file of SUITES.map((name) => `${name}.jsonl.gz`)) {

@@ -2,14 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { assertArray, assertFails } from '../support/assertions.js';
-import { arraysOf } from '../support/graph-case.js';
+import { assertArray } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 import { assertSignature } from '../support/saved-models.js';
 import { casePath, needs } from '../support/shared-cases.js';
-
-/** The op type that each of these is refused for. */
-const OUT_OF_SCOPE = { 'int-lookup': /LookupTableFindV2/, 'rfft-magnitude': /RFFT/ };
 
 for (const suite of ['saved-models', 'hard-saved-models']) {
   describe(suite, needs(suite), () => {
@@ -17,16 +13,8 @@ for (const suite of ['saved-models', 'hard-saved-models']) {
       const folder = casePath(`${suite}/${name}`);
       const signatures = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
       for (const [signature, expected] of Object.entries(signatures)) {
-        it(`${name}: ${signature}`, async () => {
-          const source = pathToFileURL(folder);
-          if (!OUT_OF_SCOPE[name]) return assertSignature(source, signature, expected);
-          const sd = await nd.importSavedModel(source, { signature });
-          assertFails(
-            () => sd.output(arraysOf(expected.inputs)),
-            'unsupported',
-            OUT_OF_SCOPE[name],
-          );
-        });
+        it(`${name}: ${signature}`, () =>
+          assertSignature(pathToFileURL(folder), signature, expected));
       }
     }
   });

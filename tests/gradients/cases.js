@@ -21,6 +21,8 @@ const WITH_ZEROS = {
 /** In place of the call: a second derivative must be refused. */
 export const FIRST_ORDER_ONLY = (op, ...inputs) => op(...inputs);
 
+export const asPairs = (x) => (x.dtype.startsWith('complex') ? nd.viewAsReal(x) : x);
+
 const withArguments =
   (...rest) =>
   (op, ...inputs) =>
@@ -285,13 +287,89 @@ const IMAGES_AND_SIGNALS = [
   ['image.rgbToHsv image.hsvToRgb image.rgbToYuv image.yuvToRgb image.rgbToGrayscale', [[6, 3]]],
   ['image.adjustHue image.adjustSaturation image.adjustContrast', [IMAGE, []]],
   ...[4, 5].flatMap((n) => [
-    ['fft.fft fft.ifft fft.rfft fft.irfft', [[4, 2, 2]], withArguments(n, 0, { norm: 'ortho' })],
-    ['fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2', [[2, 3, 2]], withArguments([3, n])],
+    ['fft.fft fft.ifft fft.rfft fft.ihfft', [[4, 2]], withArguments(n, 0, { norm: 'ortho' })],
+    ['fft.fft2 fft.rfft2', [M], withArguments([3, n])],
   ]),
-  ['fft.fftn fft.ifftn fft.rfftn fft.irfftn', [[2, 3, 2]]],
+  ['fft.fftn fft.rfftn', [M]],
   ['fft.fftshift fft.ifftshift', [M], withArguments(1)],
   ['fft.stft', [[2, 7], [3]], withArguments(2)],
+  ['lfilter', [[3], { values: [1.5, 0.3] }, [2, 5]]],
+  [
+    'lfilter',
+    [[2], { values: [1.5, 0.3, 0.1] }, [4], [2]],
+    (op, b, a, x, zi) => op(b, a, x, { zi }),
+  ],
+  ['sosfilt', [[2, 6], [5]], (op, sos, x) => op(nd.where([0, 0, 0, 1, 0, 0], 1, sos), x)],
+  ...['reflect', 'constant', 'wrap'].map((mode) => [
+    'gaussianFilter',
+    [[3, 4]],
+    withArguments(0.8, { mode }),
+  ]),
 ];
+
+const SCIENCE = [
+  ['ndtr ndtri', [M]],
+  ...[
+    'euclidean',
+    'sqeuclidean',
+    'cityblock',
+    'chebyshev',
+    'cosine',
+    'correlation',
+    'canberra',
+  ].map((metric) => ['cdist', [M, [3, 3]], withArguments(metric)]),
+  ['linalg.eig linalg.eigvals', [SQUARE]],
+  ['linalg.sqrtm linalg.logm', [SQUARE], (op, a) => op(dominant(a))],
+  ['roots', [[4]]],
+  ['complex', [M, [3]]],
+  ['viewAsComplex', [[3, 2]]],
+];
+
+/** As the cases above, but each input is complex, and so its shape gains an axis for the parts. */
+const COMPLEX = [
+  [
+    `real imag conj angle viewAsReal abs negative positive sign square sqrt reciprocal exp expm1 log
+     log1p log2 log10 sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh copy
+     transpose flip sum prod mean variance std cumsum cumprod diff trace tril linalg.norm`,
+    [M],
+  ],
+  ['add subtract multiply divide pow vecdot outer matmul dot kron', [M, [3]]],
+  ['concat stack', [M, M], listed],
+  ['take', [[3, 2]], withArguments([2, 0, 2])],
+  ['where', [M, [3]], (op, a, b) => op([true, false, true], a, b)],
+  ['scatter', [M, M], (op, x, updates) => op(x, [1, 1], updates, { reduce: 'add' })],
+  ['einsum', [M, [3]], (op, ...operands) => op('bj,j->b', ...operands)],
+  ['linalg.lu linalg.det linalg.eig linalg.eigvals linalg.expm', [[3, 3]]],
+  ['linalg.inv linalg.slogdet linalg.sqrtm linalg.logm', [[3, 3]], (op, a) => op(dominant(a))],
+  [
+    'linalg.solve',
+    [
+      [3, 3],
+      [3, 2],
+    ],
+    (op, a, b) => op(dominant(a), b),
+  ],
+  [
+    'linalg.triangularSolve',
+    [
+      [3, 3],
+      [3, 2],
+    ],
+    (op, a, b) => op(nd.tril(dominant(a)), b),
+  ],
+  ['linalg.cholesky linalg.eigvalsh', [[3, 3]], (op, a) => op(dominant(a.matmul(a.conj().T)))],
+  ['linalg.eigh', [[3, 3]], (op, a) => op(a.add(a.conj().T)).map((y) => nd.abs(y))],
+  ...[4, 5].flatMap((n) => [
+    ['fft.fft fft.ifft fft.irfft fft.hfft', [[4, 2]], withArguments(n, 0, { norm: 'ortho' })],
+    ['fft.fft2 fft.ifft2 fft.irfft2', [M], withArguments([3, n])],
+  ]),
+  ['fft.fftn fft.ifftn fft.irfftn', [M]],
+  ['fft.istft', [[3, 3]], (op, z) => op(z, [0.5, 1, 0.7, 0.2], 2)],
+].map(([paths, shapes, call = (op, ...inputs) => op(...inputs)]) => [
+  paths,
+  shapes.map((shape) => [...shape, 2]),
+  (op, ...pairs) => call(op, ...pairs.map((x) => nd.viewAsComplex(x))),
+]);
 
 const KNOTS = { values: [0.1, 0.35, 0.6, 0.7] };
 const withGaps = (x) => x.add([0, NaN, 0, 0]);
@@ -342,6 +420,8 @@ export const CASES = [
   ...SAMPLERS,
   ...NETWORKS,
   ...IMAGES_AND_SIGNALS,
+  ...SCIENCE,
+  ...COMPLEX,
 ];
 
 /** Ops that take arrays and have a float rule, yet have no slope to compare. */
@@ -351,5 +431,6 @@ export const WITHOUT_SLOPE = {
   'random.integers random.statelessIntegers random.statelessBits': 'they give integers',
   'metrics.accuracy metrics.precision metrics.recall metrics.f1': 'they count',
   'metrics.rocAuc metrics.rocCurve': 'they follow the order of the scores',
+  'linalg.schur': 'its gradient is refused',
   stopGradient: 'it is defined not to match its slope',
 };

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import * as nd from '../support/nd.js';
 import { Chance, sizeOf } from '../support/random-arrays.js';
-import { CASES, FIRST_ORDER_ONLY, WITHOUT_SLOPE } from './cases.js';
+import { asPairs, CASES, FIRST_ORDER_ONLY, WITHOUT_SLOPE } from './cases.js';
 
 const TOLERANCE = { rtol: 1e-5, atol: 1e-6 };
 
@@ -17,7 +17,10 @@ function couldHaveGradient({ differentiable, inputs, outputs }) {
 
 /** One number from all the float arrays, with unequal weights, and curved so as to test more. */
 function summed(results) {
-  const floats = [results].flat(Infinity).filter(({ dtype }) => dtype === 'float64');
+  const floats = [results]
+    .flat(Infinity)
+    .map(asPairs)
+    .filter(({ dtype }) => dtype === 'float64');
   assert.ok(floats.length > 0, 'there is no float64 result');
   const terms = floats.map((y, k) => {
     const weights = nd.cos(nd.arange(y.size).add(k + 1)).reshape(y.shape);

@@ -25,7 +25,10 @@ describe('the tarball', () => {
     const built = ['THIRD-PARTY-LICENSES.txt', ...scripts.map((name) => `${name}.js`), ...MODULES];
     const withMap = (name) => (name.endsWith('.js') ? [name, `${name}.map`] : name);
     const dist = built.flatMap(withMap).map((name) => `dist/${name}`);
-    assert.deepEqual(names.sort(), ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json'].sort());
+    assert.deepEqual(
+      names.sort(),
+      ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json'].sort(),
+    );
     assert.equal(JSON.parse(installed('package.json')).dependencies, undefined);
   });
 

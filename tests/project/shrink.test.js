@@ -4,7 +4,8 @@ import loadWabt from 'wabt';
 import { shrink } from '../../scripts/shrink/shrink.js';
 
 const wabt = await loadWabt();
-const assemble = (text) => wabt.parseWat('test.wat', text, { exceptions: true }).toBinary({}).buffer;
+const assemble = (text) =>
+  wabt.parseWat('test.wat', text, { exceptions: true }).toBinary({}).buffer;
 
 function start(file) {
   const memory = new WebAssembly.Memory({ initial: 1, maximum: 1 });

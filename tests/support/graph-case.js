@@ -26,7 +26,7 @@ export const reloaded = async (sd) => [sd, await nd.SameDiff.load(await sd.save(
 function assertTensor(actual, tensor, check) {
   assertType(actual, tensor.dtype, tensor.shape);
   if (check.kind === 'shape') return;
-  if (!tensor.dtype.includes('float')) assert.deepEqual(actual.data(), arrayOf(tensor).data());
+  if (!/float|complex/.test(tensor.dtype)) assert.deepEqual(actual.data(), arrayOf(tensor).data());
   else assertClose(actual, arrayOf(tensor), check.kind === 'close' ? check : {});
 }
 

@@ -25,6 +25,7 @@ const drawn = () => ({ rng: new nd.Generator(1) });
 
 export const OTHER_CASES = [
   ['nn.quantize', [M, [3]]],
+  ['linalg.schur', [[2, 3, 3]]],
   ['bitwiseInvert', [INTEGERS]],
   ['bitwiseLeftShift bitwiseRightShift isin', [INTEGERS, integers([1, 2, 3])]],
   ['convolve correlate polyval', [CLASSES, integers([1, 2, 3])]],
@@ -89,6 +90,7 @@ export const UNTRACEABLE = [
   ['argwhere nonzero unique uniqueAll uniqueCounts uniqueInverse uniqueValues', [M]],
   ['arange', [{ values: 0.1 }, { values: 1 }, { values: 0.25 }]],
   ['linalg.lstsq', [[3, 2], [3]]],
+  ['roots', [[4]]],
   ['metrics.rocCurve', [[4], integers([0, 1, 1, 0])]],
   ['image.nonMaxSuppression image.softNonMaxSuppression', [BOXES, [3]], withArguments(2)],
 ];

@@ -1,7 +1,7 @@
 // Walks the registry: for each op, jit, vmap and jvp agree with eager calls, a loop and differences.
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { CASES } from '../gradients/cases.js';
+import { asPairs, CASES } from '../gradients/cases.js';
 import { assertClose, assertType } from '../support/assertions.js';
 import * as nd from '../support/nd.js';
 import { Chance, sizeOf } from '../support/random-arrays.js';
@@ -75,7 +75,7 @@ function gradientOf(f) {
 }
 
 function checkAll(op, inputs, call = (f, ...arrays) => f(...arrays), isDifferentiable) {
-  const f = (...arrays) => [call(op, ...arrays)].flat(Infinity);
+  const f = (...arrays) => [call(op, ...arrays)].flat(Infinity).map(asPairs);
   const examples = examplesFor(inputs);
   for (const each of isDifferentiable ? [f, gradientOf(f)] : [f]) {
     checkJit(each, examples);

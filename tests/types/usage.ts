@@ -104,3 +104,28 @@ nd.zeros([1], 'float');
 nd.oneHot([1]);
 // @ts-expect-error: float32 data needs a Float32Array
 single.data(new Float64Array(4));
+
+// Ordinary lines need no cast.
+const numbers: number[] = nd.arange(3).toArray();
+single.toArray(2)[0]![0] satisfies number | undefined;
+nd
+  .valueAndGrad((w) => w.sum())(numbers)
+  .value.item() satisfies number;
+single.item(0, 1) satisfies number;
+
+function layer<V extends nd.NDArray | nd.SDVariable>(input: V, weights: V, bias?: V): V {
+  return nd.nn.relu(nd.nn.linear(nd.multiply(input, [1, 2]), weights, bias));
+}
+layer(single, single) satisfies nd.NDArray;
+layer(x, x) satisfies nd.SDVariable;
+nd.add(single, x) satisfies nd.SDVariable;
+nd.add(x, [1, 2]) satisfies nd.SDVariable;
+nd.exp(single, { graph: sd }) satisfies nd.SDVariable;
+
+hasDType<'complex64'>()(nd.fft.rfft(single));
+hasDType<'float32'>()(nd.abs(nd.complex(single, single)));
+hasDType<'complex128'>()(nd.linalg.eig(nd.eye(2))[0]);
+nd.complex(1, 2).item().re satisfies number;
+nd.sosfilt(nd.butter(2, 0.1, { output: 'sos' }), numbers) satisfies nd.NDArray;
+nd.solveIvp((_, y) => y.negative(), [0, 1], [1]).y.data() satisfies Float64Array;
+nd.curveFit((t, a) => t.multiply(a), numbers, numbers)[1] satisfies nd.NDArray;

@@ -49,6 +49,17 @@ export { type BatchAxes, vmap } from './transforms/vmap.js';
 export type { Dataset } from './train/batches.js';
 export type { FitHistory, FitOptions, FitProgress } from './train/fit-options.js';
 export { minimize, type MinimizeOptions, type Minimum } from './train/minimize.js';
+export { butter, type ButterOptions } from './science/butter.js';
+export { curveFit, type CurveFitOptions } from './science/curve-fit.js';
+export type { IvpEvent } from './science/events.js';
+export {
+  leastSquares,
+  type LeastSquaresResult,
+  type SearchOptions,
+} from './science/least-squares.js';
+export type { PiecewisePolynomial } from './science/piecewise.js';
+export { type IvpOptions, type IvpSolution, solveIvp } from './science/solve-ivp.js';
+export { cubicSpline, type CubicSplineOptions } from './science/spline.js';
 export * as schedules from './train/schedules.js';
 export type { TrainingInfo } from './train/state.js';
 export type { Updater, UpdaterOptions } from './train/updater.js';
@@ -69,7 +80,7 @@ export { SDVariable } from './graph/sd-variable.js';
 export * as image from './image.js';
 export * as layers from './layers.js';
 export * as nd4j from './nd4j.js';
-export { average, gradient, histogram2d, polyfit } from './ops/numpy-forms.js';
+export { average, gradient, histogram2d, lfilter, polyfit, sosfilt } from './ops/numpy-forms.js';
 export { DynamicCustomOp } from './ops/custom-op.js';
 export { exec } from './ops/exec.js';
 export type { GenericArguments } from './ops/generic-call.js';

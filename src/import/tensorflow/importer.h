@@ -47,8 +47,11 @@ class Importer final : public GraphBuilder {
   const StreamedFile source;
   const Body root;
   const int64_t producer_version;
-  /// While a main op is translated: by the node that stands for each variable, its value so far.
+  /// For each variable that is assigned, by the node that stands for it: its value so far.
   std::unordered_map<uint64_t, Edge> variable_values;
+  /// Whether that node is a tf._Handle of one of the graph's variables, which keeps the last value
+  /// for the next run. A main op runs only once.
+  bool keeps_values = false;
 
  private:
   bool file_has(std::string_view name) const override { return root.find(name).has_value(); }

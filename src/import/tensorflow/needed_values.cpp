@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "import/tensorflow/op_types.h"
+
 namespace nd::tensorflow {
 namespace {
 
@@ -23,7 +25,7 @@ std::vector<bool> needed_arguments(Importer& importer, const NodeDef& node, int 
 }
 
 std::vector<bool> assigned_arguments(Importer& importer, const NodeDef& node, int depth) {
-  if (node.op == "AssignVariableOp") return {true};
+  if (is_assignment(node.op)) return {true};
   Function* function = depth < kMaxDepth ? importer.function_called_by(node) : nullptr;
   if (!function) return {};
   if (!function->assigned_arguments) {

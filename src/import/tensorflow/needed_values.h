@@ -10,7 +10,7 @@ std::vector<bool> needed_values(Importer& importer, const Body& body,
                                 std::span<const NodeInput> results, int depth = 0);
 
 /// For each node of the body, whether one of those nodes, or a function that it calls, assigns to
-/// it with an AssignVariableOp.
+/// it.
 std::vector<bool> assigned_values(Importer& importer, const Body& body,
                                   const std::vector<uint32_t>& nodes, int depth = 0);
 

@@ -23,7 +23,7 @@ constexpr std::string_view kTypesByRole[] = {
     "If StatelessIf",
     "Case StatelessCase",
     "While StatelessWhile",
-    "VarHandleOp VariableV2 Variable",
+    "VarHandleOp VariableV2 Variable HashTableV2",
 };
 
 const std::unordered_map<std::string_view, uint32_t>& roles() {
@@ -57,10 +57,17 @@ bool has_effect(std::string_view type) {
   return std::ranges::count(kTypes, type) > 0;
 }
 
+bool is_assignment(std::string_view type) { return type.starts_with("Assign"); }
+
 std::vector<OpTypes::Entry> supported_types() {
   std::vector<OpTypes::Entry> entries = op_types().entries();
   entries.push_back({"Exit"});
   entries.push_back({"RefExit"});
+  for (std::string_view type :
+       {"Assign", "AssignAdd", "AssignSub", "AssignVariableOp", "AssignAddVariableOp",
+        "AssignSubVariableOp", "InitializeTableV2", "LookupTableImportV2"}) {
+    entries.push_back({type, "", "Only in a SavedModel, outside branches and loops."});
+  }
   for (const auto& [type, role] : roles()) {
     const bool is_variable = static_cast<Role>(role) == Role::kVariable;
     entries.push_back(

@@ -29,6 +29,9 @@ Role role_of(std::string_view type);
 /// Whether a control input must run an op of that type, though nothing reads its results.
 bool has_effect(std::string_view type);
 
+/// Whether it gives all of its first input a new value, or adds to it or subtracts from it.
+bool is_assignment(std::string_view type);
+
 /// Those of both kinds.
 std::vector<OpTypes::Entry> supported_types();
 

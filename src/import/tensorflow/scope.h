@@ -85,6 +85,8 @@ class Scope {
   // In state.cpp. Each gives nothing for a node that is still to be translated.
   std::optional<Outputs> leave_out(Translation& step);
   std::optional<Outputs> follow_variables(Translation& step);
+  /// An assignment that lasts beyond the run.
+  Outputs kept(Translation& step, const Symbol& handle, Edge value);
   /// Where the variable's value so far is kept, if the symbol is a variable.
   Edge* variable_value(const Symbol& symbol, bool through_branches);
   std::optional<Edge> assigned_value(const Translation& step, Edge before);

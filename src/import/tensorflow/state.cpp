@@ -34,7 +34,7 @@ std::optional<Outputs> Scope::leave_out(Translation& step) {
                              role == Role::kAllInputs ||
                              (role == Role::kOp && op_types().has(type) && !has_effect(type) &&
                               !is_a(step.node, "Switch"));
-  if (only_computes || (type == "AssignVariableOp" && step.inputs[0].is_left_out)) {
+  if (only_computes || (is_assignment(type) && step.inputs[0].is_left_out)) {
     // What it waits for must still run.
     Outputs outputs = forward(step, 0);
     outputs.done.is_left_out = true;
@@ -56,11 +56,12 @@ std::optional<Outputs> Scope::follow_variables(Translation& step) {
   for (Symbol& input : step.inputs) {
     if (const Edge* value = variable_value(input, false)) input.edge = *value;
   }
-  if (!may_assign(node.op)) return std::nullopt;
-  if (Edge* target = given.empty() ? nullptr : variable_value(given[0], false)) {
+  const auto is_variable = [&](const Symbol& input) { return variable_value(input, true); };
+  if (!may_assign(node.op) || std::ranges::none_of(given, is_variable)) return std::nullopt;
+  if (Edge* target = variable_value(given[0], false)) {
     if (const std::optional<Edge> value = assigned_value(step, *target)) {
       *target = *value;
-      return Outputs{{given[0]}};
+      return importer_.keeps_values ? kept(step, given[0], *value) : Outputs{{given[0]}};
     }
   }
   Outputs outputs = added(graph_.add_unsupported(step.name, std::string(node.op), {}), {});
@@ -68,6 +69,16 @@ std::optional<Outputs> Scope::follow_variables(Translation& step) {
     if (Edge* value = variable_value(input, true)) *value = *outputs.done.edge;
   }
   return outputs;
+}
+
+Outputs Scope::kept(Translation& step, const Symbol& handle, Edge value) {
+  const Edge variable = graph_.nodes()[graph_.source_of(*handle.edge).node].arguments[0].edges[0];
+  step.inputs = {{value}};
+  step.marks.has_effect = true;
+  const NodeArgument next = edge_argument(gated_first_input(step));
+  return added(
+      importer_.add_op(helper_name(step, "next"), "tf._NextValue", {edge_argument(variable), next}),
+      step.marks);
 }
 
 Edge* Scope::variable_value(const Symbol& symbol, bool through_branches) {
@@ -83,7 +94,13 @@ Edge* Scope::variable_value(const Symbol& symbol, bool through_branches) {
 std::optional<Edge> Scope::assigned_value(const Translation& step, Edge before) {
   std::string_view type = step.node.op;
   if (type.ends_with("VariableOp")) type.remove_suffix(std::string_view("VariableOp").size());
-  if (step.inputs.size() != 2 || is_in_region_ || step.marks.may_be_dead) return std::nullopt;
+  if (is_in_region_ || step.marks.may_be_dead) return std::nullopt;
+  if (step.inputs.size() == 3 && (type == "LookupTableImportV2" || type == "InitializeTableV2")) {
+    return importer_.add_op(
+        step.name, "tf._Table",
+        {edge_argument(edge_of(step.inputs[1])), edge_argument(edge_of(step.inputs[2]))});
+  }
+  if (step.inputs.size() != 2) return std::nullopt;
   if (type == "Assign") return edge_of(step.inputs[1]);
   if (type != "AssignAdd" && type != "AssignSub") return std::nullopt;
   const NodeDef arithmetic{step.node.name, type == "AssignAdd" ? "Add" : "Sub"};

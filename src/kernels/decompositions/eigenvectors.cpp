@@ -112,7 +112,8 @@ class Vectors {
     // The eigenvalues of the unscaled form whose vectors are still free.
     Complex* const free = &work_[3 * a_.n];
     if (!unscaled_) {
-      if (unscaled_.emplace(a_.n).factor(a_, Form::Goal::kUnitary) != Outcome::kFactored) return false;
+      if (unscaled_.emplace(a_.n).factor(a_, Form::Goal::kUnitary) != Outcome::kFactored)
+        return false;
       for (size_t k = 0; k < a_.n; ++k) free[k] = value_at(*unscaled_, k);
     }
     size_t nearest = 0;

@@ -89,7 +89,8 @@ void take_logarithm(const Form& form, Complex* work) {
   }
 }
 
-/// Writes 2^exponent·Z·T·Zᴴ, without its balancing, and uses T up. Returns whether it is about real.
+/// Writes 2^exponent·Z·T·Zᴴ, without its balancing, and uses T up. Returns whether it is about
+/// real.
 bool write_product(const Form& form, int exponent, Complex* column, double* out, size_t parts) {
   const size_t n = form.n;
   for (size_t j = 0; j < n; ++j) {
@@ -152,7 +153,8 @@ Outcome evaluate(bool is_root, SquareMatrix a, Form::Goal goal, double epsilon, 
   const bool is_real =
       write_product(form, is_root ? form.exponent / 2 : 0, work.data(), out, a.parts);
   if (a.parts == 1 && !is_real) return Outcome::kNotReal;
-  if (form.reach <= 1 || is_consistent(is_root, a, {out, a.n, a.parts}, work.data())) return outcome;
+  if (form.reach <= 1 || is_consistent(is_root, a, {out, a.n, a.parts}, work.data()))
+    return outcome;
   return evaluate(is_root, a, Form::Goal::kUnitary, epsilon, out);
 }
 

@@ -1,4 +1,5 @@
-// The QR algorithm: a reduction to Hessenberg form, and then shifted steps until that is triangular.
+// The QR algorithm: a reduction to Hessenberg form, and then shifted steps until that is
+// triangular.
 #include "kernels/decompositions/schur.h"
 
 #include <algorithm>

@@ -43,9 +43,9 @@ double ndtri(double p) {
   for (int i = 0; i < 6; ++i) {
     // exp(x²)·erfc(x), by its asymptotic series where the factors would leave the range.
     const double t = 0.5 / (x * x);
-    const double scaled = x < 26 ? std::erfc(x) * std::exp(x * x)
-                                 : (1 - t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t)))) /
-                                       (2 * kHalfRootPi * x);
+    const double scaled =
+        x < 26 ? std::erfc(x) * std::exp(x * x)
+               : (1 - t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t)))) / (2 * kHalfRootPi * x);
     const double step = (std::log(scaled) + (depth - x * x)) * scaled * kHalfRootPi;
     x += step;
     if (std::abs(step) < 0x1p-27 * x) break;

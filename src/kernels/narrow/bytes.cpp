@@ -7,9 +7,9 @@
 #include "kernels/narrow/panels.h"
 #include "kernels/parallel.h"
 
-// A step of a strip is one vector: two rows of eight columns. Each int16 in it is 256 times a signed
-// byte of the last four columns, plus an unsigned byte of the first four. So a product with the
-// int16 and one with its high byte give both sums, and nothing is ever widened.
+// A step of a strip is one vector: two rows of eight columns. Each int16 in it is 256 times a
+// signed byte of the last four columns, plus an unsigned byte of the first four. So a product with
+// the int16 and one with its high byte give both sums, and nothing is ever widened.
 //
 // Packed weights are blocks of an even number of rows. A block has its whole strips, and then its
 // last few columns, row by row. An odd last row stays as it is.
@@ -146,10 +146,10 @@ struct Block {
     const size_t group = m <= kBandRows ? count : kGroupStrips;
     for (size_t s = 0; s < count; s += group) {
       for (size_t i = 0; i < m; i += kBandRows) {
-        add_band(std::min(kBandRows, m - i),
-                 {std::min(group, count - s), steps(), 0, bands + i / kBandRows * band_words,
-                  static_cast<const Words*>(strips) + s * steps(), c + i * n + s * kStripColumns,
-                  n});
+        add_band(
+            std::min(kBandRows, m - i),
+            {std::min(group, count - s), steps(), 0, bands + i / kBandRows * band_words,
+             static_cast<const Words*>(strips) + s * steps(), c + i * n + s * kStripColumns, n});
       }
     }
   }
@@ -174,7 +174,8 @@ struct Block {
     const Scratch<uint32_t> sums(uint64_t{m} * kStripColumns);
     std::memset(padded.data(), 0, rows * kStripColumns);
     std::memset(sums.data(), 0, m * kStripColumns * sizeof(uint32_t));
-    for (size_t p = 0; p < rows; ++p) std::memcpy(&padded[p * kStripColumns], b + p * stride, columns);
+    for (size_t p = 0; p < rows; ++p)
+      std::memcpy(&padded[p * kStripColumns], b + p * stride, columns);
     add_plain(padded.data(), kStripColumns, 1, sums.data(), kStripColumns);
     for (size_t i = 0; i < m; ++i) {
       for (size_t j = 0; j < columns; ++j) c[i * n + j] += sums[i * kStripColumns + j];
@@ -193,8 +194,8 @@ struct Block {
 #pragma clang loop unroll(disable)
   for (size_t j = 0; j < n; j += 4) {
     const auto unsigned_zeros = load_as<Vector<uint8_t, 4>>(&zeros[j]) ^ flip;
-    store_as(&offsets[j], (j % kStripColumns == 0 ? 0U : 128U) -
-                              __builtin_convertvector(unsigned_zeros, Words));
+    store_as(&offsets[j],
+             (j % kStripColumns == 0 ? 0U : 128U) - __builtin_convertvector(unsigned_zeros, Words));
   }
   for (size_t i = 0; i < m; ++i, a += 2 * steps, c += n) {
     uint32_t sum = 0;
@@ -242,13 +243,14 @@ void multiply_bytes(size_t m, size_t n, size_t k, const int16_t* a, const ByteMa
             b.levels + p * n, b.is_packed && rows > 1);
     }
   };
-  split(strips, kGroupStrips, static_cast<double>(steps) * (m + 1), [&](size_t first, size_t count) {
-    const size_t j = first * kStripColumns;
-    for_each_block([&](const Block& block, const uint8_t* levels, bool is_packed) {
-      if (is_packed) return block.add_packed(levels + j * block.rows, count, c + j, n);
-      block.add_plain(levels + j, n, count, c + j, n);
-    });
-  });
+  split(strips, kGroupStrips, static_cast<double>(steps) * (m + 1),
+        [&](size_t first, size_t count) {
+          const size_t j = first * kStripColumns;
+          for_each_block([&](const Block& block, const uint8_t* levels, bool is_packed) {
+            if (is_packed) return block.add_packed(levels + j * block.rows, count, c + j, n);
+            block.add_plain(levels + j, n, count, c + j, n);
+          });
+        });
   if (whole == n) return;
   for_each_block([&](const Block& block, const uint8_t* levels, bool is_packed) {
     block.add_edge(levels + whole * (is_packed ? block.rows : 1), is_packed ? n - whole : n,

@@ -20,8 +20,8 @@ struct ByteMatrix {
   bool is_packed = false;
 };
 
-/// Packs a k×n matrix within its own memory or unpacks it, and flips the flag. If it throws, nothing
-/// has changed.
+/// Packs a k×n matrix within its own memory or unpacks it, and flips the flag. If it throws,
+/// nothing has changed.
 void toggle_byte_strips(size_t k, size_t n, bool is_signed, uint8_t* b, bool& is_packed);
 
 /// C = A·(B − its zero points) in wrapping int32, for contiguous A of m×k and C of m×n, and sizes

@@ -251,9 +251,9 @@ class Attender : AttentionSizes {
     return 1;
   }
 
-  /// Runs a kernel on eight keys that lie far apart, or on one of the last few. Memory gives several
-  /// streams faster than one, and a cache lies token by token, so every head has its turn before
-  /// the streams move on.
+  /// Runs a kernel on eight keys that lie far apart, or on one of the last few. Memory gives
+  /// several streams faster than one, and a cache lies token by token, so every head has its turn
+  /// before the streams move on.
   void read_cache(Input input, const CacheKernels& kernels, size_t first_head, size_t count,
                   size_t length, float* rows, float* scores) const {
     const size_t first = first_key(0);

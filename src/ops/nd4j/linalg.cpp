@@ -6,6 +6,7 @@
 #include "ops/nd4j/operands.h"
 #include "ops/nd4j/row.h"
 #include "ops/registry/call.h"
+#include "primitives/complex.h"
 #include "primitives/convert.h"
 #include "primitives/custom_gradient.h"
 #include "primitives/decompositions/jacobi.h"
@@ -139,6 +140,15 @@ Arrays svd(OpCall& c) {
   return results;
 }
 
+/// ND4J holds a complex number as a pair along a last axis.
+Arrays eig(OpCall& c) {
+  c.gives(2, c.dtype_of(0));
+  require_rank_of("the input", c[0], 2);
+  Arrays results = call_many("eig", {c[0]});
+  for (NDArray& z : results) z = astype(view_as_real(z), c.dtype_of(0));
+  return results;
+}
+
 /// The bArgs say that the triangle is the lower one, and to solve with its transpose.
 NDArray triangular_solve(OpCall& c) {
   require_same_dtype({c[0], c[1]});
@@ -180,6 +190,7 @@ constexpr Row kRows[] = {
     {"lu", lu, kFloats},
     {"qr", qr, kFloats},
     {"svd", svd, kFloats},
+    {"eig", eig, kFloats},
     {"solve", solve, kFloats},
     {"triangular_solve", triangular_solve, kFloats},
     {"lstsq", least_squares, kFloats | kNeedsSizes},

@@ -2,8 +2,10 @@
 #include "core/error.h"
 #include "ops/families.h"
 #include "ops/overflow.h"
+#include "primitives/complex.h"
 #include "primitives/conv/lagged_products.h"
 #include "primitives/convert.h"
+#include "primitives/elementwise/arithmetic.h"
 #include "primitives/shape/views.h"
 
 namespace nd {
@@ -20,6 +22,15 @@ NDArray as_signal(const NDArray& x, DType dtype) {
 
 NDArray slide(const NDArray& a, const NDArray& v, Mode mode, bool reverses) {
   const DType dtype = result_dtype({a, v});
+  if (is_complex(dtype)) {
+    const NDArray w = reverses ? v : conj(v);
+    const auto part = [&](const NDArray& x, const NDArray& y) {
+      return slide(astype(x, DType::kFloat64), y, mode, reverses);
+    };
+    return astype(make_complex(part(real(a), real(w)) - part(imag(a), imag(w)),
+                               part(real(a), imag(w)) + part(imag(a), real(w))),
+                  dtype);
+  }
   const NDArray signal = as_signal(a, dtype);
   const NDArray weights = as_signal(v, dtype);
   if (a.size() == kUnknown || v.size() == kUnknown) return NDArray::without_data(dtype, {kUnknown});
@@ -44,11 +55,11 @@ constexpr Op kOps[] = {
      "-> y: promote(a, v)",
      "The convolution of two vectors: wherever they overlap, the middle of that, or only where one "
      "covers the other.",
-     bind_checked<convolve, kContractions>},
+     bind_checked<convolve, kContractions>, kComplex},
     {"correlate(a: array, v: array, mode: 'full'|'same'|'valid' = 'valid', *, overflow) "
      "-> y: promote(a, v)",
-     "The sum of a[j + lag] × v[j] for each lag, with the modes of convolve.",
-     bind_checked<correlate, kContractions>},
+     "The sum of a[j + lag] × conj(v[j]) for each lag, with the modes of convolve.",
+     bind_checked<correlate, kContractions>, kComplex},
 };
 
 }  // namespace

@@ -22,7 +22,8 @@ constexpr DType kWorking = DType::kFloat64;
 /// A signal whose time runs along its last axis, while filters are applied to it.
 class Signal {
  public:
-  Signal(const NDArray& x, int64_t axis) : y(astype(move_axis(x, axis, -1), kWorking)), axis_(axis) {}
+  Signal(const NDArray& x, int64_t axis)
+      : y(astype(move_axis(x, axis, -1), kWorking)), axis_(axis) {}
 
   /// Gives the last state. The first may be null.
   NDArray filter(const NDArray& b, const NDArray& a, const NDArray& state) {
@@ -34,8 +35,8 @@ class Signal {
     });
     const size_t last = y.ndim() - 1;
     const int64_t n = y.dim(-1);
-    const NDArray both = linear_filter(b / lead, a / lead, y,
-                                       state ? astype(move_axis(state, axis_, -1), kWorking) : state);
+    const NDArray both = linear_filter(
+        b / lead, a / lead, y, state ? astype(move_axis(state, axis_, -1), kWorking) : state);
     y = narrow(both, last, 0, n);
     return move_axis(narrow(both, last, n, both.dim(-1) - n), -1, axis_);
   }
@@ -76,7 +77,8 @@ Arrays lfilter(const NDArray& b, const NDArray& a, const NDArray& x, int64_t axi
   const Shape shape = state_shape(x, axis, std::min(m, n) < 0 ? kUnknown : std::max(m, n) - 1);
   if (zi) require_rank_of("zi", zi, x.ndim());
   require_broadcast_of("zi", zi, shape);
-  if (inferring()) return results_of(precision, x, zi ? NDArray::without_data(kWorking, shape) : zi);
+  if (inferring())
+    return results_of(precision, x, zi ? NDArray::without_data(kWorking, shape) : zi);
   Signal signal(x, axis);
   const NDArray state = signal.filter(numerator, denominator, zi);
   return results_of(precision, move_axis(signal.y, -1, axis), zi ? state : zi);
@@ -113,7 +115,8 @@ NDArray gaussian_weights(double sigma, int64_t order, int64_t radius) {
     double earlier = 0;
     total += taps[i] = std::exp(-0.5 * u * u);
     for (int64_t k = 0; k < order; ++k) {
-      earlier = std::exchange(taps[i], (u * taps[i] - static_cast<double>(k) * earlier / sigma) / sigma);
+      earlier =
+          std::exchange(taps[i], (u * taps[i] - static_cast<double>(k) * earlier / sigma) / sigma);
     }
   }
   for (int64_t i = 0; i <= 2 * radius; ++i) taps[i] /= total;
@@ -132,8 +135,8 @@ auto item_for(const char* role, const List& list, size_t i, size_t count) {
 
 /// The signature has SciPy's names for the modes: its 'mirror' is pad's 'reflect'.
 NDArray gaussian_filter(const NDArray& x, const std::vector<double>& sigmas, const Dims& orders,
-                        PadMode mode, double cval, double truncate, const std::optional<Dims>& radii,
-                        const std::optional<Dims>& given_axes) {
+                        PadMode mode, double cval, double truncate,
+                        const std::optional<Dims>& radii, const std::optional<Dims>& given_axes) {
   const Dims axes = normalize_axes(given_axes ? *given_axes : Dims::iota(x.ndim()), x.ndim());
   const Precision precision({x});
   NDArray y = precision.widen(x);

@@ -28,6 +28,7 @@ std::span<const Op> diagonal_ops();
 std::span<const Op> tensor_list_ops();
 std::span<const Op> tensor_array_ops();
 std::span<const Op> range_ops();
+std::span<const Op> state_ops();
 
 std::span<const Op> resize_ops();
 std::span<const Op> box_ops();
@@ -38,6 +39,7 @@ inline constexpr Family kFamilies[] = {
     slope_ops,       control_ops,      shape_ops,         slice_ops,          block_ops,
     random_ops,      gather_ops,       segment_ops,       search_ops,         diagonal_ops,
     tensor_list_ops, tensor_array_ops, range_ops,         resize_ops,         box_ops,
+    state_ops,
 };
 
 }  // namespace nd::tensorflow

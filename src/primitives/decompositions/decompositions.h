@@ -18,4 +18,15 @@ NDArray svdvals(const NDArray& a);
 Arrays eigh(const NDArray& a, bool lower);
 NDArray eigvalsh(const NDArray& a, bool lower);
 
+/// The complex eigenvalues of any square matrices, and their eigenvectors as columns of length 1.
+Arrays eig(const NDArray& a);
+NDArray eigvals(const NDArray& a);
+
+/// T and Z of A = Z·T·Zᴴ. A real T has a 2×2 block for each pair of complex eigenvalues.
+Arrays schur(const NDArray& a, bool as_complex);
+
+/// The principal square root and logarithm. That of a real matrix must be real.
+NDArray sqrtm(const NDArray& a);
+NDArray logm(const NDArray& a);
+
 }  // namespace nd

@@ -1,17 +1,14 @@
-#include <cmath>
-
 #include "array/elements.h"
 #include "core/error.h"
 #include "kernels/complex/decompositions.h"
 #include "primitives/complex.h"
 #include "primitives/decompositions/decompositions.h"
 #include "primitives/decompositions/factor.h"
-#include "primitives/decompositions/norm.h"
+#include "primitives/decompositions/ties.h"
 #include "primitives/elementwise/arithmetic.h"
 #include "primitives/elementwise/comparison.h"
 #include "primitives/elementwise/logic.h"
 #include "primitives/elementwise/selection.h"
-#include "primitives/gradients/pass.h"
 #include "primitives/gradients/zero_cotangents.h"
 #include "primitives/index/sequence.h"
 #include "primitives/linalg/matmul.h"
@@ -21,9 +18,8 @@
 #include "primitives/shape/join.h"
 #include "primitives/shape/views.h"
 
-// The singular value and symmetric eigenvalue decompositions. Where two values are equal, their
-// vectors are not unique, and a gradient through those vectors is NaN. Second derivatives of a
-// value pass through its vector too.
+// The singular value and symmetric eigenvalue decompositions. Second derivatives of a value pass
+// through its vector too.
 namespace nd {
 namespace {
 
@@ -32,8 +28,6 @@ NDArray turning(const NDArray& vectors, const NDArray& change) {
   const NDArray product = transposed_times(vectors, change);
   return (product - adjoint(product)) * 0.5;
 }
-
-NDArray gaps_between(const NDArray& values) { return as_rows(values) - as_columns(values); }
 
 /// The diagonal of a complex turning changes only phases, to which no cotangent answers: see
 /// phases_of().
@@ -52,35 +46,6 @@ NDArray phases_of(const NDArray& vectors) {
 
 bool has_phases(const NDArray& vectors) {
   return is_complex(vectors.dtype()) && !inferring() && vectors.size() > 0;
-}
-
-/// Which values have vectors that are arbitrary, to within rounding.
-struct Ambiguous {
-  /// `given` is the dtype that the matrices had before they became float64.
-  Ambiguous(const Backward& b, const NDArray& values, DType given) {
-    const NDArray sizes = as_rows(abs(values.alias()));
-    const auto length = static_cast<double>(std::max(b.input().dim(-2), b.input().dim(-1)));
-    const NDArray noise = max_or_zero(sizes, {-1}, true) * (length * 0x1p-49);
-    const double resolution = resolution_of(given);
-    const NDArray least = noise + (sizes + matrix_transpose(sizes)) * resolution;
-    const NDArray ties = sum(less_equal(abs(gaps_between(values.alias())), least), Dims{-2}, true);
-    // Each value ties with itself.
-    repeated = greater(ties, integer_number(1));
-    zero = less_equal(sizes, noise);
-  }
-
-  NDArray repeated;  // both are [..., 1, k]
-  NDArray zero;
-};
-
-/// [..., 1, 1]: NaN for a matrix one of whose ambiguous vectors the result depends on, and
-/// otherwise 0. A cotangent of zero is no excuse: V·log(w)·Vᵀ has one at the identity.
-NDArray nan_where_used(const Backward& b, size_t output, bool in_rows, const NDArray& ambiguous) {
-  if (!b.grad(output) || !may_have_any(ambiguous)) return scalar(0, DType::kFloat64);
-  const NDArray unreached = b.pass().unreached(b, output);
-  const NDArray is_spare = all(in_rows ? matrix_transpose(unreached) : unreached, Dims{-2}, true);
-  const NDArray spoilt = except_where(columns_of(is_spare, 0, ambiguous.dim(-1)), ambiguous);
-  return only_where(any(spoilt, Dims{-1}, true), scalar(NAN, DType::kFloat64));
 }
 
 /// The vectors that go with the gradient of the values. Leaving out those of unused values keeps

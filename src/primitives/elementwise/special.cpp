@@ -31,8 +31,9 @@ constexpr Elementwise kErfinv{
     [](const Backward& b) { return b.grad() / kErfSlope * exp(square(b.output())); }};
 
 constexpr Elementwise kNdtri{"ndtri", kernels::kNdtri, integers_as_float64, [](const Backward& b) {
-  return b.grad() * (2 * std::numbers::sqrt2 / kErfSlope) * exp(square(b.output()) * 0.5);
-}};
+                               return b.grad() * (2 * std::numbers::sqrt2 / kErfSlope) *
+                                      exp(square(b.output()) * 0.5);
+                             }};
 
 constexpr Elementwise kLgamma{"lgamma", kernels::kLgamma, integers_as_float64,
                               [](const Backward& b) { return b.grad() * digamma(b.input()); }};

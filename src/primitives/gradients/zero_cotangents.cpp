@@ -93,7 +93,8 @@ NDArray product_rule(const Backward& b, const NDArray& cotangent, const NDArray&
 bool is_finite_factor(const NDArray& x) {
   if (!reads_weights_in_place || x.ndim() != 2 || !is_known(x)) return is_known_finite(x);
   const Evaluation now;
-  const float* const strips = weights_in_strips(x.is_contiguous() ? x : swap_axes(x, 0, 1));
+  const auto* const strips =
+      static_cast<const float*>(weights_in_strips(x.is_contiguous() ? x : swap_axes(x, 0, 1)));
   if (!strips) return is_known_finite(x);
   return kernels::all_finite(
       {reinterpret_cast<std::byte*>(const_cast<float*>(strips)), x.dtype(), {x.size()}, {1}});

@@ -62,10 +62,10 @@ void multiply_by_bytes(const int16_t* rows, const NDArray& b, const uint8_t* zer
                        const NDArray& out) {
   const auto* const strips = static_cast<const uint8_t*>(weights_in_strips(b));
   const NDArray plain = strips ? NDArray() : packed(b);
-  kernels::multiply_bytes(
-      out.size() / b.dim(1), b.dim(1), b.dim(0), rows,
-      {strips ? strips : plain.data<uint8_t>(), b.dtype() == DType::kInt8, zeros, strips != nullptr},
-      out.data<int32_t>());
+  kernels::multiply_bytes(out.size() / b.dim(1), b.dim(1), b.dim(0), rows,
+                          {strips ? strips : plain.data<uint8_t>(), b.dtype() == DType::kInt8,
+                           zeros, strips != nullptr},
+                          out.data<int32_t>());
 }
 
 void require_bytes(const NDArray& levels, const NDArray& zero) {

@@ -81,9 +81,9 @@ struct LinearFilter {
 NDArray linear_filter(const NDArray& b, const NDArray& a, const NDArray& x, const NDArray& state) {
   const Shape taps{std::max(b.size(), a.size())};
   const auto padded = [&](const NDArray& terms) { return embed(terms, {0}, {1}, taps); };
-  return apply(LinearFilter{},
-               {padded(b), a.size() == 1 ? a : padded(a), x,
-                broadcast_to(state ? state : scalar(0, DType::kFloat64), with_length(x, taps[0] - 1))});
+  return apply(LinearFilter{}, {padded(b), a.size() == 1 ? a : padded(a), x,
+                                broadcast_to(state ? state : scalar(0, DType::kFloat64),
+                                             with_length(x, taps[0] - 1))});
 }
 
 }  // namespace nd

@@ -1,5 +1,14 @@
 // Copying JavaScript's data into the module.
-import { bitsOf, checkDType, codeOf, type DType, isComplex, isInexact, isInteger, partOf } from '../core/dtype.js';
+import {
+  bitsOf,
+  checkDType,
+  codeOf,
+  type DType,
+  isComplex,
+  isInexact,
+  isInteger,
+  partOf,
+} from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native } from '../core/native.js';
@@ -132,7 +141,9 @@ type WithNulls = Operand | null | readonly WithNulls[];
 /** Refuses what a list would be refused for, where `astype` would wrap or saturate. */
 function checkRange(x: NDArray, dtype: DType): void {
   if (!isInteger(dtype) || x.dtype === dtype || isComplex(x.dtype) || x.size === 0) return;
-  const ends = ['min', 'max'].map((op) => (upcalls.callByName(op, [x]) as NDArray<'float64'>).item());
+  const ends = ['min', 'max'].map((op) =>
+    (upcalls.callByName(op, [x]) as NDArray<'float64'>).item(),
+  );
   checkIntegerRange(ends, dtype);
 }
 

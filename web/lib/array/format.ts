@@ -39,7 +39,11 @@ function aligned(texts: readonly string[]): string[] {
 
 /** The real parts are aligned with each other, and so are the imaginary ones. */
 function complexTexts(parts: readonly number[], dtype: FloatDType): string[] {
-  const textsOf = (place: number) => floatTexts(parts.filter((_, i) => i % 2 === place), dtype);
+  const textsOf = (place: number) =>
+    floatTexts(
+      parts.filter((_, i) => i % 2 === place),
+      dtype,
+    );
   const imaginary = aligned(textsOf(1).map(signed));
   return aligned(textsOf(0)).map((re, i) => re + imaginary[i]!.replace(/ *$/, 'j$&'));
 }
@@ -52,7 +56,9 @@ function complexText(parts: readonly number[], dtype: FloatDType): string {
 function elementTexts(elements: readonly Element[], dtype: DType): string[] {
   if (isComplex(dtype)) return complexTexts(elements as number[], partOf(dtype) as FloatDType);
   if (dtype === 'bool') return elements.map((element) => (element ? ' True' : 'False'));
-  return aligned(isFloat(dtype) ? floatTexts(elements as number[], dtype as FloatDType) : elements.map(String));
+  return aligned(
+    isFloat(dtype) ? floatTexts(elements as number[], dtype as FloatDType) : elements.map(String),
+  );
 }
 
 function wrap(words: readonly string[], comma: string, indent: number, width: number): string {
@@ -72,7 +78,8 @@ function bracketed(array: NDArray, comma: string, margin: number): string {
   const { shape, dtype, size } = array;
   if (size === 0) return '[]';
   if (shape.length === 0) {
-    if (isComplex(dtype)) return complexText([...array.data()] as number[], partOf(dtype) as FloatDType);
+    if (isComplex(dtype))
+      return complexText([...array.data()] as number[], partOf(dtype) as FloatDType);
     const element = array.data()[0]!;
     if (isFloat(dtype)) return floatText(element as number, dtype as FloatDType);
     return elementTexts([element], dtype)[0]!.trim();

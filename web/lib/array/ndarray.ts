@@ -19,7 +19,7 @@ import { readElement, writeElement } from './element.js';
 import { formatForConsole, formatArray } from './format.js';
 import { GET_HANDLE } from './handle.js';
 import { nest } from './nested.js';
-import type { ElementOf, Integer, Nested, Operand } from './operand.js';
+import type { ElementOf, Integer, Lists, Nested, Operand } from './operand.js';
 import { scope, track, untrack } from './ownership.js';
 import { upcalls } from './upcalls.js';
 import { lendElements } from './with-data.js';
@@ -162,9 +162,8 @@ export class NDArray<D extends DType = DType> {
   }
 
   /**
-   * A copy of the elements in C order; 16-bit floats widen to a Float32Array, and real and imaginary parts
-   * alternate. Given a TypedArray of
-   * that kind and length, it fills that one.
+   * A copy of the elements in C order; 16-bit floats widen to a Float32Array, and real and imaginary
+   * parts alternate. Given a TypedArray of that kind and length, it fills that one.
    */
   data(into?: DataOf[D]): DataOf[D] {
     return naming('data', () => {
@@ -199,9 +198,17 @@ export class NDArray<D extends DType = DType> {
     return naming('bytes', () => NDArray.withBytes(this, (bytes) => bytes.slice()));
   }
 
-  /** Nested lists of numbers, of bigints for 64-bit integers, of booleans, or of `{ re, im }`. */
-  toArray(): Nested<ElementOf<D>> {
-    return naming('toArray', () => nest(this)) as Nested<ElementOf<D>>;
+  /**
+   * Nested lists of numbers, of bigints for 64-bit integers, of booleans, or of `{ re, im }`. Given
+   * the number of axes, it checks that, and TypeScript knows how deep the lists are.
+   */
+  toArray<N extends 0 | 1 | 2 | 3 | 4>(ndim: N): Lists<ElementOf<D>>[N];
+  toArray<T extends Nested<ElementOf<D>> = Nested<ElementOf<D>>>(): T;
+  toArray(ndim: unknown = this.ndim): unknown {
+    return naming('toArray', () => {
+      if (ndim === this.ndim) return nest(this);
+      fail('shape', `expected ${describe(ndim)} axes, got the shape ${shapeText(this.shape)}`);
+    });
   }
 
   /** The element at an index for each axis, or at one index in C order; or the only element. */

@@ -83,13 +83,21 @@ export function flatten(root: unknown, nullAsNaN = false): Flattened {
   };
 
   visit(root, 0);
-  return { shape, leaves, imaginary, rowDType: rowDTypes.size === 1 ? [...rowDTypes][0] : undefined };
+  return {
+    shape,
+    leaves,
+    imaginary,
+    rowDType: rowDTypes.size === 1 ? [...rowDTypes][0] : undefined,
+  };
 }
 
 const isFraction = (leaf: Leaf): boolean => typeof leaf === 'number' && !Number.isInteger(leaf);
 
 /** Numbers give float64, bigints int64 and booleans bool. As indices, whole numbers give int64. */
-export function naturalDType({ leaves, imaginary, rowDType }: Flattened, asIndices: boolean): DType {
+export function naturalDType(
+  { leaves, imaginary, rowDType }: Flattened,
+  asIndices: boolean,
+): DType {
   if (imaginary.length > 0) return 'complex128';
   if (rowDType) return rowDType;
   if (leaves.length > 0 && leaves.every((leaf) => typeof leaf === 'boolean')) return 'bool';
@@ -131,7 +139,9 @@ export function stage(leaves: readonly Leaf[], dtype: DType): TypedArray {
 
 /** As complex128. */
 export const stageComplex = ({ leaves, imaginary }: Flattened): Float64Array =>
-  new Float64Array(2 * leaves.length).map((_, i) => Number(i % 2 ? (imaginary[i >> 1] ?? 0) : leaves[i / 2]));
+  new Float64Array(2 * leaves.length).map((_, i) =>
+    Number(i % 2 ? (imaginary[i >> 1] ?? 0) : leaves[i / 2]),
+  );
 
 export function nest(array: NDArray): unknown {
   const { shape, dtype } = array;

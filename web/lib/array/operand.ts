@@ -5,14 +5,20 @@ import type { NDArray } from './ndarray.js';
 
 export type Nested<T> = T | Nested<T>[];
 
+/** By their depth. */
+export type Lists<T> = [T, T[], T[][], T[][][], T[][][][]];
+
 export type ElementOf<D extends DType> = D extends 'bool'
   ? boolean
   : D extends 'int64' | 'uint64'
     ? bigint
-    : D extends ComplexDType ? Complex : number;
+    : D extends ComplexDType
+      ? Complex
+      : number;
 
 /** Whatever may stand for an array. */
-export type Operand = NDArray | TypedArray | number | bigint | boolean | Complex | readonly Operand[];
+export type Operand =
+  NDArray | TypedArray | number | bigint | boolean | Complex | readonly Operand[];
 
 export type Integer = number | bigint | NDArray;
 export type Integers = Integer | readonly Integer[] | TypedArray;
@@ -43,7 +49,9 @@ export type KindOf<T, Depth extends 0[] = []> =
               ? Depth['length'] extends 6
                 ? DType
                 : Settled<KindOf<Item, [...Depth, 0]>>
-              : T extends Complex ? ComplexDType : never;
+              : T extends Complex
+                ? ComplexDType
+                : never;
 
 /** The dtype of an operand on its own. */
 export type DTypeOf<T> = Settled<KindOf<T>>;
@@ -72,9 +80,13 @@ export type Joined<A, B> = [B] extends [never]
               ? B
               : B extends 'bool'
                 ? A
-                : [Extract<A | B, ComplexDType>] extends [never] ? 'float64' extends A | B
-                  ? 'float64'
-                  : DType : 'complex128' extends A | B ? 'complex128' : ComplexDType
+                : [Extract<A | B, ComplexDType>] extends [never]
+                  ? 'float64' extends A | B
+                    ? 'float64'
+                    : DType
+                  : 'complex128' extends A | B
+                    ? 'complex128'
+                    : ComplexDType
       : never;
 
 /** The promoted dtype of a list of operands. */
@@ -88,9 +100,15 @@ export type Promoted<K> = Settled<K> extends infer D extends DType ? D : never;
 
 export type AsFloat<D> = D extends Inexact ? D : FloatDType;
 export type AsQuotient<D> = D extends Inexact ? D : 'float64';
-export type AsReal<D> = D extends 'complex64' ? 'float32' : D extends 'complex128' ? 'float64' : D & DType;
+export type AsReal<D> = D extends 'complex64'
+  ? 'float32'
+  : D extends 'complex128'
+    ? 'float64'
+    : D & DType;
 export type AsMagnitude<D> = AsReal<AsQuotient<D>>;
-export type AsComplex<D> = D extends 'float16' | 'bfloat16' | 'float32' | 'complex64' ? 'complex64' : 'complex128';
+export type AsComplex<D> = D extends 'float16' | 'bfloat16' | 'float32' | 'complex64'
+  ? 'complex64'
+  : 'complex128';
 export type AsPixel<D> = D extends 'bool' ? 'float64' : D & DType;
 export type AsNumeric<D> = D extends 'bool' ? 'int8' : D & DType;
 export type AsAccumulator<D> = D extends Inexact

@@ -356,6 +356,8 @@ export interface NativeModule {
   /** The position is in C order. A write that gives false is left to `assign`. */
   readElement(x: Handle, position: number): number;
   writeElement(x: Handle, position: number, value: number): boolean;
+  /** Gives uint32 pixels. See bindings/color_map.cpp. */
+  mapColors(x: Handle, low: number, high: number, colors: Handle): Handle;
   callInEachRun(rule: number, writtenCount: number): void;
   readonly Trace: { begin(): NativeTrace };
   readonly Vectorizer: { begin(size: number): NativeVectorizer };

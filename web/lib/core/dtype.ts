@@ -15,7 +15,8 @@ export interface Complex {
 }
 
 export const isComplexNumber = (value: unknown): value is Complex =>
-  typeof (value as Complex | undefined)?.re === 'number' && typeof (value as Complex).im === 'number';
+  typeof (value as Complex | undefined)?.re === 'number' &&
+  typeof (value as Complex).im === 'number';
 
 export const codeOf = (dtype: DType): number => DTYPES.indexOf(dtype);
 export const isFloat = (dtype: DType): boolean => dtype.includes('float');

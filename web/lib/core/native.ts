@@ -105,7 +105,9 @@ export function calledBack<T>(body: () => T): T {
 function memoryAdvice({ module, heap }: Loaded): string {
   if (heap.holds > 0) return ' (memory cannot grow inside withData)';
   const count = module.liveHandles();
-  if (count < 2) return '';
+  // Freeing them would not help a request that is too large by itself.
+  const areFew = count < 2 ** 16 && module.liveBytes() < heap.mostBytes / 16;
+  if (count < 2 || areFew) return '';
   return `; ${count} arrays are alive: dispose() of them, or put each turn of a loop in nd.scope()`;
 }
 

@@ -140,7 +140,9 @@ const header = (count: number, type: string): number[] => [
 
 function fileOf(x: NDArray): Uint8Array<ArrayBuffer> {
   const { dtype, shape, size } = x;
-  const [name, , flags] = TYPES.find((type) => type[1] === dtype) ?? fail('dtype', `ND4J has no ${dtype}: write viewAsReal(x)`);
+  const [name, , flags] =
+    TYPES.find((type) => type[1] === dtype) ??
+    fail('dtype', `ND4J has no ${dtype}: write viewAsReal(x)`);
   const strides = shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, size && 1));
   const information = [
     shape.length,

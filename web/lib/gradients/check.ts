@@ -30,7 +30,9 @@ export function checkGradient<X>(
     const atol = checkNumber(given.atol ?? 1e-7, 'atol', 'non-negative');
     const leaves = leavesOf(x, 'x');
     const points = [...leaves.values()].map((p) =>
-      isInexact(p.dtype) ? standFor(astype(p, isComplex(p.dtype) ? 'complex128' : 'float64'), p) : p,
+      isInexact(p.dtype)
+        ? standFor(astype(p, isComplex(p.dtype) ? 'complex128' : 'float64'), p)
+        : p,
     );
     const gradients = recorded(checkFunction(f), withLeaves(x, points), (run) => {
       const { grad } = differentiate(run, false);
@@ -46,7 +48,10 @@ export function checkGradient<X>(
       const values = point.data() as Float64Array;
       const valueAt = (index: number, value: number) =>
         scope(() => {
-          const moved = points.with(leaf, array(values.with(index, value), { shape: point.shape, dtype: point.dtype }));
+          const moved = points.with(
+            leaf,
+            array(values.with(index, value), { shape: point.shape, dtype: point.dtype }),
+          );
           return Number(asArray(f(withLeaves(x, moved) as AsArrays<X>)).item());
         });
       (gradients.get(path)!.data() as Float64Array).forEach((analytic, index) => {

@@ -3,7 +3,16 @@ import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { leavesOf, withLeaves } from '../array/tree.js';
 import { bitsOf, isInexact, partOf } from '../core/dtype.js';
-import { abs, arange, astype, cos, maximum, real, reshape, stopGradient } from '../generated/root.js';
+import {
+  abs,
+  arange,
+  astype,
+  cos,
+  maximum,
+  real,
+  reshape,
+  stopGradient,
+} from '../generated/root.js';
 import { recorded } from './recording.js';
 
 /** A lost slope is the same at each of these steps. Rounding, kinks, jumps and noise are not. */

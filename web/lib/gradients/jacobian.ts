@@ -30,7 +30,8 @@ export function checkFloat(output: unknown): NDArray {
   }
   const y = naming("the function's result", () => asArray(output));
   const advice = isComplex(y.dtype) ? ': end it with real, abs or viewAsReal' : '';
-  if (!isFloat(y.dtype)) fail('dtype', `expected the function to give floats, got ${y.dtype}${advice}`);
+  if (!isFloat(y.dtype))
+    fail('dtype', `expected the function to give floats, got ${y.dtype}${advice}`);
   return y;
 }
 

@@ -10,6 +10,7 @@ import {
   type WithLeaves,
 } from '../array/tree.js';
 import '../core/dispose-symbol.js';
+import type { FloatDType } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
 import { copy, identity, ones } from '../generated/root.js';
@@ -77,11 +78,11 @@ export function differentiate(run: Recording, hasAux: unknown): { value: NDArray
  */
 export function valueAndGrad<P = NDArray, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => NDArray,
-): (x: Loose<P>, ...rest: Rest) => { value: NDArray; grad: P };
+): (x: Loose<P>, ...rest: Rest) => { value: NDArray<FloatDType>; grad: P };
 export function valueAndGrad<P, Rest extends unknown[], Aux>(
   f: (x: P, ...rest: Rest) => readonly [NDArray, Aux],
   options: { hasAux: true },
-): (x: Loose<P>, ...rest: Rest) => { value: NDArray; grad: P; aux: Aux };
+): (x: Loose<P>, ...rest: Rest) => { value: NDArray<FloatDType>; grad: P; aux: Aux };
 export function valueAndGrad<P extends Variables, Rest extends unknown[] = []>(
   f: (x: P, ...rest: Rest) => SDVariable,
 ): (x: P, ...rest: Rest) => { value: SDVariable; grad: P };

@@ -68,7 +68,8 @@ class NodeEncoder extends Encoder {
   /** A constant cannot adapt as the graph runs, so it takes the precision of the values beside it. */
   override complex(z: Complex): void {
     const isSingle = this.#values.some(
-      (x) => x instanceof SDVariable && x.dtype && isInexact(x.dtype) && bitsOf(partOf(x.dtype)) < 64,
+      (x) =>
+        x instanceof SDVariable && x.dtype && isInexact(x.dtype) && bitsOf(partOf(x.dtype)) < 64,
     );
     this.array(toVariable(this.#graph, z, isSingle ? 'complex64' : null), 'a complex number');
   }

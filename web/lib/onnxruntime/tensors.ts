@@ -1,9 +1,9 @@
 // Between onnxruntime's tensors and arrays.
 import { Tensor } from 'onnxruntime-common';
-import { type DType, fromBytes, type NDArray, NdError } from '../index.js';
+import { type ComplexDType, type DType, fromBytes, type NDArray, NdError } from '../index.js';
 import type { HeldOutput } from './held-outputs.js';
 
-type NumericType = Exclude<DType, 'bfloat16'>;
+type NumericType = Exclude<DType, 'bfloat16' | ComplexDType>;
 
 /** Tensor turns the bits of float16 into a Float16Array, if the engine has that. */
 const TYPED_ARRAYS = {

@@ -10,6 +10,7 @@ import type {
   Operand,
   Promoted,
 } from '../array/operand.js';
+import type { FloatDType } from '../core/dtype.js';
 import { isList, isPlainObject } from '../core/options.js';
 import type { SDVariable } from '../graph/sd-variable.js';
 import { opFunction } from './call.js';
@@ -111,6 +112,46 @@ export const polyfit = /* @__PURE__ */ withLoneResult('polyfit') as <
   : Cov extends false
     ? R
     : [p: R, covariance: R];
+
+interface FilterOptions<State> extends Placement {
+  /** Default: `-1`. */
+  axis?: Integer;
+  /** The filter's first state. */
+  zi?: State;
+}
+
+type FilterArguments<State> =
+  [options?: FilterOptions<State>] | [axis: Integer, options?: FilterOptions<State>];
+
+type Filtered<Inputs, State, R = Made<Inputs | State, NDArray<FloatDType>>> = [State] extends [
+  never,
+]
+  ? R
+  : [y: R, zf: R];
+
+/** Filters x by the transfer function b / a. With a first state `zi`, the last state follows. */
+export const lfilter = /* @__PURE__ */ withLoneResult('lfilter') as <
+  B extends Input,
+  A extends Input,
+  X extends Input,
+  State extends Input = never,
+>(
+  b: B,
+  a: A,
+  x: X,
+  ...rest: FilterArguments<State>
+) => Filtered<A | B | X, NoInfer<State>>;
+
+/** `lfilter` by each row [b0, b1, b2, a0, a1, a2] in turn, which is accurate at any order. */
+export const sosfilt = /* @__PURE__ */ withLoneResult('sosfilt') as <
+  S extends Input,
+  X extends Input,
+  State extends Input = never,
+>(
+  sos: S,
+  x: X,
+  ...rest: FilterArguments<State>
+) => Filtered<S | X, NoInfer<State>>;
 
 type Bins = Input | readonly [Input, Input];
 

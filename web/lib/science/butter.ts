@@ -5,8 +5,8 @@ import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { fail, naming } from '../core/error.js';
-import { checkNumber, checkOptions } from '../core/options.js';
-import { checkFlag, chosen } from './checks.js';
+import { checkBoolean, checkNumber, checkOptions } from '../core/options.js';
+import { chosen } from './checks.js';
 
 type Band = 'lowpass' | 'highpass' | 'bandpass' | 'bandstop' | 'low' | 'high' | 'band' | 'stop';
 type Doubles = NDArray<'float64'>;
@@ -35,7 +35,6 @@ interface Filter {
   gain: number;
 }
 
-
 const MAX_ORDER = 100;
 
 const plus = (a: Root, b: Root, factor = 1): Root => [a[0] + factor * b[0], a[1] + factor * b[1]];
@@ -53,7 +52,16 @@ function squareRoot(z: Root): Root {
 
 /** Whether the filter has two cutoffs, and whether it passes what the plain kind stops. */
 const [lowpass, highpass, bandpass, bandstop] = [0, 1, 2, 3].map((i) => [i > 1, i % 2 === 1]);
-const BANDS = { lowpass, highpass, bandpass, bandstop, low: lowpass, high: highpass, band: bandpass, stop: bandstop };
+const BANDS = {
+  lowpass,
+  highpass,
+  bandpass,
+  bandstop,
+  low: lowpass,
+  high: highpass,
+  band: bandpass,
+  stop: bandstop,
+};
 
 function analogFilter(order: number, [low, high]: number[], inverts: boolean): Filter {
   const width = high === undefined ? low! : high - low!;
@@ -70,7 +78,9 @@ function analogFilter(order: number, [low, high]: number[], inverts: boolean): F
       const half: Root = [re / 2, im / 2];
       return plus(half, squareRoot(plus(times(half, half), [-low! * high, 0])), sign);
     });
-  const zeros = inverts ? [centre, -centre].flatMap((im) => repeated(order, [0, im])) : repeated(order, [0, 0]);
+  const zeros = inverts
+    ? [centre, -centre].flatMap((im) => repeated(order, [0, im]))
+    : repeated(order, [0, 0]);
   return { zeros, poles: [1, -1].flatMap(moved), gain };
 }
 
@@ -89,7 +99,9 @@ function digitalFilter({ zeros, poles, gain }: Filter): Filter {
 function expanded(roots: Root[], gain = 1): number[] {
   let terms: Root[] = [[1, 0]];
   for (const root of roots) {
-    terms = [...terms, [0, 0] as const].map((term, i) => (i > 0 ? plus(term, times(root, terms[i - 1]!), -1) : term));
+    terms = [...terms, [0, 0] as const].map((term, i) =>
+      i > 0 ? plus(term, times(root, terms[i - 1]!), -1) : term,
+    );
   }
   return terms.map(([re]) => gain * re);
 }
@@ -101,10 +113,20 @@ function sections({ zeros, poles, gain }: Filter, isAnalog: boolean): number[][]
   /** Removes the root of least score, then its conjugate or else the next real one. */
   const takePair = (roots: Root[], score: (root: Root) => number, count = 2) => {
     const best = (by: (root: Root) => number, among = roots) =>
-      among.toSorted((a, b) => by(a) - by(b)).slice(0, 1).map((root) => roots.splice(roots.indexOf(root), 1)[0]!);
+      among
+        .toSorted((a, b) => by(a) - by(b))
+        .slice(0, 1)
+        .map((root) => roots.splice(roots.indexOf(root), 1)[0]!);
     const [first] = best(score, count === 1 ? roots.filter((root) => root[1] === 0) : roots);
     if (!first || count === 1) return first ? [first] : [];
-    if (first[1] === 0) return [first, ...best(score, roots.filter((root) => root[1] === 0))];
+    if (first[1] === 0)
+      return [
+        first,
+        ...best(
+          score,
+          roots.filter((root) => root[1] === 0),
+        ),
+      ];
     return [first, ...best((root) => size(plus(root, conjugate(first), -1)))];
   };
   const rows: number[][] = [];
@@ -138,22 +160,31 @@ export function butter(order: number, cutoffs: Operand, ...rest: unknown[]): unk
     const given = checkOptions(rest[0], ['btype', 'analog', 'output', 'fs']);
     const { btype = band, analog = false, output = 'ba', fs = 2 } = given;
     const [hasTwo, inverts] = chosen(BANDS, btype, 'btype')!;
-    const isAnalog = checkFlag(analog, 'analog');
+    const isAnalog = checkBoolean(analog, 'analog');
     if (isAnalog && given.fs !== undefined) fail('argument', 'an analog filter has no fs');
     if (checkNumber(order, 'the order', 'counting') > MAX_ORDER) {
       fail('limit', `the order is at most ${MAX_ORDER}, got ${order}`);
     }
     const limit = isAnalog ? Infinity : checkNumber(fs, 'fs', 'positive') / 2;
     const edges = Array.from(asArray(cutoffs).astype('float64').data());
-    if (edges.length !== (hasTwo ? 2 : 1) || ![...edges, limit].every((edge, i) => edge > (edges[i - 1] ?? 0))) {
+    if (
+      edges.length !== (hasTwo ? 2 : 1) ||
+      ![...edges, limit].every((edge, i) => edge > (edges[i - 1] ?? 0))
+    ) {
       const expected = hasTwo ? 'two rising cutoffs' : 'one cutoff';
-      fail('argument', `expected ${expected} above 0 and below ${limit}, got ${edges.join(', ')}`);
+      const range = isAnalog ? 'above 0' : `between 0 and ${limit}, which is half of fs`;
+      fail('argument', `expected ${expected} ${range}; got ${edges.join(', ')}`);
     }
     const warped = isAnalog ? edges : edges.map((edge) => Math.tan((Math.PI * edge) / (2 * limit)));
     const prototype = analogFilter(order, warped, inverts!);
     const filter = isAnalog ? prototype : digitalFilter(prototype);
-    if (!(filter.gain > 1e-300 && filter.gain < Infinity)) fail('limit', 'the gain is out of range: lower the order');
-    return chosen<(filter: Filter, isAnalog: boolean) => unknown>(OUTPUTS, output, 'output')(filter, isAnalog);
+    if (!(filter.gain > 1e-300 && filter.gain < Infinity))
+      fail('limit', 'the gain is out of range: lower the order');
+    return chosen<(filter: Filter, isAnalog: boolean) => unknown>(
+      OUTPUTS,
+      output,
+      'output',
+    )(filter, isAnalog);
   };
   return naming('butter', () => scope(design));
 }

@@ -20,6 +20,3 @@ export function chosen<T>(table: Readonly<Record<string, T>>, word: unknown, rol
   if (Object.hasOwn(table, word)) return table[word]!;
   fail('argument', `unknown ${role} '${word}'${suggestion(word, Object.keys(table))}`);
 }
-
-export const checkFlag = (value: unknown, role: string): boolean =>
-  typeof value === 'boolean' ? value : refuse(`true or false for ${role}`, value);

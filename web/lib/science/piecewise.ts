@@ -4,6 +4,7 @@ import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import '../core/dispose-symbol.js';
+import { isComplex } from '../core/dtype.js';
 import { naming } from '../core/error.js';
 import { checkNumber } from '../core/options.js';
 import {
@@ -41,7 +42,7 @@ export type Extrapolation = boolean | 'periodic';
 /** Integers and narrow floats as float64. Complex numbers stay complex. */
 export function asDoubles(value: unknown): NDArray {
   const x = asArray(value);
-  return astype(x, x.dtype.startsWith('complex') ? 'complex128' : 'float64');
+  return astype(x, isComplex(x.dtype) ? 'complex128' : 'float64');
 }
 
 /** x with axes of size 1 after its own, to broadcast over values that have `ndim` in all. */
@@ -82,7 +83,11 @@ export function piecewise(
   const ndim = c.ndim - 2;
   const placed = (values: NDArray) => {
     const own = Array.from({ length: values.ndim - ndim }, (_, i) => i);
-    return moveaxis(values, own, own.map((i) => i + axis));
+    return moveaxis(
+      values,
+      own,
+      own.map((i) => i + axis),
+    );
   };
 
   /** With `rises`, each whole period adds what the polynomial gains over one. */
@@ -99,9 +104,15 @@ export function piecewise(
     if (!extrapolate) offset = where(at.clip(first, last).equal(at), offset, NaN);
     // The term of 0 carries a NaN to a constant piece too.
     const picked = own.map((term) => take(term, piece, 0));
-    const values = horner(own.length > 1 ? picked : [zerosLike(picked[0]!), ...picked], spread(offset));
+    const values = horner(
+      own.length > 1 ? picked : [zerosLike(picked[0]!), ...picked],
+      spread(offset),
+    );
     if (!rises || extrapolate !== 'periodic') return values;
-    const gain = horner(own.map((term) => term.slice(-1)), last.subtract(x.slice(-2)));
+    const gain = horner(
+      own.map((term) => term.slice(-1)),
+      last.subtract(x.slice(-2)),
+    );
     return values.add(spread(periods).multiply(gain));
   }
 
@@ -117,7 +128,9 @@ export function piecewise(
       naming(name, () => scope(() => body(...args)));
   const dispose = () => [x, c].forEach((each) => each.dispose());
   return Object.assign(
-    method('spline', (point: Operand, nu: number = 0) => placed(valuesAt(point, differentiated(unstack(c), nu)))),
+    method('spline', (point: Operand, nu: number = 0) =>
+      placed(valuesAt(point, differentiated(unstack(c), nu))),
+    ),
     {
       x,
       c,
@@ -125,12 +138,16 @@ export function piecewise(
         piecewise(x, differentiated(unstack(c), nu), axis, extrapolate),
       ),
       // That of a periodic function need not be periodic.
-      antiderivative: method('antiderivative', () => piecewise(x, integrated(), axis, extrapolate === true)),
+      antiderivative: method('antiderivative', () =>
+        piecewise(x, integrated(), axis, extrapolate === true),
+      ),
       integrate: method('integrate', (a: Operand, b: Operand) => {
         const own = integrated();
         const [from, to] = [asDoubles(a), asDoubles(b)];
         const zero = zerosLike(from.add(to));
-        return placed(valuesAt(to.add(zero), own, true).subtract(valuesAt(from.add(zero), own, true)));
+        return placed(
+          valuesAt(to.add(zero), own, true).subtract(valuesAt(from.add(zero), own, true)),
+        );
       }),
       dispose,
       [Symbol.dispose]: dispose,

@@ -71,13 +71,18 @@ export interface Problem {
 type Step = Record<'t' | 'y' | 'first' | 'chord' | 'bump' | 'width', NDArray>;
 
 /** `size` is that of the next step, and `growth` the most that the one after may exceed it by. */
-export type State = Record<'t' | 'y' | 'slope' | 'size' | 'growth' | 'tries', NDArray> & { step: Step };
+export type State = Record<'t' | 'y' | 'slope' | 'size' | 'growth' | 'tries', NDArray> & {
+  step: Step;
+};
 
 const SAFETY = 0.9;
 const [MIN_FACTOR, MAX_FACTOR] = [0.2, 10];
 
 const weighted = (weights: readonly number[], slopes: NDArray[]): NDArray =>
-  weights.reduce<NDArray>((sum, weight, i) => (weight === 0 ? sum : sum.add(slopes[i]!.multiply(weight))), zerosLike(slopes[0]!));
+  weights.reduce<NDArray>(
+    (sum, weight, i) => (weight === 0 ? sum : sum.add(slopes[i]!.multiply(weight))),
+    zerosLike(slopes[0]!),
+  );
 
 /** The root mean square in units of the tolerance at `level`. Step sizes carry no gradient. */
 function norm({ rtol, atol }: Problem, x: NDArray, level: NDArray): NDArray {
@@ -86,7 +91,10 @@ function norm({ rtol, atol }: Problem, x: NDArray, level: NDArray): NDArray {
 }
 
 /** The least step that still moves t by several units in its last place. */
-const resolution = (t: NDArray) => abs(stopGradient(t)).multiply(10 * Number.EPSILON).add(1e-300);
+const resolution = (t: NDArray) =>
+  abs(stopGradient(t))
+    .multiply(10 * Number.EPSILON)
+    .add(1e-300);
 
 /** As in Hairer, Nørsett and Wanner's "Solving Ordinary Differential Equations I", II.4. */
 function firstSize(problem: Problem, t: NDArray, y: NDArray, slope: NDArray): NDArray {
@@ -119,8 +127,17 @@ export function startAt(problem: Problem, t: NDArray, y: NDArray, size?: number)
 }
 
 /** Whether the integration has neither failed, nor reached that time. */
-export const isShortOf = ({ direction, maxSteps }: Problem, { t, size, tries }: State, time: NDArray): NDArray =>
-  time.subtract(t).multiply(direction).greater(0).logicalAnd(size.greaterEqual(resolution(t))).logicalAnd(tries.less(maxSteps));
+export const isShortOf = (
+  { direction, maxSteps }: Problem,
+  { t, size, tries }: State,
+  time: NDArray,
+): NDArray =>
+  time
+    .subtract(t)
+    .multiply(direction)
+    .greater(0)
+    .logicalAnd(size.greaterEqual(resolution(t)))
+    .logicalAnd(tries.less(maxSteps));
 
 /** Takes a step if its error is small enough, and in any case chooses the size of the next. */
 export function tryStep(problem: Problem, state: State): State {
@@ -137,9 +154,16 @@ export function tryStep(problem: Problem, state: State): State {
     const share = weights.reduce((sum, weight) => sum + weight);
     slopes.push(problem.slope(share > 0.99 ? time : t.add(width.multiply(share)), next));
   }
-  const error = norm(problem, weighted(tableau.error, slopes).multiply(width), maximum(abs(y), abs(next)));
+  const error = norm(
+    problem,
+    weighted(tableau.error, slopes).multiply(width),
+    maximum(abs(y), abs(next)),
+  );
   // An error of NaN shrinks the step too.
-  const factor = minimum(fmax(error.pow(-1 / tableau.power).multiply(SAFETY), MIN_FACTOR), state.growth);
+  const factor = minimum(
+    fmax(error.pow(-1 / tableau.power).multiply(SAFETY), MIN_FACTOR),
+    state.growth,
+  );
   const isGood = error.less(1);
   const size = abs(stopGradient(width)).multiply(factor);
   return {

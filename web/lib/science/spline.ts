@@ -4,10 +4,19 @@ import type { NDArray } from '../array/ndarray.js';
 import type { Operand } from '../array/operand.js';
 import { scope } from '../array/ownership.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
-import { checkOptions, isList } from '../core/options.js';
-import { broadcastTo, concat, diff, isclose, isfinite, moveaxis, zeros, zerosLike } from '../generated/root.js';
+import { checkBoolean, checkOptions, isList } from '../core/options.js';
+import {
+  broadcastTo,
+  concat,
+  diff,
+  isclose,
+  isfinite,
+  moveaxis,
+  zeros,
+  zerosLike,
+} from '../generated/root.js';
 import { scan } from '../transforms/control-flow.js';
-import { checkFlag, chosen, provided } from './checks.js';
+import { chosen, provided } from './checks.js';
 import { asDoubles, hermite, leading, piecewise, type PiecewisePolynomial } from './piecewise.js';
 
 /** A word, or the order of a derivative and its value. */
@@ -17,7 +26,8 @@ export interface CubicSplineOptions {
   /** The axis of y that runs along x. Default: 0. */
   axis?: number;
   /** For both ends, or for each. Default: `'not-a-knot'`. */
-  bcType?: 'not-a-knot' | 'natural' | 'clamped' | 'periodic' | readonly [EndCondition, EndCondition];
+  bcType?:
+    'not-a-knot' | 'natural' | 'clamped' | 'periodic' | readonly [EndCondition, EndCondition];
   /** False gives NaN outside the knots. Default: true, or `'periodic'` if the spline is. */
   extrapolate?: boolean | 'periodic';
 }
@@ -35,7 +45,8 @@ function slopesFor(widths: NDArray, chords: NDArray, first: Equation, last: Equa
     const row = (x: Operand) => broadcastTo(x, [1, ...middle.shape.slice(1)]);
     return concat([row(start), middle, row(end)]);
   };
-  const weighted = (x: NDArray, part: string) => leading(x, chords.ndim).multiply(chords.slice(part));
+  const weighted = (x: NDArray, part: string) =>
+    leading(x, chords.ndim).multiply(chords.slice(part));
   const rows = [
     joined(0, after, last[1]),
     joined(first[0], before.add(after).multiply(2), last[0]),
@@ -61,10 +72,12 @@ function slopesFor(widths: NDArray, chords: NDArray, first: Equation, last: Equa
 
 /** Any slope at both ends gives a spline. One of them has the same curvature there too. */
 function periodicSlopes(widths: NDArray, chords: NDArray): NDArray {
-  const withEnds = (given: NDArray, slope: number) => slopesFor(widths, given, [1, 0, slope], [1, 0, slope]);
+  const withEnds = (given: NDArray, slope: number) =>
+    slopesFor(widths, given, [1, 0, slope], [1, 0, slope]);
   const [level, unit] = [withEnds(chords, 0), withEnds(zerosLike(leading(widths, chords.ndim)), 1)];
   const [first, last] = [widths.slice(0), widths.slice(-1)];
-  const across = (x: NDArray, start: number) => last.multiply(x.slice(start)).add(first.multiply(x.slice(-1 - start)));
+  const across = (x: NDArray, start: number) =>
+    last.multiply(x.slice(start)).add(first.multiply(x.slice(-1 - start)));
   const slope = across(chords, 0)
     .multiply(3)
     .subtract(across(level, 1))
@@ -77,14 +90,17 @@ function openSlopes(widths: NDArray, chords: NDArray, bcType: unknown): NDArray 
   if (given.length !== 2) refuse('a condition for each of two ends in bcType', bcType);
   const conditions = given.map((end) => {
     if (!isList(end)) return chosen(CONDITIONS, end, 'bcType');
-    return end.length === 2 && (end[0] === 1 || end[0] === 2) ? end : refuse('[1 or 2, value] for an end', end);
+    return end.length === 2 && (end[0] === 1 || end[0] === 2)
+      ? end
+      : refuse('[1 or 2, value] for an end', end);
   });
   const [first, last] = conditions.map(([order, value], end): Equation => {
     const [outer, inner] = end === 0 ? [0, 1] : [-1, -2];
     const [width, chord] = [widths.slice(outer), chords.slice(outer)];
     const wanted = naming('bcType', () => broadcastTo(asDoubles(value), chord.shape));
     if (order === 1) return [1, 0, wanted];
-    if (order === 2) return [2, 1, chord.multiply(3).add(wanted.multiply(width).multiply(end - 0.5))];
+    if (order === 2)
+      return [2, 1, chord.multiply(3).add(wanted.multiply(width).multiply(end - 0.5))];
     // Too few knots leave a line, or a parabola.
     if (widths.size === 1) return [1, 0, chord];
     if (widths.size === 2 && conditions[1 - end]![0] === 3) return [1, 1, chord.multiply(2)];
@@ -97,7 +113,11 @@ function openSlopes(widths: NDArray, chords: NDArray, bcType: unknown): NDArray 
 }
 
 /** The twice differentiable piecewise cubic through the points, as a function. x must rise. */
-export function cubicSpline(x: Operand, y: Operand, options?: CubicSplineOptions): PiecewisePolynomial {
+export function cubicSpline(
+  x: Operand,
+  y: Operand,
+  options?: CubicSplineOptions,
+): PiecewisePolynomial {
   const make = () => {
     const given = checkOptions(options, ['axis', 'bcType', 'extrapolate']);
     const { axis = 0, bcType = 'not-a-knot' } = given as CubicSplineOptions;
@@ -110,7 +130,11 @@ export function cubicSpline(x: Operand, y: Operand, options?: CubicSplineOptions
       fail('shape', `expected 2 or more knots, and as many values along the axis, got ${got}`);
     }
     const steps = diff(knots);
-    const widths = provided(steps.clip(Number.MIN_VALUE, Number.MAX_VALUE).equal(steps), steps, 'x to be finite and strictly increasing');
+    const widths = provided(
+      steps.clip(Number.MIN_VALUE, Number.MAX_VALUE).equal(steps),
+      steps,
+      'x to be finite and strictly increasing',
+    );
     values = provided(isfinite(values), values, 'y to be finite');
     if (isPeriodic) {
       const closes = isclose(values.slice(0), values.slice(-1), { rtol: 1e-15, atol: 1e-15 });
@@ -123,7 +147,7 @@ export function cubicSpline(x: Operand, y: Operand, options?: CubicSplineOptions
       knots,
       hermite(values.slice(':-1'), [slopes.slice(':-1'), chords, slopes.slice('1:')], spread),
       axis < 0 ? axis + values.ndim : axis,
-      extrapolate === 'periodic' ? extrapolate : checkFlag(extrapolate, 'extrapolate'),
+      extrapolate === 'periodic' ? extrapolate : checkBoolean(extrapolate, 'extrapolate'),
     );
   };
   return naming('cubicSpline', () => scope(make));

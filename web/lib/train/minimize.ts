@@ -1,14 +1,13 @@
 // L-BFGS, over all of a function's parameters as one float64 vector.
-import { NDArray } from '../array/ndarray.js';
+import type { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import type { AsArrays } from '../array/tree.js';
-import { fail, naming, NdError } from '../core/error.js';
-import { native } from '../core/native.js';
-import { checkNumber, checkOptions } from '../core/options.js';
-import { abs, matmul, max } from '../generated/root.js';
-import { customGradient } from '../gradients/custom.js';
+import { fail, naming, NdError, refuse } from '../core/error.js';
+import { checkNumber, checkOptions, isList } from '../core/options.js';
+import { abs, matmul, max, where } from '../generated/root.js';
+import { Bounds, type Limit } from './bounds.js';
 import { type Probe, searchLine } from './line-search.js';
-import { Objective, type Point, type Vector } from './objective.js';
+import { Objective, type Point, type Vector, withoutGradient } from './objective.js';
 
 export interface MinimizeOptions {
   /** Default: 1000. */
@@ -17,13 +16,15 @@ export interface MinimizeOptions {
   tolerance?: number;
   /** How many past steps estimate the curvature. Default: 10. */
   history?: number;
+  /** A pair `[min, max]` for each element, or `{ lower, upper }`. Null means no limit. */
+  bounds?: readonly (readonly (number | null)[])[] | { lower?: Limit; upper?: Limit };
 }
 
 export interface Minimum<P> {
   /** In the structure of the starting point. The arrays are the caller's. */
   readonly x: P;
   readonly value: number;
-  /** The largest magnitude in the gradient. */
+  /** The largest magnitude in the gradient, apart from elements that a bound holds back. */
   readonly gradientNorm: number;
   readonly converged: boolean;
   /** `stalled`: no step lowers the value, as at a kink or at the limit of precision. */
@@ -66,21 +67,47 @@ function descentDirection(gradient: Vector, pairs: readonly Pair[]): Vector {
   return direction;
 }
 
-/** Inside `grad`, the search's own steps would give a gradient that is not the minimum's. */
-function withoutGradient({ x, gradient }: Point): Vector {
-  if (![x, gradient].some((y) => native().NDArray.isFollowed(NDArray.handleOf(y)))) return x;
-  const advice = 'use stopGradient on it if it is meant as a constant';
-  const refuse = () => fail('gradient', `the result of minimize has no gradient: ${advice}`);
-  return customGradient((y) => y, refuse)(x, gradient) as Vector;
+/** The same among the elements that no bound holds back. */
+function boundedDirection({ x, gradient }: Point, pairs: readonly Pair[], bounds: Bounds): Vector {
+  const isHeld = bounds.blocks(x, gradient.negative());
+  const free = (vector: Vector) => where(isHeld, 0, vector);
+  const reduced = pairs
+    .map(({ s, y }) => ({ s: free(s), y: free(y), curvature: dot(free(s), y) }))
+    .filter(({ curvature }) => curvature > 0);
+  const direction = descentDirection(free(gradient), reduced);
+  return where(bounds.blocks(x, direction), 0, direction);
+}
+
+function boundsOf(given: unknown, objective: Objective): Bounds | undefined {
+  const { start } = objective;
+  return Bounds.of(given, objective.structured(start), (pairs) => {
+    if (pairs.length !== start.size || !pairs.every((pair) => isList(pair) && pair.length === 2)) {
+      refuse(`a pair [min, max] in bounds for each of ${start.size} elements`, pairs);
+    }
+    const side = (end: number, none: number) =>
+      pairs.map((pair) => (pair as unknown[])[end] ?? none);
+    return new Bounds(side(0, -Infinity), side(1, Infinity), start);
+  });
 }
 
 /** The next point, which is the same one if no step helps. */
-function advance(objective: Objective, point: Point, pairs: readonly Pair[]): Point {
-  const direction = descentDirection(point.gradient, pairs);
+function advance(
+  objective: Objective,
+  point: Point,
+  pairs: readonly Pair[],
+  bounds?: Bounds,
+): Point {
+  const direction = bounds
+    ? boundedDirection(point, pairs, bounds)
+    : descentDirection(point.gradient, pairs);
   const probe = (step: number): Probe & { point: Point } => {
     try {
-      const next = objective.at(plus(point.x, step, direction));
-      return { step, value: next.value, slope: dot(next.gradient, direction), point: next };
+      const wanted = plus(point.x, step, direction);
+      const next = objective.at(bounds?.clip(wanted) ?? wanted);
+      // The path bends at a bound, where its slope jumps, so any gain beyond one will do.
+      const isEnough = bounds && next.value < point.value && next.x.notEqual(wanted).any();
+      const slope = isEnough ? 0 : dot(next.gradient, direction);
+      return { step, value: next.value, slope, point: next };
     } catch (error) {
       // A step too far can make a matrix singular; a shorter one is tried.
       if (!(error instanceof NdError && error.code === 'singular')) throw error;
@@ -94,27 +121,30 @@ function advance(objective: Objective, point: Point, pairs: readonly Pair[]): Po
 }
 
 function run(objective: Objective, options: unknown): Minimum<unknown> {
-  const given = checkOptions(options, ['maxIterations', 'tolerance', 'history']);
+  const given = checkOptions(options, ['maxIterations', 'tolerance', 'history', 'bounds']);
   const maxIterations = checkNumber(given.maxIterations ?? 1000, 'maxIterations', 'whole');
   const usual = objective.isSingle ? 1e-3 : 1e-7;
   const tolerance = checkNumber(given.tolerance ?? usual, 'tolerance', 'non-negative');
   const history = checkNumber(given.history ?? 10, 'history', 'counting');
 
-  let point = objective.at(objective.start);
+  const bounds = boundsOf(given.bounds, objective);
+  const slopeAt = ({ x, gradient }: Point) =>
+    scope(() =>
+      largest(bounds ? where(bounds.blocks(x, gradient.negative()), 0, gradient) : gradient),
+    );
+
+  const isInside = !bounds || bounds.clip(objective.start).equal(objective.start).all();
+  let point = objective.at(isInside ? objective.start : bounds.clip(objective.start));
   const firstValue = point.value;
-  if (!Number.isFinite(point.value + largest(point.gradient))) {
+  if (!Number.isFinite(point.value + slopeAt(point))) {
     fail('diverged', `the value (${point.value}) or its gradient is not finite at the start`);
   }
   const pairs: Pair[] = [];
   const forget = (count: number) =>
     pairs.splice(0, count).forEach(({ s, y }) => [s, y].forEach((x) => x.dispose()));
   let [iterations, stalled] = [0, false];
-  for (
-    ;
-    iterations < maxIterations && !stalled && largest(point.gradient) > tolerance;
-    iterations++
-  ) {
-    const next = scope(() => advance(objective, point, pairs));
+  for (; iterations < maxIterations && !stalled && slopeAt(point) > tolerance; iterations++) {
+    const next = scope(() => advance(objective, point, pairs, bounds));
     if (next === point) {
       // The estimate of curvature may be at fault, so steepest descent gets one try.
       stalled = pairs.length === 0;
@@ -130,13 +160,13 @@ function run(objective: Objective, options: unknown): Minimum<unknown> {
   }
   if (!objective.confirms(point, firstValue)) return run(objective, options);
   objective.checkGradientAt(point.x, LOST_SLOPE * tolerance);
-  const gradientNorm = largest(point.gradient);
+  const gradientNorm = slopeAt(point);
   const converged = gradientNorm <= tolerance;
   const reason = converged ? 'tolerance' : stalled ? 'stalled' : 'maxIterations';
   const { value } = point;
   const { evaluations } = objective;
   return {
-    x: objective.structured(withoutGradient(point)),
+    x: objective.structured(withoutGradient('minimize', point.x, point.gradient)),
     value,
     gradientNorm,
     converged,

@@ -1,12 +1,14 @@
 // The function that minimize searches, as one of a float64 vector, compiled where it can be.
 import { array } from '../array/create.js';
-import type { NDArray } from '../array/ndarray.js';
+import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { leavesOf, withLeaves } from '../array/tree.js';
 import { bitsOf, isFloat } from '../core/dtype.js';
 import { fail, NdError } from '../core/error.js';
+import { native } from '../core/native.js';
 import { checkFunction } from '../core/options.js';
 import { astype, concat, ravel } from '../generated/root.js';
+import { customGradient } from '../gradients/custom.js';
 import { losesSlope } from '../gradients/differences.js';
 import { failAsRead } from '../gradients/lost.js';
 import { recorded, standFor } from '../gradients/recording.js';
@@ -19,6 +21,14 @@ export interface Point {
   readonly x: Vector;
   readonly value: number;
   readonly gradient: Vector;
+}
+
+/** Inside `grad`, a search's own steps would give x a gradient that is not the solution's. */
+export function withoutGradient<T extends NDArray>(search: string, x: T, slope: NDArray): T {
+  if (![x, slope].some((y) => native().NDArray.isFollowed(NDArray.handleOf(y)))) return x;
+  const advice = 'use stopGradient on it if it is meant as a constant';
+  const refuse = () => fail('gradient', `the result of ${search} has no gradient: ${advice}`);
+  return customGradient((y) => y, refuse)(x, slope) as T;
 }
 
 export class Objective {

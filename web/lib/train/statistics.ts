@@ -1,4 +1,4 @@
-// The variables that hold a batch norm's mean and variance, which no gradient may move.
+// The variables that no gradient may move: a batch norm's mean and variance, and a model's state.
 import { fail } from '../core/error.js';
 import {
   checked,
@@ -58,6 +58,7 @@ function batchNormVariables(graph: NativeGraph) {
   if (known.get(graph)?.key !== key) {
     const nodes = describeNodes(graph);
     const statistics = variablesBehind(nodes, BATCH_NORM, /^[mv]$|mean|var/i);
+    for (const name of variablesBehind(nodes, /^tf\._NextValue$/, /variable/)) statistics.add(name);
     // An exporter may merge a scale of ones with a variance of ones, so only our own op is asked.
     const trained = variablesBehind(nodes, /^batch_norm$/, /scale|offset/);
     known.set(graph, { key, statistics, trained });

@@ -5,6 +5,7 @@
 #include "import/tensorflow/saved_model/main_op.h"
 #include "import/tensorflow/scope.h"
 #include "import/tensorflow/tensor_proto.h"
+#include "primitives/convert.h"
 
 namespace nd::tensorflow {
 namespace {
@@ -55,7 +56,7 @@ std::vector<uint32_t> signature_nodes(const MetaGraph& model, const Body& body) 
 }
 
 /// Makes a constant of each variable among those nodes, and marks the trainable ones. One that is
-/// assigned would go stale, so it is left out if no output is computed from it.
+/// assigned stays a variable, or is left out if no output is computed from it.
 void bind_variables(const MetaGraph& model, const std::vector<uint32_t>& nodes,
                     const SavedVariables& saved, Importer& importer, Scope& scope) {
   const Body& body = importer.root;
@@ -69,8 +70,18 @@ void bind_variables(const MetaGraph& model, const std::vector<uint32_t>& nodes,
       continue;
     }
     const auto found = initialized.find(n);
-    const Edge edge = add_variable(importer, body.nodes()[n],
-                                   found == initialized.end() ? saved.value(n) : found->second);
+    const VariableValue value = found == initialized.end() ? saved.value(n) : found->second;
+    if (assigned[n] && value.array) {
+      const std::string name = importer.own_name(body.nodes()[n].name);
+      const Edge variable = importer.graph.add_variable(name, copy(value.array));
+      const Edge handle = importer.add_op(importer.made_up_name(name + "/handle"), "tf._Handle",
+                                          {edge_argument(variable)});
+      importer.variable_values[handle.node] = variable;
+      importer.keeps_values = true;
+      scope.bind(n, {{handle}});
+      continue;
+    }
+    const Edge edge = add_variable(importer, body.nodes()[n], value);
     if (saved.is_trainable(n) && importer.graph.can_be_variable(edge.node)) {
       importer.graph.mark_weight(edge.node);
     }

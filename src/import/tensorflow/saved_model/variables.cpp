@@ -76,6 +76,7 @@ SavedVariables::SavedVariables(const MetaGraph& model, std::string_view index,
 
 VariableValue SavedVariables::value(uint32_t variable) const try {
   const auto& [key, part] = sources_[variable];
+  if (body_.nodes()[variable].op == "HashTableV2") return {{}, "no initializer"};
   if (key.empty()) return {{}, "no value in the checkpoint"};
   const NDArray array = checkpoint_->tensor(key, part, shards_);
   check_value(body_.nodes()[variable], array);
