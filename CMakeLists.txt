@@ -42,6 +42,8 @@ if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -Wno-version-check -DNDEBUG)
   # The module never exits, and its allocator knows each block's size.
   add_compile_options(-fno-c++-static-destructors -fno-sized-deallocation)
+  # Engines unroll small loops themselves, so only a loop of a known length is worth its bytes.
+  add_compile_options("SHELL:-mllvm -unroll-runtime=false")
 else()
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   # Sanitizers keep some loops from the vectorisation that a pragma asks for.

@@ -14,7 +14,7 @@ const { values, positionals: wanted } = parseArgs({
 const folders = values.variants
   ? ['tests/api', 'tests/conformance', 'tests/transforms']
   : ['tests'];
-const NEEDS_RELEASE = /^tests\/(package|browser|project\/size|api\/init)/;
+const NEEDS_RELEASE = /^tests\/(package|platforms|browser|project\/size|api\/init)/;
 const files = filesUnder(folders, /\.test\.js$/)
   .filter((file) => !(values.dev && NEEDS_RELEASE.test(file)))
   .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)));

@@ -1,11 +1,11 @@
 // Bundles web/lib into dist/: one file for each entry, so that a page needs neither a bundler nor an
 // import map, and Node starts quickly.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { filesUnder } from './files.js';
 import { root } from './process.js';
 
-const lib = join(root, 'web/lib');
+const [lib, dist] = [join(root, 'web/lib'), join(root, 'dist')];
 
 /** @typedef {{ name: string, source: string, isCore?: boolean }} Entry */
 
@@ -18,8 +18,14 @@ const ENTRIES = [
   { name: 'worker', source: 'loading/worker.ts' },
 ];
 
-/** Errors and consoles show the names of functions and classes. */
-const MINIFIED = { minify: true, keepNames: true, sourcemap: true };
+/** Errors and consoles show the names of classes. The source maps have all others. */
+const MINIFIED = {
+  minify: {
+    mangle: { keepNames: { class: true, function: false } },
+    compress: { keepNames: { class: true, function: false } },
+  },
+  sourcemap: true,
+};
 
 /**
  * A folder with an on-demand.d.ts is a chunk, named after the folder, which only the call that
@@ -62,6 +68,51 @@ const namingCoreModule = {
   },
 };
 
+/** Jest loads only CommonJS, and its jsdom hides some of Node's globals. */
+const COMMONJS_BANNER = `const { TextDecoder, TextEncoder } = require('node:util');
+const { deserialize, serialize } = require('node:v8');
+const { Response = class {}, structuredClone = (x) => deserialize(serialize(x)) } = globalThis;`;
+
+/**
+ * An entry as CommonJS, made from its bundle and its chunks.
+ * @param {string} name
+ */
+async function writeCommonJs(name) {
+  const { build } = await import('rolldown');
+  const index = name === 'onnxruntime' ? [join(dist, 'index.js'), 'onnxruntime-common'] : [];
+  await build({
+    input: join(dist, `${name}.js`),
+    platform: 'node',
+    external: index,
+    output: {
+      file: join(dist, `${name}.cjs`),
+      format: 'cjs',
+      exports: 'named',
+      codeSplitting: false,
+      banner: COMMONJS_BANNER,
+      paths: (id) => (id === index[0] ? './index.cjs' : id),
+      minify: MINIFIED.minify,
+    },
+  });
+}
+
+/** Cloudflare Workers compile a module only where a script imports it. See runtime.ts. */
+function writeWorkerdEntries() {
+  const reexport = (/** @type {string} */ name) => `export * from './${name}.js';\n`;
+  for (const [name, module] of [
+    ['index', 'nd4wasm'],
+    ['core', 'nd4wasm-core'],
+  ]) {
+    const source = `import module from './${module}-relaxed.wasm';
+import { init } from './${name}.js';
+init[Symbol.for('nd4wasm.module')] = module;
+`;
+    writeFileSync(join(dist, `${name}.workerd.js`), source + reexport(name));
+  }
+  const source = `import './index.workerd.js';\nexport { default } from './onnxruntime.js';\n`;
+  writeFileSync(join(dist, 'onnxruntime.workerd.js'), source + reexport('onnxruntime'));
+}
+
 /**
  * @param {{ full: string, core?: string }} glues the paths of Emscripten's loaders
  * @param {boolean} minified
@@ -70,7 +121,7 @@ export async function bundle(glues, minified) {
   const { build } = await import('rolldown');
   const comments = { jsdoc: false, annotation: true, legal: true };
   const output = {
-    dir: join(root, 'dist'),
+    dir: dist,
     codeSplitting: false,
     comments,
     ...(minified && MINIFIED),
@@ -110,4 +161,7 @@ export async function bundle(glues, minified) {
       },
     });
   }
+  if (!minified) return;
+  for (const name of ['index', 'core', 'onnxruntime']) await writeCommonJs(name);
+  writeWorkerdEntries();
 }

@@ -19,6 +19,6 @@ export function installDependencies() {
   );
   if (complete) return;
   progress('installing npm packages');
-  // Without --ignore-scripts, `prepare` would start this build again.
+  // Without --ignore-scripts, `postprepare` would start this build again.
   run('npm', ['ci', '--ignore-scripts', '--include=dev'], asProgress);
 }

@@ -51,6 +51,39 @@ describe('init', () => {
     assert.match(output, /\n1$/);
   });
 
+  it('takes a module that is compiled already', async () => {
+    await assertRejects(
+      nd.init({ wasmModule: new Uint8Array(8) }),
+      'argument',
+      /WebAssembly.Module/,
+    );
+    const printed = runFresh(`
+      const { readFileSync } = await import('node:fs');
+      const wasmModule = new WebAssembly.Module(readFileSync('dist/nd4wasm.wasm'));
+      WebAssembly.compile = undefined;
+      await nd.init({ wasmModule, threads: 2 });
+      console.log(nd.add(1, 2).item(), nd.runtime().threadsReason);`);
+    assert.match(printed, /^3 .*compiled already/);
+  });
+
+  it('asks for less memory if the engine refuses, before it gives up threads', () => {
+    const granted = (pages, sharedPages) =>
+      runFresh(`
+        WebAssembly.Memory = new Proxy(WebAssembly.Memory, {
+          construct(Memory, [limits]) {
+            if (limits.maximum <= (limits.shared ? ${sharedPages} : ${pages})) return new Memory(limits);
+            throw new RangeError('could not allocate memory');
+          },
+        });
+        await nd.init({ threads: 2 }).then(
+          () => console.log(nd.runtime().threads, nd.runtime().maxMemory / 2 ** 20, nd.ones([9]).sum().item()),
+          (error) => console.log(error.code),
+        );`);
+    assert.equal(granted(65536, 5000), '2 256 9');
+    assert.equal(granted(20000, 0), '1 1024 9');
+    assert.equal(granted(0, 0), 'out_of_memory');
+  });
+
   it('keeps working when text does not fit in a full heap', () => {
     const output = runFresh(`
       await nd.init({ maxMemory: 2 ** 22 });

@@ -44,7 +44,9 @@ async function migrated(version, { name: op, results }, given) {
   const edges = [[results[0].endsWith('...') ? 0 : 1, 0]];
   const argumentOf = (type) =>
     type.startsWith("'") ? { text: type.slice(1, -1) } : (ARGUMENTS[type] ?? { edges });
-  const values = Object.fromEntries(given.map(([name, type]) => [name, SOUND[op]?.[name] ?? argumentOf(type)]));
+  const values = Object.fromEntries(
+    given.map(([name, type]) => [name, SOUND[op]?.[name] ?? argumentOf(type)]),
+  );
   parts.header.__metadata__['nd4wasm.version'] = String(version);
   parts.graph.nodes.push(
     { name: 'source', kind: 'unsupported', op: 'Source', inputs: [] },

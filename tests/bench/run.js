@@ -46,11 +46,13 @@ async function measureInNode() {
 function printSize() {
   const kB = (size) => `${Math.round(size / 1000)} kB`;
   print('\n## Download\n');
-  print('| Entry point | WebAssembly | JavaScript | Both | Floor, goal |\n|---|---|---|---|---|');
-  for (const [entry, { floor, goal }] of Object.entries(DOWNLOADS)) {
-    const { javascript, wasm } = downloadSizes(entry);
-    const sizes = [wasm, javascript, wasm + javascript].map(kB).join(' | ');
-    print(`| \`${entry}\` | ${sizes} | ${kB(floor)}, ${kB(goal)} |`);
+  print(
+    '| Entry point | WebAssembly | JavaScript | Both | Budget | On demand |\n|---|---|---|---|---|---|',
+  );
+  for (const [entry, { budget }] of Object.entries(DOWNLOADS)) {
+    const { javascript, wasm, onDemand } = downloadSizes(entry);
+    const sizes = [wasm, javascript, wasm + javascript, budget, onDemand].map(kB).join(' | ');
+    print(`| \`${entry}\` | ${sizes} |`);
   }
 }
 

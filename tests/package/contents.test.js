@@ -24,12 +24,21 @@ describe('the tarball', () => {
     const scripts = 'core dl4j embind export index onnxruntime op-docs worker'.split(' ');
     const built = ['THIRD-PARTY-LICENSES.txt', ...scripts.map((name) => `${name}.js`), ...MODULES];
     const withMap = (name) => (name.endsWith('.js') ? [name, `${name}.map`] : name);
-    const dist = built.flatMap(withMap).map((name) => `dist/${name}`);
+    const forms = ['core', 'index', 'onnxruntime'].flatMap((x) => [`${x}.cjs`, `${x}.workerd.js`]);
+    const dist = [...built.flatMap(withMap), ...forms].map((name) => `dist/${name}`);
     assert.deepEqual(
       names.sort(),
       ['LICENSE', 'NOTICE', 'README.md', ...dist, 'package.json'].sort(),
     );
     assert.equal(JSON.parse(installed('package.json')).dependencies, undefined);
+  });
+
+  it('has no script that npm would run, or warn of, on installing it', () => {
+    const scripts = Object.keys(JSON.parse(installed('package.json')).scripts);
+    assert.deepEqual(
+      scripts.filter((name) => /^((pre|post)?install|prepare)$/.test(name)),
+      [],
+    );
   });
 
   it('holds the full licence of each project in NOTICE', () => {
@@ -59,7 +68,9 @@ describe('the tarball', () => {
 
   it('passes are-the-types-wrong', () => {
     const modules = ['--exclude-entrypoints', ...MODULES];
-    assertPasses('attw', tarball, '--profile=esm-only', '--no-definitely-typed', ...modules);
+    // The CommonJS files, which only Jest and old Nodes load, share the ES module's types.
+    const flags = ['--profile=esm-only', '--no-definitely-typed', '--ignore-rules=false-esm'];
+    assertPasses('attw', tarball, ...flags, ...modules);
   });
 });
 

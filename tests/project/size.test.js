@@ -5,14 +5,14 @@ import { readRegistry } from '../../bindings/generator/registry.js';
 import { DOWNLOADS, downloadSizes, filesReachedFrom } from '../support/download-size.js';
 
 describe('the download', () => {
-  for (const [entry, { floor }] of Object.entries(DOWNLOADS)) {
-    it(`of ${entry} is at most ${floor / 1000} kB`, () => {
+  for (const [entry, { budget }] of Object.entries(DOWNLOADS)) {
+    it(`of ${entry} is at most ${budget / 1000} kB`, () => {
       const { javascript, wasm } = downloadSizes(entry);
-      assert.ok(javascript + wasm <= floor, `${javascript} + ${wasm} bytes`);
+      assert.ok(javascript + wasm <= budget, `${javascript} + ${wasm} bytes`);
     });
   }
 
-  it('counts the worker and the chunks that are loaded on demand', () => {
+  it('is measured with every file that the entry names', () => {
     const files = filesReachedFrom(['index.js']);
     for (const name of ['worker.js', 'dl4j.js', 'nd4wasm.wasm', 'nd4wasm-relaxed.wasm']) {
       assert.ok(files.includes(name), name);

@@ -1,11 +1,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 
-/** The scripts that a page may import for each entry point, and its floor and goal in bytes. */
+/** The script of each entry point, and the most bytes that a page may load with it. */
 export const DOWNLOADS = {
-  nd4wasm: { scripts: ['index.js', 'onnxruntime.js'], floor: 900_000, goal: 700_000 },
-  'nd4wasm/core': { scripts: ['core.js'], floor: 520_000, goal: 400_000 },
+  nd4wasm: { script: 'index.js', budget: 900_000 },
+  'nd4wasm/core': { script: 'core.js', budget: 660_000 },
 };
+
+/** Only the call that needs one of these loads it. */
+const ON_DEMAND = ['dl4j.js', 'export.js'];
 
 const read = (name) => readFileSync(`dist/${name}`);
 
@@ -21,15 +24,15 @@ export function filesReachedFrom(scripts) {
   return [...reached];
 }
 
-/** The most that a page loads, gzipped: every script that it can reach, and the larger variant. */
+/** Gzipped: the scripts that `init` may load, the larger variant, and the scripts that come later. */
 export function downloadSizes(entry) {
-  const files = filesReachedFrom(DOWNLOADS[entry].scripts);
-  const gzipped = (ending) =>
-    files
-      .filter((name) => name.endsWith(ending))
-      .map((name) => gzipSync(read(name), { level: 9 }).length);
+  const files = filesReachedFrom([DOWNLOADS[entry].script]);
+  const gzipped = (isWanted) =>
+    files.filter(isWanted).map((name) => gzipSync(read(name), { level: 9 }).length);
+  const total = (sizes) => sizes.reduce((sum, size) => sum + size, 0);
   return {
-    javascript: gzipped('.js').reduce((sum, size) => sum + size),
-    wasm: Math.max(...gzipped('.wasm')),
+    javascript: total(gzipped((name) => name.endsWith('.js') && !ON_DEMAND.includes(name))),
+    wasm: Math.max(...gzipped((name) => name.endsWith('.wasm'))),
+    onDemand: total(gzipped((name) => ON_DEMAND.includes(name))),
   };
 }

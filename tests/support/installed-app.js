@@ -1,6 +1,6 @@
 // The app in tests/package/app, in a folder outside the checkout with the package installed.
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -25,24 +25,19 @@ export const runIn = (cwd, program, ...args) =>
 
 const npm = (cwd, ...args) => runIn(cwd, 'npm', ...args, '--no-update-notifier');
 
-/** Packs a copy without `prepare`, which npm runs regardless and would rebuild under other tests. */
+/** Without its scripts, which would build again under other tests. */
 export function packTarball() {
-  const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
   const folder = temporaryFolder();
-  for (const path of [...manifest.files, 'README.md', 'LICENSE']) {
-    cpSync(path, join(folder, path), { recursive: true });
-  }
-  delete manifest.scripts.prepare;
-  writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
-  return join(folder, JSON.parse(npm(folder, 'pack', '--json'))[0].filename);
+  const packed = npm('.', 'pack', '--json', '--ignore-scripts', '--pack-destination', folder);
+  return join(folder, JSON.parse(packed)[0].filename);
 }
 
-/** `source` is whatever `npm install` takes. Returns the app's folder. */
-export function installApp(source) {
+/** Each source is whatever `npm install` takes. Returns the app's folder. */
+export function installApp(...sources) {
   const folder = temporaryFolder();
   cpSync('tests/package/app', folder, { recursive: true });
   cpSync(GRAPH, join(folder, 'core-ops.pb'));
   writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
-  npm(folder, 'install', '--no-audit', '--no-fund', source);
+  npm(folder, 'install', '--no-audit', '--no-fund', ...sources);
   return folder;
 }

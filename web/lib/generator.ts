@@ -1,4 +1,5 @@
 // The fast random stream's generators.
+import { Collector } from './core/collector.js';
 import { naming, refuse } from './core/error.js';
 import { checked, native, type NativeGenerator } from './core/native.js';
 import { opaque } from './core/opaque.js';
@@ -8,7 +9,7 @@ import { refuseSetting } from './core/read-only.js';
 const STATE = /^nd1-([\da-f]{16})-([\da-f]{16})-([\da-f]{16})$/;
 const MAX_SPAWN = 2 ** 20;
 
-const collector = new FinalizationRegistry<NativeGenerator>((generator) => {
+const collector = new Collector<NativeGenerator>((generator) => {
   if (!generator.isDeleted()) generator.delete();
 });
 

@@ -10,6 +10,8 @@ export type { RuntimeInfo };
 export interface InitOptions {
   /** Where one of the package's two .wasm files is, if not beside its other files. */
   wasmUrl?: string | URL;
+  /** That file as a `WebAssembly.Module`, for a host that compiles nothing while it runs. */
+  wasmModule?: object;
   /** By default `'relaxed'`, with fused multiply-add, if the engine has it, and else `'simd'`. */
   variant?: Variant;
   /** How many threads to compute on, from 1, the default, to 64. */
@@ -29,7 +31,10 @@ export interface MemoryInfo {
 
 const MAX_MEMORY = 2 ** 32;
 const MAX_THREADS = 64; // kMaxThreads in src/kernels/parallel.h
-const OPTION_NAMES = ['wasmUrl', 'variant', 'threads', 'maxMemory'];
+const OPTION_NAMES = ['wasmUrl', 'wasmModule', 'variant', 'threads', 'maxMemory'];
+
+/** The entry points for Cloudflare Workers import the module, and leave it on `init`. */
+const BUNDLED_MODULE = Symbol.for('nd4wasm.module');
 
 let first: { request: Request; loading: Promise<RuntimeInfo> } | undefined;
 let info: RuntimeInfo | undefined;
@@ -51,6 +56,11 @@ function requestOf(options: InitOptions): Request {
   if (wasmUrl !== undefined && typeof wasmUrl !== 'string' && !(wasmUrl instanceof URL)) {
     refuse('a string or URL for wasmUrl', wasmUrl);
   }
+  const bundled = (init as { [BUNDLED_MODULE]?: object })[BUNDLED_MODULE];
+  const { wasmModule = bundled } = options;
+  if (wasmModule !== undefined && !(wasmModule instanceof WebAssembly.Module)) {
+    refuse('a WebAssembly.Module for wasmModule', wasmModule);
+  }
   if (![undefined, 'simd', 'relaxed'].includes(variant)) {
     refuse("'simd' or 'relaxed' for variant", variant);
   }
@@ -60,7 +70,7 @@ function requestOf(options: InitOptions): Request {
   if (typeof maxMemory !== 'number' || !(maxMemory >= MIN_MEMORY && maxMemory <= MAX_MEMORY)) {
     refuse('a number of bytes from 4 MiB to 4 GiB for maxMemory', maxMemory);
   }
-  return { wasmUrl, variant, threads, maxMemory };
+  return { wasmUrl, wasmModule, variant, threads, maxMemory };
 }
 
 /** Loads the module; every op is synchronous after that. Further calls wait for the first. */

@@ -1,4 +1,5 @@
 // Who frees an array: its scope, its caller, or in the end the garbage collector.
+import { Collector } from '../core/collector.js';
 import { fail, naming, refuse } from '../core/error.js';
 import { type Handle, native } from '../core/native.js';
 import { checkSynchronous } from '../core/options.js';
@@ -6,7 +7,7 @@ import { tracing } from '../core/tracing.js';
 import { handleOf, isArray } from './handle.js';
 import type { NDArray } from './ndarray.js';
 
-const collector = new FinalizationRegistry<Handle>((handle) => native().release(handle));
+const collector = new Collector<Handle>((handle) => native().release(handle));
 const watched = new WeakSet<NDArray>();
 const kept = new WeakSet<NDArray>();
 

@@ -7,7 +7,12 @@ export function inNode(): boolean {
 }
 
 /** Named by a variable, so that bundlers leave Node's modules out of a page. */
-export function importFromNode<Exports>(name: string): Promise<Exports> {
+export async function importFromNode<Exports>(name: string): Promise<Exports> {
   const specifier = `node:${name}`;
-  return import(/* webpackIgnore: true */ /* @vite-ignore */ specifier) as Promise<Exports>;
+  const { process } = globalThis as { process?: { getBuiltinModule?(name: string): Exports } };
+  // Jest has no import(), and Node before 20.16 nothing else.
+  return (
+    process?.getBuiltinModule?.(specifier) ??
+    ((await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier)) as Exports)
+  );
 }

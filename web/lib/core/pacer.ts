@@ -6,6 +6,8 @@ const LONGEST_TURN_MS = 12;
 /** A message, unlike a timer, is neither clamped to 4 ms nor throttled in a hidden tab. */
 function nextTask(): Promise<void> {
   return new Promise((resolve) => {
+    // Cloudflare Workers and jsdom may have no channels.
+    if (!globalThis.MessageChannel) return void setTimeout(resolve);
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve(port1.close());
     port2.postMessage(undefined);
@@ -27,7 +29,7 @@ export class Pacer {
   readonly #signal: AbortSignal | undefined;
   #turnStart = performance.now();
 
-  constructor(signal: AbortSignal | undefined) {
+  constructor(signal?: AbortSignal) {
     this.#signal = signal;
   }
 
@@ -38,6 +40,19 @@ export class Pacer {
       this.#turnStart = performance.now();
     }
     throwIfAborted(this.#signal);
+  }
+
+  /** Passes on the bytes in parts of that size, and at least once. */
+  async inParts(
+    bytes: Uint8Array,
+    size: number,
+    use: (part: Uint8Array, isLast: boolean) => unknown,
+  ): Promise<void> {
+    let at = 0;
+    do {
+      use(bytes.subarray(at, (at += size)), at >= bytes.length);
+      await this.pause();
+    } while (at < bytes.length);
   }
 }
 

@@ -12,14 +12,14 @@ import * as host from './host.js';
 import { COEFFICIENTS, CONFIGURATION, NORMALIZER } from './part-names.js';
 
 /** By name, since an archive that was packed again may have them in a folder. */
-function partsOf(archive: Uint8Array): Map<string, Uint8Array> {
+async function partsOf(archive: Uint8Array): Promise<Map<string, Uint8Array>> {
   const refuse = (fault: string) => {
     refuseOtherKinds(archive, 'dl4j');
     fail('format', fault);
   };
   if (!isZip(archive)) refuse("the file is no zip archive, as ModelSerializer's are");
   const nameOf = (path: string) => path.split(/[/\\]/).at(-1)!;
-  const entries = unzip(
+  const entries = await unzip(
     archive,
     loaded().heap.mostBytes,
     (path) => !isClutter(path) && [CONFIGURATION, COEFFICIENTS, NORMALIZER].includes(nameOf(path)),
@@ -47,7 +47,7 @@ export function importDl4j(file: FileSource): Promise<SameDiff>;
 export function importDl4j(file: FileSource, options?: unknown): Promise<SameDiff> {
   if (IS_CORE) return needsFullEntry('importDl4j');
   return load('importDl4j', unlessIndex(options), [], async (loading) => {
-    const parts = partsOf(await loading.readAll(file));
+    const parts = await partsOf(await loading.readAll(file));
     const { addParts } = (await layersModule()).default(host);
     const sd = new SameDiff();
     try {

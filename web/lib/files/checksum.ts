@@ -1,4 +1,5 @@
 import { ZipPassThrough } from 'fflate/browser';
+import type { Pacer } from '../core/pacer.js';
 
 /** CRC-32, as zip and zlib have it. The function takes each part, and gives the sum so far. */
 export function runningChecksum(): (part: Uint8Array) => number {
@@ -11,3 +12,10 @@ export function runningChecksum(): (part: Uint8Array) => number {
 }
 
 export const checksumOf = (content: Uint8Array): number => runningChecksum()(content);
+
+export async function pacedChecksum(content: Uint8Array, pacer: Pacer): Promise<number> {
+  const add = runningChecksum();
+  let sum = 0;
+  await pacer.inParts(content, 2 ** 18, (part) => (sum = add(part)));
+  return sum;
+}

@@ -4,7 +4,7 @@ import { inContext, refuse } from '../core/error.js';
 import { writeFrame } from '../core/frame.js';
 import { checked, type Handle, native, type NativeArray } from '../core/native.js';
 import { checkOptions, type Options } from '../core/options.js';
-import { checkSignal, throwIfAborted } from '../core/pacer.js';
+import { checkSignal, Pacer, throwIfAborted } from '../core/pacer.js';
 import { asBytes, bytesOf } from '../core/typed-array.js';
 import { ByteList } from './byte-list.js';
 import { type Chunks, chunksAt, chunksOf } from './chunks.js';
@@ -24,6 +24,9 @@ export interface LoadOptions {
 }
 
 type UseBytes = (part: Uint8Array, offset: number) => void;
+
+/** The most that is passed on between two chances to pause. */
+const PART_BYTES = 2 ** 20;
 
 /** A file that is read once, from its start. */
 export class ByteStream {
@@ -62,8 +65,9 @@ export class ByteStream {
         await this.#receive();
         continue;
       }
+      await this.loading.pacer.pause();
       this.loading.check();
-      const part = this.#chunk.subarray(0, count - done);
+      const part = this.#chunk.subarray(0, Math.min(count - done, PART_BYTES));
       this.#chunk = this.#chunk.subarray(part.length);
       use?.(part, done);
       done += part.length;
@@ -90,6 +94,7 @@ export class ByteStream {
 }
 
 export class Loading {
+  readonly pacer = new Pacer();
   readonly #signal: AbortSignal | undefined;
   readonly #onProgress: LoadOptions['onProgress'];
   readonly #stop = new AbortController();

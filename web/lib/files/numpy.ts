@@ -49,10 +49,10 @@ function parseNpy(file: Uint8Array): NDArray {
 function npyBytes(values: Operand): Uint8Array<ArrayBuffer> {
   return scope(() => {
     const x = values instanceof NDArray ? values : array(values);
-    const [header, elements] = [writeHeader(x.dtype, x.shape), x.bytes()];
-    const file = new Uint8Array(header.length + elements.length);
+    const header = writeHeader(x.dtype, x.shape);
+    const file = new Uint8Array(header.length + (x.size * bitsOf(x.dtype)) / 8);
     file.set(header);
-    file.set(elements, header.length);
+    NDArray.withBytes(x, (elements) => file.set(elements, header.length));
     return file;
   });
 }
@@ -73,14 +73,14 @@ export function loadNpz(
   file: FileSource,
   options?: { names?: readonly string[] },
 ): Promise<Record<string, NDArray>> {
-  return readFile('loadNpz', file, (bytes) => {
+  return readFile('loadNpz', file, async (bytes) => {
     const { names: given } = checkOptions(options, ['names']);
     if (given !== undefined && !isList(given)) refuse('a list for names', given);
     const names = given?.map((name) => checkString(name, 'each name'));
     if (!isZip(bytes)) refuseFile('a .npz file', bytes);
 
     const present: string[] = [];
-    const entries = unzip(bytes, loaded().heap.mostBytes, (path) => {
+    const entries = await unzip(bytes, loaded().heap.mostBytes, (path) => {
       if (isClutter(path)) return false;
       present.push(keyOf(path));
       return names?.includes(keyOf(path)) ?? true;
@@ -121,6 +121,6 @@ export function saveNpz(
       if (key.length > LONGEST_NAME) fail('limit', `the name ${describe(key)} is too long`);
       return [`${key}.npy`, naming(`'${key}'`, () => npyBytes(x as Operand))] as const;
     });
-    return zip(Object.fromEntries(entries), compressed);
+    return zip(entries, compressed);
   });
 }

@@ -1,5 +1,5 @@
 // Gets the bytes of a file in any of the forms that readers accept.
-import { fail, inContext, naming, NdError, reasonOf, refuse } from '../core/error.js';
+import { fail, inContext, NdError, reasonOf, refuse } from '../core/error.js';
 import { importFromNode, inNode } from '../core/host.js';
 import { asBytes } from '../core/typed-array.js';
 
@@ -74,6 +74,11 @@ export async function readFile<T>(
   }
 }
 
-/** Writes at once, so that what is written may change before the promise settles. */
-export const writeFile = <T>(writer: string, write: () => T): Promise<T> =>
-  new Promise((resolve) => resolve(naming(writer, write)));
+/** `write` must read its arrays before it first waits, since they may change after that. */
+export async function writeFile<T>(writer: string, write: () => T | Promise<T>): Promise<T> {
+  try {
+    return await write();
+  } catch (error) {
+    throw inContext(writer, error);
+  }
+}

@@ -60,6 +60,18 @@ export function writeSafetensors<T extends Tensor>(
   return file;
 }
 
+/** The new metadata must be no longer than the old. */
+export function replaceMetadata(
+  file: Uint8Array,
+  metadata: Readonly<Record<string, string>>,
+): void {
+  const length = Number(new DataView(file.buffer).getBigUint64(0, true));
+  const header = file.subarray(LENGTH_BYTES, LENGTH_BYTES + length);
+  const entries = JSON.parse(new TextDecoder().decode(header)) as Options;
+  const json = JSON.stringify({ ...entries, [METADATA_KEY]: metadata });
+  header.fill(0x20).set(new TextEncoder().encode(json));
+}
+
 export function corrupted(detail: string): never {
   fail('format', `the file is corrupted: ${detail}`);
 }

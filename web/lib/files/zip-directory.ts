@@ -1,4 +1,4 @@
-// What a zip archive's directory says of each entry, beyond what fflate checks or reports.
+// A zip archive's directory. fflate reports too little of it, and writes one only without a pause.
 import { fail } from '../core/error.js';
 
 const END = { signature: 0x06054b50, size: 22, count: 10, length: 12, start: 16 };
@@ -12,6 +12,8 @@ const ELSEWHERE = 0xffffffff;
 
 export interface DirectoryRecord {
   checksum: number;
+  /** Where the entry's content begins. */
+  start: number;
   /** Whether the entry that it points to has the name that it gives. */
   namesItsEntry: boolean;
 }
@@ -49,6 +51,7 @@ export function readDirectory(archive: Uint8Array): DirectoryRecord[] {
     const header = headerOf(at, nameEnd);
     records.push({
       checksum: u32(at + RECORD.checksum),
+      start: header + HEADER.size + u16(header + HEADER.name) + u16(header + HEADER.name + 2),
       namesItsEntry:
         u32(header) === HEADER.signature &&
         u16(header + HEADER.name) === name.length &&
@@ -64,4 +67,46 @@ export function readDirectory(archive: Uint8Array): DirectoryRecord[] {
     );
   }
   return records;
+}
+
+export interface PackedEntry {
+  readonly name: string;
+  readonly isDeflated: boolean;
+  readonly checksum: number;
+  readonly originalSize: number;
+  readonly content: Uint8Array;
+}
+
+/** Little-endian. */
+const fieldsOf = (width: number, ...values: number[]): number[] =>
+  values.flatMap((value) => Array.from({ length: width }, (_, i) => (value >>> (8 * i)) & 255));
+
+/** The pieces of an archive, in order. Every entry has the same date, which is zip's first. */
+export function archiveOf(entries: readonly PackedEntry[]): Uint8Array[] {
+  const [version, utf8Flag, deflateMethod, firstDay] = [20, 0x800, 8, 0x21];
+  const [pieces, directory]: [Uint8Array[], number[][]] = [[], []];
+  let size = 0;
+  for (const { name, isDeflated, checksum, originalSize, content } of entries) {
+    const text = new TextEncoder().encode(name);
+    const common = [
+      ...fieldsOf(2, version, utf8Flag, isDeflated ? deflateMethod : 0, 0, firstDay),
+      ...fieldsOf(4, checksum, content.length, originalSize),
+      ...fieldsOf(2, text.length, 0),
+    ];
+    const lead = [...fieldsOf(4, RECORD.signature), ...fieldsOf(2, version)];
+    directory.push([...lead, ...common, ...fieldsOf(2, 0, 0, 0), ...fieldsOf(4, 0, size), ...text]);
+    pieces.push(Uint8Array.from([...fieldsOf(4, HEADER.signature), ...common, ...text]), content);
+    size += HEADER.size + text.length + content.length;
+  }
+  const [records, count] = [Uint8Array.from(directory.flat()), entries.length];
+  if (count > 0xffff || size + records.length > ELSEWHERE) {
+    fail('limit', 'an archive holds at most 65,535 entries and 4 GiB');
+  }
+  const end = [
+    fieldsOf(4, END.signature, 0),
+    fieldsOf(2, count, count),
+    fieldsOf(4, records.length, size),
+    [0, 0],
+  ];
+  return [...pieces, records, Uint8Array.from(end.flat())];
 }

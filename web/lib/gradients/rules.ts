@@ -2,6 +2,7 @@
 import { writeArrays } from '../array/frames.js';
 import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
+import { Collector, weakly } from '../core/collector.js';
 import { fail } from '../core/error.js';
 import { frameList, writeFrame } from '../core/frame.js';
 import { calledBack, checked, native } from '../core/native.js';
@@ -14,8 +15,8 @@ export type RuleHolder = Set<Rule>;
 
 export const recordingHolders = new Set<RuleHolder>();
 
-const rules = new Map<number, WeakRef<Rule>>();
-const collector = new FinalizationRegistry<number>((id) => rules.delete(id));
+const rules = new Map<number, Pick<WeakRef<Rule>, 'deref'>>();
+const collector = new Collector<number>((id) => rules.delete(id));
 let lastId = 0;
 let failure: { readonly error: unknown } | undefined;
 
@@ -57,7 +58,7 @@ function setRunner(): void {
 }
 
 export function registerRule(rule: Rule): number {
-  rules.set(++lastId, new WeakRef(rule));
+  rules.set(++lastId, weakly(rule));
   collector.register(rule, lastId);
   return lastId;
 }

@@ -10,6 +10,7 @@ import {
   type WithLeaves,
 } from '../array/tree.js';
 import '../core/dispose-symbol.js';
+import { Collector } from '../core/collector.js';
 import type { FloatDType } from '../core/dtype.js';
 import { fail, naming, refuse, shapeText } from '../core/error.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
@@ -155,7 +156,7 @@ export interface Pullback<Y, P> extends Disposable {
   dispose(): void;
 }
 
-const collector = new FinalizationRegistry<Recording>((run) => run.dispose());
+const collector = new Collector<Recording>((run) => run.dispose());
 
 /** The leaves of a tree that must be shaped as those are. */
 function shapedLike(leaves: Map<string, NDArray>, tree: unknown, role: string): NDArray[] {

@@ -164,7 +164,12 @@ function addNode(graph: NativeGraph, node: SavedNode, { take, version }: Source)
   }
 }
 
-export function addStructure(graph: NativeGraph, saved: SavedStructure, source: Source): void {
+/** It yields after each node. */
+export function* addStructure(
+  graph: NativeGraph,
+  saved: SavedStructure,
+  source: Source,
+): Generator<void> {
   const { nodes, regions, declared } = saved;
   // Regions are numbered from 1, in the order in which they begin.
   let [current, begun] = [0, 0];
@@ -179,6 +184,7 @@ export function addStructure(graph: NativeGraph, saved: SavedStructure, source: 
     } else if (next++ < nodes.length) {
       graph.setLenient(!source.isStrict?.(next - 1));
       checked(addNode(graph, nodes[next - 1]!, source));
+      yield;
     }
   }
   if (current !== 0 || begun !== regions.length) corrupted('its regions do not nest');
@@ -231,8 +237,8 @@ function interpreting<T>(interpret: () => T): T {
   }
 }
 
-function fill(sd: SameDiff, saved: SavedGraph, source: Source): void {
-  addStructure(nativeOf(sd), saved, source);
+function* fill(sd: SameDiff, saved: SavedGraph, source: Source): Generator<void> {
+  yield* addStructure(nativeOf(sd), saved, source);
   setSignature(sd, saved.signature && checkSignature(saved.signature));
   trainingOf(sd).restore(saved.training, (name) => NDArray.share(source.take(name)));
 }
@@ -253,7 +259,8 @@ export async function loadGraph(stream: ByteStream, create: () => SameDiff): Pro
   };
   const sd = create();
   try {
-    interpreting(() => fill(sd, saved, { take, version }));
+    const steps = fill(sd, saved, { take, version });
+    while (!interpreting(() => steps.next()).done) await stream.loading.pacer.pause();
     return sd;
   } catch (error) {
     sd.dispose();

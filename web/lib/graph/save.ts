@@ -2,8 +2,9 @@ import { NDArray } from '../array/ndarray.js';
 import { scope } from '../array/ownership.js';
 import { fail } from '../core/error.js';
 import { checked, type NativeArgument, NODE_KINDS, type NodeDescription } from '../core/native.js';
-import { checksumOf } from '../files/checksum.js';
-import { METADATA_KEY, writeSafetensors } from '../files/safetensors.js';
+import { Pacer } from '../core/pacer.js';
+import { checksumOf, pacedChecksum } from '../files/checksum.js';
+import { METADATA_KEY, replaceMetadata, writeSafetensors } from '../files/safetensors.js';
 import { opNamed } from '../ops/schema.js';
 import { trainingOf } from '../train/state.js';
 import { describeNodes } from './nodes.js';
@@ -96,22 +97,47 @@ function snapshot(sd: SameDiff, keepsTraining: boolean) {
   return { ...structure, signature: signatureOf(sd), training, tensors };
 }
 
-/** The weights are copied once, from the heap into the file. */
-function writeGraph(sd: SameDiff, keepsTraining: boolean): Uint8Array<ArrayBuffer> {
-  const { tensors, ...structure } = snapshot(sd, keepsTraining);
-  const listed = [...tensors].map(([name, x]) => {
-    return { name, dtype: x.dtype, shape: x.shape, crc32: NDArray.withBytes(x, checksumOf) };
+/** Stands for a checksum that is not known yet, and takes as much room as any. */
+const LONGEST_CHECKSUM = 2 ** 32 - 1;
+
+/** The weights are copied once and at once, from the heap into the file, and are summed there. */
+export async function saveGraph(
+  sd: SameDiff,
+  keepsTraining: boolean,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const copies: [{ crc32: number }, Uint8Array][] = [];
+  const { file, describe } = scope(() => {
+    const { tensors, ...structure } = snapshot(sd, keepsTraining);
+    const listed = new Map(
+      Array.from(tensors, ([name, x]) => [
+        name,
+        { name, dtype: x.dtype, shape: x.shape, crc32: LONGEST_CHECKSUM },
+      ]),
+    );
+    // Training may go on during the pauses, and change what the snapshot refers to.
+    const fixed = structuredClone(structure);
+    const describe = () =>
+      JSON.stringify({ ...fixed, tensors: [...listed.values()] } satisfies SavedGraph);
+    const file = writeSafetensors(
+      listed,
+      metadataOf(describe(), LONGEST_CHECKSUM),
+      (tensor, target) =>
+        NDArray.withBytes(tensors.get(tensor.name)!, (bytes) => {
+          target.set(bytes);
+          copies.push([tensor, target.subarray(0, bytes.length)]);
+        }),
+    );
+    return { file, describe };
   });
-  const description = JSON.stringify({ ...structure, tensors: listed } satisfies SavedGraph);
-  const metadata = {
-    [KEYS.version]: String(VERSION),
-    [KEYS.checksum]: String(checksumOf(new TextEncoder().encode(description))),
-    [KEYS.graph]: description,
-  };
-  return writeSafetensors(tensors, metadata, (x, target) =>
-    NDArray.withBytes(x, (bytes) => target.set(bytes)),
-  );
+  const pacer = new Pacer();
+  for (const [tensor, bytes] of copies) tensor.crc32 = await pacedChecksum(bytes, pacer);
+  const description = describe();
+  replaceMetadata(file, metadataOf(description, checksumOf(new TextEncoder().encode(description))));
+  return file;
 }
 
-export const saveGraph = (sd: SameDiff, keepsTraining: boolean): Uint8Array<ArrayBuffer> =>
-  scope(() => writeGraph(sd, keepsTraining));
+const metadataOf = (description: string, checksum: number) => ({
+  [KEYS.version]: String(VERSION),
+  [KEYS.checksum]: String(checksum),
+  [KEYS.graph]: description,
+});

@@ -1,6 +1,7 @@
 // What a SameDiff holds. It is kept apart from the class, so that the files which the class calls
 // need not import it.
 import { classes } from '../core/classes.js';
+import { Collector } from '../core/collector.js';
 import { fail, naming, refuse } from '../core/error.js';
 import {
   checked,
@@ -33,7 +34,7 @@ interface State {
 }
 
 const states = new WeakMap<object, State>();
-const collector = new FinalizationRegistry<NativeGraph>((graph) => graph.delete());
+const collector = new Collector<NativeGraph>((graph) => graph.delete());
 
 const stateOf = (sd: SameDiff): State => states.get(sd) ?? refuse('a SameDiff', sd);
 

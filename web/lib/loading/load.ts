@@ -1,17 +1,18 @@
 // Choosing, fetching and starting the WebAssembly module.
-import { describe, fail, NdError, reasonOf } from '../core/error.js';
+import { fail, NdError, reasonOf } from '../core/error.js';
 import { adopt, Heap, type NativeModule } from '../core/native.js';
-import { readLocation } from '../files/read.js';
 import createModule from '../wasm/nd4wasm.js';
+import { type Compiler, compilerOf } from './compile.js';
 import { type CodeInstaller, codeInstaller } from './install-code.js';
-import { moduleUrl } from './package-files.js';
-import { requireSharedMemory, withSharedMemory, Workers } from './threads.js';
+import { missingModuleAdvice, moduleLocation } from './package-files.js';
+import { requireSharedMemory, Workers } from './threads.js';
 
 export type Variant = 'simd' | 'relaxed';
 
 export interface RuntimeInfo {
   readonly variant: Variant;
   readonly threads: number;
+  /** Less than was asked for, if the engine refused that much. */
   readonly maxMemory: number;
   /** Why there is one thread, if `init` asked for more. */
   readonly threadsReason?: string;
@@ -19,6 +20,7 @@ export interface RuntimeInfo {
 
 export interface Request {
   readonly wasmUrl: string | URL | undefined;
+  readonly wasmModule: object | undefined;
   readonly variant: Variant | undefined;
   readonly threads: number;
   readonly maxMemory: number;
@@ -26,6 +28,8 @@ export interface Request {
 
 const PAGE = 2 ** 16;
 export const MIN_MEMORY = 2 ** 22; // INITIAL_MEMORY in CMakeLists.txt
+/** Threads are not worth a smaller heap than this. */
+const MIN_SHARED_MEMORY = 2 ** 26;
 
 /** A module of one function, which passes its vector thrice to f32x4.relaxed_madd. */
 const RELAXED_PROBE = [
@@ -33,20 +37,24 @@ const RELAXED_PROBE = [
   0, 32, 0, 253, 133, 2, 11,
 ];
 
-function locate({ wasmUrl, variant }: Request): string | URL {
+async function locate({ wasmUrl, variant }: Request): Promise<string> {
   const hasRelaxed = WebAssembly.validate(Uint8Array.from(RELAXED_PROBE));
   if (variant === 'relaxed' && !hasRelaxed) {
     fail('unsupported', "this engine has no relaxed SIMD; leave variant out, or ask for 'simd'");
   }
-  if (wasmUrl !== undefined) return wasmUrl;
-  return moduleUrl(hasRelaxed && variant !== 'simd');
+  return wasmUrl?.toString() ?? moduleLocation(hasRelaxed && variant !== 'simd');
 }
 
-async function readModule(location: string | URL): Promise<Uint8Array> {
-  const file = await readLocation(location);
-  if (String.fromCharCode(...file.subarray(0, 4)) === '\0asm') return file;
-  const start = describe(new TextDecoder().decode(file.subarray(0, 20)));
-  fail('format', `${String(location)} is not a WebAssembly file: it begins ${start}`);
+/** A phone may refuse to reserve addresses for the maximum, and grant half of that. */
+function reserve(maxMemory: number, shared: boolean): [Heap, number] {
+  try {
+    const maximum = Math.floor(maxMemory / PAGE);
+    return [new Heap({ initial: MIN_MEMORY / PAGE, maximum, shared }), maxMemory];
+  } catch (error) {
+    const half = Math.floor(maxMemory / 2);
+    if (half < (shared ? MIN_SHARED_MEMORY : MIN_MEMORY)) throw error;
+    return reserve(half, shared);
+  }
 }
 
 function instantiate(code: WebAssembly.Module, heap: Heap): Promise<NativeModule> {
@@ -54,6 +62,8 @@ function instantiate(code: WebAssembly.Module, heap: Heap): Promise<NativeModule
     let install: CodeInstaller;
     createModule({
       wasmMemory: heap.memory,
+      // Emscripten would otherwise need the script's own address, for a file that it never reads.
+      locateFile: String,
       installCode: (address, size, slot) => install(address, size, slot),
       instantiateWasm(imports, receive) {
         WebAssembly.instantiate(code, imports)
@@ -67,55 +77,58 @@ function instantiate(code: WebAssembly.Module, heap: Heap): Promise<NativeModule
   });
 }
 
-interface Started {
+interface Started extends Omit<RuntimeInfo, 'variant'> {
   readonly module: NativeModule;
   readonly heap: Heap;
   readonly workers: Workers;
-  readonly threads: number;
-  readonly threadsReason?: string;
 }
 
-async function start(file: Uint8Array, request: Request): Promise<Started> {
-  const { threads, maxMemory } = request;
+async function start(compile: Compiler, request: Request): Promise<Started> {
+  const { threads, wasmModule } = request;
   const shared = threads > 1;
   const workers = new Workers();
   try {
+    if (shared && wasmModule) throw new Error('a module that is compiled already shares no memory');
     if (shared) requireSharedMemory();
-    const code = await WebAssembly.compile(
-      (shared ? withSharedMemory(file) : file) as BufferSource,
-    );
-    const maximum = Math.floor(maxMemory / PAGE);
-    const heap = new Heap({ initial: MIN_MEMORY / PAGE, maximum, shared });
+    const code = wasmModule ?? (await compile(shared));
+    const [heap, maxMemory] = reserve(request.maxMemory, shared);
     if (shared) await workers.instantiate(threads - 1, { module: code, memory: heap.memory });
     const module = await instantiate(code, heap);
     module.setUpHeap(maxMemory, () => heap.holds > 0);
     module.setUpCode(shared);
     if (!module.reserveThreads(threads))
       throw new Error(`maxMemory has no room for ${threads} threads`);
-    return { module, heap, workers, threads };
+    return { module, heap, workers, threads, maxMemory };
   } catch (cause) {
     if (!shared) throw cause;
     workers.terminate();
     // On new memory, which a late worker cannot write to.
-    return { ...(await start(file, { ...request, threads: 1 })), threadsReason: reasonOf(cause) };
+    const single = await start(compile, { ...request, threads: 1 });
+    return { ...single, threadsReason: reasonOf(cause) };
   }
 }
 
+function failureToStart(cause: unknown, location: string, request: Request): NdError {
+  if (cause instanceof NdError) {
+    const isLeftBehind = !request.wasmUrl && /status 404|it begins/.test(cause.message);
+    if (!isLeftBehind) return cause;
+    return new NdError(cause.code, `${cause.message}; ${missingModuleAdvice()}`, { cause });
+  }
+  const code = cause instanceof RangeError ? 'out_of_memory' : 'unsupported';
+  return new NdError(code, `could not start ${location}: ${reasonOf(cause)}`, { cause });
+}
+
 export async function load(request: Request): Promise<RuntimeInfo> {
-  const location = locate(request);
-  const { module, heap, workers, ...threading } = await start(
-    await readModule(location),
-    request,
-  ).catch((cause: unknown) => {
-    const code = cause instanceof RangeError ? 'out_of_memory' : 'unsupported';
-    throw new NdError(code, `could not start ${String(location)}: ${reasonOf(cause)}`, { cause });
-  });
+  const location = request.wasmModule ? 'wasmModule' : await locate(request);
+  const { module, heap, workers, ...granted } = await start(compilerOf(location), request).catch(
+    (cause: unknown) => Promise.reject(failureToStart(cause, location, request)),
+  );
   const variant = module.isRelaxed() ? 'relaxed' : 'simd';
   if (variant !== (request.variant ?? variant)) {
     workers.terminate();
-    fail('argument', `${String(location)} is the '${variant}' variant, not '${request.variant}'`);
+    fail('argument', `${location} is the '${variant}' variant, not '${request.variant}'`);
   }
   workers.serve({ serve: module.serveIndex(), abandon: module.abandonIndex() });
   adopt(module, heap);
-  return { variant, ...threading, maxMemory: request.maxMemory };
+  return { variant, ...granted };
 }

@@ -1,7 +1,7 @@
 // Starting the workers that share the module's memory.
 import { reasonOf } from '../core/error.js';
 import { importFromNode, inNode } from '../core/host.js';
-import { newWebWorker } from './package-files.js';
+import { newWebWorker, nodeWorkerPath } from './package-files.js';
 import type { Setup, Start } from './worker.js';
 
 const PATIENCE_MS = 10_000;
@@ -19,10 +19,10 @@ type AnyWorker = Pick<NodeWorker, 'postMessage' | 'terminate'> & Partial<NodeWor
 async function spawn(answer: (problem: unknown) => void): Promise<AnyWorker> {
   if (inNode()) {
     const threads = await importFromNode<{
-      Worker: new (file: URL, options: object) => NodeWorker;
+      Worker: new (file: string, options: object) => NodeWorker;
     }>('worker_threads');
     // Flags such as --input-type, which it would inherit, do not suit a file.
-    const worker = new threads.Worker(new URL('./worker.js', import.meta.url), { execArgv: [] });
+    const worker = new threads.Worker(await nodeWorkerPath(), { execArgv: [] });
     worker.on('message', answer);
     worker.on('error', answer);
     return worker;
@@ -44,17 +44,6 @@ export function requireSharedMemory(): void {
     'the page is not cross-origin isolated: serve it with Cross-Origin-Opener-Policy: same-origin ' +
       'and Cross-Origin-Embedder-Policy: require-corp',
   );
-}
-
-/** A copy of the module's file that imports its memory as shared. */
-export function withSharedMemory(file: Uint8Array): Uint8Array {
-  // A memory, with a maximum, of from 64 to 65,536 pages: see CMakeLists.txt.
-  const limits = [0x02, 0x01, 0x40, 0x80, 0x80, 0x04];
-  const place = file.findIndex((_, i) => limits.every((byte, j) => file[i + j] === byte));
-  if (place < 0) throw new Error("the module's file does not import its memory as expected");
-  const copy = new Uint8Array(file);
-  copy[place + 1] = 0x03;
-  return copy;
 }
 
 export class Workers {

@@ -1,4 +1,5 @@
 // A compute thread. It is built into a file of its own, so that any bundler can ship it as it is.
+import { importFromNode } from '../core/host.js';
 import { codeInstaller, tableOf } from './install-code.js';
 
 /** The first message. The worker answers null, or why it cannot start. */
@@ -54,9 +55,7 @@ function listen(port: Port): void {
 if ('importScripts' in globalThis) {
   listen(globalThis as unknown as Port);
 } else {
-  // A constant name would be folded into the import, which Vite 7 then fails to put in a worker.
-  const fromNode = (name: string) => import(/* webpackIgnore: true */ /* @vite-ignore */ name);
-  void fromNode('node:worker_threads').then(({ parentPort }: { parentPort: Port }) =>
+  void importFromNode<{ parentPort: Port }>('worker_threads').then(({ parentPort }) =>
     listen(parentPort),
   );
 }

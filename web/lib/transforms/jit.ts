@@ -1,6 +1,7 @@
 // Compiled functions, and their caches of traces.
 import { scope } from '../array/ownership.js';
 import '../core/dispose-symbol.js';
+import { Collector } from '../core/collector.js';
 import { fail, inContext, naming, refuse } from '../core/error.js';
 import { Fit, native } from '../core/native.js';
 import { checkFunction, checkOptions, isList } from '../core/options.js';
@@ -124,7 +125,7 @@ class TraceCache {
 }
 
 const caches = new WeakMap<object, TraceCache>();
-const collector = new FinalizationRegistry<TraceCache>((cache) => cache.clear());
+const collector = new Collector<TraceCache>((cache) => cache.clear());
 
 /**
  * Gives a function that computes what f does, by a program that is traced and compiled once for

@@ -189,12 +189,13 @@ export class Draft {
   }
 
   #fill(sd: SameDiff, structure: SavedStructure, order: readonly number[]): void {
-    addStructure(nativeOf(sd), structure, {
+    const steps = addStructure(nativeOf(sd), structure, {
       take: (name) => NDArray.handleOf(this.#tensors[Number(name)]!),
       version: VERSION,
       // A node that had no rank may be one that fails, on a branch that is never taken.
       isStrict: (place) => this.nodes[order[place]!]!.outputs[0]?.shape !== null,
     });
+    while (!steps.next().done);
   }
 
   /** Computes a value that follows from constants and variables alone, in a graph of its own. */

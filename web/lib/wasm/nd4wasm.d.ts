@@ -3,6 +3,7 @@ import type { NativeModule } from '../core/native.js';
 
 export default function createModule(settings: {
   installCode(address: number, size: number, slot: number): number;
+  locateFile(name: string): string;
   wasmMemory: WebAssembly.Memory;
   instantiateWasm(
     imports: WebAssembly.Imports,
