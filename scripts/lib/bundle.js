@@ -19,13 +19,44 @@ const ENTRIES = [
 ];
 
 /** Errors and consoles show the names of classes. The source maps have all others. */
-const MINIFIED = {
-  minify: {
-    mangle: { keepNames: { class: true, function: false } },
-    compress: { keepNames: { class: true, function: false } },
-  },
-  sourcemap: true,
+const MINIFY = {
+  mangle: { keepNames: { class: true, function: false } },
+  compress: { keepNames: { class: true, function: false } },
 };
+
+/**
+ * Node prints the line that threw an uncaught error, so each function starts a line of its own.
+ * Rolldown's own minifier would run after that.
+ * @type {import('rolldown').Plugin[]}
+ */
+const minifying = [
+  {
+    name: 'minify',
+    async renderChunk(code, { fileName }, { format }) {
+      const { minify } = await import('rolldown/utils');
+      const result = await minify(fileName, code, {
+        ...MINIFY,
+        module: format === 'es',
+        sourcemap: true,
+      });
+      return { code: result.code, map: JSON.stringify(result.map) };
+    },
+  },
+  {
+    name: 'lines-and-hints',
+    async renderChunk(code) {
+      const { RolldownMagicString } = await import('rolldown');
+      const text = new RolldownMagicString(code);
+      for (const { index } of code.matchAll(/(?<=[;}])(async )?function [\w$]+\(/g))
+        text.appendLeft(index, '\n');
+      // The minifier drops the comments that keep bundlers from following this import.
+      for (const { index } of code.matchAll(/(?<=await import\()(?![`"']\.)/g)) {
+        text.appendLeft(index, '/* webpackIgnore: true */ /* @vite-ignore */ ');
+      }
+      return { code: text.toString(), map: text.generateMap({ hires: 'boundary' }).toString() };
+    },
+  },
+];
 
 /**
  * A folder with an on-demand.d.ts is a chunk, named after the folder, which only the call that
@@ -91,7 +122,8 @@ async function writeCommonJs(name) {
       codeSplitting: false,
       banner: COMMONJS_BANNER,
       paths: (id) => (id === index[0] ? './index.cjs' : id),
-      minify: MINIFIED.minify,
+      plugins: minifying,
+      minify: false,
     },
   });
 }
@@ -124,7 +156,7 @@ export async function bundle(glues, minified) {
     dir: dist,
     codeSplitting: false,
     comments,
-    ...(minified && MINIFIED),
+    ...(minified && { plugins: minifying, minify: false, sourcemap: true }),
   };
   const transform = (isCore = false) => ({ target: 'es2022', define: { IS_CORE: String(isCore) } });
   for (const { name, source, isCore } of ENTRIES) {

@@ -1,6 +1,7 @@
 #include "program/transcript.h"
 
 #include "array/apply.h"
+#include "core/error.h"
 
 namespace nd {
 
@@ -15,6 +16,11 @@ Arrays Transcript::process(const Primitive& primitive, ArraySpan inputs) {
   } else {
     types = primitive.infer(inputs);
   }
+  // Only this view has another dtype than its input.
+  bool has_complex = primitive.name() == std::string_view("regroup_parts");
+  for (const NDArray& x : inputs) has_complex = has_complex || (x && is_complex(x.dtype()));
+  for (const Type& type : types) has_complex = has_complex || is_complex(type.dtype);
+  if (has_complex) fail(ErrorCode::kUnsupported, "complex numbers cannot be exported");
   bool is_computed = effect <= Effect::kMayFail;
   for (const NDArray& x : inputs) is_computed = is_computed && (!x || is_constant(x));
   Arrays outputs;

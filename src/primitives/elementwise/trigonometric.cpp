@@ -46,9 +46,9 @@ constexpr Elementwise kSinh{"sinh", kernels::kSinh, float_for,
 constexpr Elementwise kCosh{"cosh", kernels::kCosh, float_for,
                             [](const Backward& b) { return b.grad() * sinh(b.input()); }};
 
-constexpr Elementwise kTanhSlope{"tanh", kernels::kTanhSlope, float_for, [](const Backward& b) {
-                                   return b.grad() * b.output() * tanh(b.input()) * -2;
-                                 }};
+constexpr Elementwise kTanhSlope{
+    "tanh_slope", kernels::kTanhSlope, float_for,
+    [](const Backward& b) { return b.grad() * b.output() * tanh(b.input()) * -2; }};
 
 constexpr Elementwise kTanh{"tanh", kernels::kTanh, float_for,
                             [](const Backward& b) { return b.grad() * kTanhSlope(b.input()); }};

@@ -46,7 +46,7 @@ NDArray cofactors_gradient(const Backward& b) {
 
 /// The inputs are the matrices, and a bool [..., 1, 1] for each.
 struct SingularCofactors {
-  static constexpr Traits traits{.name = "det", .batching = Batching::kLeading};
+  static constexpr Traits traits{.name = "det's cofactors", .batching = Batching::kLeading};
 
   Type infer(ArraySpan inputs) const { return {DType::kFloat64, inputs[0].shape()}; }
   void eval(ArraySpan inputs, const NDArray& out) const {

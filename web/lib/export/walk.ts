@@ -94,6 +94,10 @@ export class Walk {
     for (const index of this.#members[region]!) {
       const kind = NODE_KINDS[this.#nodes[index]!.kind]!;
       if (kind === 'parameter' || !this.#needs[index]!.includes(true)) continue;
+      const { op, name } = this.#nodes[index]!;
+      // No output depends on it, but the next run's would.
+      if (op === 'tf._NextValue')
+        unsupported(`node '${name}': ONNX has no variable that a run assigns`);
       this.#entriesOf(index).forEach((entry, output) => {
         const key = edgeKey([index, output]);
         if (!this.#fed.has(key)) this.#entries.set(key, entry);

@@ -182,7 +182,7 @@ function outcomeOf(problem: Problem, state: State, hasStopped: boolean, firstCal
       ? 'the step became too small'
       : 'maxSteps was reached: is the problem stiff?';
   const message = [
-    `${cause} (t = ${stopGradient(state.t).item()})`,
+    `${cause} (t = ${stopGradient(state.t).item() as number})`,
     'the end was reached',
     'a terminal event happened',
   ][status + 1];

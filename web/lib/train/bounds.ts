@@ -49,7 +49,7 @@ export class Bounds {
   }
 
   clip(x: Vector): Vector {
-    return clip(x, this.lower, this.upper) as Vector;
+    return clip<Vector>(x, this.lower, this.upper);
   }
 
   /** Whether each element of x is at a bound that a move in that direction would cross. */

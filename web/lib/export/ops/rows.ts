@@ -5,6 +5,7 @@ import { cast } from '../onnx/builder.js';
 import { surveyedShapes, translateSteps } from '../tracing/translate.js';
 import { LAYERS } from './layers.js';
 import { LISTS } from './lists.js';
+import { MATRICES } from './matrices.js';
 import { RANDOM } from './random.js';
 import { SEARCHES } from './searches.js';
 import { SIZES } from './sizes.js';
@@ -16,6 +17,8 @@ const ROWS: Record<string, OpRow | undefined> = {
   ...LAYERS,
   ...SEARCHES,
   ...RANDOM,
+  ...MATRICES,
+  'onnx._Forest': () => unsupported('decision trees cannot be exported'),
 };
 
 /** Undefined if the op refuses. */
@@ -45,6 +48,9 @@ export function translateCall(call: Call): (Value | undefined)[] {
   const onLists = LISTS[name];
   if (onLists) return [onLists(call)].flat();
   if (call.inputs.some(({ list }) => list)) unsupported('ONNX has no such op for lists');
+  if (call.inputs.some(({ dtype }) => dtype.startsWith('complex'))) {
+    unsupported('complex numbers cannot be exported');
+  }
   const row = ROWS[name];
   if (row && call.inputs.every(isSmallConstant)) {
     const folded = attempt(() => translateSteps(call));

@@ -231,6 +231,7 @@ const FORMULAS: Record<string, Formula> = {
   atan2,
   erfc,
 
+  tanh_slope: (x) => op('Pow', [op('Cosh', [x]), -2]),
   silu: (x) => mul(x, op('Sigmoid', [x])),
   gelu: single('Gelu'),
   approximate_gelu: (x) => op('Gelu', [x], { approximate: 'tanh' }),

@@ -19,6 +19,7 @@ import {
   reduce,
   reshape,
   slice,
+  sqrt,
   where,
 } from '../onnx/arrays.js';
 import { cast, node, op } from '../onnx/builder.js';
@@ -102,6 +103,11 @@ export const REDUCTIONS: Record<string, PrimitiveRow> = {
   sum: (step, given) => {
     const x = widened(convert(given, step.dtype));
     return reduce('Sum', x.dtype === 'bool' ? cast(x, 'int32') : x, step.settings);
+  },
+  norm: (step, x) => {
+    // In float64, where the squares of float32 cannot overflow.
+    const wide = cast(x, 'float64');
+    return cast(sqrt(reduce('Sum', mul(wide, wide), [-1], 0)), step.dtype);
   },
   min: (step, x) => extreme('Min', step, x),
   max: (step, x) => extreme('Max', step, x),
