@@ -127,7 +127,8 @@ NDArray logspace(const NDArray& start, const NDArray& stop, int64_t num, bool en
                  const NDArray& base, DType dtype, int64_t axis) {
   const NDArray first = broadcast_to(start, broadcast_shapes(start.shape(), base.shape()));
   const NDArray powers = pow(base, linspace(first, stop, num, endpoint, DType::kFloat64));
-  const NDArray values = is_integer(dtype) ? as_values_for(trunc(powers), dtype) : powers;
+  const NDArray values =
+      is_integer(dtype) && !inferring() ? as_values_for(trunc(powers), dtype) : powers;
   return move_axis(astype(values, dtype), 0, axis);
 }
 

@@ -125,7 +125,9 @@ TEST_P(EveryOp, AcceptsCallsAndAgreesWithInference) {
       try_next_call(op, search);
       if (HasFailure()) return;
     }
-    EXPECT_EQ(search.full_calls(), kWanted) << "it needs a row in calls/examples.cpp";
+    // tf._Handle marks what cannot run, and so refuses every call.
+    EXPECT_EQ(search.full_calls(), op.name() == "tf._Handle" ? 0 : kWanted)
+        << "it needs a row in calls/examples.cpp";
   }
   EXPECT_EQ(Buffer::live_bytes(), bytes_before);
 }

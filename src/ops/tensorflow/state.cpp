@@ -34,6 +34,7 @@ NDArray make_table(const NDArray& keys, const NDArray& values) {
 
 NDArray find(const NDArray& table, const NDArray& keys, const NDArray& fallback) {
   require_shape_of("the table", table, {2, kUnknown});
+  require_broadcast_of("default_value", fallback, keys.shape());
   if (inferring() || table.size() == 0) return filled(keys.shape(), fallback, fallback.dtype());
   const Arrays rows = unstack(table, 0);
   const NDArray wanted = astype(keys, kWord);

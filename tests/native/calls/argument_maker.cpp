@@ -4,6 +4,7 @@
 
 #include "array/elements.h"
 #include "core/text.h"
+#include "primitives/complex.h"
 
 namespace nd {
 namespace {
@@ -16,7 +17,7 @@ std::string describe_value(const Value& value) {
   if (const auto* x = std::get_if<NDArray>(&value)) {
     std::string result = describe(*x);
     if (x->is_list()) return result;
-    const std::vector<double> elements = to_doubles(*x);
+    const std::vector<double> elements = to_doubles(is_complex(x->dtype()) ? view_as_real(*x) : *x);
     for (size_t i = 0; i < elements.size() && i < 8; ++i) result += text(" ", elements[i]);
     return result;
   }

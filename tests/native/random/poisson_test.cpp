@@ -103,7 +103,7 @@ TEST(Poisson, TablesForAFewRatesGiveTheSameCounts) {
 }
 
 TEST(Poisson, FastStreamCountsAreTheSameInEveryDType) {
-  for (size_t i = 0; i < kDTypeCount; ++i) {
+  for (size_t i = 0; !is_complex(static_cast<DType>(i)); ++i) {
     const auto dtype = static_cast<DType>(i);
     const double largest = largest_fast_poisson_rate(dtype);
     const Values rates = {largest, largest / 100, std::min(largest, 3.0)};

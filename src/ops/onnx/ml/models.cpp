@@ -5,6 +5,7 @@
 #include "ops/onnx/families.h"
 #include "ops/onnx/ml/scores.h"
 #include "ops/registry/required.h"
+#include "ops/sizes.h"
 #include "primitives/classical/coupling.h"
 #include "primitives/classical/forest.h"
 #include "primitives/convert.h"
@@ -27,7 +28,7 @@ enum class Kernel : uint8_t { kLinear, kPolynomial, kRadial, kSigmoid };
 
 /// An attribute is a flat list, whatever it stands for.
 NDArray matrix_of(const char* role, const NDArray& list, int64_t rows) {
-  if (!list || rows <= 0 || list.size() % rows != 0) {
+  if (!list || known_size(rows) <= 0 || known_size(list.size()) % rows != 0) {
     fail(ErrorCode::kShape, "expected ", role, " to fill ", rows, " rows, got ",
          list ? list.size() : 0, " values");
   }
@@ -135,7 +136,7 @@ Arrays svm_classifier(const NDArray& x, const NDArray& coefficients, const NDArr
   constexpr double kLeastProbability = 1e-7;
   const NDArray labels = labels_in(rest);
   const PostTransform transform = transform_in(rest);
-  const int64_t classes = labels.size();
+  const int64_t classes = known_size(labels.size());
   int64_t total = 0;
   for (int64_t count : counts.value_or(Dims())) {
     require_count("vectors_per_class", count);
