@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import { cache } from './cache.js';
 
-const REPOSITORY = 'Xenova/all-MiniLM-L6-v2';
+export const REPOSITORY = 'Xenova/all-MiniLM-L6-v2';
 
 const FILES = {
   model: {
@@ -15,9 +15,17 @@ const FILES = {
     path: 'onnx/model_quantized.onnx',
     sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
   },
-  vocabulary: {
-    path: 'vocab.txt',
-    sha256: '07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3',
+  tokenizer: {
+    path: 'tokenizer.json',
+    sha256: 'da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0',
+  },
+  tokenizerConfig: {
+    path: 'tokenizer_config.json',
+    sha256: '9261e7d79b44c8195c1cada2b453e55b00aeb81e907a6664974b4d7776172ab3',
+  },
+  config: {
+    path: 'config.json',
+    sha256: '7135149f7cffa1a573466c6e4d8423ed73b62fd2332c575bf738a0d033f70df7',
   },
 };
 
@@ -41,4 +49,10 @@ export async function readMiniLm(name) {
   writeFileSync(partial, bytes);
   renameSync(partial, cached);
   return bytes;
+}
+
+/** The folder that holds these files, as the hub arranges them. */
+export async function miniLmFolder() {
+  for (const name of Object.keys(FILES)) await readMiniLm(/** @type {keyof typeof FILES} */ (name));
+  return join(cache, 'models', REPOSITORY);
 }

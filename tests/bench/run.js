@@ -10,6 +10,7 @@ import { isWanted, measureRows } from './measure.js';
 import { printMemory } from './memory.js';
 import { gatherModels } from './model-files.js';
 import { printModelHeaps } from './model-heaps.js';
+import { measurePipelines } from './pipelines.js';
 import { isBelowFloor, TABLE_HEAD, tableRow, writeChart, writePage } from './report.js';
 import { measureStartUp, startInNode } from './start-up.js';
 
@@ -62,6 +63,7 @@ const files = Object.fromEntries(
 
 await gatherModels();
 if (!values.node) await measureInChromium(wanted, heading, report);
+if (!values.node && isWanted(wanted, 'pipelines')) await measurePipelines(report);
 if (!values.chromium) await measureInNode();
 if (isWanted(wanted, 'download')) printSize();
 if (isWanted(wanted, 'memory')) printMemory(print);

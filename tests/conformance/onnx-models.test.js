@@ -44,7 +44,7 @@ describe('all-MiniLM-L6-v2', optIn, () => {
     'Knead the dough, let it rise, and bake it for an hour.',
     'Tokenizers cut unfamiliar words, like “antidisestablishmentarianism”, into pieces.',
   ];
-  const tokenized = async () => tokenizerOf((await readMiniLm('vocabulary')).toString())(SENTENCES);
+  const tokenized = async () => tokenizerOf((await readMiniLm('tokenizer')).toString())(SENTENCES);
 
   async function embedBoth(file) {
     const feeds = await tokenized();

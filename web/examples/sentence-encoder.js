@@ -1,32 +1,19 @@
 // What surrounds an uncased BERT encoder: text to tokens, and its states to one vector a sentence.
+import { Tokenizer } from '@huggingface/tokenizers';
 import * as nd from 'nd4wasm';
 
-/**
- * WordPiece: each word is cut into the longest pieces that the vocabulary has.
- * @param {string} vocabulary a piece on each line
- */
-export function tokenizerOf(vocabulary) {
-  const ids = new Map(vocabulary.split('\n').map((piece, id) => [piece, id]));
+/** The model learnt from no longer texts. */
+const MAX_TOKENS = 256;
 
-  /** @type {(word: string, prefix: string) => string[]} */
-  function piecesOf(word, prefix) {
-    if (word === '') return [];
-    for (let end = word.length; end > 0; --end) {
-      const piece = prefix + word.slice(0, end);
-      if (ids.has(piece)) return [piece, ...piecesOf(word.slice(end), '##')];
-    }
-    return ['[UNK]'];
-  }
+/** @param {string} json the text of tokenizer.json */
+export function tokenizerOf(json) {
+  const tokenizer = new Tokenizer(JSON.parse(json), {});
 
   /** @param {string} sentence */
   function idsOf(sentence) {
-    const plain = sentence.toLowerCase().normalize('NFD').replace(/\p{M}/gu, '');
-    const words = plain.match(/\p{Script=Han}|(?:(?!\p{Script=Han})[\p{L}\p{N}])+|\S/gu) ?? [];
-    const pieces = words.flatMap((word) => {
-      const parts = piecesOf(word, '');
-      return parts.includes('[UNK]') ? ['[UNK]'] : parts;
-    });
-    return ['[CLS]', ...pieces, '[SEP]'].map((piece) => ids.get(piece) ?? 0);
+    const { ids } = tokenizer.encode(sentence);
+    // The last token marks the end, and so stays.
+    return ids.toSpliced(MAX_TOKENS - 1, Math.max(ids.length - MAX_TOKENS, 0));
   }
 
   /** @param {string[]} sentences */

@@ -12,7 +12,7 @@ const ANSWERS = [
 ];
 
 await nd.init();
-const tokenize = tokenizerOf((await readMiniLm('vocabulary')).toString());
+const tokenize = tokenizerOf((await readMiniLm('tokenizer')).toString());
 const file = await readMiniLm(process.argv.includes('--quantized') ? 'quantized' : 'model');
 const sd = await nd.importOnnx(file);
 

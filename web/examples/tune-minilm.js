@@ -43,7 +43,7 @@ const isQuantized = process.argv.includes('--quantized');
 
 await nd.init();
 nd.random.seed(1);
-const tokenize = tokenizerOf((await readMiniLm('vocabulary')).toString());
+const tokenize = tokenizerOf((await readMiniLm('tokenizer')).toString());
 
 /** @type {(start: number, end?: number) => { texts: string[], labels: number[] }} */
 function examples(start, end) {
