@@ -29,7 +29,7 @@ function row(op) {
   const named = op.parameters.filter(({ namedOnly }) => namedOnly).map(parameterText);
   if (named.length > 0) positional.push(`{ ${named.join(', ')} }`);
   const results = op.results.map(({ name, dtypeRule, isList }) => {
-    const rule = dtypeRule.replaceAll('|', 'or') + (isList ? '...' : '');
+    const rule = dtypeRule.replaceAll(/ ?\| ?/g, ' or ') + (isList ? '...' : '');
     return op.results.length > 1 ? `${name}: ${rule}` : rule;
   });
   const call = `\`${op.path}(${positional.join(', ')})\`${op.isMethod ? ' †' : ''}`;

@@ -14,6 +14,7 @@ export async function readRegistry(folder) {
   const wasmMemory = new WebAssembly.Memory({ initial: 64, maximum: 1024 });
   const module = await loader.default({
     wasmMemory,
+    locateFile: String,
     installCode: () => 0,
     instantiateWasm: (imports, receive) => receive(new WebAssembly.Instance(code, imports), code),
   });

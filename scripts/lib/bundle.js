@@ -131,7 +131,7 @@ async function writeCommonJs(name) {
 /** Cloudflare Workers compile a module only where a script imports it. See runtime.ts. */
 function writeWorkerdEntries() {
   const reexport = (/** @type {string} */ name) => `export * from './${name}.js';\n`;
-  for (const [name, module] of [
+  for (const [name = '', module] of [
     ['index', 'nd4wasm'],
     ['core', 'nd4wasm-core'],
   ]) {

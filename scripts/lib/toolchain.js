@@ -16,6 +16,7 @@ const PACKAGES = {
   gtest: ['gtest=1.17.0'],
   // From version 22, clang-tidy passes over system headers, which take most of its time.
   tidy: ['clang-tools=22.1.0', 'clang-22=22.1.0'],
+  mdbook: ['mdbook=0.5.2'],
   ruff: ['ruff=0.16.9'],
 };
 

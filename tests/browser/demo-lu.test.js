@@ -32,7 +32,23 @@ describe('the LU demo', needsChromium(), () => {
       await outcome(page, /It is singular/);
       assert.equal(await page.textContent('#determinant'), '0');
       await page.fill('#matrix', '.1 .2 .3\n.4 .5 .6\n.7 .8 .9');
-      await outcome(page, /It may be singular/);
+      await outcome(page, /It is singular/);
+      const rows = [
+        [5701, 2999, 7451, 7538],
+        [1135, 9316, 9549, 9579],
+        [3774, 5710, 9778, 3676],
+      ];
+      rows.push(rows[0].map((_, j) => rows[0][j] + rows[1][j] + rows[2][j]));
+      await page.fill('#matrix', JSON.stringify(rows));
+      await outcome(page, /4 × 4.*singular to within rounding/);
+      assert.deepEqual(
+        [await page.textContent('#determinant'), await page.textContent('#rank')],
+        ['≈ 0', '3 of 4'],
+      );
+      await page.fill('#matrix', '149000 0.1\n0 1e-20');
+      await page.locator('#U text', { hasText: '1.49e5' }).waitFor();
+      assert.equal(await page.textContent('#rank'), '2 of 2');
+      assert.equal(await page.inputValue('#numbers'), '149000\t0.1\n0\t1e-20');
       const row = (_, i) => Array(201).fill(0).with(i, -100);
       await page.fill('#matrix', JSON.stringify(Array.from({ length: 201 }, row)));
       await outcome(page, /Read as 201 × 201/);

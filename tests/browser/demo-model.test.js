@@ -61,7 +61,7 @@ describe('the model demo', needsChromium(), () => {
         output: [y, 'z'],
       });
       await pick(page, 'Choose files', { 'a.onnx': model });
-      await outcome(page, /Could not open “a.onnx”.*w\.bin/);
+      await outcome(page, /Could not open “a.onnx”.*w\.bin.*choose that file together/);
       await pick(page, 'Choose files', { 'a.onnx': model, 'w.bin': Int32Array.of(2, 3).buffer });
       await outcome(page, /1 unsupported/);
       assert.match(await page.textContent('#unsupported'), /<img src=op>/);
@@ -98,9 +98,35 @@ describe('the model demo', needsChromium(), () => {
         await run(page);
         assert.deepEqual((await outputsOf(page)).wide.toArray(), wide.toArray());
       }
-      await page.fill('#signature', 'other');
-      await page.press('#signature', 'Enter');
-      await outcome(page, /no signature 'other'; expected one of 'read'/);
+    }));
+
+  it('offers each of several models and signatures', () =>
+    visit(async (page) => {
+      const folder = join(site.folder, 'several');
+      writeFolder(folder, { 'a.zip': readFileSync('tests/fixtures/dl4j/model.zip') });
+      writeFolder(join(folder, 'saved'), SAVED_MODELS.module.files);
+      await drop(page, folder);
+      await outcome(page, /a.zip: \d+ nodes/);
+      await run(page);
+      await button(page, 'saved_model.pb').press('Enter');
+      await outcome(page, /saved: \d+ nodes/);
+      await button(page, 'lookup').press('Enter');
+      await page.locator('#inputs', { hasText: 'ids' }).waitFor();
+    }));
+
+  it("guesses a picture's open sizes, and takes a dropped .npy as the input", () =>
+    visit(async (page) => {
+      const open = input('x', 'float32', ['n', 3, 'h', 'w']);
+      await pick(page, 'Choose files', {
+        'open.onnx': onnxModel({ input: [open], node: [node('Neg', ['x'], ['y'])], output: ['y'] }),
+      });
+      await outcome(page, /open.onnx/);
+      assert.equal(await page.inputValue('#inputs input'), '1, 3, 224, 224');
+      writeFolder(site.folder, { 'picture.npy': await nd.saveNpy(nd.ones([1, 3, 1, 1])) });
+      await drop(page, join(site.folder, 'picture.npy'));
+      await outcome(page, /is now the input x/, 'run-activity');
+      await run(page);
+      assert.deepEqual([...(await outputsOf(page)).y.data()], [-1, -1, -1]);
     }));
 
   it('says what is wrong with a file', () =>
@@ -109,10 +135,9 @@ describe('the model demo', needsChromium(), () => {
       for (const [files, cause] of [
         [{ 'cut.onnx': sample.subarray(0, 4000) }, /“cut.onnx”.*cut short/],
         [{ 'model.h5': Buffer.from('\x89HDF\r\n', 'latin1') }, /HDF5/],
-        [{ 'sample.fb': sample }, /“sample.fb”.*importSameDiff.*an ONNX model/],
+        [{ 'arrays.onnx': await nd.saveNpz([[1]]) }, /it holds arrays, and no model/],
         [{ 'empty.pb': '' }, /“empty.pb”.*is empty/],
-        [{ 'a.onnx': sample, 'b.onnx': sample }, /one of these 2 models: a.onnx, b.onnx/],
-        [{ 'a.txt': 'a', 'b.txt': 'b' }, /no .onnx, .pb or .fb among 2 files/],
+        [{ 'a.txt': 'a', 'b.txt': 'b' }, /no .onnx, .pb, .fb or .zip among 2 files/],
       ]) {
         await pick(page, 'Choose files', files);
         await outcome(page, cause);

@@ -12,6 +12,16 @@ async function train(page, epochs) {
 
 const reads = (page, digit) => page.locator('#guess', { hasText: digit }).waitFor();
 
+/** The corners of one stroke, as x and y. */
+const STRAIGHT = {
+  1: [120, 30, 120, 210],
+  2: [70, 40, 165, 40, 165, 115, 70, 125, 70, 205, 175, 205],
+  3: [75, 35, 160, 35, 160, 115, 95, 118, 160, 120, 160, 200, 70, 200],
+  4: [70, 35, 70, 130, 165, 130, 165, 40, 165, 210],
+  5: [170, 40, 80, 40, 80, 110, 165, 115, 165, 200, 70, 205],
+  9: [165, 115, 75, 115, 75, 35, 165, 35, 165, 210],
+};
+
 describe('the training demo', needsChromium(), () => {
   let site;
   before(async () => (site = await startSite()));
@@ -51,6 +61,17 @@ describe('the training demo', needsChromium(), () => {
       const keys = ['Space', ...Array(5).fill(slant).flat(), ...top, 'Space'];
       for (const key of keys) await page.keyboard.press(key);
       await reads(page, '7');
+
+      for (const [digit, corners] of Object.entries(STRAIGHT)) {
+        await button(page, 'Clear').press('Enter');
+        const box = await page.locator('#pad').boundingBox();
+        for (let i = 0; i < corners.length; i += 2) {
+          await page.mouse.move(box.x + corners[i], box.y + corners[i + 1]);
+          if (i === 0) await page.mouse.down();
+        }
+        await page.mouse.up();
+        await reads(page, digit);
+      }
     }));
 
   it('resumes from a checkpoint as if it had never stopped, and survives a bad one', () =>
@@ -65,6 +86,8 @@ describe('the training demo', needsChromium(), () => {
       await outcome(page, /Press Train/);
       await pick(page, 'Resume', { 'digits.safetensors': checkpoint });
       await outcome(page, /Loaded digits.safetensors/);
+      assert.equal(await page.textContent('#epoch'), '2');
+      await page.locator('#curve [aria-label=line] path').first().waitFor();
       await pick(page, 'Resume', { cut: checkpoint.subarray(0, -9) });
       await outcome(page, /“cut” is not a checkpoint of this network.*truncated/);
       await pick(page, 'Resume', {

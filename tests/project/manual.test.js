@@ -11,11 +11,18 @@ import { EXPORTS } from '../support/scikit-learn.js';
 import { readFixture } from '../support/shared-cases.js';
 
 const PAGES = ['README.md', ...filesUnder(['docs'], /\.md$/)];
-const FOR_BROWSERS = ['docs/bundlers.md', 'docs/images-and-signals.md'];
+const FOR_BROWSERS = [
+  'docs/bundlers.md',
+  'docs/images-and-signals.md',
+  'docs/recipes.md',
+  'docs/tutorial.md',
+];
+/** tests/package/transformers.test.js runs its samples. */
+const TESTED_APART = 'docs/transformers-js.md';
 
 describe("the manual's samples", () => {
   const app = installApp(packTarball());
-  cpSync('tests/browser/empty.html', join(app, 'index.html'));
+  writeFileSync(join(app, 'index.html'), '<!doctype html><canvas></canvas>');
   cpSync('node_modules/onnxruntime-common', join(app, 'node_modules/onnxruntime-common'), {
     recursive: true,
   });
@@ -32,12 +39,22 @@ describe("the manual's samples", () => {
   writeFileSync(join(app, 'classifier.onnx'), forest.model);
   writeFolder(join(app, 'exported'), SAVED_MODELS.keras.files);
 
-  for (const page of PAGES.filter((page) => !FOR_BROWSERS.includes(page) && programOf(page))) {
+  for (const page of PAGES.filter(
+    (page) => ![...FOR_BROWSERS, TESTED_APART].includes(page) && programOf(page),
+  )) {
     it(`run in Node: ${page}`, () => {
       writeFolder(app, programOf(page));
       assert.doesNotThrow(() => runIn(app, process.execPath, 'main.js'));
     });
   }
+
+  it("have the README's first in a folder that is ready to copy", () => {
+    assert.ok(
+      readFileSync('README.md', 'utf8').includes(readFileSync('web/starter/main.js', 'utf8')),
+    );
+    cpSync('web/starter', join(app, 'starter'), { recursive: true });
+    assert.equal(runIn(join(app, 'starter'), 'npm', 'start', '--silent'), '[ 1, 2 ] [2. 4.]\n');
+  });
 
   for (const page of [...FOR_BROWSERS, 'docs/nd4j.md']) {
     it(`run in Chromium: ${page}`, { ...needsChromium(), timeout: 120_000 }, async () => {

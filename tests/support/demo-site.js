@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { build, createServer, preview } from 'vite';
-import { launchChromium } from './chromium.js';
+import { launchChromium, serve as serveFolder } from './chromium.js';
 
 async function serve(folder, isDev) {
   const address = { host: '127.0.0.1', port: 0 };
@@ -19,7 +19,7 @@ async function serve(folder, isDev) {
   return preview({ ...config, base: '/some/path/', preview: address });
 }
 
-/** `folder` is for scratch files. With `dev`, the site is served as `npm run demo` serves it. */
+/** `folder` is for scratch files, and has the built site in `site`. With `dev`, the site is served as `npm run demo` serves it. */
 export async function startSite({ dev = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'nd4wasm-'));
   const browser = await launchChromium();
@@ -29,12 +29,16 @@ export async function startSite({ dev = false } = {}) {
   });
   return {
     folder,
-    /** Gives a page to `use`, and fails if it logs an error. */
+    /** Gives a page to `use`, and fails if it logs an error, other than a download's that `use` has spoilt. */
     async visit(name, use, options) {
       const page = await browser.newPage(options);
       const errors = [];
       page.on('pageerror', (error) => errors.push(error.message));
-      page.on('console', (line) => line.type() === 'error' && errors.push(line.text()));
+      page.on(
+        'console',
+        (line) =>
+          line.type() === 'error' && !/status of 503/.test(line.text()) && errors.push(line.text()),
+      );
       try {
         await page.goto(`${server.resolvedUrls.local[0]}${name}.html`);
         await use(page);
@@ -58,6 +62,22 @@ export async function outcome(page, pattern, id = 'activity') {
     .waitFor()
     .catch(async () => assert.match(await status.textContent(), pattern));
   return status.textContent();
+}
+
+/** Answers for a repository of huggingface.co from a folder. `requests` lists paths, and `isDown` fails them. */
+export async function mockHub(t, page, folder) {
+  const headers = { 'access-control-allow-origin': '*' };
+  const server = await serveFolder(folder, headers);
+  t.after(() => server.close());
+  const hub = { requests: [], isDown: false };
+  await page.context().route('https://huggingface.co/**', async (route) => {
+    const [, path] = route.request().url().split('/resolve/main/');
+    hub.requests.push(path);
+    if (hub.isDown) return route.fulfill({ status: 503, headers });
+    const location = `http://127.0.0.1:${server.address().port}/${path}`;
+    return route.fulfill({ status: 307, headers: { ...headers, location } });
+  });
+  return hub;
 }
 
 export const button = (page, name) => page.getByRole('button', { name }).first();

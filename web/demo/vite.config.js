@@ -1,9 +1,12 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { defineConfig } from 'vite';
+import { buildManual } from '../../scripts/lib/manual.js';
 
 const root = import.meta.dirname;
-const pages = ['index', 'noise', 'lu', 'train', 'model'].map((name) => join(root, `${name}.html`));
+const pages = readdirSync(root)
+  .filter((name) => name.endsWith('.html'))
+  .map((name) => join(root, name));
 
 /**
  * Puts a page, which is a <title> and a <main>, into the frame that all of them share.
@@ -21,11 +24,20 @@ function framed(page, { filename }) {
 export default defineConfig({
   root,
   base: './',
+  publicDir: buildManual(),
   appType: 'mpa',
   cacheDir: '../../build/vite',
   plugins: [{ name: 'frame', transformIndexHtml: { order: 'pre', handler: framed } }],
   // Vite's scan misses what only a worker imports, and would reload the page on finding it.
-  optimizeDeps: { include: ['@dagrejs/dagre'] },
+  optimizeDeps: {
+    include: [
+      '@dagrejs/dagre',
+      '@huggingface/tokenizers',
+      '@tensorflow/tfjs-core',
+      '@tensorflow/tfjs-backend-wasm',
+    ],
+    exclude: ['onnxruntime-web'],
+  },
   worker: { format: 'es' },
   build: { outDir: '../../build/demo', emptyOutDir: true, rolldownOptions: { input: pages } },
 });

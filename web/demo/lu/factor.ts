@@ -17,6 +17,21 @@ function heatMapOf(matrix: nd.NDArray): HeatMap {
   return { side, values: nd.where(high.add(low).less(0), low, high).astype('float64').data() };
 }
 
+/** With each row, and then each column, scaled to a largest magnitude of 1, so that units cannot hide a rank. */
+const equilibrated = (matrix: nd.NDArray): nd.NDArray =>
+  [1, 0].reduce((x, axis) => {
+    const largest = nd.max(nd.abs(x), axis, { keepdims: true });
+    return x.divide(nd.where(largest, largest, 1));
+  }, matrix);
+
+/** Every digit, in the form that a spreadsheet takes. */
+const textOf = (matrix: nd.NDArray): string =>
+  matrix
+    .astype('float64')
+    .toArray(2)
+    .map((row) => row.join('\t'))
+    .join('\n');
+
 export const factor = (values: number[][]) =>
   nd.scope(() => {
     const A = nd.array(values, { dtype: 'float64' });
@@ -27,13 +42,14 @@ export const factor = (values: number[][]) =>
     // Scaled, so that the squares in a norm neither overflow nor vanish.
     const largest = Number(nd.max(nd.abs(A)).item());
     const normOf = (x: nd.NDArray) => Number(nd.linalg.norm(x.divide(largest)).item());
-    const pivots = nd.abs(nd.diagonal(U));
-    const noise = values.length * Number.EPSILON * Number(nd.max(pivots).item());
     return {
       maps: { A: heatMapOf(A), P: heatMapOf(P), L: heatMapOf(L), U: heatMapOf(U) },
       sign: Number(sign.item()),
       log10: Number(logarithm.item()) / Math.LN10,
       residual: largest && normOf(P.matmul(L).matmul(U).subtract(A)) / normOf(A),
-      hasTinyPivot: Number(nd.min(pivots).item()) <= noise,
+      rank: nd.linalg.matrixRank(equilibrated(A)).item(),
+      size: values.length,
+      condition: Number(nd.linalg.cond(A).item()),
+      texts: { P: textOf(P), L: textOf(L), U: textOf(U) },
     };
   });

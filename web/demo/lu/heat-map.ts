@@ -1,5 +1,6 @@
 import * as Plot from '@observablehq/plot';
-import { BLUE, chart, ORANGE } from '../shared/chart.js';
+import { chart } from '../shared/chart.js';
+import { BLUE, ORANGE } from '../shared/colors.js';
 import { byId } from '../shared/dom.js';
 import type { HeatMap } from './factor.js';
 
@@ -10,8 +11,11 @@ function label(value: number): string {
   const size = Math.abs(value);
   const isPlain = size === 0 || (size >= 0.0095 && size < 1e5);
   const decimals = size < 10 ? 2 : size < 100 ? 1 : 0;
-  const text = isPlain ? `${Number(value.toFixed(decimals))}` : value.toExponential(0);
-  return text.replace('+', '').replaceAll('-', '−');
+  const text = isPlain ? `${Number(value.toFixed(decimals))}` : value.toExponential(2);
+  return text
+    .replace(/\.?0+e/, 'e')
+    .replace('+', '')
+    .replaceAll('-', '−');
 }
 
 function describe({ side, values }: HeatMap, width: number): Plot.PlotOptions {
@@ -36,7 +40,8 @@ function describe({ side, values }: HeatMap, width: number): Plot.PlotOptions {
         fillOpacity: values.map((value) => strongest * Math.sqrt(Math.abs(value) / largest)),
       }),
       Plot.text(isLabelled ? values : [], {
-        fontSize: Math.min(width / side / 4.2, 16),
+        fontSize: (value: number) =>
+          Math.min(width / side / Math.max(4.2, 0.62 * label(value).length), 16),
         x: (_, i) => (i % side) + 0.5,
         y: (_, i) => Math.floor(i / side) + 0.5,
         text: label,

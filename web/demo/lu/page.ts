@@ -28,6 +28,12 @@ function determinantText(sign: number, log10: number): string {
 
 const residualText = (residual: number): string => (residual ? residual.toExponential(1) : '0');
 
+let texts: Record<string, string> = {};
+
+function showValues(): void {
+  byId<HTMLTextAreaElement>('numbers').value = texts[byId<HTMLSelectElement>('factor').value]!;
+}
+
 const factor = () =>
   factoring.run('Factoring', async () => {
     factorer.stop();
@@ -37,18 +43,31 @@ const factor = () =>
       .catch((error) => {
         // The last matrix's results must not pass for this one's.
         byId('factors').hidden = true;
-        showTexts({ determinant: '–', residual: '–' });
+        byId('values').hidden = true;
+        showTexts({ determinant: '–', residual: '–', rank: '–', condition: '–' });
         throw error;
       });
-    byId('factors').hidden = false;
+    byId('factors').hidden = byId('values').hidden = false;
     for (const { name, show } of maps) show(result.maps[name]);
+    texts = result.texts;
+    showValues();
+    const { reading, rank, size, sign, condition } = result;
+    // What rounding leaves of a singular matrix's determinant can be of any size.
+    const isNoise = rank < size && sign !== 0;
     showTexts({
-      determinant: determinantText(result.sign, result.log10),
+      determinant: isNoise ? '≈ 0' : determinantText(sign, result.log10),
       residual: residualText(result.residual),
+      rank: `${rank} of ${size}`,
+      condition:
+        rank < size || condition === Infinity
+          ? '∞'
+          : condition < 1e4
+            ? rounded(condition)
+            : condition.toExponential(1).replace('+', ''),
     });
-    if (result.sign === 0) return `${result.reading} It is singular: a pivot is exactly zero.`;
-    const warning = ' It may be singular: a pivot is as small as rounding error.';
-    return result.reading + (result.hasTinyPivot ? warning : '');
+    if (sign === 0) return `${reading} It is singular: a pivot is exactly zero.`;
+    if (isNoise) return `${reading} It is singular to within rounding error.`;
+    return reading;
   });
 
 const race = () =>
@@ -82,6 +101,7 @@ matrix.oninput = () => {
   typing = window.setTimeout(() => void factor(), TYPING_PAUSE_MS);
 };
 mark.onchange = factor;
+byId('factor').onchange = showValues;
 byId('race').onclick = race;
 example.append(...Object.keys(EXAMPLES).map((name) => new Option(name)));
 example.onchange = showExample;

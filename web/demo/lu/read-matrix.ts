@@ -87,6 +87,26 @@ function cellsOf(line: string, separator: Separator): string[] {
   return cells.map((cell) => cell.trim().replace(/^"\s*(.*?)\s*"$/, '$1'));
 }
 
+/** Whole numbers that rise by one, as an index or a run of years does. */
+const countsUp = (cells: string[]): boolean =>
+  cells.every((cell, i) => /^\d+$/.test(cell) && Number(cell) === Number(cells[0]) + i);
+
+/** As pandas writes a table: a line of names with nothing in its corner, and an index below that. */
+function hasHeaderAndIndex([header, ...body]: Row[]): boolean {
+  const names = header!.cells.slice(header!.cells[0] === '' ? 1 : 0);
+  const index = body.map(({ cells }) => cells[0]!);
+  const fits =
+    body.length > 1 &&
+    names.length === body.length &&
+    body.every(({ cells }) => cells.length === names.length + 1);
+  return fits && (index.every(isLabel) || (countsUp(index) && countsUp(names)));
+}
+
+const hasYearsOnTop = ([header, ...body]: Row[]): boolean =>
+  body.length > 1 &&
+  header!.cells.length === body.length &&
+  header!.cells.every((cell) => /^(19|20)\d\d$/.test(cell));
+
 function requireSquare(rows: Row[], notes: string[]): void {
   const { place, cells } = rows[0]!;
   const columns = counted(cells.length, 'number');
@@ -95,7 +115,11 @@ function requireSquare(rows: Row[], notes: string[]): void {
   const problem = odd
     ? `${odd.place} has ${counted(odd.cells.length, 'number')}, but ${place.toLowerCase()} has ${cells.length}`
     : `LU needs a square matrix, but this has ${counted(rows.length, 'row')} of ${columns}`;
-  throw new Error(`${problem} (${notes.join(', ')}).`);
+  const advice =
+    !odd && rows.length === cells.length + 1
+      ? ` If ${place.toLowerCase()} is a header, delete it.`
+      : '';
+  throw new Error(`${problem} (${notes.join(', ')}).${advice}`);
 }
 
 /** `reading` says how the text was understood. */
@@ -118,9 +142,26 @@ export function readMatrix(text: string, decimalMark?: DecimalMark) {
   const firstColumnIs = (test: (cell: string) => boolean) =>
     rows.every(({ cells }) => cells.length > 1 && test(cells[0]!));
   while (firstColumnIs((cell) => cell === '')) for (const { cells } of rows) cells.shift();
-  if (rows.length > 1 && firstColumnIs(isLabel)) {
+  if (hasHeaderAndIndex(rows)) {
+    rows.shift();
+    for (const { cells } of rows) cells.shift();
+    notes.push('skipping a header and an index');
+  } else if (rows.length > 1 && firstColumnIs(isLabel)) {
     for (const { cells } of rows) cells.shift();
     notes.push('skipping a column of labels');
+  }
+  const hasIndex = rows.length > 1 && rows.every(({ cells }) => cells.length === rows.length + 1);
+  if (headings > 0 && hasIndex && countsUp(rows.map(({ cells }) => cells[0]!))) {
+    for (const { cells } of rows) cells.shift();
+    notes.push('skipping an index');
+  } else if (hasYearsOnTop(rows)) {
+    rows.shift();
+    notes.push('skipping a header of years');
+  }
+  if (rows.length > 1 && rows[0]!.cells[0] === '') {
+    const advice =
+      'If that line and column are labels, delete both. If it stands for a zero, type 0.';
+    throw new Error(`${rows[0]!.place}, column 1 is empty. ${advice}`);
   }
 
   refuseNonNumbers(rows);

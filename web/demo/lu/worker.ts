@@ -14,4 +14,4 @@ const tasks = {
 };
 
 export type Tasks = typeof tasks;
-serve(tasks, nd.init());
+serve(tasks, nd.init);

@@ -13,8 +13,10 @@ export const layouts = new Remote<Tasks>(
 );
 
 /** A long name keeps its end, since exporters put scopes first. */
-const nameLabel = (name: string): string =>
-  name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name;
+function nameLabel(whole: string): string {
+  const name = whole.replace(/_output_0(_\w*quantized)?$/, '');
+  return name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name;
+}
 
 function pathThrough(points: { x: number; y: number }[]): string {
   const bends = points.slice(1, -1).map(({ x, y }, i) => {

@@ -4,7 +4,12 @@ import { onPick } from '../shared/files.js';
 import type { FeedChoice } from './feeds.js';
 import { capped, valueHeading } from './parts.js';
 
-function inputRow(input: ValueInfo, shapeText: string, choose: (choice: FeedChoice) => void) {
+function inputRow(
+  input: ValueInfo,
+  shapeText: string,
+  choose: (choice: FeedChoice) => void,
+  uses: Map<string, (file: File) => void>,
+) {
   const shape = html('input', {
     value: shapeText,
     placeholder: 'a scalar',
@@ -27,6 +32,7 @@ function inputRow(input: ValueInfo, shapeText: string, choose: (choice: FeedChoi
   };
   onPick(pick, { accept: '.npy' }, (files) => use(files[0]![1]));
   use();
+  uses.set(input.name, use);
   return html(
     'div',
     {},
@@ -35,13 +41,13 @@ function inputRow(input: ValueInfo, shapeText: string, choose: (choice: FeedChoi
   );
 }
 
-/** Gives a list, kept up to date, of what to feed each input. */
-export function showInputs(inputs: ValueInfo[]): FeedChoice[] {
-  const shapes = inputs.map(({ shape }) => (shape ?? [1]).map((size) => size ?? 1).join(', '));
-  const choices: FeedChoice[] = [...shapes];
+/** `choices` is a list, kept up to date, of what to feed each input. `uses` takes a file for one, by its name. */
+export function showInputs(inputs: ValueInfo[], shapes: number[][]) {
+  const choices: FeedChoice[] = shapes.map((shape) => shape.join(', '));
+  const uses = new Map<string, (file: File) => void>();
   const rows = capped(inputs, (input, i) =>
-    inputRow(input, shapes[i]!, (choice) => (choices[i] = choice)),
+    inputRow(input, shapes[i]!.join(', '), (choice) => (choices[i] = choice), uses),
   );
   byId('inputs').replaceChildren(...(rows.length > 0 ? rows : ['None.']));
-  return choices;
+  return { choices, uses };
 }

@@ -1,43 +1,82 @@
-// Chooses the importer for the files that were given.
+// Chooses the importer for a model, and puts its errors in the page's terms.
 import * as nd from 'nd4wasm';
 import type { Picked } from '../shared/files.js';
-import { counted, reasonOf, shortened } from '../shared/format.js';
+import { reasonOf } from '../shared/format.js';
+import { isSavedModel } from './models.js';
 
 export interface Source {
   files: Picked[];
-  /** Present for a SavedModel, and empty for its default. */
-  signature?: string;
+  /** The model's own file among them. */
+  path: string;
+  /** For a SavedModel that has several. */
+  signature?: string | undefined;
 }
 
-function mainFileOf(files: Picked[]): Picked {
-  const onnx = files.filter(([path]) => /\.onnx$/i.test(path));
-  const models = onnx.length > 0 ? onnx : files.filter(([path]) => /\.(pb|fb)$/i.test(path));
-  // A lone file of any name is tried, since the importers can say what it is.
-  const candidates = files.length === 1 ? files : models;
-  if (candidates.length === 1) return candidates[0]!;
-  const names = shortened(
-    (models.length > 0 ? models : files).map(([path]) => path).join(', '),
-    200,
-  );
-  if (models.length > 0) throw new Error(`Choose one of these ${models.length} models: ${names}`);
-  throw new Error(`There is no .onnx, .pb or .fb among ${counted(files.length, 'file')}. ${names}`);
-}
+/** The library's advice is for programmers. */
+const ADVICE: [RegExp, string][] = [
+  [
+    /pass that in the option externalData/,
+    'choose that file together with the model, or drop their folder',
+  ],
+  [
+    /give importSavedModel the files of its folder|give importSavedModel .*/,
+    'choose or drop the SavedModel’s whole folder',
+  ],
+  [/open it with loadNp[yz]/, 'it holds arrays, and no model'],
+  [/externalData '/, "the weight file '"],
+  [/^import\w+: /, ''],
+];
 
-function refuse(path: string, cause: unknown): never {
-  throw new Error(`Could not open “${path}”. ${reasonOf(cause)}`, { cause });
-}
-
-export async function openModel({ files, signature }: Source): Promise<nd.SameDiff> {
-  if (signature !== undefined) return nd.importSavedModel(new Map(files), { signature });
-  const [path, file] = mainFileOf(files);
-  if (/\.fb$/i.test(path)) return nd.importSameDiff(file).catch((cause) => refuse(path, cause));
+const neighboursOf = ({ files, path }: Source) => {
   const folder = path.slice(0, path.lastIndexOf('/') + 1);
-  const others = files.filter(([other]) => other !== path && other.startsWith(folder));
-  const externalData = Object.fromEntries(
-    others.map(([at, data]) => [at.slice(folder.length), data]),
+  return new Map(
+    files
+      .filter(([at]) => at.startsWith(folder))
+      .map(([at, file]) => [at.slice(folder.length), file]),
   );
-  const importers = [() => nd.importOnnx(file, { externalData }), () => nd.importTensorFlow(file)];
-  if (/\.pb$/i.test(path)) importers.reverse();
-  // The name may mislead. If both fail, the error of the one that it suggests says most.
-  return importers[0]!().catch((cause) => importers[1]!().catch(() => refuse(path, cause)));
+};
+
+/** The library names them only in the error for one that the model lacks. */
+export async function signaturesOf(source: Source): Promise<string[]> {
+  if (!isSavedModel(source.path)) return [];
+  const message = await nd
+    .importSavedModel(neighboursOf(source), { signature: '/' })
+    .then(() => '', reasonOf);
+  const [, names = ''] = message.split('expected one of ');
+  return Array.from(names.matchAll(/'(.*?)'(?:,| or |$)/g), ([, name]) => name!);
 }
+
+async function importAny(source: Source): Promise<nd.SameDiff> {
+  const { files, path, signature } = source;
+  const neighbours = neighboursOf(source);
+  if (isSavedModel(path)) return nd.importSavedModel(neighbours, { signature });
+  const file = new Map(files).get(path)!;
+  const externalData = Object.fromEntries(
+    [...neighbours].filter(([name, other]) => other !== file && !/\.onnx$/i.test(name)),
+  );
+  const importers = {
+    onnx: () => nd.importOnnx(file, { externalData }),
+    pb: () => nd.importTensorFlow(file),
+    fb: () => nd.importSameDiff(file),
+    zip: () => nd.importDl4j(file),
+  };
+  // The name may mislead. If all fail, the error of the one that it suggests says most.
+  const first =
+    new Map(Object.entries(importers)).get(path.split('.').at(-1)!.toLowerCase()) ?? importers.onnx;
+  return first().catch(async (error: unknown) => {
+    for (const other of Object.values(importers).filter((each) => each !== first)) {
+      const model = await other().catch(() => undefined);
+      if (model) return model;
+    }
+    throw error;
+  });
+}
+
+export const openModel = (source: Source): Promise<nd.SameDiff> =>
+  importAny(source).catch((cause: unknown) => {
+    const reason = ADVICE.reduce(
+      (text, [theirs, ours]) => text.replace(theirs, ours),
+      reasonOf(cause),
+    );
+    throw new Error(`Could not open “${source.path}”: ${reason}`, { cause });
+  });

@@ -4,10 +4,9 @@ import { byId, html } from '../shared/dom.js';
 import { download, onDrop, onPick, type Picked } from '../shared/files.js';
 import { counted, duration, shortened } from '../shared/format.js';
 import { Remote } from '../shared/remote.js';
-
-import type { FeedChoice } from './feeds.js';
 import { GraphView } from './graph-view.js';
 import { showInputs } from './inputs-view.js';
+import { modelsAmong } from './models.js';
 import type { Source } from './open.js';
 import { capped, nodeLink, table, valueHeading } from './parts.js';
 import sampleUrl from './sample.onnx?url';
@@ -21,11 +20,10 @@ const worker = new Remote<Tasks>(
 );
 const opening = new Activity('activity', () => worker.stop());
 const running = new Activity('run-activity', () => worker.stop());
-const signature = byId<HTMLInputElement>('signature');
 const save = byId<HTMLButtonElement>('save');
 
 let source: Source;
-let shown: { model: Description; graph: GraphView; choices: FeedChoice[] };
+let shown: { model: Description; graph: GraphView } & ReturnType<typeof showInputs>;
 
 /** Joins the lines of each row, which the page wraps to its own width. */
 const previewText = (printed: string): string =>
@@ -65,27 +63,70 @@ function showResults(previews: (ValueInfo & { text: string })[], times: NodeTime
   save.disabled = previews.length === 0;
 }
 
-const open = (picked: Picked[] | Promise<Picked[]>, signatureName = '') =>
+/** A row of buttons, if there is more than one name. */
+function offer(
+  id: string,
+  title: string,
+  names: string[],
+  current: unknown,
+  choose: (name: string) => unknown,
+) {
+  const hadFocus = byId(id).contains(document.activeElement);
+  const buttons = names.map((name) =>
+    html('button', { ariaPressed: `${name === current}`, onclick: () => choose(name) }, name),
+  );
+  byId(id).replaceChildren(html('span', { className: 'hint' }, title), ...buttons);
+  byId(id).hidden = names.length < 2;
+  if (hadFocus) buttons[names.indexOf(current as string)]?.focus();
+}
+
+const open = (picked: Picked[] | Promise<Picked[]>, wanted: Partial<Source> = {}): Promise<void> =>
   opening.run('Opening', async () => {
     byId('model').hidden = true;
+    if (!wanted.path) byId('models').hidden = byId('signatures').hidden = true;
     const files = await picked;
-    const isSavedModel = files.some(([path]) => /(^|\/)saved_model\.pb(txt)?$/.test(path));
-    byId('signature-form').hidden = !isSavedModel;
-    signature.value = signatureName;
-    source = { files, signature: isSavedModel ? signatureName : undefined };
+    const models = modelsAmong(files);
+    const { path = models[0]! } = wanted;
+    offer('models', 'Model', models, path, (other) => open(files, { path: other }));
     worker.stop();
+    const signatures = await worker.call('signaturesOf', { files, path });
+    const { signature = signatures.find((name) => name === 'serving_default') ?? signatures[0] } =
+      wanted;
+    offer('signatures', 'Signature', signatures, signature, (other) =>
+      open(files, { path, signature: other }),
+    );
+    source = { files, path, signature };
     const model = await worker.call('open', source);
     byId('model').hidden = false;
-    shown = { model, graph: new GraphView(model), choices: showInputs(model.inputs) };
+    shown = { model, graph: new GraphView(model), ...showInputs(model.inputs, model.likelyShapes) };
     showUnsupported();
     showResults([], []);
     running.say('');
     const { nodes, unsupported } = model;
-    const [name] = (files.find(([path]) => /\.(onnx|pb|fb)$/i.test(path)) ?? files[0]!)[0].split(
-      '/',
-    );
+    const name = path.replace(/\/saved_model\.pb$/, '');
     return `${name}: ${counted(nodes.length, 'node')}, ${unsupported.length || 'none'} unsupported.`;
   });
+
+/** Arrays go to the open model's inputs, by their names or to the only one. All else is a model. */
+async function take(picked: Picked[] | Promise<Picked[]>): Promise<void> {
+  const files = await Promise.resolve(picked).catch(() => []);
+  const areArrays = files.length > 0 && files.every(([path]) => /\.np[yz]$/i.test(path));
+  if (!areArrays || byId('model').hidden) return open(picked);
+  const names = [...shown.uses.keys()];
+  return running.run('Reading', () => {
+    const notes = files.map(([, file]) => {
+      const name =
+        names.length === 1 ? names[0] : names.find((each) => `${each}.npy` === file.name);
+      if (/z$/i.test(file.name))
+        return `“${file.name}” is an archive: unzip it, and drop its .npy files.`;
+      if (name === undefined)
+        return `“${file.name}” has no input’s name: choose it with that input’s “Use .npy…”.`;
+      shown.uses.get(name)!(file);
+      return `“${file.name}” is now the input ${name}.`;
+    });
+    return Promise.resolve(notes.join(' '));
+  });
+}
 
 const run = () =>
   running.run('Making the inputs', async () => {
@@ -103,13 +144,9 @@ async function sampleFiles(): Promise<Picked[]> {
   return [[file.name, file]];
 }
 
-onPick(byId('pick-files'), { multiple: true }, open);
+onPick(byId('pick-files'), { multiple: true }, take);
 onPick(byId('pick-folder'), { webkitdirectory: true }, open);
-onDrop(open);
+onDrop(take);
 byId('sample').onclick = () => open(sampleFiles());
 byId('run').onclick = run;
-byId('signature-form').onsubmit = (event) => {
-  event.preventDefault();
-  void open(source.files, signature.value.trim());
-};
 void open(sampleFiles());

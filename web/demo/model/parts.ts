@@ -18,7 +18,8 @@ export const nodeLink = (name: string, reveal: (name: string) => void) =>
   html(
     'button',
     { className: 'link', title: name, onclick: () => reveal(name) },
-    html('bdi', {}, name),
+    // Exporters end every name so.
+    name.replace(/_output_0(_\w*quantized)?$/, ''),
   );
 
 export const valueHeading = (value: ValueInfo) =>

@@ -2,9 +2,11 @@ import * as nd from 'nd4wasm';
 import type { Progress } from '../shared/activity.js';
 import { serve } from '../shared/serve.js';
 import { type FeedChoice, feedFor } from './feeds.js';
-import { openModel, type Source } from './open.js';
+import { openModel, signaturesOf, type Source } from './open.js';
+import { likelyShape } from './sizes.js';
 
 export interface Description extends Pick<nd.SameDiff, 'nodes' | 'inputs' | 'unsupported'> {
+  likelyShapes: number[][];
   /** A blocked output needs an unsupported node. */
   outputs: (nd.ValueInfo & { isBlocked: boolean })[];
 }
@@ -13,7 +15,8 @@ const REPEATS = { most: 5, ms: 2000 };
 
 let model: nd.SameDiff | undefined;
 
-function describe({ nodes, inputs, outputs, unsupported }: nd.SameDiff): Description {
+function describe(sd: nd.SameDiff): Description {
+  const { nodes, inputs, outputs, unsupported } = sd;
   const blockedNodes = new Set(unsupported.map(({ node }) => node));
   const blockedValues = new Set<string>();
   for (const node of nodes) {
@@ -21,7 +24,8 @@ function describe({ nodes, inputs, outputs, unsupported }: nd.SameDiff): Descrip
     if (blockedNodes.has(node.name)) for (const { name } of node.outputs) blockedValues.add(name);
   }
   const marked = outputs.map((info) => ({ ...info, isBlocked: blockedValues.has(info.name) }));
-  return { nodes, inputs, unsupported, outputs: marked };
+  const likelyShapes = inputs.map((input) => likelyShape(sd, input));
+  return { nodes, inputs, likelyShapes, unsupported, outputs: marked };
 }
 
 /** A first run also compiles code and packs weights, so the median of a few is reported. */
@@ -56,6 +60,8 @@ function measure(sd: nd.SameDiff, feeds: nd.Feeds, report: (progress: Progress) 
 }
 
 const tasks = {
+  signaturesOf,
+
   async open(source: Source): Promise<Description> {
     model?.dispose();
     model = undefined;
@@ -88,4 +94,4 @@ const tasks = {
 };
 
 export type Tasks = typeof tasks;
-serve(tasks, nd.init());
+serve(tasks, nd.init);

@@ -1,6 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { Activity } from '../shared/activity.js';
-import { BLUE, chart, ORANGE } from '../shared/chart.js';
+import { chart } from '../shared/chart.js';
+import { BLUE, ORANGE } from '../shared/colors.js';
 import { byId, paint, showTexts } from '../shared/dom.js';
 import { onDrop, onlyFile, onPick, type Picked } from '../shared/files.js';
 import { percent, rounded } from '../shared/format.js';

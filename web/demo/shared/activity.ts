@@ -18,8 +18,9 @@ export class Activity {
   readonly #root: HTMLElement;
   #latest = 0;
 
-  constructor(id: string, stop: () => unknown) {
-    this.#stop.onclick = stop;
+  constructor(id: string, stop?: () => unknown) {
+    this.#stop.onclick = stop ?? null;
+    this.#stop.hidden = !stop;
     this.#busy.append(this.#label, this.#bar, this.#stop);
     this.#root = byId(id);
     this.#root.append(this.#busy, this.#outcome);

@@ -1,9 +1,6 @@
 import { plot, type PlotOptions } from '@observablehq/plot';
 import { byId } from './dom.js';
 
-export const BLUE = '#3b82f6';
-export const ORANGE = '#f07a2b';
-
 /** Gives a function that shows data in the element: at most once a frame, and at its width. */
 export function chart<Data>(id: string, describe: (data: Data, width: number) => PlotOptions) {
   const box = byId(id);

@@ -18,3 +18,5 @@ export const shortened = (text: string, length: number): string =>
 
 export const reasonOf = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
+
+export const megabytes = (bytes: number): string => `${Math.round(bytes / 1e6)} MB`;

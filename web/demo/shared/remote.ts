@@ -32,6 +32,11 @@ export class Remote<Tasks extends Record<string, Task>> {
   /** An op cannot be interrupted, so this ends a busy worker. The next call starts a new one. */
   stop(reason: Error = new Stopped()): void {
     if (this.#pending.size === 0) return;
+    this.restart(reason);
+  }
+
+  /** Ends the worker even if it is idle. */
+  restart(reason: Error = new Stopped()): void {
     this.#worker?.terminate();
     this.#worker = undefined;
     for (const { error } of this.#pending.values()) error(reason as never);

@@ -13,12 +13,18 @@ export interface Reply {
   value: unknown;
 }
 
-/** Answers calls once `ready` resolves. If it rejects, each call fails with its reason. */
-export function serve(tasks: Record<string, Task>, ready?: Promise<unknown>): void {
+/** Answers calls once `start` has succeeded. After a failure, the next call tries it again. */
+export function serve(tasks: Record<string, Task>, start?: () => Promise<unknown>): void {
+  let ready: Promise<unknown> | undefined;
+  const prepare = () =>
+    (ready ??= start?.().catch((error: unknown) => {
+      ready = undefined;
+      throw error;
+    }));
   onmessage = async ({ data: { id, name, input } }: MessageEvent<Call>) => {
     const reply = (kind: Reply['kind'], value: unknown) => postMessage({ id, kind, value });
     try {
-      await ready;
+      await prepare();
       reply('result', await tasks[name]!(input as never, (value) => reply('progress', value)));
     } catch (error) {
       reply('error', reasonOf(error));

@@ -1,15 +1,16 @@
 import * as Plot from '@observablehq/plot';
-import { BLUE, chart, ORANGE } from '../shared/chart.js';
-import type { EpochReport } from './worker.js';
+import { chart } from '../shared/chart.js';
+import { BLUE, ORANGE } from '../shared/colors.js';
+import type { Losses } from './worker.js';
 
 const DIGITS = [...Array(10).keys()];
 
-export const showCurve = chart('curve', (history: EpochReport[]) => {
-  const losses = history.flatMap((report) => [report.trainingLoss, report.heldOut.loss]);
+export const showCurve = chart('curve', (history: Losses[]) => {
+  const losses = history.flatMap((report) => [report.training, report.test]);
   const least = Math.min(0.01, ...losses);
   const first = (history[0]?.epoch ?? 1) - 1;
   const last = Math.max(history.at(-1)?.epoch ?? 0, first + 10);
-  const line = (stroke: string, y: (report: EpochReport) => number) => [
+  const line = (stroke: string, y: (report: Losses) => number) => [
     Plot.line(history, { x: 'epoch', y, stroke, strokeWidth: 2 }),
     Plot.dot(history.slice(-1), { x: 'epoch', y, fill: stroke }),
   ];
@@ -27,10 +28,7 @@ export const showCurve = chart('curve', (history: EpochReport[]) => {
       tickFormat: '~g',
       grid: true,
     },
-    marks: [
-      line(BLUE, (report) => report.trainingLoss),
-      line(ORANGE, (report) => report.heldOut.loss),
-    ],
+    marks: [line(BLUE, (report) => report.training), line(ORANGE, (report) => report.test)],
   };
 });
 

@@ -2,10 +2,10 @@ import { Activity } from '../shared/activity.js';
 import { byId, paint, showTexts } from '../shared/dom.js';
 import { download, onDrop, onlyFile, onPick, type Picked } from '../shared/files.js';
 import { counted, duration, percent } from '../shared/format.js';
+import { drawingPad } from '../shared/pad.js';
 import { Remote } from '../shared/remote.js';
 import { showChances, showConfusion, showCurve } from './charts.js';
-import { drawingPad } from './pad.js';
-import type { EpochReport, Evaluation, Tasks } from './worker.js';
+import type { Standing, Tasks } from './worker.js';
 
 const worker = new Remote<Tasks>(
   () => new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' }),
@@ -13,9 +13,8 @@ const worker = new Remote<Tasks>(
 // Training stops between batches: to end the worker would lose the weights.
 const activity = new Activity('activity', () => worker.call('stop'));
 const controls = byId<HTMLFieldSetElement>('controls');
-const pad = drawingPad(byId('pad'), readDrawing);
+const pad = drawingPad(byId('pad'), { canvas: byId('ink'), penWidth: 28 }, readDrawing);
 
-let history: EpochReport[] = [];
 let currentJob: Promise<void> | undefined;
 
 async function readDrawing(): Promise<void> {
@@ -29,10 +28,9 @@ async function readDrawing(): Promise<void> {
   if (byId('guess').textContent !== guess) showTexts({ guess });
 }
 
-function show({ loss, accuracy, confusion }: Evaluation): void {
-  const epoch = `${history.at(-1)?.epoch ?? '–'}`;
-  showTexts({ epoch, loss: loss.toFixed(4), accuracy: percent(accuracy) });
-  showCurve(history);
+function show({ epochs, curve, heldOut: { loss, accuracy, confusion } }: Standing): void {
+  showTexts({ epoch: `${epochs}`, loss: loss.toFixed(4), accuracy: percent(accuracy) });
+  showCurve(curve);
   showConfusion(confusion);
   void readDrawing();
 }
@@ -49,9 +47,7 @@ function exclusively(text: string, job: () => Promise<string>): void {
 const start = (files?: Picked[] | Promise<Picked[]>) =>
   exclusively('Loading', async () => {
     const checkpoint = files && onlyFile(await files);
-    const evaluation = await worker.call('start', checkpoint);
-    history = [];
-    show(evaluation);
+    show(await worker.call('start', checkpoint));
     return checkpoint
       ? `Loaded ${checkpoint.name}. Train carries on from where it was saved.`
       : 'The weights are random, so it can only guess. Press Train.';
@@ -60,12 +56,12 @@ const start = (files?: Picked[] | Promise<Picked[]>) =>
 const train = () =>
   exclusively('Training', async () => {
     const [epochs, began] = [Number(byId<HTMLSelectElement>('epochs').value), performance.now()];
-    const { wasStopped, heldOut } = await worker.call('train', epochs, (report) => {
-      history.push(report);
-      show(report.heldOut);
+    const result = await worker.call('train', epochs, (report) => {
+      show(report);
       activity.show({ text: 'Training', fraction: report.fraction });
     });
-    show(heldOut);
+    show(result);
+    const { wasStopped, heldOut } = result;
     const outcome = wasStopped
       ? 'Stopped'
       : `Trained for ${counted(epochs, 'epoch')} in ${duration(performance.now() - began)}`;

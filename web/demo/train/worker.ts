@@ -4,6 +4,7 @@ import { reasonOf } from '../shared/format.js';
 import { serve } from '../shared/serve.js';
 import { digitize } from './digitize.js';
 import { newNetwork } from './network.js';
+import { strokeDigits } from './strokes.js';
 
 export interface Evaluation {
   loss: number;
@@ -12,13 +13,22 @@ export interface Evaluation {
   confusion: number[];
 }
 
-export interface EpochReport {
+export interface Losses {
   /** Since the network was new, checkpoints included. */
   epoch: number;
-  trainingLoss: number;
-  heldOut: Evaluation;
-  fraction: number;
+  training: number;
+  test: number;
 }
+
+export interface Standing {
+  epochs: number;
+  curve: Losses[];
+  heldOut: Evaluation;
+}
+
+const ADDED_DIGITS = 900;
+/** A checkpoint holds the losses of this many epochs, in a variable that the loss does not read. */
+const [CURVE, LONGEST_CURVE] = ['curve', 3000];
 
 let digits: Awaited<ReturnType<typeof loadDigits>>;
 let network: nd.SameDiff;
@@ -35,15 +45,49 @@ const evaluate = (sd: nd.SameDiff): Evaluation =>
     };
   });
 
+function standingOf(sd: nd.SameDiff): Standing {
+  const rows = nd.scope(() => sd.get(CURVE).value().astype('float64').toArray(2));
+  const curve = rows.flatMap(([training = 0, test = 0], i) =>
+    test > 0 ? { epoch: i + 1, training, test } : [],
+  );
+  return { epochs: sd.training.epochs, curve, heldOut: evaluate(sd) };
+}
+
+function recordLosses(training: number): void {
+  const { epochs } = network.training;
+  if (epochs > LONGEST_CURVE) return;
+  nd.scope(() => {
+    const curve = network.get(CURVE).value();
+    curve.slice(epochs - 1).assign([training, evaluate(network).loss]);
+    network.get(CURVE).assign(curve);
+  });
+}
+
+async function prepare(): Promise<void> {
+  await nd.init();
+  digits = await loadDigits();
+  const { images, labels } = digits.training;
+  digits.training = nd.scope(() => {
+    const added = strokeDigits(ADDED_DIGITS);
+    return {
+      images: nd.concat([images, added.images]).astype('float32'),
+      labels: nd.concat([labels, added.labels]),
+    };
+  });
+}
+
 const tasks = {
   /** From a checkpoint, or else afresh. A bad file leaves the network as it was. */
-  async start(checkpoint?: File): Promise<Evaluation> {
+  async start(checkpoint?: File): Promise<Standing> {
     let next: nd.SameDiff | undefined;
     try {
       next = checkpoint ? await nd.SameDiff.load(checkpoint) : newNetwork();
-      const evaluation = evaluate(next);
+      if (!next.variables.some(({ name }) => name === CURVE)) {
+        nd.scope(() => next!.variable(CURVE, nd.zeros([LONGEST_CURVE, 2], 'float32')));
+      }
+      const standing = standingOf(next);
       [network, next] = [next, network];
-      return evaluation;
+      return standing;
     } catch (cause) {
       if (!checkpoint) throw cause;
       const problem = `“${checkpoint.name}” is not a checkpoint of this network`;
@@ -53,12 +97,12 @@ const tasks = {
     }
   },
 
-  async train(epochs: number, report: (progress: EpochReport) => void) {
+  async train(epochs: number, report: (progress: Standing & { fraction: number }) => void) {
     const { signal } = (training = new AbortController());
-    const onProgress = ({ epoch, epochEnded, step, batch, loss }: nd.FitProgress) => {
+    const onProgress = ({ epoch, epochEnded, loss }: nd.FitProgress) => {
       if (!epochEnded) return;
-      const heldOut = evaluate(network);
-      report({ epoch: step / batch, trainingLoss: loss, heldOut, fraction: epoch / epochs });
+      recordLosses(loss);
+      report({ ...standingOf(network), fraction: epoch / epochs });
     };
     const updater = nd.updaters.adam({ learningRate: 1e-3 });
     try {
@@ -66,7 +110,7 @@ const tasks = {
     } catch (error) {
       if (!signal.aborted) throw error;
     }
-    return { wasStopped: signal.aborted, heldOut: evaluate(network) };
+    return { wasStopped: signal.aborted, ...standingOf(network) };
   },
 
   stop: () => training.abort(),
@@ -84,7 +128,4 @@ const tasks = {
 };
 
 export type Tasks = typeof tasks;
-serve(
-  tasks,
-  nd.init().then(async () => (digits = await loadDigits())),
-);
+serve(tasks, prepare);

@@ -137,8 +137,8 @@ function checkRange(given: unknown): Range {
   const ends = isList(given) ? given : naming('range', () => asArray(given).toArray());
   const [low = NaN, high = NaN, ...more] = isList(ends) ? ends.map(Number) : [];
   if (more.length === 0 && Number.isFinite(high - low) && low !== high) return [low, high];
-  const given = [low, high, ...more].join(', ');
-  fail('argument', `expected two different finite numbers for range, got ${given}`);
+  const shown = [low, high, ...more].join(', ');
+  fail('argument', `expected two different finite numbers for range, got ${shown}`);
 }
 
 function extent(x: NDArray): Range {

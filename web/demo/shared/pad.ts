@@ -1,9 +1,8 @@
 // A pad to draw on, by pointer or by keyboard.
-import { BLUE } from '../shared/chart.js';
+import { BLUE } from './colors.js';
 
 type Point = readonly [x: number, y: number];
 
-const PEN_WIDTH = 28;
 const KEY_STEP = 16;
 const ARROWS: Record<string, Point> = {
   ArrowLeft: [-1, 0],
@@ -12,12 +11,16 @@ const ARROWS: Record<string, Point> = {
   ArrowDown: [0, 1],
 };
 
-/** `pad` holds a square canvas, and an <i> that marks the pen. */
-export function drawingPad(pad: HTMLElement, onChange: () => unknown) {
-  const [canvas, marker] = [pad.querySelector('canvas')!, pad.querySelector('i')!];
+/** `pad` holds an <i> that marks the pen. The strokes go on the square canvas, which may be unseen. */
+export function drawingPad(
+  pad: HTMLElement,
+  { canvas, penWidth }: { canvas: HTMLCanvasElement; penWidth: number },
+  onChange: () => unknown,
+) {
+  const marker = pad.querySelector('i')!;
   const side = canvas.width;
   const pen = canvas.getContext('2d', { willReadFrequently: true })!;
-  Object.assign(pen, { lineWidth: PEN_WIDTH, lineCap: 'round', strokeStyle: BLUE });
+  Object.assign(pen, { lineWidth: penWidth, lineCap: 'round', strokeStyle: BLUE });
   let at: Point = [side / 2, 2 * KEY_STEP];
   let isDown = false;
 
@@ -42,7 +45,7 @@ export function drawingPad(pad: HTMLElement, onChange: () => unknown) {
   }
 
   function pointOf({ clientX, clientY }: PointerEvent): Point {
-    const { left, top, width } = canvas.getBoundingClientRect();
+    const { left, top, width } = pad.getBoundingClientRect();
     return [((clientX - left) * side) / width, ((clientY - top) * side) / width];
   }
 
