@@ -158,3 +158,16 @@ describe('SameDiff.load', async () => {
     }
   });
 });
+
+it('saves the graph as it was at the call, whatever happens before the promise settles', async () => {
+  const sd = new nd.SameDiff();
+  const large = nd.arange(3e6);
+  sd.constant('frozen', large).add(sd.variable('w', large), { name: 'y' });
+  const saving = sd.save();
+  sd.makeTrainable('frozen');
+  for (const name of ['frozen', 'w']) sd.get(name).assign(nd.zerosLike(large));
+  const later = sd.save();
+  sd.dispose();
+  assert.ok(nd.arrayEqual((await nd.SameDiff.load(await saving)).output().y, large.multiply(2)));
+  assert.ok(!(await nd.SameDiff.load(await later)).output().y.any());
+});

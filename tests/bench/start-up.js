@@ -55,5 +55,5 @@ export async function measureStartUp(start) {
     }
   }
   const peers = [{ peer: LIBRARIES[1], time: best[1] }];
-  return { name: 'From import to a first result', floor: 3, goal: 10, ours: best[0], peers };
+  return { name: 'From import to a first result', floor: 5, goal: 10, ours: best[0], peers };
 }

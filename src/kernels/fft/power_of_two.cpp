@@ -15,7 +15,7 @@
 namespace nd::kernels {
 namespace {
 
-constexpr size_t kLongestDirect = 8192;
+constexpr size_t kLongestDirect = 65536;
 /// The vectors across a block of columns. A power of two would crowd a pass into one cache set.
 constexpr size_t kBlockWidth = 7;
 /// A column's twiddles are products from two tables, the finer of which has this many.

@@ -1,4 +1,4 @@
-import assert from 'node:assert';
+import assert from 'node:assert/strict';
 import * as nd from '../../support/nd.js';
 import { readModel } from '../host.js';
 import { withModels } from '../model-row.js';

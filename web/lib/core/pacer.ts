@@ -4,7 +4,7 @@ import { NdError, refuse } from './error.js';
 const LONGEST_TURN_MS = 12;
 
 /** A message, unlike a timer, is neither clamped to 4 ms nor throttled in a hidden tab. */
-function nextTask(): Promise<void> {
+export function nextTask(): Promise<void> {
   return new Promise((resolve) => {
     // Cloudflare Workers and jsdom may have no channels.
     if (!globalThis.MessageChannel) return void setTimeout(resolve);

@@ -55,7 +55,7 @@ export function writeSafetensors<T extends Tensor>(
   new DataView(file.buffer).setBigUint64(0, BigInt(start - LENGTH_BYTES), true);
   file.fill(0x20, LENGTH_BYTES, start).set(header, LENGTH_BYTES);
   ordered.forEach(([, tensor], i) =>
-    write(tensor, file.subarray(start + entries[i]![1].data_offsets[0]!)),
+    write(tensor, file.subarray(...entries[i]![1].data_offsets.map((at) => start + at))),
   );
   return file;
 }

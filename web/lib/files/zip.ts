@@ -1,7 +1,7 @@
 // Zip archives.
 import { fail, NdError, reasonOf } from '../core/error.js';
 import { Deflate, Inflate, type UnzipFileInfo, unzipSync } from 'fflate/browser';
-import { Pacer } from '../core/pacer.js';
+import { nextTask, Pacer } from '../core/pacer.js';
 import { ByteList } from './byte-list.js';
 import { pacedChecksum } from './checksum.js';
 import {
@@ -12,7 +12,7 @@ import {
 } from './zip-directory.js';
 
 /** Between pauses. Inflating may make a thousand bytes of one. */
-const [INFLATED_PART, DEFLATED_PART, COPIED_PART] = [2 ** 12, 2 ** 15, 2 ** 20];
+const [INFLATED_PART, DEFLATED_PART, COPIED_PART] = [2 ** 12, 2 ** 14, 2 ** 20];
 const STORED_OR_DEFLATED = [0, 8];
 
 export const isZip = (file: Uint8Array): boolean => file[0] === 0x50 && file[1] === 0x4b;
@@ -99,6 +99,8 @@ export async function zip(
   files: readonly (readonly [string, Uint8Array])[],
   isDeflated: boolean,
 ): Promise<Uint8Array<ArrayBuffer>> {
+  // Copying the files has used up this turn.
+  await nextTask();
   const pacer = new Pacer();
   const entries: PackedEntry[] = [];
   for (const [name, original] of files) {

@@ -19,6 +19,7 @@ import {
   VERSION,
 } from './saved-format.js';
 import { nativeOf, signatureOf } from './state.js';
+import { WeightCopies } from './weight-copies.js';
 
 function savedArgument(argument: NativeArgument): SavedArgument {
   if ('number' in argument) return { number: numberText(argument.number) };
@@ -100,40 +101,54 @@ function snapshot(sd: SameDiff, keepsTraining: boolean) {
 /** Stands for a checksum that is not known yet, and takes as much room as any. */
 const LONGEST_CHECKSUM = 2 ** 32 - 1;
 
-/** The weights are copied once and at once, from the heap into the file, and are summed there. */
+/** Writes what may change. The file still lacks the constants and the checksums. */
+function startFile(sd: SameDiff, keepsTraining: boolean, copies: WeightCopies) {
+  const { tensors, ...structure } = snapshot(sd, keepsTraining);
+  const constants = new Set(structure.nodes.map((node) => node.kind === 'constant' && node.tensor));
+  const listed: SavedGraph['tensors'][number][] = Array.from(
+    tensors,
+    ([name, { dtype, shape }]) => {
+      return { name, dtype, shape, crc32: LONGEST_CHECKSUM };
+    },
+  );
+  const head = JSON.stringify(structure satisfies Omit<SavedGraph, 'tensors'>).slice(0, -1);
+  const describe = (all: typeof listed) => `${head},"tensors":${JSON.stringify(all)}}`;
+  const places = new Map<string, Uint8Array>();
+  const byName = new Map(listed.map((tensor) => [tensor.name, tensor]));
+  const file = writeSafetensors(
+    byName,
+    metadataOf(describe(listed), LONGEST_CHECKSUM),
+    ({ name }, target) => {
+      places.set(name, target);
+      copies.add(tensors.get(name)!, target, constants.has(name));
+    },
+  );
+  return { file, listed, places, describe };
+}
+
+/** The weights are copied once, from the heap into the file, and are summed there. */
 export async function saveGraph(
   sd: SameDiff,
   keepsTraining: boolean,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const copies: [{ crc32: number }, Uint8Array][] = [];
-  const { file, describe } = scope(() => {
-    const { tensors, ...structure } = snapshot(sd, keepsTraining);
-    const listed = new Map(
-      Array.from(tensors, ([name, x]) => [
-        name,
-        { name, dtype: x.dtype, shape: x.shape, crc32: LONGEST_CHECKSUM },
-      ]),
+  const [copies, pacer] = [new WeightCopies(), new Pacer()];
+  try {
+    const { file, listed, places, describe } = scope(() => startFile(sd, keepsTraining, copies));
+    await pacer.pause();
+    await copies.finish(pacer);
+    const summed: typeof listed = [];
+    for (const tensor of listed) {
+      summed.push({ ...tensor, crc32: await pacedChecksum(places.get(tensor.name)!, pacer) });
+    }
+    const description = describe(summed);
+    replaceMetadata(
+      file,
+      metadataOf(description, checksumOf(new TextEncoder().encode(description))),
     );
-    // Training may go on during the pauses, and change what the snapshot refers to.
-    const fixed = structuredClone(structure);
-    const describe = () =>
-      JSON.stringify({ ...fixed, tensors: [...listed.values()] } satisfies SavedGraph);
-    const file = writeSafetensors(
-      listed,
-      metadataOf(describe(), LONGEST_CHECKSUM),
-      (tensor, target) =>
-        NDArray.withBytes(tensors.get(tensor.name)!, (bytes) => {
-          target.set(bytes);
-          copies.push([tensor, target.subarray(0, bytes.length)]);
-        }),
-    );
-    return { file, describe };
-  });
-  const pacer = new Pacer();
-  for (const [tensor, bytes] of copies) tensor.crc32 = await pacedChecksum(bytes, pacer);
-  const description = describe();
-  replaceMetadata(file, metadataOf(description, checksumOf(new TextEncoder().encode(description))));
-  return file;
+    return file;
+  } finally {
+    copies.dispose();
+  }
 }
 
 const metadataOf = (description: string, checksum: number) => ({

@@ -7,6 +7,7 @@ import { findValue } from '../graph/run.js';
 import type { SameDiff } from '../graph/samediff.js';
 import { endTraces, nativeOf } from '../graph/state.js';
 import { Draft } from './draft.js';
+import { finishCopies } from '../graph/weight-copies.js';
 import { matches, readersOf, usesIn, type WeightFilter } from './weights.js';
 
 function weightsPassing(sd: SameDiff, filter: WeightFilter): NativeValue[] {
@@ -35,6 +36,7 @@ function chosenBy(sd: SameDiff, which: unknown): NativeValue[] {
 /** Changes all that were chosen, or none. */
 export function makeTrainable(sd: SameDiff, which: unknown): string[] {
   const chosen = chosenBy(sd, which);
+  finishCopies();
   for (const { node } of chosen) checked(nativeOf(sd).makeVariable(node));
   endTraces(sd);
   return [...new Set(chosen.map(({ name }) => name))];
