@@ -286,8 +286,9 @@ class CommonRow {
 #pragma clang loop unroll(disable)
     for (size_t next = 0; next < blocks; next += 4, ++quad) {
       size_t block = first * blocks + std::min(next, blocks - 4);
-#pragma clang loop unroll(disable)
-      for (size_t i = 0; i < count; ++i, block += gap * blocks) {
+      // Unrolled, since a prefetcher may follow each load instruction's own addresses.
+#pragma clang loop unroll(full)
+      for (size_t i = 0; i < kStreams; ++i, block += i < count ? gap * blocks : 0) {
         totals[i] =
             add_quad(totals[i], *quad, b.levels + block * sizeof(Words), b.scales + block, mask);
       }

@@ -31,29 +31,25 @@ struct Widener {
 /// Eight columns give their even sums, then their odd ones.
 template <bool kIsBfloat>
 [[gnu::noinline]] void add_streams(const Streams<float>& streams, size_t columns, float* c) {
-  constexpr size_t kAtOnce = 4;
   const Widener<kIsBfloat> widen;
+  Words factors[kStreams];
+  const uint8_t* rows[kStreams];
+  for (size_t s = 0; s < kStreams; ++s) {
+    const float factor = streams.factors[s] * (kIsBfloat ? 1 : kRebias);
+    factors[s] = splat(&factor);
+    rows[s] = streams.rows[s];
+  }
 #pragma clang loop unroll(disable)
-  for (size_t first = 0; first < kStreams; first += kAtOnce) {
-    Words factors[kAtOnce];
-    const uint8_t* rows[kAtOnce];
-    for (size_t s = 0; s < kAtOnce; ++s) {
-      const float factor = streams.factors[first + s] * (kIsBfloat ? 1 : kRebias);
-      factors[s] = splat(&factor);
-      rows[s] = streams.rows[first + s];
+  for (size_t j = 0; j < columns; j += 8) {
+    Words even{};
+    Words odd{};
+    for (size_t s = 0; s < kStreams; ++s) {
+      const auto x = load_as<Words>(rows[s] + 2 * j);
+      even = FloatRule::add_product(even, factors[s], widen.even(x));
+      odd = FloatRule::add_product(odd, factors[s], widen.odd(x));
     }
-#pragma clang loop unroll(disable)
-    for (size_t j = 0; j < columns; j += 8) {
-      Words even{};
-      Words odd{};
-      for (size_t s = 0; s < kAtOnce; ++s) {
-        const auto x = load_as<Words>(rows[s] + 2 * j);
-        even = FloatRule::add_product(even, factors[s], widen.even(x));
-        odd = FloatRule::add_product(odd, factors[s], widen.odd(x));
-      }
-      store_as(c + j, load_as<Floats>(c + j) + bits_as<Floats>(even));
-      store_as(c + j + 4, load_as<Floats>(c + j + 4) + bits_as<Floats>(odd));
-    }
+    store_as(c + j, load_as<Floats>(c + j) + bits_as<Floats>(even));
+    store_as(c + j + 4, load_as<Floats>(c + j + 4) + bits_as<Floats>(odd));
   }
 }
 

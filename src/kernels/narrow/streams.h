@@ -9,7 +9,9 @@
 // gives several streams that lie far apart faster than it gives one.
 namespace nd::kernels::narrow {
 
-inline constexpr size_t kStreams = 8;
+/// Each needs a load instruction of its own, since a prefetcher may follow an instruction's
+/// addresses.
+inline constexpr size_t kStreams = 4;
 
 /// Some of B's rows, and A's factor for each. A stream that has ended repeats the last row, with a
 /// factor of zero.
@@ -31,7 +33,7 @@ struct Streams {
 template <class Factor, class Add>
 void for_each_streams(size_t m, size_t n, size_t k, const Factor* a, size_t a_stride, const void* b,
                       size_t stride, size_t width, Add add) {
-  const size_t cached_sums = m == 1 ? 4096 : 1024;
+  const size_t cached_sums = m == 1 ? 65536 : 1024;
   const size_t gap = (k + kStreams - 1) / kStreams;
   split(n, 64, static_cast<double>(m * k * width) / 8, [&](size_t first, size_t count) {
     for (size_t j = first; j < first + count; j += cached_sums) {
