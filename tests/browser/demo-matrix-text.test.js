@@ -40,6 +40,7 @@ const REFUSALS = [
   ['1,5,2,5\n3,5,4,5', /2 rows of 4 numbers \(separated by commas\)/],
   ['1\t\t2\n3\t4\t5\n6\t7\t8', /Line 1, column 2 is empty/],
   [',7,1\n5,1,2\n1,3,4', /Line 1, column 1 is empty. If that line and column are labels/],
+  [',a,b\n0,1,2\n1,3,4\n2,5,6', /3 rows of 2 numbers/],
   ['10 20\n1 2\n3 4', /If line 1 is a header, delete it/],
   ['1,5;2.5\n3;4', /“1,5” has a decimal comma.*“2.5” has a decimal point/],
   ['1,234\t2\n3\t4', /“1,234” could be decimals or thousands/],

@@ -141,12 +141,16 @@ export function readMatrix(text: string, decimalMark?: DecimalMark) {
   const rows = lines.map(({ place, text }) => ({ place, cells: cellsOf(text, separator) }));
   const firstColumnIs = (test: (cell: string) => boolean) =>
     rows.every(({ cells }) => cells.length > 1 && test(cells[0]!));
-  while (firstColumnIs((cell) => cell === '')) for (const { cells } of rows) cells.shift();
+  const names = headings > 0 ? cellsOf(all[headings - 1]!.text, separator) : [];
+  while (firstColumnIs((cell) => cell === '')) {
+    for (const cells of [names, ...rows.map((row) => row.cells)]) cells.shift();
+  }
+  const hasCorner = names[0] === '' && rows.every(({ cells }) => cells.length > 1);
   if (hasHeaderAndIndex(rows)) {
     rows.shift();
     for (const { cells } of rows) cells.shift();
     notes.push('skipping a header and an index');
-  } else if (rows.length > 1 && firstColumnIs(isLabel)) {
+  } else if (hasCorner || (rows.length > 1 && firstColumnIs(isLabel))) {
     for (const { cells } of rows) cells.shift();
     notes.push('skipping a column of labels');
   }
@@ -158,7 +162,7 @@ export function readMatrix(text: string, decimalMark?: DecimalMark) {
     rows.shift();
     notes.push('skipping a header of years');
   }
-  if (rows.length > 1 && rows[0]!.cells[0] === '') {
+  if (notes.length === 1 && rows.length > 1 && rows[0]!.cells[0] === '') {
     const advice =
       'If that line and column are labels, delete both. If it stands for a zero, type 0.';
     throw new Error(`${rows[0]!.place}, column 1 is empty. ${advice}`);
