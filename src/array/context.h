@@ -62,6 +62,8 @@ struct Context {
   bool is_inferring = false;
   /// A trace lets only constants be read, since the op that reads could become a step itself.
   bool refuses_reads = false;
+  /// Steps are being exported, so an op avoids primitives that only speed it up.
+  bool wants_plain_steps = false;
   /// A primitive may write its result straight into this.
   const NDArray* donated = nullptr;
   RunMode* run_mode = nullptr;

@@ -49,6 +49,8 @@ class Quantizer {
   bool is_weight(uint32_t n) const {
     const Node& node = source_.nodes()[n];
     if (!source_.can_be_variable(n) || uses_[n] == 0) return false;
+    // Adapters stay floats, so that they can still be trained and merged.
+    if (node.name.find(".lora_") != std::string::npos) return false;
     const NDArray& x = node.outputs[0];
     if (x.ndim() < 2 || x.size() < kMinWeights) return false;
     const bool is_in_layer = (uses_[n] & kLayerUses) != 0;

@@ -77,10 +77,16 @@ NDArray interp(const NDArray& x, const NDArray& xp, const NDArray& fp, const NDA
 }
 
 /// The distances between coordinates, or one distance for all, to broadcast with y's differences.
+/// Integers are subtracted as such, since a float cannot hold a time in nanoseconds.
+NDArray gaps_between(const NDArray& coordinates, size_t axis) {
+  const DType dtype = is_integer(coordinates.dtype()) ? DType::kInt64 : DType::kFloat64;
+  return differences(astype(coordinates, dtype), axis);
+}
+
 NDArray steps_along(const NDArray& y, size_t axis, const NDArray& coordinates) {
   if (coordinates.ndim() == 0) return astype(coordinates, y.dtype());
   require_shape_of("coordinates", coordinates, {y.shape()[axis]});
-  const NDArray steps = differences(astype(coordinates, DType::kFloat64), 0);
+  const NDArray steps = gaps_between(coordinates, 0);
   return along_axis(astype(steps, y.dtype()), static_cast<int64_t>(axis), y.ndim());
 }
 
@@ -139,7 +145,7 @@ NDArray trapezoid(const NDArray& y, const NDArray& x, const NDArray& dx, int64_t
     require_min_rank_of("x", x, 1);
     steps = x.ndim() == 1
                 ? steps_along(wide, along, x)
-                : differences(astype(x, wide.dtype()), normalize_axis(from_end, x.ndim()));
+                : astype(gaps_between(x, normalize_axis(from_end, x.ndim())), wide.dtype());
   }
   const auto [later, earlier] = Neighbours(wide, along);
   return astype(sum((later + earlier) * steps, Dims{from_end}) / 2, dtype);

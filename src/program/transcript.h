@@ -22,6 +22,7 @@ class Transcript : public Trace {
 
  private:
   Setting<bool> refusal_{context.refuses_reads, true};
+  Setting<bool> plainness_{context.wants_plain_steps, true};
 };
 
 }  // namespace nd

@@ -4,6 +4,7 @@ import { assertClose, assertRejects } from '../support/assertions.js';
 import { runExported } from '../support/exported.js';
 import * as nd from '../support/nd.js';
 import { savedModelsIn } from '../support/saved-models.js';
+import { runFresh } from '../support/subprocess.js';
 
 const rng = new nd.Generator(3);
 const normal = (shape) => nd.random.normal(shape, { rng });
@@ -30,6 +31,8 @@ async function assertExports(sd) {
 }
 
 const GRAPHS = {
+  attention: [[null, null, 64], (x) => nd.layers.attention(x, 4)],
+  'long causal attention': [[null, 96, 64], (x) => nd.layers.attention(x, 2, { causal: true })],
   'a dense network': [
     [null, 4],
     (x) => nd.nn.softmax(nd.layers.dense(nd.layers.dense(x, 8, { activation: 'gelu' }), 3)),
@@ -86,6 +89,25 @@ describe('exportOnnx', () => {
     const part = await nd.importOnnx(await nd.exportOnnx(sd, { inputs }));
     assert.deepEqual(part.signature.inputs[0].shape, ['rows', 2]);
     assertClose(part.output({ middle: [[1, 2]] }).y, [2, 3], {});
+  });
+
+  it('has the weights as they were at the call, though the exporter has yet to load', () => {
+    const printed = runFresh(`
+      await nd.init();
+      const sd = new nd.SameDiff();
+      sd.placeholder('x', { dtype: 'float64', shape: [] }).multiply(sd.variable('w', 2), { name: 'y' });
+      const exporting = nd.exportOnnx(sd);
+      sd.get('w').assign(5);
+      console.log([await nd.importOnnx(await exporting), sd].map((graph) => graph.output({ x: 1 }).y.item()).join());`);
+    assert.equal(printed, '2,5');
+  });
+
+  it('asks for the axes of an output whose rank is not known', async () => {
+    await assertRejects(
+      nd.exportOnnx(graphOf([null, 1], (x) => x.squeeze())),
+      'shape',
+      /outputs: \[/,
+    );
   });
 
   it('names what ONNX cannot express', async () => {

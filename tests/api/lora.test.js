@@ -426,3 +426,14 @@ describe('the gradients through frozen weights', () => {
     assertNear(sd.gradients({ x }, 'y', 'w1').w1, expected, EXACT);
   });
 });
+
+it('keeps its adapters through quantize', () => {
+  const sd = new nd.SameDiff();
+  const x = sd.placeholder('x', { dtype: 'float32', shape: [null, 256] });
+  x.matmul(sd.constant('w', nd.random.normal([256, 256])));
+  const adapters = sd.addLora();
+  assert.deepEqual(
+    nd.quantize(sd, { bits: 4 }).variables.map(({ name }) => name),
+    adapters,
+  );
+});

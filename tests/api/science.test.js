@@ -89,7 +89,8 @@ describe('solveIvp', () => {
           const solution = nd.solveIvp(f, span, [10, 5], camel(options));
           assertClose(solution.t, t, within(1e-8));
           assertClose(solution.y, y, within(1e-7));
-          assert.deepEqual([solution.success, solution.nfev], [true, nfev]);
+          // One more call finds how fast a disturbance changes.
+          assert.deepEqual([solution.success, solution.nfev], [true, nfev + 1]);
         });
       }
     });
@@ -119,6 +120,25 @@ describe('solveIvp', () => {
     assertClose(nd.jit(nd.grad(atEnd))(nd.array(0.7)), slope, within(1e-7));
     const rates = nd.array([0.1, 4]);
     assertClose(nd.vmap(atEnd)(rates), nd.exp(rates.multiply(-2)).multiply(3), within(1e-7));
+  });
+
+  it('has the right gradients for a solution that rests', () => {
+    const end = (f, span, y0, options) => nd.solveIvp(f, span, y0, options).y.slice(0, -1);
+    for (const rate of [1, 40]) {
+      const settled = (u) => end((_, y) => u.subtract(y).multiply(rate), [0, 50], [0]);
+      assertClose(nd.grad(settled)(0), 1, within(1e-3));
+    }
+    const swinging = (_, y) => nd.stack([y.slice(1), y.slice(0).negative()]);
+    const slopes = nd.grad((y0) => end(swinging, [0, 20], y0, precise))([0, 0]);
+    assertClose(slopes, [Math.cos(20), Math.sin(20)], within(1e-7));
+    const driven = (u) => end((t) => nd.sin(t).multiply(u), [0, 30], [0]);
+    assertClose(nd.grad(driven)(0), 1 - Math.cos(30), within(1e-3));
+  });
+
+  it('has gradients for complex parameters', () => {
+    const grown = (a) =>
+      nd.solveIvp((_, y) => y.multiply(a), [0, 1], nd.complex([1]), precise).y.slice(0, -1);
+    assertClose(nd.grad((a) => nd.abs(grown(a)))(nd.complex(0, 1)), [1, 0], within(1e-7));
   });
 
   it('gives the solution between its steps, also for a complex state', () => {
@@ -184,6 +204,31 @@ describe('fitting', () => {
         })
         .y.slice(0);
     assertClose(nd.curveFit(model, x, decay(x, 2, 0.6, 0))[0], [0.6, 2], within(1e-6));
+  });
+
+  it('finds small parameters beside a huge one', () => {
+    const now = 1.7e12;
+    const times = nd.linspace(0, 10, 30).add(now);
+    const bell = (t, a, middle, width) =>
+      nd.exp(t.subtract(middle).divide(width).square().multiply(-0.5)).multiply(a);
+    const [found] = nd.curveFit(bell, times, bell(times, 3, now + 5, 1), [1, now + 4, 2]);
+    assertClose(nd.abs(found.subtract([0, now, 0])), [3, 5, 1], within(1e-3));
+  });
+
+  it('backs away from a bound at which the slope is not finite', () => {
+    const [found] = nd.curveFit((t, a) => t.multiply(nd.sqrt(a)), [1, 2, 3], [0.5, 1, 1.5], {
+      p0: [4],
+      bounds: [0, 10],
+    });
+    assertClose(found, [0.25], within(1e-8));
+    const lifetime = (t, a, tau) => nd.exp(t.divide(tau).negative()).multiply(a);
+    const times = nd.linspace(0.1, 10.1, 30);
+    const options = { p0: [2, 50], bounds: [0, 100] };
+    assertClose(
+      nd.curveFit(lifetime, times, lifetime(times, 2, 2), options)[0],
+      [2, 2],
+      within(1e-8),
+    );
   });
 
   it('refuses data with gaps, and says when it has not converged', () => {
@@ -254,4 +299,15 @@ describe('toPixels with a colour map', () => {
     assertFails(() => toPixels([[1]], { colorMap: 'jetty' }), 'argument', /viridis/);
     assertFails(() => toPixels([[1]], { range: [1, 1] }), 'argument', /two different/);
   });
+});
+
+it('integrates and differentiates over times in nanoseconds', () => {
+  const times = nd.array([0n, 1000n, 3000n].map((time) => time + 1_700_000_000_000_000_000n));
+  assertArray(nd.trapezoid([1, 1, 1], times), 3000);
+  assertClose(nd.gradient([0, 1000, 3000], times), [1, 1, 1], within(1e-12));
+});
+
+it("takes -1 among a transform's sizes for the whole axis", () => {
+  assert.deepEqual(nd.fft.fftn(nd.ones([2, 3]), { s: [-1, 4], axes: [0, 1] }).shape, [2, 4]);
+  assert.deepEqual(nd.fft.rfft2(nd.ones([2, 6]), { s: [3, -1] }).shape, [3, 4]);
 });

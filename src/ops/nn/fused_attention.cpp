@@ -21,8 +21,9 @@ NDArray fused_attention(const Attention& attention, const Precision& precision,
                         const NDArray& query, const NDArray& key, const NDArray& value) {
   constexpr DType kFloat = DType::kFloat32;
   constexpr uint8_t kScores = kernels::ScoreStep::kScores;
-  if (inferring() || precision.working() != kFloat || attention.softmax_dtype == DType::kFloat64 ||
-      query.size() == 0 || !FusedAttention::suits(key.shape(), value.shape())) {
+  if (inferring() || context.wants_plain_steps || precision.working() != kFloat ||
+      attention.softmax_dtype == DType::kFloat64 || query.size() == 0 ||
+      !FusedAttention::suits(key.shape(), value.shape())) {
     return {};
   }
   for (const NDArray& x : {query, key, value, attention.mask, attention.sink}) {

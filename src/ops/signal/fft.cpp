@@ -44,8 +44,10 @@ using enum Transform;
   NDArray y = precision.widen(x);
   for (size_t step = 0; step < axes.size(); ++step) {
     const size_t i = transform == kToReal ? step : axes.size() - 1 - step;
-    y = fourier(y, i + 1 == axes.size() ? transform : complex,
-                sizes ? std::optional((*sizes)[i]) : std::nullopt, axes[i], norm);
+    std::optional<int64_t> size;
+    // A size of -1 stands for the whole axis.
+    if (sizes) size = (*sizes)[i] == -1 ? x.dim(axes[i]) : (*sizes)[i];
+    y = fourier(y, i + 1 == axes.size() ? transform : complex, size, axes[i], norm);
   }
   return precision.finish(y);
 }

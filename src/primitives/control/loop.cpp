@@ -48,7 +48,8 @@ class ScanGradient {
       if (!is_summed(i)) continue;
       const NDArray& x = b_.input(i);
       // A long float32 sum would lose its later terms.
-      const DType dtype = i < captures_ ? x.dtype() : DType::kFloat64;
+      const DType wide = is_complex(x.dtype()) ? DType::kComplex128 : DType::kFloat64;
+      const DType dtype = i < captures_ ? x.dtype() : wide;
       sums.push_back(i < captures_ && b_.grad(i) ? b_.grad(i) : filled(x.shape(), 0.0, dtype));
     }
     const Arrays results = scan(sums, xs, loop_.length, !loop_.is_reversed, [&](ArraySpan given) {

@@ -1,4 +1,5 @@
-import { scope } from '../array/ownership.js';
+import type { NDArray } from '../array/ndarray.js';
+import { keepAnywhere, scope } from '../array/ownership.js';
 import { fail, inContext, reasonOf, refuse } from '../core/error.js';
 import { needsFullEntry } from '../core/full-entry.js';
 import { checkOptions, isList, isPlainObject } from '../core/options.js';
@@ -30,6 +31,44 @@ function portsOf(sd: SameDiff, given: unknown, find: typeof findValue): Port[] {
   });
 }
 
+type Link = typeof import('./on-demand.js').default;
+
+let exporter: Link | undefined;
+
+const loadExporter = (): Promise<Link> =>
+  import('./on-demand.js').then(
+    (chunk) => (exporter = chunk.default),
+    (error: unknown) =>
+      fail('io', `export.js, which lies beside index.js, could not be loaded: ${reasonOf(error)}`),
+  );
+
+/** Training may go on while the exporter loads, so the variables are put back for `use`. */
+async function withPresentValues<T>(
+  sd: SameDiff,
+  loading: Promise<Link>,
+  use: (link: Link) => T,
+): Promise<T> {
+  const variables = sd.variables.map(({ name }) => sd.get(name));
+  const read = () => variables.map((variable) => variable.value());
+  const assign = (values: NDArray[]) =>
+    variables.forEach((variable, i) => variable.assign(values[i]!));
+  const present = keepAnywhere(read());
+  try {
+    const link = await loading;
+    return scope(() => {
+      const later = read();
+      try {
+        assign(present);
+        return use(link);
+      } finally {
+        assign(later);
+      }
+    });
+  } finally {
+    for (const x of present) x.dispose();
+  }
+}
+
 /**
  * The bytes of a standard ONNX model that computes the outputs from the inputs, as `sd.output`
  * does. It holds the variables' present values, and open sizes stay open.
@@ -42,12 +81,11 @@ export async function exportOnnx(
   try {
     if (!isGraph(sd)) refuse('a SameDiff', sd);
     const { inputs, outputs } = checkOptions(options, ['inputs', 'outputs']);
-    const { default: link } = await import('./on-demand.js').catch((error: unknown) =>
-      fail('io', `export.js, which lies beside index.js, could not be loaded: ${reasonOf(error)}`),
-    );
     const feeds = portsOf(sd, inputs ?? sd.inputs, findValue);
     const fetches = portsOf(sd, outputs ?? sd.outputs, findResult);
-    return scope(() => link(host).exportModel(sd, feeds, fetches, inputs === undefined));
+    const write = (link: Link) =>
+      scope(() => link(host).exportModel(sd, feeds, fetches, inputs === undefined));
+    return exporter ? write(exporter) : await withPresentValues(sd, loadExporter(), write);
   } catch (error) {
     throw inContext('exportOnnx', error);
   }

@@ -86,10 +86,11 @@ export function exportModel(
   const kept = inputs.filter(
     (_, i) => !dropsUnused || isStated(feeds[i]!) || walk.hasRead(edgeOf(feeds[i]!)),
   );
-  const unranked = kept.find(({ value }) => !value.shape);
-  if (unranked) {
-    const example = `{ inputs: [{ name: '${unranked.name}', shape: ['batch', 4] }] }`;
-    fail('shape', `ONNX needs the number of axes of '${unranked.name}': give it as in ${example}`);
+  for (const [role, ports] of Object.entries({ inputs: kept, outputs })) {
+    const name = ports.find(({ value }) => !value.shape)?.name;
+    if (name === undefined) continue;
+    const example = `{ ${role}: [{ name: '${name}', shape: ['batch', 4] }] }`;
+    fail('shape', `ONNX needs the number of axes of '${name}': give it as in ${example}`);
   }
   return writeModel(kept, outputs);
 }

@@ -118,6 +118,7 @@ export function saveNpz(
     const { compressed = false } = checkOptions(options, ['compressed']);
     if (typeof compressed !== 'boolean') refuse('true or false for compressed', compressed);
     const entries = Array.from(namedLeaves(arrays, 'arr_'), ([key, x]) => {
+      if (checkString(key, 'each name').includes('\0')) refuse('no NUL in a name', key);
       if (key.length > LONGEST_NAME) fail('limit', `the name ${describe(key)} is too long`);
       return [`${key}.npy`, naming(`'${key}'`, () => npyBytes(x as Operand))] as const;
     });

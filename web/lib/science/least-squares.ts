@@ -34,7 +34,7 @@ export interface SearchOptions {
   fScale?: number;
   /** It stops once a step lowers the cost by less than this share. Default: 1e-12. */
   ftol?: number;
-  /** Or changes x by less than this share. Default: 1e-10. */
+  /** Or changes each of x by less than this share. Default: 1e-10. */
   xtol?: number;
   /** Or the residuals' cosine with each column of the Jacobian is below this. Default: 1e-10. */
   gtol?: number;
@@ -137,7 +137,11 @@ class Search {
 
   #tried(x: Doubles): Point | undefined {
     try {
-      return this.at(x);
+      const point = this.at(x);
+      // A bound such as 0 is often where a root or a quotient has no slope.
+      const isClipped = point.x.notEqual(x).any();
+      const isSound = !isClipped || isfinite(this.#residuals.jacobianAt(point.x)).all();
+      return isSound ? point : undefined;
     } catch (error) {
       // A step too far can make a matrix singular; a shorter one is tried.
       if (error instanceof NdError && error.code === 'singular') return undefined;
@@ -176,8 +180,8 @@ class Search {
       const change = matmul(free, step);
       const expected = -matmul(change, errors.add(change.divide(2))).item();
       const gain = point.cost - (next?.cost ?? NaN);
-      if (lengthOf(wanted.multiply(units)) <= xtol * lengthOf(point.x.multiply(units)))
-        this.status = 3;
+      // Each on its own, or a huge parameter would hide the steps of the others.
+      if (abs(wanted).lessEqual(abs(point.x).add(xtol).multiply(xtol)).all()) this.status = 3;
       if (next && gain > 0) {
         // A step that was short for its damping says nothing of the distance that is left.
         if (this.#damping > 1 && growth === 2) this.status = undefined;

@@ -2,6 +2,9 @@
 import type { NDArray } from '../array/ndarray.js';
 import {
   abs,
+  arange,
+  cos,
+  fmin,
   fmax,
   maximum,
   minimum,
@@ -70,8 +73,14 @@ export interface Problem {
 /** The last step that was tried, which ends at the state's point if it was accepted. */
 type Step = Record<'t' | 'y' | 'first' | 'chord' | 'bump' | 'width', NDArray>;
 
-/** `size` is that of the next step, and `growth` the most that the one after may exceed it by. */
-export type State = Record<'t' | 'y' | 'slope' | 'size' | 'growth' | 'tries', NDArray> & {
+/**
+ * `size` is that of the next step, and `growth` the most that the one after may exceed it by.
+ * `moved` is how far the solution has come, in units of the tolerance.
+ */
+export type State = Record<
+  't' | 'y' | 'slope' | 'size' | 'growth' | 'tries' | 'moved' | 'restingSize',
+  NDArray
+> & {
   step: Step;
 };
 
@@ -112,6 +121,20 @@ function firstSize(problem: Problem, t: NDArray, y: NDArray, slope: NDArray): ND
   return minimum(size, trial.multiply(100));
 }
 
+/**
+ * While the solution rests, its error is 0 for any step, but that of its gradients is not. So the
+ * steps are then a small part of the span, and of the time in which a disturbance changes.
+ */
+function restingSize(problem: Problem, t: NDArray, y: NDArray, slope: NDArray): NDArray {
+  const level = abs(stopGradient(y));
+  const nudge = cos(arange(y.size).square()).reshape(y.shape).multiply(level.add(1)).multiply(1e-7);
+  const change = problem.slope(t, y.add(nudge)).subtract(slope);
+  const rate = abs(stopGradient(change)).max().divide(abs(nudge).max());
+  const span = abs(stopGradient(problem.end.subtract(t)));
+  const share = problem.rtol.min().pow(1 / problem.tableau.power);
+  return fmax(fmin(span.divide(25), rate.pow(-1)).multiply(share), span.divide(1e5));
+}
+
 export function startAt(problem: Problem, t: NDArray, y: NDArray, size?: number): State {
   const slope = problem.slope(t, y);
   const one = zeros([]).add(1);
@@ -122,6 +145,8 @@ export function startAt(problem: Problem, t: NDArray, y: NDArray, size?: number)
     size: fmax(size ?? firstSize(problem, t, y, slope), resolution(t)),
     growth: one.multiply(MAX_FACTOR),
     tries: zeros([]),
+    moved: zeros([]),
+    restingSize: restingSize(problem, t, y, slope),
     step: { t, y, first: slope, chord: slope, bump: zerosLike(y), width: one },
   };
 }
@@ -165,7 +190,9 @@ export function tryStep(problem: Problem, state: State): State {
     state.growth,
   );
   const isGood = error.less(1);
-  const size = abs(stopGradient(width)).multiply(factor);
+  const moved = state.moved.add(where(isGood, norm(problem, next.subtract(y), abs(y)), 0));
+  const limit = where(moved.less(1), state.restingSize, Infinity);
+  const size = minimum(abs(stopGradient(width)).multiply(factor), limit);
   return {
     t: where(isGood, time, t),
     y: where(isGood, next, y),
@@ -173,6 +200,8 @@ export function tryStep(problem: Problem, state: State): State {
     size: where(isGood, maximum(size, resolution(time)), size),
     growth: where(isGood, MAX_FACTOR, 1).astype('float64'),
     tries: state.tries.add(1),
+    moved,
+    restingSize: state.restingSize,
     step: { t, y, first, chord, bump: weighted(tableau.bump, slopes), width },
   };
 }

@@ -247,7 +247,7 @@ function solve(fun: unknown, tSpan: unknown, y0: unknown, options: unknown, isPl
     firstStep === undefined ? undefined : checkNumber(firstStep, 'firstStep', 'positive');
   const start = startAt(problem, t, y, size);
   const outcome = (state: State, hasStopped = false) =>
-    outcomeOf(problem, state, hasStopped, size ? 1 : 2);
+    outcomeOf(problem, state, hasStopped, size ? 2 : 3);
   /** Those of tEval up to that time. */
   const reached = (time: NDArray) =>
     `:${times!.subtract(time).multiply(direction).lessEqual(0).sum().item()}`;
