@@ -15,7 +15,8 @@ class FunctionRef<Result(Parameters...)> {
   template <class Callable>
     requires(!std::is_same_v<Callable, FunctionRef>)
   FunctionRef(const Callable& callable)
-      : callable_(&callable), call_([](const void* erased, Parameters... arguments) -> Result {
+      : callable_(static_cast<const void*>(&callable)),
+        call_([](const void* erased, Parameters... arguments) -> Result {
           return (*static_cast<const Callable*>(erased))(std::forward<Parameters>(arguments)...);
         }) {}
 

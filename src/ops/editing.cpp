@@ -38,7 +38,7 @@ NDArray insert(const NDArray& x, const NDArray& indices, const NDArray& values, 
   if (places.ndim() == 0) added = move_axis(added, 0, *axis);
   Shape shape = x.shape();
   shape[along] = places.size() == 1 ? added.dim(*axis) : places.size();
-  const NDArray both = concat({filled(shape, added, x.dtype()), x}, *axis);
+  NDArray both = concat({filled(shape, added, x.dtype()), x}, *axis);
   if (size == kUnknown) return both;
   places = as_indices_below(
       size + 1, where(less(places, number(0)), places + integer_number(size), places), "indices");

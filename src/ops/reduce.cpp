@@ -69,8 +69,8 @@ NDArray cumulative(const NDArray& x, std::optional<int64_t> axis, std::optional<
 NDArray diff(const NDArray& given, int64_t n, int64_t axis, const NDArray& prepend,
              const NDArray& append) {
   // As in NumPy, n = 0 adds no borders.
-  const NDArray x = n == 0 ? astype(given, result_dtype({given, prepend, append}))
-                           : with_borders(given, axis, prepend, append);
+  NDArray x = n == 0 ? astype(given, result_dtype({given, prepend, append}))
+                     : with_borders(given, axis, prepend, append);
   if (n < 0) fail(ErrorCode::kArgument, "expected n to be 0 or more, got ", n);
   const size_t along = normalize_axis(axis, x.ndim());
   if (x.shape()[along] == kUnknown) return x;

@@ -24,7 +24,7 @@ namespace {
 enum class Norm : uint8_t { kMax, kL1, kL2 };
 
 /// One value for all the features, or one for each.
-const NDArray& per_feature(const char* role, const NDArray& values, const NDArray& x) {
+NDArray per_feature(const char* role, const NDArray& values, const NDArray& x) {
   require_min_rank_of("X", x, 1);
   if (values.size() != 1) require_shape_of(role, values, {x.dim(-1)});
   return values;
