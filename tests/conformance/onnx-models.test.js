@@ -82,7 +82,9 @@ describe('all-MiniLM-L6-v2', optIn, () => {
       const sd = await nd.importOnnx(await readMiniLm(file));
       const rng = new nd.Generator(1);
       const [, b] = sd.addLora({ targets: /layer\.0\/.*value/, rng });
-      const y = nd.layers.dense(sd.get('last_hidden_state'), 1, { rng });
+      // The states at padding mean nothing, and no loss reads them.
+      const mask = sd.get('attention_mask').astype('float32').expandDims(-1);
+      const y = nd.layers.dense(sd.get('last_hidden_state'), 1, { rng }).multiply(mask);
       const gradient = sd.gradients(feeds, y)[b];
       sd.dispose();
       return gradient.divide(nd.linalg.norm(gradient));

@@ -65,8 +65,8 @@ export const history = await sd.fit(
   { ...tokenize(training.texts), labels: training.labels },
   {
     loss,
-    updater: nd.updaters.adam({ learningRate: 0.003 }),
-    epochs: 6,
+    updater: nd.updaters.adam({ learningRate: 0.001 }),
+    epochs: 12,
     batchSize: 6,
     onProgress: ({ epoch, epochEnded, loss }) =>
       epochEnded && console.log(`epoch ${epoch}: loss ${loss.toFixed(4)}`),
