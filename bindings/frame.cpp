@@ -124,7 +124,7 @@ Value FrameReader::value() {
       return integers;
     }
     case Tag::kComplex: {
-      const NDArray z = NDArray::empty(DType::kComplex128, {});
+      NDArray z = NDArray::empty(DType::kComplex128, {});
       for (double& part : std::span(z.data<double>(), 2)) part = number();
       z.header().weak = true;
       return z;

@@ -27,8 +27,7 @@ const AGREE = {
   generation: (...both) =>
     both.forEach(([a]) => assert.match(a.generated_text[1].content, /Paris/)),
   translation: assert.deepEqual,
-  // onnxruntime-web mishears a word of this, so what was said is the judge.
-  speech: ({ text }) => assert.equal(text, ' Hello, my friend. We are going to the market today.'),
+  speech: assert.deepEqual,
 };
 
 const runInPage = (folder, name, pipeline) =>
