@@ -30,6 +30,8 @@ const AGREE = {
   speech: assert.deepEqual,
 };
 
+const SPOKEN = { text: ' We are going to the market today.' };
+
 const runInPage = (folder, name, pipeline) =>
   withTransformers(folder, name, async (page) => {
     const result = await page.evaluate(
@@ -82,7 +84,8 @@ describe('Transformers.js', skip ? { skip } : needsChromium(), () => {
       const { result, threads } = JSON.parse(
         runIn(app, currentNode(), 'server.js', JSON.stringify(pipeline)),
       );
-      AGREE[name](result, expected);
+      // Node loads the float model, which hears a word that the page's int8 one does not.
+      AGREE[name](result, name === 'speech' ? SPOKEN : expected);
       assert.ok(threads >= 1);
     });
   }
